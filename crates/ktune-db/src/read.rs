@@ -1,0 +1,136 @@
+//! Queries.
+
+use crate::{Api, Database, Device, DeviceKind, Error, Problem, Status, Trial, Winner};
+use rusqlite::{Row, params, types::Type};
+use serde::de::DeserializeOwned;
+
+/// Narrows a query. The default matches everything.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Filter<'a> {
+    pub kernel: Option<&'a str>,
+    pub problem: Option<&'a Problem>,
+    pub device: Option<&'a Device>,
+}
+
+const JOIN_AND_FILTER: &str = "
+    JOIN problems ON problems.id = problem JOIN devices ON devices.id = device
+    WHERE (?1 IS NULL OR kernel = ?1) AND (?2 IS NULL OR problem = ?2) AND (?3 IS NULL OR device = ?3)";
+
+impl Database {
+    /// Trials in the order in which they were tried.
+    pub fn trials(&self, filter: Filter) -> Result<Vec<Trial>, Error> {
+        let query = format!("SELECT * FROM trials {JOIN_AND_FILTER} ORDER BY tried_at, key");
+        self.select(&query, filter, trial)
+    }
+
+    /// Winners by kernel, file, size and device.
+    pub fn winners(&self, filter: Filter) -> Result<Vec<Winner>, Error> {
+        let query = format!("SELECT * FROM winners {JOIN_AND_FILTER}");
+        let mut winners = self.select(&query, filter, winner)?;
+        winners.sort_by_cached_key(|winner| {
+            let Problem {
+                kernel, file, size, ..
+            } = winner.problem.clone();
+            (kernel, file, size, winner.device.clone())
+        });
+        Ok(winners)
+    }
+
+    /// The winner in the slot of this problem and device, which may be of another revision.
+    pub fn winner(&self, problem: &Problem, device: &Device) -> Result<Option<Winner>, Error> {
+        let filter = Filter {
+            kernel: Some(&problem.kernel),
+            problem: None,
+            device: Some(device),
+        };
+        let slot = Winner::slot_of(problem, device);
+        let mut winners = self.winners(filter)?.into_iter();
+        Ok(winners.find(|winner| winner.slot() == slot))
+    }
+
+    fn select<T>(
+        &self,
+        query: &str,
+        filter: Filter,
+        convert: fn(&Row) -> rusqlite::Result<T>,
+    ) -> Result<Vec<T>, Error> {
+        let (problem, device) = (
+            filter.problem.map(Problem::id),
+            filter.device.map(Device::id),
+        );
+        let run = || {
+            let mut statement = self.connection.prepare_cached(query)?;
+            let rows = statement.query_map(params![filter.kernel, problem, device], convert)?;
+            rows.collect::<rusqlite::Result<_>>()
+        };
+        run().map_err(|error| self.error(error))
+    }
+}
+
+fn trial(row: &Row) -> rusqlite::Result<Trial> {
+    Ok(Trial {
+        key: row.get("key")?,
+        problem: problem(row)?,
+        device: device(row)?,
+        params: json(row, "params")?,
+        is_reference: row.get("is_reference")?,
+        status: parsed(row, "status", Status::from_name)?,
+        reason: row.get("reason")?,
+        time_ms: row.get("time_ms")?,
+        error_ms: row.get("error_ms")?,
+        runs: row.get("runs")?,
+        rematched: row.get("rematched")?,
+        limit_s: row.get("limit_s")?,
+        code: row.get("code")?,
+        build_log: row.get("build_log")?,
+        tried_at: row.get("tried_at")?,
+        measured_at: row.get("measured_at")?,
+    })
+}
+
+fn winner(row: &Row) -> rusqlite::Result<Winner> {
+    Ok(Winner {
+        problem: problem(row)?,
+        device: device(row)?,
+        trial: row.get("trial")?,
+        params: json(row, "params")?,
+        time_ms: row.get("time_ms")?,
+        source: row.get("source")?,
+        binary: row.get("binary")?,
+        details: json(row, "details")?,
+        decided_at: row.get("decided_at")?,
+    })
+}
+
+fn problem(row: &Row) -> rusqlite::Result<Problem> {
+    Ok(Problem {
+        kernel: row.get("kernel")?,
+        file: row.get("file")?,
+        revision: row.get("revision")?,
+        size: json(row, "size")?,
+    })
+}
+
+fn device(row: &Row) -> rusqlite::Result<Device> {
+    Ok(Device {
+        api: parsed(row, "api", Api::from_name)?,
+        vendor: row.get("vendor")?,
+        name: row.get("name")?,
+        architecture: row.get("architecture")?,
+        kind: parsed(row, "kind", DeviceKind::from_name)?,
+        platform: row.get("platform")?,
+        driver: row.get("driver")?,
+    })
+}
+
+fn json<T: DeserializeOwned>(row: &Row, column: &str) -> rusqlite::Result<T> {
+    parsed(row, column, |text| serde_json::from_str(text).ok())
+}
+
+fn parsed<T>(row: &Row, column: &str, parse: fn(&str) -> Option<T>) -> rusqlite::Result<T> {
+    let index = row.as_ref().column_index(column)?;
+    parse(&row.get::<_, String>(index)?).ok_or_else(|| {
+        let why = format!("unreadable `{column}`");
+        rusqlite::Error::FromSqlConversionFailure(index, Type::Text, why.into())
+    })
+}

@@ -1,0 +1,61 @@
+//! Text for people.
+
+use ktune_db::{Device, Params};
+use serde_json::Value;
+use std::io::{self, Write};
+
+/// Prints to standard output; unlike `println!`, a closed pipe is an error and not a panic.
+pub fn print(text: &str) -> io::Result<()> {
+    writeln!(io::stdout().lock(), "{}", text.trim_end())
+}
+
+/// Left-aligned columns. Columns that are empty in every row are left out.
+pub fn table(header: &[&str], rows: &[Vec<String>]) -> String {
+    let header: Vec<String> = header.iter().map(|&title| title.into()).collect();
+    let mut lines = vec![String::new(); rows.len() + 1];
+    for column in 0..header.len() {
+        if rows.iter().all(|row| row[column].is_empty()) {
+            continue;
+        }
+        let cells = || [&header].into_iter().chain(rows).map(|row| &row[column]);
+        let width = cells().map(|cell| cell.chars().count()).max().unwrap_or(0);
+        for (line, cell) in lines.iter_mut().zip(cells()) {
+            *line += &format!("{cell:width$}  ");
+        }
+    }
+    let lines: Vec<_> = lines.iter().map(|line| line.trim_end()).collect();
+    lines.join("\n")
+}
+
+/// `WG=64 MODE=fast`
+pub fn params(params: &Params) -> String {
+    let pairs = params.iter().map(|(name, value)| match value {
+        Value::String(text) => format!("{name}={text}"),
+        other => format!("{name}={other}"),
+    });
+    pairs.collect::<Vec<_>>().join(" ")
+}
+
+/// The name with its platform, since one piece of hardware can be several devices.
+pub fn device(device: &Device) -> String {
+    format!("{} ({})", device.name, device.platform)
+}
+
+/// Four significant digits.
+pub fn milliseconds(time_ms: f64) -> String {
+    let decimals = (3.0 - time_ms.log10().floor()).clamp(0.0, 6.0) as usize;
+    format!("{time_ms:.decimals$} ms")
+}
+
+pub fn speed_up(reference_ms: Option<f64>, time_ms: f64) -> String {
+    reference_ms.map_or(String::new(), |reference| {
+        format!("{:.2}x", reference / time_ms)
+    })
+}
+
+/// GFLOP/s and GB/s, as far as the spec counts operations and bytes.
+pub fn rates(flops: Option<f64>, bytes: Option<f64>, time_ms: f64) -> String {
+    let rate = |count: Option<f64>, unit| Some(format!("{:.1} {unit}", count? / time_ms / 1e6));
+    let rates = [rate(flops, "GFLOP/s"), rate(bytes, "GB/s")];
+    rates.into_iter().flatten().collect::<Vec<_>>().join(", ")
+}
