@@ -2,14 +2,17 @@
 //! compile a batch ahead while earlier trials are still running.
 
 mod domain;
+mod model;
 mod plain;
 mod sampler;
+mod solvers;
 #[cfg(test)]
 mod tests;
 mod walk;
 
 pub use domain::{Dimension, Domain, Level, Point, Prior};
 
+use solvers::{Annealing, Driver, Swarm};
 use std::{fmt, str::FromStr};
 
 /// A search in progress over one [`Domain`].
@@ -33,30 +36,35 @@ pub trait Strategy {
 pub enum Kind {
     /// Every point in a fixed order: the first values first, the last dimension varying fastest.
     Exhaustive,
-    #[default]
     Random,
+    Annealing,
+    Swarm,
+    /// Learns from the results so far and from the priors, which the others ignore.
+    #[default]
+    Model,
 }
 
 impl Kind {
-    pub const ALL: &[Kind] = &[Kind::Exhaustive, Kind::Random];
+    pub const ALL: &[Kind] = &[Kind::Exhaustive, Kind::Random, Kind::Annealing, Kind::Swarm, Kind::Model];
 
     pub fn name(self) -> &'static str {
         match self {
             Kind::Exhaustive => "exhaustive",
             Kind::Random => "random",
+            Kind::Annealing => "annealing",
+            Kind::Swarm => "swarm",
+            Kind::Model => "model",
         }
     }
 
     /// Starts a search. The same seed, priors and calls give the same points.
-    pub fn start<'a>(
-        self,
-        domain: &'a dyn Domain,
-        seed: u64,
-        _priors: &[Prior],
-    ) -> Box<dyn Strategy + 'a> {
+    pub fn start<'a>(self, domain: &'a dyn Domain, seed: u64, priors: &[Prior]) -> Box<dyn Strategy + 'a> {
         match self {
             Kind::Exhaustive => Box::new(plain::Exhaustive::new(domain)),
             Kind::Random => Box::new(plain::Random::new(domain, seed)),
+            Kind::Annealing => Box::new(Driver::<Annealing>::new(domain, seed)),
+            Kind::Swarm => Box::new(Driver::<Swarm>::new(domain, seed)),
+            Kind::Model => Box::new(model::Model::new(domain, seed, priors)),
         }
     }
 }

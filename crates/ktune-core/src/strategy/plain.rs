@@ -12,10 +12,7 @@ pub struct Exhaustive<'a> {
 
 impl<'a> Exhaustive<'a> {
     pub fn new(domain: &'a dyn Domain) -> Self {
-        Exhaustive {
-            walk: Walk::new(domain),
-            told: HashSet::new(),
-        }
+        Exhaustive { walk: Walk::new(domain), told: HashSet::new() }
     }
 }
 

@@ -1,7 +1,10 @@
 //! Draws valid points that are new to a search, and knows when none is left.
 
 use super::{Domain, Point, walk::Walk};
-use rand::{Rng, SeedableRng, seq::SliceRandom};
+use rand::{
+    Rng, SeedableRng,
+    seq::{IndexedRandom, SliceRandom},
+};
 use rand_xoshiro::Xoshiro256PlusPlus;
 use std::collections::HashSet;
 
@@ -61,18 +64,28 @@ impl<'a> Sampler<'a> {
         Some(point)
     }
 
+    /// Up to about `count` random open points, which stay open. Some may repeat.
+    pub fn browse(&mut self, count: usize) -> Vec<Point> {
+        let guesses = (0..4 * count).filter_map(|_| self.guess());
+        let mut points: Vec<Point> = guesses.take(count).collect();
+        if points.len() < count / 4 {
+            points.extend((0..count / 4).filter_map(|_| self.descend()));
+            let pooled = self.pool.choose_multiple(&mut self.rng, count / 2);
+            points.extend(pooled.filter(|point| !self.seen.contains(*point)).cloned());
+        }
+        points
+    }
+
     /// A uniform point of the grid, if it happens to be open.
-    pub fn guess(&mut self) -> Option<Point> {
+    fn guess(&mut self) -> Option<Point> {
         let sizes = self.domain.dimensions().iter().map(|d| d.values.len());
         let indices = sizes.map(|size| (size > 0).then(|| self.rng.random_range(0..size)));
-        indices
-            .collect::<Option<Point>>()
-            .filter(|p| self.is_open(p))
+        indices.collect::<Option<Point>>().filter(|p| self.is_open(p))
     }
 
     /// Picks each value among those that the constraints still allow. It is not uniform, but
     /// finds points that guessing never would.
-    pub fn descend(&mut self) -> Option<Point> {
+    fn descend(&mut self) -> Option<Point> {
         let mut point = Point::new();
         for dimension in self.domain.dimensions() {
             let mut order: Vec<usize> = (0..dimension.values.len()).collect();

@@ -99,3 +99,50 @@ fn an_unknown_name_lists_the_strategies() {
     let message = "best".parse::<Kind>().unwrap_err().to_string();
     assert!(message.contains("`best`") && message.contains("exhaustive, random"));
 }
+
+fn median_best(kind: Kind, domain: &Grid, budget: usize) -> f64 {
+    let best = |seed| {
+        let tried = search(&mut *kind.start(domain, seed, &[]), 2, budget);
+        tried.iter().filter_map(|point| bowl(point)).fold(f64::INFINITY, f64::min)
+    };
+    let mut found = [0, 1, 2].map(best);
+    found.sort_by(f64::total_cmp);
+    found[1]
+}
+
+#[test]
+fn guided_strategies_beat_random() {
+    let domain = grid(&[12; 5], |_| true);
+    for (kind, budget) in [(Kind::Model, 30), (Kind::Annealing, 200), (Kind::Swarm, 200)] {
+        assert!(median_best(kind, &domain, budget) < median_best(Kind::Random, &domain, budget), "{kind}");
+    }
+}
+
+#[test]
+fn the_model_starts_from_the_best_valid_point_of_a_prior() {
+    let domain = grid(&[8; 3], |p| p != [3, 3, 3]);
+    let points = [[3, 3, 3], [3, 3, 4], [0, 0, 0], [7, 7, 7], [99, 0, 0]];
+    let results = points.map(|point| (point.to_vec(), bowl(&point))).to_vec();
+    let all_failed = Prior { results: vec![(vec![1, 1, 1], None)] };
+    let priors = [Prior { results }, all_failed, Prior::default()];
+    let tried = search(&mut *Kind::Model.start(&domain, 0, &priors), 1, 8);
+    assert_eq!((&tried[0], tried.len()), (&vec![3, 3, 4], 8));
+}
+
+#[test]
+fn odd_times_and_values_do_not_stop_a_search() {
+    let mut domain = grid(&[4, 4], |_| true);
+    domain.0[0].values = [0.0, -1e308, 1e308, 0.5].map(Level::Number).to_vec();
+    domain.0[1].values[..2].clone_from_slice(&[Level::Text("a".into()), Level::Bool(true)]);
+    let times = [None, Some(0.0), Some(f64::NAN), Some(f64::INFINITY), Some(1.0)];
+    for (kind, time) in Kind::ALL.iter().flat_map(|kind| times.map(|time| (kind, time))) {
+        let (mut strategy, mut tried) = (kind.start(&domain, 0, &[]), 0);
+        while !strategy.is_exhausted() {
+            for point in strategy.ask(3) {
+                strategy.tell(&point, time);
+                tried += 1;
+            }
+        }
+        assert_eq!(tried, 16, "{kind} {time:?}");
+    }
+}
