@@ -3,12 +3,16 @@
 //! Internal to ktune: this API may change in any release. The file format may not; see
 //! `tuning-db/schema/`.
 
+mod contents;
+mod merge;
 mod open;
 mod read;
 mod records;
 mod winner;
 mod write;
 
+pub use contents::Contents;
+pub use merge::Changes;
 pub use open::{Database, Error};
 pub use read::Filter;
 pub use records::{Api, Device, DeviceKind, Params, Problem, Size, Status, Trial};

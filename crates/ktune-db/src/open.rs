@@ -77,20 +77,15 @@ impl Database {
             connection.busy_timeout(WAIT_FOR_OTHER_WRITERS)?;
             Ok(connection)
         };
-        Ok(Self {
-            connection: connect().map_err(|error| classify(path, error))?,
-            path: path.into(),
-        })
+        Ok(Self { connection: connect().map_err(|error| classify(path, error))?, path: path.into() })
     }
 
     /// The format's number, or 0 for an empty file.
     fn checked_format(&self) -> Result<usize, Error> {
         let header = "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
                       FROM pragma_application_id, pragma_user_version";
-        let (id, format, objects): (i32, i64, i64) = self
-            .connection
-            .query_row(header, [], |row| row.try_into())
-            .map_err(|error| self.error(error))?;
+        let (id, format, objects): (i32, i64, i64) =
+            self.connection.query_row(header, [], |row| row.try_into()).map_err(|error| self.error(error))?;
         if (id, format, objects) == (0, 0, 0) {
             return Ok(0);
         }
@@ -106,10 +101,7 @@ impl Database {
             .map_err(|error| self.error(error))?;
         match verdict.as_str() {
             "ok" => Ok(format as usize),
-            _ => Err(Error::Corrupt(
-                self.path.clone(),
-                verdict.replace('\n', " "),
-            )),
+            _ => Err(Error::Corrupt(self.path.clone(), verdict.replace('\n', " "))),
         }
     }
 }
@@ -132,9 +124,7 @@ fn classify(path: &Path, error: rusqlite::Error) -> Error {
         Some(ErrorCode::NotADatabase) => Error::Foreign(path),
         Some(ErrorCode::DatabaseCorrupt) => Error::Corrupt(path, text),
         Some(ErrorCode::DiskFull | ErrorCode::SystemIoFailure) => Error::Full(path, text),
-        None if matches!(error, rusqlite::Error::FromSqlConversionFailure(..)) => {
-            Error::Corrupt(path, text)
-        }
+        None if matches!(error, rusqlite::Error::FromSqlConversionFailure(..)) => Error::Corrupt(path, text),
         _ => Error::Other(path, text),
     }
 }

@@ -28,9 +28,7 @@ impl Database {
         let query = format!("SELECT * FROM winners {JOIN_AND_FILTER}");
         let mut winners = self.select(&query, filter, winner)?;
         winners.sort_by_cached_key(|winner| {
-            let Problem {
-                kernel, file, size, ..
-            } = winner.problem.clone();
+            let Problem { kernel, file, size, .. } = winner.problem.clone();
             (kernel, file, size, winner.device.clone())
         });
         Ok(winners)
@@ -38,11 +36,7 @@ impl Database {
 
     /// The winner in the slot of this problem and device, which may be of another revision.
     pub fn winner(&self, problem: &Problem, device: &Device) -> Result<Option<Winner>, Error> {
-        let filter = Filter {
-            kernel: Some(&problem.kernel),
-            problem: None,
-            device: Some(device),
-        };
+        let filter = Filter { kernel: Some(&problem.kernel), problem: None, device: Some(device) };
         let slot = Winner::slot_of(problem, device);
         let mut winners = self.winners(filter)?.into_iter();
         Ok(winners.find(|winner| winner.slot() == slot))
@@ -54,10 +48,7 @@ impl Database {
         filter: Filter,
         convert: fn(&Row) -> rusqlite::Result<T>,
     ) -> Result<Vec<T>, Error> {
-        let (problem, device) = (
-            filter.problem.map(Problem::id),
-            filter.device.map(Device::id),
-        );
+        let (problem, device) = (filter.problem.map(Problem::id), filter.device.map(Device::id));
         let run = || {
             let mut statement = self.connection.prepare_cached(query)?;
             let rows = statement.query_map(params![filter.kernel, problem, device], convert)?;

@@ -139,10 +139,7 @@ impl Trial {
     /// merging does not matter. A variant that ever misbehaved stays failed.
     pub fn supersedes(&self, other: &Trial) -> bool {
         let rank = |trial: &Trial| {
-            let misbehaved = matches!(
-                trial.status,
-                Status::Wrong | Status::OutOfBounds | Status::Crash
-            );
+            let misbehaved = matches!(trial.status, Status::Wrong | Status::OutOfBounds | Status::Crash);
             let text = serde_json::to_string(trial).unwrap_or_default();
             let ran = trial.status == Status::Ok;
             (misbehaved, ran, trial.rematched, trial.measured_at, text)

@@ -27,12 +27,7 @@ impl Winner {
     }
 
     pub fn slot_of(problem: &Problem, device: &Device) -> String {
-        key_of([
-            &problem.kernel,
-            &problem.file,
-            &problem.size_text(),
-            &device.id(),
-        ])
+        key_of([&problem.kernel, &problem.file, &problem.size_text(), &device.id()])
     }
 }
 

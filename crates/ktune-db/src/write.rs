@@ -6,10 +6,7 @@ use serde::Serialize;
 
 impl Database {
     /// Runs `change` under the write lock, and keeps all of it or none. Calls may nest.
-    pub fn atomically<T, E: From<Error>>(
-        &self,
-        change: impl FnOnce() -> Result<T, E>,
-    ) -> Result<T, E> {
+    pub fn atomically<T, E: From<Error>>(&self, change: impl FnOnce() -> Result<T, E>) -> Result<T, E> {
         if !self.connection.is_autocommit() {
             return change();
         }
@@ -80,13 +77,7 @@ impl Database {
         let (id, size) = (problem.id(), self.json(&problem.size)?);
         self.execute(
             "INSERT OR IGNORE INTO problems VALUES (?,?,?,?,?)",
-            [
-                &id,
-                &problem.kernel,
-                &problem.file,
-                &problem.revision,
-                &size,
-            ],
+            [&id, &problem.kernel, &problem.file, &problem.revision, &size],
         )?;
         Ok(id)
     }

@@ -80,10 +80,7 @@ fn a_new_driver_is_another_device() {
     let mut trial = trial("a");
     database.put_trial(&trial).unwrap();
     trial.device.driver = "3.2".into();
-    let filter = Filter {
-        device: Some(&trial.device),
-        ..Filter::default()
-    };
+    let filter = Filter { device: Some(&trial.device), ..Filter::default() };
     assert_eq!(database.trials(filter).unwrap(), []);
 }
 

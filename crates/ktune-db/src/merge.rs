@@ -1,0 +1,81 @@
+//! Joining databases, and dropping what is out of date.
+
+use crate::{Contents, Database, Error, Filter, Status, Trial, Winner};
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+/// How many records a merge added or replaced, or a pruning removed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Changes {
+    pub trials: usize,
+    pub winners: usize,
+}
+
+impl Database {
+    /// Adds `others` in one transaction. Their order does not matter, nor does a repeat.
+    pub fn merge(&self, others: &Contents) -> Result<Changes, Error> {
+        self.atomically(|| {
+            let own_winners = self.winners(Filter::default())?;
+            let own_trials = self.trials(Filter::default())?;
+            let mut trials: HashMap<&str, &Trial> = own_trials.iter().map(|t| (&*t.key, t)).collect();
+            let mut changed = HashSet::new();
+            for trial in &others.trials {
+                if trials.get(&*trial.key).is_none_or(|kept| trial.supersedes(kept)) {
+                    trials.insert(&trial.key, trial);
+                    changed.insert(&trial.key);
+                    self.put_trial(trial)?;
+                }
+            }
+            let mut changes = Changes { trials: changed.len(), winners: 0 };
+            let mut slots: BTreeMap<String, Vec<&Winner>> = BTreeMap::new();
+            for winner in own_winners.iter().chain(&others.winners) {
+                slots.entry(winner.slot()).or_default().push(winner);
+            }
+            for winner in slots.values().filter_map(|rivals| best(rivals, &trials)) {
+                if !own_winners.contains(winner) {
+                    self.put_winner(winner)?;
+                    changes.winners += 1;
+                }
+            }
+            Ok(changes)
+        })
+    }
+
+    /// Removes the results of each kernel file's earlier revisions.
+    pub fn prune(&self, dry_run: bool) -> Result<Changes, Error> {
+        let changes = self.atomically(|| {
+            let (trials, winners) = (self.trials(Filter::default())?, self.winners(Filter::default())?);
+            let measured = trials.iter().map(|trial| (trial.measured_at, &trial.problem));
+            let decided = winners.iter().map(|winner| (winner.decided_at, &winner.problem));
+            let mut history: Vec<_> = measured.chain(decided).collect();
+            history.sort();
+            let latest: HashMap<_, _> =
+                history.iter().map(|(_, p)| ((&p.kernel, &p.file), &p.revision)).collect();
+            let is_old = |p: &crate::Problem| latest[&(&p.kernel, &p.file)] != &p.revision;
+            let old: HashSet<_> = history.iter().map(|(_, p)| *p).filter(|p| is_old(p)).collect();
+            for id in old.iter().filter(|_| !dry_run).map(|problem| problem.id()) {
+                self.execute("DELETE FROM winners WHERE problem = ?", [&id])?;
+                self.execute("DELETE FROM trials WHERE problem = ?", [&id])?;
+                self.execute("DELETE FROM problems WHERE id = ?", [&id])?;
+            }
+            Ok::<_, Error>(Changes {
+                trials: trials.iter().filter(|trial| is_old(&trial.problem)).count(),
+                winners: winners.iter().filter(|winner| is_old(&winner.problem)).count(),
+            })
+        })?;
+        if !dry_run && changes != Changes::default() {
+            self.execute("VACUUM", [])?;
+        }
+        Ok(changes)
+    }
+}
+
+/// The fastest of the latest revision, by the merged trials, among those that failed nowhere.
+fn best<'a>(rivals: &[&'a Winner], trials: &HashMap<&str, &Trial>) -> Option<&'a Winner> {
+    let trial = |winner: &Winner| trials.get(&*winner.trial);
+    let sound = || rivals.iter().copied().filter(|w| trial(w).is_none_or(|t| t.status == Status::Ok));
+    let latest = sound().max_by_key(|winner| (winner.decided_at, &winner.problem))?;
+    let time = |winner: &Winner| trial(winner).and_then(|t| t.time_ms).unwrap_or(winner.time_ms);
+    let tie_break = |w: &Winner| (w.decided_at, w.binary.len(), serde_json::to_string(w).ok());
+    let current = sound().filter(|winner| winner.problem == latest.problem);
+    current.min_by(|a, b| time(a).total_cmp(&time(b)).then_with(|| tie_break(b).cmp(&tie_break(a))))
+}

@@ -1,0 +1,172 @@
+//! Loading and launching through opencl3.
+
+use crate::{
+    Choice, Error,
+    format::{Api, Identity, Variant},
+    plan::{Arg, Plan, Setting},
+    select::{self, Code},
+};
+use opencl3::{
+    command_queue::CommandQueue,
+    context::Context,
+    device::{CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU, Device},
+    error_codes::ClError,
+    event::Event,
+    kernel::{Kernel, set_kernel_arg},
+    memory::{Buffer, ClMem},
+    platform::Platform,
+    program::Program,
+    types::{cl_device_id, cl_mem},
+};
+use std::ptr;
+
+/// Not `Sync`, because OpenCL keeps a launch's arguments in the kernel object.
+#[derive(Debug)]
+pub struct OpenClKernel {
+    kernel: Kernel,
+    pub choice: Choice,
+}
+
+impl OpenClKernel {
+    pub fn load(
+        bundle: &[u8],
+        context: &Context,
+        device: cl_device_id,
+        size: &[usize],
+    ) -> Result<Self, Error> {
+        if !context.devices().contains(&device) {
+            return Err(Error::Argument("the device is not one of the context's".into()));
+        }
+        let device = Device::new(device);
+        let identity = identify(device).map_err(failed("asking what the device is"))?;
+        let (kernel, choice) = select::load(bundle, &identity, size, |variant, plan, code| {
+            let kernel = build(context, device, variant, code)?;
+            let misfit = misfit(&kernel, device, &identity, plan).map_err(|error| error.to_string())?;
+            misfit.map_or(Ok(kernel), Err)
+        })?;
+        Ok(OpenClKernel { kernel, choice })
+    }
+
+    /// # Safety
+    /// The arguments must have the kernel's types, and the kernel must stay inside its buffers.
+    pub unsafe fn launch(&self, queue: &CommandQueue, arguments: &[Arg]) -> Result<Event, Error> {
+        let plan = &self.choice.plan;
+        plan.check(&self.choice.kernel, arguments)?;
+        let passed = (0..).zip(&plan.settings).filter(|(_, s)| !matches!(s, Setting::Local { .. }));
+        for ((index, _), argument) in passed.zip(arguments) {
+            // SAFETY: an `Arg` borrows `size` bytes at `pointer`.
+            unsafe { set_kernel_arg(self.kernel.get(), index, argument.size, argument.pointer) }
+                .map_err(|code| failed("setting an argument")(ClError(code)))?;
+        }
+        let local = if plan.local.is_empty() { ptr::null() } else { plan.local.as_ptr() };
+        let (kernel, global) = (self.kernel.get(), &plan.global);
+        // SAFETY: a plan's `local` is empty or as long as `global`; the caller vouches for the rest.
+        unsafe {
+            queue.enqueue_nd_range_kernel(
+                kernel,
+                global.len() as u32,
+                ptr::null(),
+                global.as_ptr(),
+                local,
+                &[],
+            )
+        }
+        .map_err(failed("the launch"))
+    }
+}
+
+/// A buffer's handle and its length in bytes.
+pub fn opencl_buffer<T>(buffer: &Buffer<T>) -> Result<(cl_mem, usize), Error> {
+    Ok((buffer.get(), buffer.size().map_err(failed("asking for a buffer's size"))?))
+}
+
+fn failed(action: &'static str) -> impl Fn(ClError) -> Error {
+    move |error| Error::Driver(format!("OpenCL: {action} failed with {error}"))
+}
+
+fn build(context: &Context, device: Device, variant: &Variant, code: Code) -> Result<Kernel, String> {
+    let options = variant.options.join(" ");
+    if options.contains('\0') || variant.entry.contains('\0') {
+        return Err("its name or options hold a NUL".into());
+    }
+    let refused = |error: ClError| format!("the driver refused it with {error}");
+    let mut program = match code {
+        // SAFETY: the device is one of the context's.
+        Code::Binary(binary) => unsafe { Program::create_from_binary(context, &[device.id()], &[binary]) },
+        Code::Source(source) => Program::create_from_source(context, source),
+    }
+    .map_err(refused)?;
+    if let Err(error) = program.build(&[device.id()], &options) {
+        let log = program.get_build_log(device.id()).unwrap_or_default();
+        return Err(format!("{}\n{log}", refused(error)).trim_end().into());
+    }
+    Kernel::create(&program, &variant.entry).map_err(refused)
+}
+
+/// Sets the `__local` arguments, which never change, and says which limit the launch exceeds.
+fn misfit(
+    kernel: &Kernel,
+    device: Device,
+    identity: &Identity,
+    plan: &Plan,
+) -> Result<Option<String>, ClError> {
+    let mut local_arguments = 0u64;
+    for (index, setting) in (0..).zip(&plan.settings) {
+        if let Setting::Local { bytes } = *setting {
+            local_arguments = local_arguments.saturating_add(bytes as u64);
+            // SAFETY: no memory is passed. A size of 0 is an error, even if nothing uses it.
+            unsafe { kernel.set_arg_local_buffer(index, bytes.max(1)) }?;
+        }
+    }
+    let needed = kernel.get_local_mem_size(device.id())?.max(local_arguments);
+    let available = device.local_mem_size()?;
+    // NVIDIA's driver counts a few bytes of its own, and still launches.
+    let slack = if identity.vendor == "nvidia" { 16 } else { 0 };
+    if needed > available.saturating_add(slack) {
+        return Ok(Some(format!("it needs {needed} bytes of local memory, and the device has {available}")));
+    }
+    // NVIDIA's driver gives 256 as the limit of kernels that run with 1024.
+    let most = match identity.vendor.as_str() {
+        "nvidia" => device.max_work_group_size()?,
+        _ => kernel.get_work_group_size(device.id())?,
+    };
+    let too_long = plan.local.iter().zip(device.max_work_item_sizes()?).any(|(&n, most)| n > most);
+    let items = plan.local.iter().fold(1usize, |items, &n| items.saturating_mul(n));
+    Ok((too_long || items > most)
+        .then(|| format!("its work-group {:?} is too large for the device", plan.local)))
+}
+
+/// Must agree with the identity that the tuner stores.
+fn identify(device: Device) -> Result<Identity, ClError> {
+    let name = device.name()?.trim().to_owned();
+    let vendor = vendor_word(device.vendor()?.trim().to_lowercase());
+    let kind = match device.dev_type()? {
+        bits if bits & CL_DEVICE_TYPE_GPU != 0 => "gpu",
+        bits if bits & CL_DEVICE_TYPE_CPU != 0 => "cpu",
+        _ => "accelerator",
+    };
+    let architecture = if kind == "cpu" {
+        std::env::consts::ARCH.into()
+    } else if device.extensions()?.contains("cl_nv_device_attribute_query") {
+        format!("sm_{}{}", device.compute_capability_major_nv()?, device.compute_capability_minor_nv()?)
+    } else if name.starts_with("gfx") {
+        name.split(':').next().unwrap_or_default().into()
+    } else {
+        String::new()
+    };
+    Ok(Identity {
+        api: Api::OpenCl,
+        vendor,
+        name,
+        architecture,
+        kind: kind.into(),
+        platform: Platform::new(device.platform()?).name()?.trim().into(),
+        driver: device.driver_version()?.trim().into(),
+    })
+}
+
+fn vendor_word(vendor: String) -> String {
+    let vendor = vendor.replace("advanced micro", "amd");
+    let known = ["nvidia", "amd", "intel", "apple", "qualcomm", "arm"];
+    known.into_iter().find(|word| vendor.contains(word)).map_or(vendor, String::from)
+}
