@@ -1,6 +1,9 @@
 //! The `ktune` command line.
 
 mod commands;
+mod embed;
+mod exchange;
+mod report;
 mod text;
 
 use clap::Parser;

@@ -48,9 +48,7 @@ pub fn milliseconds(time_ms: f64) -> String {
 }
 
 pub fn speed_up(reference_ms: Option<f64>, time_ms: f64) -> String {
-    reference_ms.map_or(String::new(), |reference| {
-        format!("{:.2}x", reference / time_ms)
-    })
+    reference_ms.map_or(String::new(), |reference| format!("{:.2}x", reference / time_ms))
 }
 
 /// GFLOP/s and GB/s, as far as the spec counts operations and bytes.

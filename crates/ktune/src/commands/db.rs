@@ -1,0 +1,147 @@
+use super::DatabaseArg;
+use crate::{
+    exchange::{self, tables},
+    text,
+};
+use anyhow::{Result, ensure};
+use ktune_db::{Changes, Contents, Database, Device, Problem};
+use std::path::{Path, PathBuf};
+
+/// Merge, export, import and prune databases
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(subcommand)]
+    action: Action,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Add the results of FROM to INTO, in any order and any number of times
+    Merge {
+        /// Made if it does not exist
+        into: PathBuf,
+        /// Databases, text exports or Kernel Tuner caches
+        #[arg(required = true)]
+        from: Vec<PathBuf>,
+    },
+    /// Add text exports or Kernel Tuner caches to the database
+    Import {
+        #[arg(required = true)]
+        files: Vec<PathBuf>,
+        #[command(flatten)]
+        database: DatabaseArg,
+    },
+    /// Write the results as text for version control, as CSV or as T4
+    Export(Export),
+    /// Remove the results of each kernel's earlier revisions
+    Prune {
+        #[command(flatten)]
+        database: DatabaseArg,
+        /// Only count them
+        #[arg(long)]
+        dry_run: bool,
+    },
+}
+
+#[derive(clap::Args)]
+struct Export {
+    #[command(flatten)]
+    database: DatabaseArg,
+    /// `-` is standard output
+    #[arg(short, long, value_name = "FILE", default_value = "-")]
+    output: PathBuf,
+    /// [default: csv for a FILE that ends in .csv, else text]
+    #[arg(long, value_enum)]
+    format: Option<Format>,
+    /// Only this kernel, by its name or its file
+    #[arg(long)]
+    kernel: Option<String>,
+    /// Only this size
+    #[arg(long, value_name = "NAME=V")]
+    size: Vec<String>,
+    /// Only devices with this in their name, platform, vendor, kind or API
+    #[arg(long, value_name = "TEXT")]
+    device: Option<String>,
+    /// Leave out the winners' binaries; programs then compile the source when they start
+    #[arg(long)]
+    no_binaries: bool,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Text,
+    Csv,
+    T4,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    match args.action {
+        Action::Merge { into, from } => merge(&into, &from),
+        Action::Import { files, database } => merge(&database.db, &files),
+        Action::Export(export) => export.run(),
+        Action::Prune { database, dry_run } => {
+            // Opening for writing would make a database that is not there.
+            drop(Database::open_read_only(&database.db)?);
+            let removed = count(Database::open(&database.db)?.prune(dry_run)?);
+            Ok(text::print(&format!("{} {removed}", if dry_run { "would remove" } else { "removed" }))?)
+        }
+    }
+}
+
+/// Reads every source first, so that one bad file changes nothing.
+pub fn merge(into: &Path, sources: &[PathBuf]) -> Result<()> {
+    let mut all = Contents::default();
+    for source in sources {
+        let mut contents = exchange::read_results(source)?;
+        exchange::rebase(&mut contents, source, into);
+        all.winners.extend(contents.winners);
+        all.trials.extend(contents.trials);
+    }
+    let changes = Database::open(into)?.merge(&all)?;
+    Ok(text::print(&format!("{}: added or updated {}", into.display(), count(changes)))?)
+}
+
+fn count(changes: Changes) -> String {
+    let counted = |n: usize, noun: &str| format!("{n} {noun}{}", if n == 1 { "" } else { "s" });
+    format!("{} and {}", counted(changes.trials, "trial"), counted(changes.winners, "winner"))
+}
+
+impl Export {
+    fn run(self) -> Result<()> {
+        let path = &self.database.db;
+        let mut contents = exchange::read_results(path)?;
+        contents.winners.retain(|winner| self.selects(&winner.problem, &winner.device));
+        contents.trials.retain(|trial| self.selects(&trial.problem, &trial.device));
+        ensure!(
+            contents != Contents::default(),
+            "{} holds no such results; `ktune best` lists its kernels, sizes and devices",
+            path.display()
+        );
+        if self.no_binaries {
+            contents.winners.iter_mut().for_each(|winner| winner.binary.clear());
+        }
+        exchange::rebase(&mut contents, path, &self.output);
+        let is_csv = self.output.extension().is_some_and(|suffix| suffix.eq_ignore_ascii_case("csv"));
+        let text = match self.format.unwrap_or(if is_csv { Format::Csv } else { Format::Text }) {
+            Format::Text => contents.to_text()?,
+            Format::Csv => tables::csv(&contents.trials)?,
+            Format::T4 => tables::t4(&contents.trials)?,
+        };
+        exchange::write_output(&self.output, &text, [path])
+    }
+
+    fn selects(&self, problem: &Problem, device: &Device) -> bool {
+        let is_kernel =
+            |wanted: &String| problem.kernel == *wanted || Path::new(wanted).ends_with(&problem.file);
+        let words = [&device.name, &device.platform, &device.vendor, device.kind.name(), device.api.name()];
+        let is_device = |wanted: &String| match wanted.to_lowercase() {
+            // NVIDIA's OpenCL platform has "CUDA" in its name.
+            api if api == "cuda" => device.api.name() == api,
+            wanted => words.iter().any(|word| word.to_lowercase().contains(&wanted)),
+        };
+        let size = problem.size_text();
+        self.kernel.as_ref().is_none_or(is_kernel)
+            && self.device.as_ref().is_none_or(is_device)
+            && self.size.iter().all(|wanted| size.split(' ').any(|pair| pair == wanted))
+    }
+}

@@ -1,0 +1,110 @@
+//! Files that come from other tools, or go to them.
+
+pub mod kernel_tuner;
+pub mod recorded;
+pub mod tables;
+
+use anyhow::{Context, Result, bail};
+use flate2::read::MultiGzDecoder;
+use ktune_db::Contents;
+use std::{
+    fs,
+    io::{self, Read, Write},
+    path::{Path, PathBuf},
+};
+
+/// Far above the largest published search space. It stops a small archive from filling memory.
+const LARGEST_TEXT: u64 = 1 << 30;
+
+/// A file's text, unpacked if it is gzip, and decoded if it is UTF-16.
+pub fn read_text(path: &Path) -> Result<String> {
+    let read = || {
+        let mut bytes = fs::read(path)?;
+        if bytes.starts_with(b"\x1f\x8b") {
+            let packed = std::mem::take(&mut bytes);
+            if MultiGzDecoder::new(&packed[..]).take(LARGEST_TEXT).read_to_end(&mut bytes)? as u64
+                == LARGEST_TEXT
+            {
+                bail!("it unpacks to 1 GiB or more");
+            }
+        }
+        let wide = |unit: fn([u8; 2]) -> u16| {
+            String::from_utf16_lossy(&bytes.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>())
+        };
+        let text = match bytes[..] {
+            [0xff, 0xfe, ..] => wide(u16::from_le_bytes),
+            [0xfe, 0xff, ..] => wide(u16::from_be_bytes),
+            _ => String::from_utf8_lossy(&bytes).into_owned(),
+        };
+        Ok(text.trim_start_matches('\u{feff}').to_owned())
+    };
+    read().with_context(|| format!("cannot read {}", path.display()))
+}
+
+/// A database, its text export, or a cache of Kernel Tuner's.
+pub fn read_results(path: &Path) -> Result<Contents> {
+    if path.is_file() && !is_database(path) {
+        let text = read_text(path)?;
+        if kernel_tuner::is_cache(&text) {
+            return Ok(Contents { winners: Vec::new(), trials: kernel_tuner::trials(path, &text)? });
+        }
+    }
+    Ok(Contents::read(path)?)
+}
+
+/// Makes the paths of the winners' files, which are relative to `from`'s directory, relative to
+/// `to`'s. Those that lead nowhere came from another machine, and stay as they are.
+pub fn rebase(contents: &mut Contents, from: &Path, to: &Path) {
+    let Ok(target) = directory_of(to).canonicalize() else { return };
+    for input in contents.winners.iter_mut().flat_map(|winner| &mut winner.details.inputs) {
+        let file = directory_of(from).join(&input.path).canonicalize().ok();
+        if let Some(path) = file.and_then(|file| pathdiff::diff_paths(file, &target)) {
+            input.path = path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+        }
+    }
+}
+
+/// Writes all of `text` or none, never over a database or one of `inputs`. `-` is standard output.
+pub fn write_output<'a>(
+    path: &Path,
+    text: &str,
+    inputs: impl IntoIterator<Item = &'a PathBuf>,
+) -> Result<()> {
+    if path == Path::new("-") {
+        return Ok(io::stdout().lock().write_all(text.as_bytes())?);
+    }
+    let target = path.canonicalize().unwrap_or_else(|_| path.into());
+    let is_input = inputs.into_iter().any(|input| input.canonicalize().is_ok_and(|input| input == target));
+    if is_input || is_database(path) {
+        bail!(
+            "{} is an input or a database, and was left untouched; name another file with -o",
+            path.display()
+        );
+    }
+    let write = || {
+        if target.exists() && !target.is_file() {
+            return fs::write(&target, text);
+        }
+        let create = |temporary: &Path| fs::File::create_new(temporary);
+        let mut file = tempfile::Builder::new().make_in(directory_of(&target), create)?;
+        file.write_all(text.as_bytes())?;
+        file.persist(&target).map(drop).map_err(io::Error::from)
+    };
+    write().with_context(|| format!("cannot write {}", path.display()))
+}
+
+fn is_database(path: &Path) -> bool {
+    let mut start = [0; 16];
+    path.is_file()
+        && fs::File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
+        && start == *b"SQLite format 3\0"
+}
+
+fn directory_of(file: &Path) -> PathBuf {
+    Path::new(".").join(file.parent().unwrap_or(file))
+}
+
+/// A parameter's value without JSON's quotes.
+pub fn plain(value: &serde_json::Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), String::from)
+}
