@@ -141,8 +141,8 @@ fn identify(device: Device) -> Result<Identity, ClError> {
     let name = device.name()?.trim().to_owned();
     let vendor = vendor_word(device.vendor()?.trim().to_lowercase());
     let kind = match device.dev_type()? {
-        bits if bits & CL_DEVICE_TYPE_GPU != 0 => "gpu",
         bits if bits & CL_DEVICE_TYPE_CPU != 0 => "cpu",
+        bits if bits & CL_DEVICE_TYPE_GPU != 0 => "gpu",
         _ => "accelerator",
     };
     let architecture = if kind == "cpu" {

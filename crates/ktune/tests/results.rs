@@ -208,3 +208,53 @@ fn a_job_script_quotes_what_it_is_given() {
     }
     assert!(project.ktune("submit it's.cl --shards 3 -- --db=x").unwrap_err().contains("--db"));
 }
+
+#[test]
+fn a_t1_problem_becomes_a_spec() {
+    let project = Project::new();
+    let mut problem = json!({
+        "ConfigurationSpace": {
+            "TuningParameters": [{ "Name": "WG", "Type": "int", "Values": "[2**i for i in range(3, 6)]", "Default": 16 }],
+            "Conditions": [{ "Parameters": ["WG"], "Expression": "8 < WG <= 32" }],
+        },
+        "KernelSpecification": {
+            "Language": "OpenCL", "KernelName": "fill", "KernelFile": "fill.cl",
+            "GlobalSize": { "X": "1" }, "LocalSize": { "X": "WG", "Y": "1" }, "ProblemSize": [100],
+            "Arguments": [
+                { "Name": "out", "Type": "uint32", "MemoryType": "Vector", "AccessType": "WriteOnly",
+                  "Size": "ProblemSize[0] + max(WG)", "FillType": "Constant", "FillValue": 0 },
+                { "Name": "n", "Type": "int32", "MemoryType": "Scalar", "FillValue": 100 },
+            ],
+        },
+    });
+    project.write("fill.cl", "");
+    project.write("t1.json", &problem.to_string());
+    project.ktune("convert t1.json").unwrap();
+    let expected = r#"kernel = "fill"
+constraints = [
+    "8 < WG <= 32",
+]
+
+[size]
+problem_size_x = 100
+
+[params]
+WG = [16, 8, 32]
+kernel_tuner = [1]
+
+[launch]
+grid = ["cdiv(problem_size_x, WG)"]
+block = ["WG"]
+
+[args]
+out = { len = "problem_size_x + (32)", type = "uint", output = true, fill = 0 }
+n = 100
+"#;
+    assert_eq!(fs::read_to_string(project.path("fill.toml")).unwrap(), expected);
+    assert!(project.ktune("convert t1.json").unwrap_err().contains("left untouched"));
+
+    problem["KernelSpecification"]["Arguments"][0]["FillType"] = "Script".into();
+    project.write("t1.json", &problem.to_string());
+    let error = project.ktune("convert t1.json -o -").unwrap_err();
+    assert!(error.contains("t1.json: the argument `out`: the fill `Script`"), "{error}");
+}

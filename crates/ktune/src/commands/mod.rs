@@ -1,6 +1,7 @@
 //! One file per subcommand, each with its `Args` and its `run`.
 
 mod best;
+mod convert;
 mod db;
 mod embed;
 mod replay;
@@ -12,6 +13,7 @@ use std::path::PathBuf;
 #[derive(clap::Subcommand)]
 pub enum Command {
     Best(best::Args),
+    Convert(convert::Args),
     Db(db::Args),
     Embed(embed::Args),
     Replay(replay::Args),
@@ -23,6 +25,7 @@ impl Command {
     pub fn run(self) -> anyhow::Result<()> {
         match self {
             Command::Best(args) => best::run(args),
+            Command::Convert(args) => convert::run(args),
             Command::Db(args) => db::run(args),
             Command::Embed(args) => embed::run(args),
             Command::Replay(args) => replay::run(args),

@@ -43,7 +43,7 @@ static inline cl_int ktune_opencl_identify_(cl_device_id id, ktune_opencl_names_
     device->vendor = ktune_vendor_(names->vendor);
     device->name = ktune_trim_(names->name);
     device->architecture = names->architecture;
-    device->kind = type & CL_DEVICE_TYPE_GPU ? "gpu" : type & CL_DEVICE_TYPE_CPU ? "cpu" : "accelerator";
+    device->kind = type & CL_DEVICE_TYPE_CPU ? "cpu" : type & CL_DEVICE_TYPE_GPU ? "gpu" : "accelerator";
     device->platform = ktune_trim_(names->platform);
     device->driver = ktune_trim_(names->driver);
     if (!strcmp(device->kind, "cpu")) {

@@ -1,7 +1,9 @@
 //! Files that come from other tools, or go to them.
 
 pub mod kernel_tuner;
+mod python;
 pub mod recorded;
+pub mod t1;
 pub mod tables;
 
 use anyhow::{Context, Result, bail};

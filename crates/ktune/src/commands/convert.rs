@@ -1,0 +1,40 @@
+use crate::exchange::{self, t1::Problem};
+use anyhow::{Context, Result, ensure};
+use std::path::{Path, PathBuf};
+
+/// Turn a T1 problem file into a spec beside its kernel
+#[derive(clap::Args)]
+pub struct Args {
+    /// The T1 file, in JSON
+    problem: PathBuf,
+    /// Write the spec here instead; `-` is standard output
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let name = args.problem.display();
+    let text = exchange::read_text(&args.problem)?;
+    let problem: Problem =
+        serde_json::from_str(&text).with_context(|| format!("{name} is not a T1 problem"))?;
+    let spec = problem.to_spec().with_context(|| format!("cannot convert {name}"))?;
+    if problem.has_references() {
+        eprintln!(
+            "warning: `ReferenceArguments` is not used; variants are checked against the reference \
+             configuration, unless the spec names a .npy file as `expect`"
+        );
+    }
+    let kernel = args.problem.with_file_name("").join(problem.kernel_file());
+    if let Some(output) = &args.output {
+        return exchange::write_output(output, &spec, [&args.problem, &kernel]);
+    }
+    let places = [kernel, args.problem.with_file_name("..").join(problem.kernel_file())];
+    let kernel = places.iter().find(|path| Path::is_file(path)).with_context(|| {
+        format!("{name}: its kernel is not at {}; name a file for the spec with -o", places[0].display())
+    })?;
+    let output = kernel.with_extension("toml");
+    ensure!(!output.exists(), "{} exists and was left untouched; name a file with -o", output.display());
+    exchange::write_output(&output, &spec, [&args.problem, kernel])?;
+    eprintln!("wrote {}; now run `ktune search {}`", output.display(), kernel.display());
+    Ok(())
+}
