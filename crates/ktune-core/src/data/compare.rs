@@ -1,0 +1,116 @@
+//! Whether an output is the reference's.
+
+use super::{Layout, Number, Scalar};
+use serde::{Deserialize, Serialize};
+
+/// A value passes if `|actual - expected| <= atol + rtol * |expected|`. What is unset suits the type.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Tolerance {
+    pub rtol: Option<f64>,
+    pub atol: Option<f64>,
+}
+
+/// The reference's output.
+pub struct Expected {
+    bytes: Vec<u8>,
+    layout: Layout,
+    /// `(rtol, atol)` for each field of the layout.
+    bounds: Vec<(f64, f64)>,
+}
+
+impl Expected {
+    pub fn new(bytes: Vec<u8>, layout: &Layout, tolerance: Tolerance) -> Self {
+        let layout = layout.uniform().map_or(layout.clone(), |scalar| Layout::vector(scalar, 1, 1, 1));
+        let bounds = layout.fields.iter().map(|&(offset, scalar)| {
+            if !scalar.is_real() && layout.fields.iter().any(|field| field.1.is_real()) {
+                return (0.0, 0.0);
+            }
+            let rtol = tolerance.rtol.unwrap_or(default_rtol(scalar));
+            // A sum that cancels has the error of its terms, so small results get slack in
+            // proportion to the typical one.
+            let slack =
+                || rtol / 10.0 * typical_magnitude(&bytes[offset.min(bytes.len())..], layout.bytes, scalar);
+            (rtol, tolerance.atol.unwrap_or_else(slack))
+        });
+        Self { bounds: bounds.collect(), bytes, layout }
+    }
+
+    pub fn loosened(mut self, factor: f64) -> Self {
+        self.bounds.iter_mut().for_each(|(rtol, atol)| (*rtol, *atol) = (*rtol * factor, *atol * factor));
+        self
+    }
+
+    /// Describes how `actual` differs, if it does by more than the tolerance.
+    pub fn difference(&self, name: &str, actual: &[u8]) -> Option<String> {
+        if actual.len() != self.bytes.len() {
+            return Some(format!("`{name}` has {} bytes, not {}", actual.len(), self.bytes.len()));
+        }
+        if actual == self.bytes || self.floats_agree(actual) {
+            return None;
+        }
+        let fields = self.layout.scalars(actual.len()).zip(self.bounds.iter().cycle());
+        let pairs = fields.map(|((at, scalar), bound)| {
+            (at, scalar.read(&actual[at..]), scalar.read(&self.bytes[at..]), bound)
+        });
+        let mut wrong = pairs.filter(|&(_, actual, expected, bound)| !agrees(actual, expected, *bound));
+        let (offset, actual_value, expected, (rtol, atol)) = wrong.next()?;
+        let (count, total) = (1 + wrong.count(), actual.len() / self.layout.bytes * self.layout.fields.len());
+        let (index, tolerance) = (offset / self.layout.bytes, format!("rtol {rtol:.0e}, atol {atol:.1e}"));
+        let (actual, expected) = (show(actual_value), show(expected));
+        Some(format!(
+            "{name}[{index}] is {actual}, not {expected}; {count} of {total} values differ ({tolerance})"
+        ))
+    }
+
+    /// The usual case, without branches. `false` only means that the slow way must decide.
+    fn floats_agree(&self, actual: &[u8]) -> bool {
+        let ([(0, Scalar::Float)], [(rtol, atol)]) = (&self.layout.fields[..], &self.bounds[..]) else {
+            return false;
+        };
+        let (rtol, atol) = (*rtol as f32, *atol as f32);
+        let pairs = actual.as_chunks().0.iter().zip(self.bytes.as_chunks().0);
+        pairs.fold(true, |all, (actual, expected)| {
+            let (ours, theirs) = (f32::from_le_bytes(*actual), f32::from_le_bytes(*expected));
+            let is_near = theirs.is_finite() & ((ours - theirs).abs() < atol + rtol * theirs.abs());
+            all & (is_near | (ours.to_bits() == theirs.to_bits()))
+        })
+    }
+}
+
+fn default_rtol(scalar: Scalar) -> f64 {
+    match scalar {
+        Scalar::BFloat16 => 4e-2,
+        Scalar::Half => 1e-2,
+        Scalar::Float => 1e-4,
+        Scalar::Double => 1e-10,
+        _ => 0.0,
+    }
+}
+
+/// The median of a sample of the values that are finite and not zero. Unlike a mean, it lets no
+/// outlier loosen the check of all the rest.
+fn typical_magnitude(bytes: &[u8], stride: usize, scalar: Scalar) -> f64 {
+    let step = (bytes.len() / stride / 4096) | 1;
+    let sample = bytes.chunks(stride).step_by(step).map(|bytes| scalar.read(bytes).real().abs());
+    let mut sample: Vec<f64> = sample.filter(|value| value.is_finite() && *value > 0.0).collect();
+    sample.sort_by(f64::total_cmp);
+    sample.get(sample.len().saturating_sub(1) / 2).copied().unwrap_or(0.0)
+}
+
+fn agrees(actual: Number, expected: Number, (rtol, atol): (f64, f64)) -> bool {
+    let distance = match (actual, expected) {
+        (Number::Integer(actual), Number::Integer(expected)) => actual.abs_diff(expected) as f64,
+        _ if expected.real().is_nan() => return actual.real().is_nan(),
+        _ if expected.real().is_infinite() => return actual == expected,
+        _ => (actual.real() - expected.real()).abs(),
+    };
+    distance <= atol + rtol * expected.real().abs()
+}
+
+fn show(number: Number) -> String {
+    match number {
+        Number::Integer(integer) => integer.to_string(),
+        Number::Real(real) if f64::from(real as f32) == real => format!("{:?}", real as f32),
+        Number::Real(real) => format!("{real:?}"),
+    }
+}

@@ -1,0 +1,230 @@
+//! A kernel file with everything that it refers to, read once.
+
+use crate::data::npy;
+use crate::error::{Error, Result};
+use crate::source::include::{Header, Headers};
+use crate::source::{self, Dialect, edit};
+use crate::spec::{self, Data, FillSpec, Located, Spec};
+use crate::template::{self, Template};
+use ktune_db::{InputRole, content_hash, key_of};
+use std::collections::HashMap;
+use std::io;
+use std::path::{Path, PathBuf};
+
+/// Gives a file's canonical path and its bytes.
+pub type ReadFile<'a> = &'a dyn Fn(&Path) -> io::Result<(PathBuf, Vec<u8>)>;
+
+const MAX_SOURCE_BYTES: usize = 16 << 20;
+
+#[derive(Clone, Debug, Default)]
+pub struct LoadOptions {
+    pub include_dirs: Vec<PathBuf>,
+    pub defines: Vec<(String, String)>,
+    /// Which kernel to guess a spec for, if there is no spec.
+    pub kernel: Option<String>,
+}
+
+/// A file that results depend on.
+pub struct Input {
+    pub role: InputRole,
+    pub path: PathBuf,
+    pub hash: String,
+}
+
+pub struct Project {
+    pub spec: Spec,
+    /// The spec's text, if it was guessed.
+    pub guessed_spec: Option<String>,
+    pub inputs: Vec<Input>,
+    pub warnings: Vec<String>,
+    pub options: LoadOptions,
+    pub(crate) code: Code,
+    pub(crate) reference_code: Option<Code>,
+    pub(crate) headers: Headers,
+    /// Each `.npy` file's canonical path and number of values, by its name in the spec.
+    pub(crate) arrays: HashMap<String, (PathBuf, usize)>,
+    /// See [`ktune_db::Problem::revision`].
+    pub(crate) revision: String,
+}
+
+pub(crate) struct Code {
+    pub path: PathBuf,
+    pub dialect: Dialect,
+    /// With blank lines in the spec's place.
+    pub text: String,
+    pub template: Option<Template>,
+}
+
+impl Project {
+    pub fn load(path: &Path, options: LoadOptions, read: ReadFile) -> Result<Self> {
+        let headers = Headers::new(&options.include_dirs);
+        let mut loader =
+            Loader { read, options: &options, headers, inputs: Vec::new(), warnings: Vec::new() };
+        let (code, embedded) = loader.code(path, InputRole::Kernel)?;
+        let (spec_path, text) = loader.spec_text(path, embedded)?;
+        let guessed_spec =
+            text.is_none().then(|| crate::guess::spec(&code, &loader.headers, &options)).transpose()?;
+        if text.is_some() && options.kernel.is_some() {
+            let error =
+                Error::new(format!("--kernel is for files without a spec, and {} has one", path.display()));
+            return Err(error.help("name the kernel at the top of the spec: kernel = \"NAME\""));
+        }
+        let name = if text.is_some() { spec_path.display().to_string() } else { "the guessed spec".into() };
+        let spec = spec::parse(&name, text.as_ref().or(guessed_spec.as_ref()).map_or("", String::as_str))?;
+        let directory = path.parent().unwrap_or(Path::new(""));
+        let reference_file = spec.reference.as_ref().and_then(|reference| reference.file.as_ref());
+        let reference_code = reference_file.map(|file| {
+            let loaded = loader.code(&directory.join(&file.value), InputRole::Include);
+            loaded.map(|(code, _)| code).map_err(|error| file.place.error(error.to_string()))
+        });
+        let reference_code = reference_code.transpose()?;
+        let arrays = loader.arrays(&spec, directory)?;
+        let Loader { headers, inputs, warnings, .. } = loader;
+        let revision = revision(&code, &spec, &inputs, &options);
+        Ok(Self {
+            spec,
+            guessed_spec,
+            inputs,
+            warnings,
+            options,
+            code,
+            reference_code,
+            headers,
+            arrays,
+            revision,
+        })
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.code.path
+    }
+
+    pub fn dialect(&self) -> Dialect {
+        self.code.dialect
+    }
+
+    /// `blur.toml` for `blur.cl` or `blur.cl.j2`.
+    pub fn spec_path(kernel: &Path) -> PathBuf {
+        match source::classify(kernel) {
+            Some((_, true)) => kernel.with_extension("").with_extension("toml"),
+            _ => kernel.with_extension("toml"),
+        }
+    }
+}
+
+fn revision(code: &Code, spec: &Spec, inputs: &[Input], options: &LoadOptions) -> String {
+    let mut firsts: Vec<_> =
+        spec.params.iter().map(|param| format!("{}={}", param.name, param.values[0])).collect();
+    firsts.sort();
+    let compiling = (&spec.opencl_options, &spec.cuda_options, &options.defines);
+    let meaning = format!("{:?}", (firsts, &spec.steps, &spec.arguments, &spec.reference, compiling));
+    let others = inputs.iter().filter(|input| matches!(input.role, InputRole::Include | InputRole::Data));
+    key_of([code.text.trim(), &meaning].into_iter().chain(others.map(|input| input.hash.as_str())))
+}
+
+struct Loader<'a> {
+    read: ReadFile<'a>,
+    options: &'a LoadOptions,
+    headers: Headers,
+    inputs: Vec<Input>,
+    warnings: Vec<String>,
+}
+
+impl Loader<'_> {
+    /// `None` if there is no such file.
+    fn bytes(&mut self, path: &Path, role: InputRole) -> Result<Option<(PathBuf, Vec<u8>)>> {
+        use io::ErrorKind::{IsADirectory, NotADirectory, NotFound};
+        let (path, bytes) = match (self.read)(path) {
+            Ok(file) => file,
+            Err(error) if matches!(error.kind(), NotFound | NotADirectory | IsADirectory) => return Ok(None),
+            Err(error) => return Err(Error::new(format!("cannot read {}: {error}", path.display()))),
+        };
+        if self.inputs.iter().all(|input| input.path != path) {
+            self.inputs.push(Input { role, path: path.clone(), hash: content_hash(&bytes) });
+        }
+        Ok(Some((path, bytes)))
+    }
+
+    fn text(&mut self, path: &Path, role: InputRole) -> Result<Option<Header>> {
+        let Some((path, bytes)) = self.bytes(path, role)? else { return Ok(None) };
+        if bytes.len() > MAX_SOURCE_BYTES {
+            return Err(Error::new(format!("{} is larger than the limit of 16 MiB", path.display())));
+        }
+        Ok(Some(Header { path, text: source::decode(&bytes) }))
+    }
+
+    /// Also returns the spec in the file, if it has one.
+    fn code(&mut self, path: &Path, role: InputRole) -> Result<(Code, Option<String>)> {
+        let name = path.display().to_string();
+        let file = self.text(path, role)?.ok_or_else(|| Error::new(format!("there is no file {name}")))?;
+        let (dialect, is_template) = source::classify(path).ok_or_else(|| {
+            Error::new(format!("cannot tell the language of {name}"))
+                .help("name it *.cl, *.cu, *.cl.j2 or *.cu.j2")
+        })?;
+        let (spec, text) =
+            edit::split_spec(&file.text).map_or((None, file.text), |(spec, code)| (Some(spec), code));
+        let imports = if is_template { self.imports(path, &text)? } else { Vec::new() };
+        let mut headers = std::mem::take(&mut self.headers);
+        for text in imports.iter().map(|(_, text)| text).chain([&text]) {
+            headers.scan(path, text, &mut |path| self.text(path, InputRole::Include))?;
+        }
+        self.headers = headers;
+        let template = is_template.then(|| Template::new(&name, &text, &imports)).transpose()?;
+        if is_template {
+            self.warnings.extend(template::brace_warnings(&name, &text));
+        }
+        Ok((Code { path: path.into(), dialect, text, template }, spec))
+    }
+
+    fn imports(&mut self, path: &Path, text: &str) -> Result<Vec<(String, String)>> {
+        let directories =
+            path.parent().into_iter().chain(self.options.include_dirs.iter().map(PathBuf::as_path));
+        let mut pending: Vec<String> = template::imported_names(text).map(String::from).collect();
+        let mut imports: Vec<(String, String)> = Vec::new();
+        while let Some(name) = pending.pop() {
+            for directory in directories.clone() {
+                if imports.iter().all(|(known, _)| *known != name)
+                    && let Some(file) = self.text(&directory.join(&name), InputRole::Include)?
+                {
+                    pending.extend(template::imported_names(&file.text).map(String::from));
+                    imports.push((name.clone(), file.text));
+                }
+            }
+        }
+        Ok(imports)
+    }
+
+    fn spec_text(&mut self, path: &Path, embedded: Option<String>) -> Result<(PathBuf, Option<String>)> {
+        let beside = Project::spec_path(path);
+        if embedded.is_none() {
+            let text = self.text(&beside, InputRole::Spec)?.map(|file| file.text);
+            return Ok((beside, text));
+        }
+        if (self.read)(&beside).is_ok() {
+            self.warnings.push(format!(
+                "{} is ignored: {} has a spec of its own",
+                beside.display(),
+                path.display()
+            ));
+        }
+        Ok((path.into(), embedded))
+    }
+
+    fn arrays(&mut self, spec: &Spec, directory: &Path) -> Result<HashMap<String, (PathBuf, usize)>> {
+        let mut arrays = HashMap::new();
+        for argument in &spec.arguments {
+            let Data::Memory(memory) = &argument.data else { continue };
+            let fill = if let FillSpec::File(name) = &memory.fill { Some(name) } else { None };
+            for Located { value: name, place } in fill.into_iter().chain(&memory.expect) {
+                let path = directory.join(name);
+                let file = self.bytes(&path, InputRole::Data)?;
+                let (path, bytes) =
+                    file.ok_or_else(|| place.error(format!("there is no file {}", path.display())))?;
+                let array = npy::Array::new(&bytes)
+                    .map_err(|why| place.error(format!("cannot use {name}: {why}")))?;
+                arrays.insert(name.clone(), (path, array.count()));
+            }
+        }
+        Ok(arrays)
+    }
+}

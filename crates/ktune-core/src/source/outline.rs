@@ -1,0 +1,203 @@
+//! Kernel signatures, through tree-sitter.
+//!
+//! The grammars know neither macros nor OpenCL's qualifiers, so the text is preprocessed first, and
+//! qualifiers, attributes and function bodies are lifted out of it.
+
+use super::{Dialect, lex, preprocess::preprocess, types::Types};
+use crate::data::Layout;
+use std::{ops::Range, rc::Rc};
+use tree_sitter::{Node, Parser};
+
+#[derive(Clone, Debug)]
+pub struct Kernel {
+    /// With its namespaces.
+    pub name: String,
+    pub parameters: Vec<Parameter>,
+    pub is_template: bool,
+    /// From `reqd_work_group_size`.
+    pub required_group: Option<Vec<i64>>,
+    /// The names of its attributes.
+    pub attributes: Vec<String>,
+    pub body: Vec<Rc<str>>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Parameter {
+    pub name: String,
+    pub passing: Passing,
+    pub is_const: bool,
+    /// Of the value or the pointee; else why it is unknown.
+    pub layout: Result<Layout, String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Passing {
+    Value,
+    Global,
+    Local,
+}
+
+/// What was lifted out of the text at an offset: a qualifier, an attribute's tokens, or a body.
+pub(super) struct Lifted {
+    offset: usize,
+    pub words: Vec<Rc<str>>,
+}
+
+pub struct Outline {
+    dialect: Dialect,
+    text: String,
+    lifted: Vec<Lifted>,
+    tree: Option<tree_sitter::Tree>,
+}
+
+const ATTRIBUTES: &[&str] = &[
+    "__attribute__",
+    "__attribute",
+    "__launch_bounds__",
+    "__maxnreg__",
+    "__cluster_dims__",
+    "__align__",
+    "alignas",
+    "__declspec",
+    "_Pragma",
+];
+const QUALIFIERS: &[&str] = &[
+    "__kernel",
+    "__global",
+    "__local",
+    "__constant",
+    "__private",
+    "__read_only",
+    "__write_only",
+    "__read_write",
+    "__global__",
+    "__device__",
+    "__host__",
+    "__constant__",
+    "__forceinline__",
+    "__noinline__",
+    "__grid_constant__",
+    "__restrict__",
+    "__restrict",
+];
+const OPENCL_QUALIFIERS: &[&str] = &[
+    "kernel",
+    "global",
+    "local",
+    "constant",
+    "private",
+    "read_only",
+    "write_only",
+    "read_write",
+    "restrict",
+];
+
+impl Outline {
+    pub fn new(source: &str, dialect: Dialect) -> Self {
+        let (text, lifted) = lift(&preprocess(source), dialect);
+        let language = match dialect {
+            Dialect::Cuda => tree_sitter_cuda::LANGUAGE,
+            Dialect::OpenCl => tree_sitter_c::LANGUAGE,
+        };
+        let mut parser = Parser::new();
+        let tree = parser.set_language(&language.into()).ok().and_then(|()| parser.parse(&text, None));
+        Self { dialect, text, lifted, tree }
+    }
+
+    /// Every kernel that is defined. `template_arguments` go to those that are templates.
+    pub fn kernels(&self, template_arguments: &[&str]) -> Vec<Kernel> {
+        let mut types = Types::new(self, self.dialect);
+        let mut kernels = Vec::new();
+        let mut pending: Vec<_> = self.tree.iter().map(|tree| (tree.root_node(), String::new())).collect();
+        while let Some((node, mut prefix)) = pending.pop() {
+            match node.kind() {
+                "function_definition" => {
+                    kernels.extend(self.kernel(node, &prefix, &types, template_arguments))
+                }
+                "type_definition" | "alias_declaration" | "declaration" | "struct_specifier"
+                | "class_specifier" | "enum_specifier" => types.declare(node),
+                _ => {
+                    if node.kind() == "namespace_definition"
+                        && let Some(name) = node.child_by_field_name("name")
+                    {
+                        prefix += &format!("{}::", self.text_of(name).replace(' ', ""));
+                    }
+                    pending.extend(children(node).into_iter().rev().map(|child| (child, prefix.clone())));
+                }
+            }
+        }
+        kernels
+    }
+
+    fn kernel(&self, node: Node, prefix: &str, types: &Types, arguments: &[&str]) -> Option<Kernel> {
+        let declarator = node.child_by_field_name("declarator")?;
+        let (name, list) =
+            (declarator.child_by_field_name("declarator")?, declarator.child_by_field_name("parameters")?);
+        let body = node.child_by_field_name("body")?;
+        let head = self.lifted_in(node.start_byte()..body.start_byte());
+        let words: Vec<&str> = head.flat_map(|lifted| &lifted.words).map(|word| &**word).collect();
+        if !words.iter().any(|word| matches!(*word, "__kernel" | "kernel" | "__global__"))
+            || name.kind() != "identifier"
+        {
+            return None;
+        }
+        let template = node.parent().filter(|parent| parent.kind() == "template_declaration");
+        let mut types = types.clone();
+        if let Some(list) = template.and_then(|template| template.child_by_field_name("parameters")) {
+            types.bind_template(list, arguments);
+        }
+        let parameters = children(list).into_iter().filter(|parameter| self.text_of(*parameter) != "void");
+        let statements = self.lifted_in(body.start_byte() + 1..body.end_byte() - 1).next();
+        Some(Kernel {
+            name: format!("{prefix}{}", self.text_of(name)),
+            parameters: parameters
+                .zip(1..)
+                .map(|(parameter, position)| types.parameter(parameter, position))
+                .collect(),
+            is_template: template.is_some(),
+            required_group: types.attribute_values(&words, "reqd_work_group_size"),
+            attributes: words.iter().map(|&word| word.into()).collect(),
+            body: statements.map_or(Vec::new(), |lifted| lifted.words.clone()),
+        })
+    }
+
+    pub(super) fn text_of(&self, node: Node) -> &str {
+        self.text.get(node.byte_range()).unwrap_or("")
+    }
+
+    /// Includes both ends: what stood just before a node has the node's own offset.
+    pub(super) fn lifted_in(&self, range: Range<usize>) -> impl Iterator<Item = &Lifted> {
+        let first = self.lifted.partition_point(|lifted| lifted.offset < range.start);
+        self.lifted[first..].iter().take_while(move |lifted| lifted.offset <= range.end)
+    }
+}
+
+pub(super) fn children(node: Node) -> Vec<Node> {
+    node.named_children(&mut node.walk()).collect()
+}
+
+fn lift(mut words: &[Rc<str>], dialect: Dialect) -> (String, Vec<Lifted>) {
+    let (mut text, mut lifted) = (String::new(), Vec::new());
+    let closing = |words: &[Rc<str>], open| lex::closing(words.iter().map(|word| &**word), open);
+    while let Some(word) = words.first().map(|word| &**word) {
+        let is_qualifier =
+            QUALIFIERS.contains(&word) || dialect == Dialect::OpenCl && OPENCL_QUALIFIERS.contains(&word);
+        let is_body = word == "{" && [") ", ") const ", ") noexcept "].iter().any(|end| text.ends_with(end));
+        let last = match word {
+            _ if is_qualifier => Some(0),
+            _ if is_body => closing(words, 0),
+            _ if ATTRIBUTES.contains(&word) => closing(words, 1),
+            _ => None,
+        };
+        let Some(last) = last else {
+            text.extend([word, " "]);
+            words = &words[1..];
+            continue;
+        };
+        text += if is_body { "{ " } else { "" };
+        lifted.push(Lifted { offset: text.len(), words: words[..=last].to_vec() });
+        text += if is_body { "}\n" } else { "" };
+        words = &words[last + 1..];
+    }
+    (text, lifted)
+}

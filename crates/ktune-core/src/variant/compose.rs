@@ -1,0 +1,280 @@
+//! A variant's source: rendered, given its macros and headers, translated, and qualified.
+
+use super::{Argument, Instance, Plan};
+use crate::error::{Error, Result, did_you_mean};
+use crate::expression::Scope;
+use crate::project::Code;
+use crate::source::outline::{Kernel, Outline};
+use crate::source::{Dialect, edit, host, lex};
+use crate::spec::{self, VEC_TYPE_HINT, WORK_GROUP, macro_text};
+use ktune_db::{ArgumentKind, Details, Params};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+/// Turns CUDA into OpenCL C.
+pub type Translate<'a> = &'a (dyn Fn(&Translation) -> Translated + Sync);
+
+pub struct Translation<'a> {
+    pub path: &'a Path,
+    pub source: &'a str,
+    pub include_dirs: &'a [PathBuf],
+    pub defines: &'a [(String, String)],
+    pub kernels: &'a [String],
+}
+
+/// The source and, for each kernel asked for, its new name and whether a last parameter was added
+/// for dynamic shared memory.
+pub type Translated = std::result::Result<(String, Vec<(String, bool)>), String>;
+
+/// A variant in the language that it was written in.
+pub(super) struct Draft<'a> {
+    pub code: &'a Code,
+    pub scope: Arc<Scope>,
+    /// Those that `when` allows; never empty.
+    pub steps: Vec<Call<'a>>,
+    params: Params,
+    defines: Vec<(String, String)>,
+    rendered: String,
+    inlined: String,
+}
+
+pub(super) struct Call<'a> {
+    pub step: &'a spec::Step,
+    pub kernel: Kernel,
+    /// With any template arguments.
+    pub name: String,
+}
+
+pub fn define_lines<'a>(defines: impl IntoIterator<Item = &'a (String, String)>) -> String {
+    defines.into_iter().map(|(name, value)| format!("#define {name} {value}\n")).collect()
+}
+
+impl Instance<'_> {
+    pub(super) fn draft<'a>(
+        &self,
+        code: &'a Code,
+        steps: &'a [spec::Step],
+        point: &[usize],
+    ) -> Result<Draft<'a>> {
+        let (project, scope, params) = (self.project, self.scope(point), self.params(point));
+        let macros = project.spec.params.iter().filter(|param| !param.is_qualifier);
+        let macros = macros.map(|param| (param.name.clone(), macro_text(&params[&param.name])));
+        let given = project.options.defines.iter().filter(|(name, _)| !params.contains_key(name));
+        let defines: Vec<_> = given.cloned().chain(macros).collect();
+        let rendered =
+            code.template.as_ref().map_or(Ok(code.text.clone()), |template| template.render(&scope))?;
+        let inlined = project.headers.inline(&code.path, &rendered)?;
+        let seen = define_lines(self.predefined(code.dialect).iter().chain(&defines)) + &inlined;
+        let outline = Outline::new(&seen, code.dialect);
+        let mut calls = Vec::new();
+        for step in steps {
+            // A scope of its own, so that the draft's shows only whether the template read a size.
+            if step.when.as_ref().map_or(Ok(true), |when| when.is_true(&self.scope(point)))? {
+                calls.push(call(step, &outline, &defines, &code.path)?);
+            }
+        }
+        if calls.is_empty() {
+            return Err(steps[0].place.place.error("no step's `when` holds, so nothing would run"));
+        }
+        Ok(Draft { code, scope, steps: calls, params, defines, rendered, inlined })
+    }
+
+    fn options(&self) -> &[String] {
+        match self.target.dialect {
+            Dialect::Cuda => &self.project.spec.cuda_options,
+            Dialect::OpenCl => &self.project.spec.opencl_options,
+        }
+    }
+
+    /// The macros that the compiler has before it reads the source.
+    fn predefined(&self, dialect: Dialect) -> Vec<(String, String)> {
+        if dialect != self.target.dialect {
+            return [("__CUDACC__", "1"), ("__CUDA_ARCH__", "800")]
+                .map(|(name, value)| (name.into(), value.into()))
+                .into();
+        }
+        let options = self.options().join(" ").replace("-D ", "-D");
+        let given = options.split(' ').filter_map(|option| option.strip_prefix("-D"));
+        let given = given.map(|text| text.split_once('=').unwrap_or((text, "1")));
+        let given = given.map(|(name, value)| (name.into(), value.into()));
+        self.target.predefined.iter().cloned().chain(given).collect()
+    }
+
+    /// Returns the final source, its essence, and the kernels' names in it.
+    pub(super) fn finish(
+        &self,
+        draft: &Draft,
+        plan: &mut Plan,
+        details: &mut Details,
+    ) -> Result<(String, String, Vec<String>)> {
+        let mut kernels: Vec<String> = Vec::new();
+        for (call, step) in draft.steps.iter().zip(&mut plan.steps) {
+            step.kernel = kernels.iter().position(|name| *name == call.name).unwrap_or(kernels.len());
+            if step.kernel == kernels.len() {
+                kernels.push(call.name.clone());
+            }
+        }
+        details.options = self.options().into();
+        let (mut body, defines) = match (draft.code.dialect, self.target.dialect) {
+            (Dialect::OpenCl, Dialect::OpenCl) => (draft.inlined.clone(), &draft.defines[..]),
+            (Dialect::Cuda, Dialect::Cuda) => {
+                let names: Vec<_> = kernels.iter().map(|name| bare_name(name)).collect();
+                let (body, had_host_code) = host::for_nvrtc(&draft.inlined, &names);
+                details.options.extend(had_host_code.then(|| "-default-device".into()));
+                (body, &draft.defines[..])
+            }
+            (Dialect::Cuda, Dialect::OpenCl) => {
+                (self.translated(draft, &mut kernels, plan, details)?, &[][..])
+            }
+            (Dialect::OpenCl, Dialect::Cuda) => {
+                return Err(Error::new("OpenCL C cannot run on a CUDA device"));
+            }
+        };
+        for (index, name) in kernels.iter().enumerate() {
+            let attributes = self.attributes(draft, plan, index);
+            if !attributes.is_empty() {
+                body = edit::qualify(&body, bare_name(name), &attributes).unwrap_or(body);
+            }
+        }
+        Ok((define_lines(defines) + &body, essence(defines, &body), kernels))
+    }
+
+    fn translated(
+        &self,
+        draft: &Draft,
+        kernels: &mut [String],
+        plan: &mut Plan,
+        details: &mut Details,
+    ) -> Result<String> {
+        let translation = (self.translate)(&Translation {
+            path: &draft.code.path,
+            source: &draft.rendered,
+            include_dirs: &self.project.options.include_dirs,
+            defines: &draft.defines,
+            kernels,
+        });
+        let (source, translated) = translation.map_err(Error::new)?;
+        for (step, launch) in plan.steps.iter_mut().zip(&mut details.launches) {
+            let (name, has_shared) = &translated[step.kernel];
+            kernels[step.kernel] = name.clone();
+            if *has_shared {
+                // OpenCL refuses a local argument of no bytes.
+                let bytes = step.shared_bytes.max(1);
+                step.arguments.push(Argument::Local(bytes));
+                launch.arguments.push(ktune_db::Argument {
+                    name: "dynamic_shared".into(),
+                    kind: ArgumentKind::Local,
+                    type_name: "uchar".into(),
+                    type_bytes: 1,
+                    is_const: false,
+                    buffer: None,
+                    is_output: false,
+                    is_scratch: false,
+                    expression: if step.shared_bytes == 0 {
+                        "1".into()
+                    } else {
+                        launch.shared_expression.clone()
+                    },
+                    bytes: bytes as u64,
+                });
+            }
+        }
+        Ok(source)
+    }
+
+    /// The qualifiers for one kernel, less those that its author already gave it.
+    fn attributes(&self, draft: &Draft, plan: &Plan, kernel: usize) -> String {
+        let uses: Vec<_> =
+            draft.steps.iter().zip(&plan.steps).filter(|(_, step)| step.kernel == kernel).collect();
+        let (call, first) = uses[0];
+        let has = |name: &str| call.kernel.attributes.iter().any(|word| word == name);
+        let qualifier = |name: &str| {
+            let is_qualifier =
+                self.project.spec.params.iter().any(|param| param.is_qualifier && param.name == name);
+            draft.params.get(name).filter(|_| is_qualifier).and_then(|value| value.as_str())
+        };
+        // Instances of one template share their declaration, unless they were translated.
+        let shares_text = |other: &Call| other.kernel.name == call.kernel.name;
+        let mut sharers = draft.steps.iter().zip(&plan.steps).filter(|(other, _)| shares_text(other));
+        let is_fixed = !first.local.is_empty() && sharers.all(|(_, step)| step.local == first.local);
+        let work_group = if is_fixed { qualifier(WORK_GROUP).unwrap_or("required") } else { "none" };
+        let [x, y, z] = [0, 1, 2].map(|axis| first.local.get(axis).copied().unwrap_or(1));
+        if self.target.dialect == Dialect::Cuda {
+            let is_wanted = work_group == "required" && !has("__launch_bounds__") && !has("__maxnreg__");
+            return if is_wanted { format!("__launch_bounds__({})", x * y * z) } else { String::new() };
+        }
+        let wanted = [
+            ("reqd_work_group_size", (work_group == "required").then(|| format!("{x}, {y}, {z}"))),
+            ("work_group_size_hint", (work_group == "hint").then(|| format!("{x}, {y}, {z}"))),
+            ("vec_type_hint", qualifier(VEC_TYPE_HINT).filter(|hint| *hint != "none").map(String::from)),
+        ];
+        let wanted = wanted.into_iter().filter(|(name, _)| !has(name));
+        let written = wanted.filter_map(|(name, value)| Some(format!("__attribute__(({name}({})))", value?)));
+        written.collect::<Vec<_>>().join(" ")
+    }
+}
+
+fn call<'a>(
+    step: &'a spec::Step,
+    outline: &Outline,
+    defines: &[(String, String)],
+    path: &Path,
+) -> Result<Call<'a>> {
+    let value_of = |word: &str| defines.iter().find(|(name, _)| name == word).map(|(_, value)| value.clone());
+    let wanted = step.kernel.as_ref().map(|kernel| edit::replace_words(&kernel.value, value_of));
+    let (plain, arguments) = wanted.as_deref().map_or((None, ""), |name| {
+        name.split_once('<')
+            .map_or((Some(name), ""), |(name, rest)| (Some(name.trim()), rest.trim_end_matches('>')))
+    });
+    let arguments: Vec<_> =
+        arguments.split(',').map(str::trim).filter(|argument| !argument.is_empty()).collect();
+    let place = step.kernel.as_ref().map_or(&step.place.place, |kernel| &kernel.place);
+    let kernel = choose(outline.kernels(&arguments), plain, path)
+        .map_err(|(why, help)| place.error(why).help(help))?;
+    let brackets = wanted.as_deref().and_then(|name| name.find('<').map(|open| &name[open..]));
+    if kernel.is_template && brackets.is_none() {
+        let help = format!("name an instance, as in: kernel = \"{}<float>\"", kernel.name);
+        return Err(place.error(format!("`{}` is a template", kernel.name)).help(help));
+    }
+    Ok(Call { step, name: format!("{}{}", kernel.name, brackets.unwrap_or("")), kernel })
+}
+
+/// The kernel of that name, or the only one. An error is what is wrong, and the way out.
+pub fn choose(
+    mut kernels: Vec<Kernel>,
+    name: Option<&str>,
+    path: &Path,
+) -> std::result::Result<Kernel, (String, String)> {
+    let (path, all) = (path.display(), kernels.iter().map(|kernel| kernel.name.clone()).collect::<Vec<_>>());
+    kernels.retain(|kernel| name.is_none_or(|name| kernel.name == name || bare_name(&kernel.name) == name));
+    match (kernels.pop(), kernels.is_empty(), name) {
+        (Some(kernel), true, _) => Ok(kernel),
+        (None, ..) if all.is_empty() => Err((
+            format!("found no kernel in {path}"),
+            "a kernel is a `__kernel` or `__global__` function; check its braces, and give -I or -D if it needs them".into(),
+        )),
+        (None, _, Some(name)) => Err((format!("{path} has no kernel `{name}`"), did_you_mean(name, all))),
+        (_, _, Some(name)) => Err((format!("{path} has several kernels named `{name}`"), "rename one".into())),
+        (_, _, None) => Err((
+            format!("{path} has several kernels: {}", all.join(", ")),
+            format!("choose one with kernel = \"{0}\" at the top of a spec or, with no spec, --kernel {0}", all[0]),
+        )),
+    }
+}
+
+/// Without namespaces and template arguments.
+fn bare_name(name: &str) -> &str {
+    let name = name.split('<').next().unwrap_or(name);
+    name.rsplit("::").next().unwrap_or(name)
+}
+
+/// Leaves out line marks, which move when the spec grows, and macros that nothing can use.
+fn essence(defines: &[(String, String)], body: &str) -> String {
+    let may_use_any = body.contains("##") || body.contains("include");
+    let is_used = |(name, _): &&(String, String)| {
+        let mut texts = defines.iter().map(|(_, value)| value.as_str()).chain([body]);
+        may_use_any || texts.any(|text| text.split(|c| !lex::is_word(c)).any(|word| word == name))
+    };
+    let lines = body.trim_start().split_inclusive('\n').filter(|line| !line.starts_with("#line "));
+    define_lines(defines.iter().filter(is_used)) + &lines.collect::<String>()
+}

@@ -1,0 +1,194 @@
+//! From a configuration to the source that is compiled and the launches that run it.
+
+mod bind;
+mod buffers;
+mod compose;
+mod plan;
+
+pub use compose::{Translate, Translated, Translation};
+pub(crate) use compose::{choose, define_lines};
+pub use plan::{Argument, Buffer, Plan, Step};
+
+use crate::error::{Error, Result, did_you_mean};
+use crate::expression::{Expression, Scope};
+use crate::project::{Code, Project};
+use crate::source::Dialect;
+use crate::spec;
+use ktune_db::{Details, Params, Problem, Size};
+use minijinja::value::{Serde, Value};
+use std::collections::HashMap;
+use std::sync::{Arc, atomic::Ordering};
+
+/// What variants depend on of a device.
+pub struct Target {
+    pub dialect: Dialect,
+    pub max_work_group_size: u64,
+    pub max_work_item_sizes: [u64; 3],
+    pub max_groups: [u64; 3],
+    pub local_mem_size: u64,
+    pub max_alloc_size: u64,
+    /// Macros that the device's compiler defines.
+    pub predefined: Vec<(String, String)>,
+    /// What expressions see as `device`.
+    pub properties: serde_json::Value,
+}
+
+/// A project at one size on one device.
+pub struct Instance<'a> {
+    pub project: &'a Project,
+    pub problem: Problem,
+    pub(crate) target: Target,
+    translate: Translate<'a>,
+    positions: Arc<HashMap<String, usize>>,
+    values: Vec<Vec<Value>>,
+    sizes: Arc<HashMap<String, Value>>,
+    device: Value,
+    /// The reference configuration's buffers, which every variant shares where it can.
+    baseline: Vec<Option<Buffer>>,
+}
+
+/// One configuration, ready to compile and run.
+#[derive(Clone, Debug)]
+pub struct Variant {
+    /// In the device's language, and needing none of the project's files.
+    pub source: String,
+    /// The same, less what cannot change the compiler's output.
+    pub essence: String,
+    /// The names that [`Step::kernel`] indexes.
+    pub kernels: Vec<String>,
+    pub plan: Plan,
+    /// For the database, should it win. Entries, inputs and the outcome are left to the caller.
+    pub details: Details,
+}
+
+/// Why a configuration has no variant.
+#[derive(Clone, Debug)]
+pub enum Unfit {
+    Source(Error),
+    Launch(Error),
+}
+
+impl From<Unfit> for Error {
+    fn from(unfit: Unfit) -> Self {
+        let (Unfit::Source(error) | Unfit::Launch(error)) = unfit;
+        error
+    }
+}
+
+impl<'a> Instance<'a> {
+    /// `overrides` replace the spec's sizes.
+    pub fn new(
+        project: &'a Project,
+        overrides: &Size,
+        target: Target,
+        translate: Translate<'a>,
+    ) -> Result<Self> {
+        let mut size: Size = project.spec.sizes.iter().cloned().collect();
+        if let Some(name) = overrides.keys().find(|name| !size.contains_key(*name)) {
+            let error = Error::new(format!("{} has no size `{name}`", project.path().display()));
+            return Err(error.help(did_you_mean(name, size.keys())));
+        }
+        size.extend(overrides.clone());
+        let params = &project.spec.params;
+        let mut instance = Self {
+            project,
+            positions: Arc::new(params.iter().map(|param| param.name.clone()).zip(0..).collect()),
+            values: params
+                .iter()
+                .map(|param| param.values.iter().map(|value| Serde(value).into()).collect())
+                .collect(),
+            sizes: Arc::new(size.iter().map(|(name, value)| (name.clone(), Value::from(*value))).collect()),
+            device: Serde(&target.properties).into(),
+            problem: Problem {
+                kernel: String::new(),
+                file: project.path().file_name().unwrap_or_default().to_string_lossy().into(),
+                revision: project.revision.clone(),
+                size,
+            },
+            target,
+            translate,
+            baseline: Vec::new(),
+        };
+        instance.settle_baseline()?;
+        Ok(instance)
+    }
+
+    /// Binds the reference configuration, so that a faulty spec is one error and not one per variant.
+    fn settle_baseline(&mut self) -> Result<()> {
+        let (project, point) = (self.project, vec![0; self.values.len()]);
+        let draft = self.draft(&project.code, &project.spec.steps, &point)?;
+        let (plan, _) = self.bind(&draft)?;
+        let stem = self.problem.file.split('.').next().unwrap_or_default();
+        self.problem.kernel = match (&project.spec.name, project.spec.steps.len()) {
+            (Some(name), _) => name.clone(),
+            (None, 1) => draft.steps[0].kernel.name.clone(),
+            (None, _) => stem.into(),
+        };
+        self.baseline = plan.buffers;
+        Ok(())
+    }
+
+    pub fn params(&self, point: &[usize]) -> Params {
+        let params = self.project.spec.params.iter().zip(point);
+        params.map(|(param, &index)| (param.name.clone(), param.values[index].clone())).collect()
+    }
+
+    pub fn variant(&self, point: &[usize]) -> std::result::Result<Variant, Unfit> {
+        self.make(&self.project.code, &self.project.spec.steps, point)
+    }
+
+    /// The spec's `[reference]` kernel, if it has one.
+    pub fn reference_kernel(&self) -> Result<Option<Variant>> {
+        let Some(reference) = &self.project.spec.reference else { return Ok(None) };
+        let code = self.project.reference_code.as_ref().unwrap_or(&self.project.code);
+        Ok(Some(self.make(code, std::slice::from_ref(&reference.step), &vec![0; self.values.len()])?))
+    }
+
+    /// One for each of the spec's arguments that is a buffer in the reference configuration.
+    pub fn buffers(&self) -> &[Option<Buffer>] {
+        &self.baseline
+    }
+
+    fn make(
+        &self,
+        code: &Code,
+        steps: &[spec::Step],
+        point: &[usize],
+    ) -> std::result::Result<Variant, Unfit> {
+        let draft = self.draft(code, steps, point).map_err(Unfit::Source)?;
+        let size_specific = draft.scope.size_was_read.load(Ordering::Relaxed);
+        let (mut plan, launches) = self.bind(&draft).map_err(Unfit::Launch)?;
+        let spec = &self.project.spec;
+        let count = |work: &Option<Expression>| {
+            work.as_ref().map(|work| Ok(work.number(&draft.scope)?.real())).transpose().map_err(Unfit::Launch)
+        };
+        let mentions_size = |rule: &&Expression| rule.names.iter().any(|name| self.sizes.contains_key(name));
+        let mut details = Details {
+            launches,
+            size_specific,
+            constraints: spec
+                .constraints
+                .iter()
+                .filter(mentions_size)
+                .map(|rule| rule.in_sizes(&draft.scope))
+                .collect(),
+            flops: count(&spec.flops)?,
+            bytes: count(&spec.bytes)?,
+            ..Details::default()
+        };
+        let (source, essence, kernels) =
+            self.finish(&draft, &mut plan, &mut details).map_err(Unfit::Source)?;
+        Ok(Variant { source, essence, kernels, plan, details })
+    }
+
+    /// `point` may be a prefix.
+    pub(crate) fn scope(&self, point: &[usize]) -> Arc<Scope> {
+        Arc::new(Scope {
+            positions: self.positions.clone(),
+            params: self.values.iter().zip(point).map(|(values, &index)| values[index].clone()).collect(),
+            sizes: self.sizes.clone(),
+            device: self.device.clone(),
+            size_was_read: false.into(),
+        })
+    }
+}

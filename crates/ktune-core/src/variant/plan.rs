@@ -1,0 +1,43 @@
+//! What a worker needs to run a variant, with every expression evaluated.
+
+use crate::data::{Fill, Layout, Tolerance};
+use crate::spec::Role;
+use serde::{Deserialize, Serialize};
+use std::path::PathBuf;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Plan {
+    /// One for each of the spec's arguments; `None` for those that are not buffers.
+    pub buffers: Vec<Option<Buffer>>,
+    pub steps: Vec<Step>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Buffer {
+    pub name: String,
+    pub element: Layout,
+    pub bytes: usize,
+    pub role: Role,
+    pub fill: Fill,
+    /// A `.npy` file with the right output.
+    pub expect: Option<PathBuf>,
+    pub tolerance: Tolerance,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Step {
+    pub kernel: usize,
+    pub global: Vec<usize>,
+    /// Empty lets an OpenCL driver choose.
+    pub local: Vec<usize>,
+    pub shared_bytes: usize,
+    pub arguments: Vec<Argument>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Argument {
+    /// An index into [`Plan::buffers`].
+    Buffer(usize),
+    Local(usize),
+    Value(Vec<u8>),
+}
