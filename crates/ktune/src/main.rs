@@ -1,10 +1,17 @@
 //! The `ktune` command line.
 
 mod commands;
+mod devices;
 mod embed;
 mod exchange;
+mod kernel;
 mod report;
+mod scratch;
+mod search;
 mod text;
+mod translate;
+mod unix;
+mod worker;
 
 use clap::Parser;
 use std::{io, process::ExitCode};
@@ -19,10 +26,11 @@ struct Cli {
 
 fn main() -> ExitCode {
     match Cli::parse().command.run() {
+        Ok(()) if unix::is_interrupted() => unix::INTERRUPTED_STATUS.into(),
         Ok(()) => ExitCode::SUCCESS,
         Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {
-            eprintln!("error: {error:#}");
+            text::note(&format!("error: {error:#}"));
             ExitCode::FAILURE
         }
     }

@@ -57,3 +57,8 @@ pub fn rates(flops: Option<f64>, bytes: Option<f64>, time_ms: f64) -> String {
     let rates = [rate(flops, "GFLOP/s"), rate(bytes, "GB/s")];
     rates.into_iter().flatten().collect::<Vec<_>>().join(", ")
 }
+
+/// Prints to standard error. A search goes on when nobody is listening.
+pub fn note(text: &str) {
+    let _ = writeln!(io::stderr().lock(), "{text}");
+}

@@ -3,34 +3,50 @@
 mod best;
 mod convert;
 mod db;
+mod devices;
 mod embed;
+mod init;
 mod replay;
 mod report;
+mod search;
+mod show;
 mod submit;
 
 use std::path::PathBuf;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
+    Devices(devices::Args),
+    Init(init::Args),
+    Search(search::Args),
     Best(best::Args),
     Convert(convert::Args),
+    Show(show::Args),
     Db(db::Args),
     Embed(embed::Args),
     Replay(replay::Args),
     Report(report::Args),
     Submit(submit::Args),
+    /// What ktune starts itself as, to load a driver
+    #[command(hide = true)]
+    Worker,
 }
 
 impl Command {
     pub fn run(self) -> anyhow::Result<()> {
         match self {
+            Command::Devices(args) => devices::run(args),
+            Command::Init(args) => init::run(args),
+            Command::Search(args) => search::run(args),
             Command::Best(args) => best::run(args),
             Command::Convert(args) => convert::run(args),
+            Command::Show(args) => show::run(args),
             Command::Db(args) => db::run(args),
             Command::Embed(args) => embed::run(args),
             Command::Replay(args) => replay::run(args),
             Command::Report(args) => report::run(args),
             Command::Submit(args) => submit::run(args),
+            Command::Worker => crate::worker::serve(),
         }
     }
 }

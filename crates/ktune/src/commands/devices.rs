@@ -1,0 +1,64 @@
+use crate::devices::{self, Found};
+use crate::{kernel, scratch::Scratch, text};
+use anyhow::Result;
+use ktune_db::Api;
+use serde_json::{Value, json};
+
+/// List the CUDA and OpenCL devices, with their limits
+#[derive(clap::Args)]
+pub struct Args {
+    /// Print one JSON document; its keys are what specs and templates see as `device.*`
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let devices = devices::discover(Api::ALL, &Scratch::new()?)?;
+    if devices.is_empty() {
+        text::note(devices::WHAT_TO_INSTALL);
+    }
+    if args.json {
+        let devices: Vec<_> = devices.iter().map(document).collect();
+        text::print(&json!({ "devices": devices }).to_string())?;
+    } else if !devices.is_empty() {
+        text::print(&devices.iter().map(describe).collect::<Vec<_>>().join("\n"))?;
+    }
+    Ok(())
+}
+
+fn document(device: &Found) -> Value {
+    let mut properties = kernel::properties(&device.info);
+    properties["id"] = device.id.clone().into();
+    properties
+}
+
+fn describe(device: &Found) -> String {
+    let (info, identity) = (&device.info, &device.info.identity);
+    let widths: Vec<_> = info.vector_width.iter().map(|(name, width)| format!("{name} {width}")).collect();
+    let [x, y, z] = info.max_work_item_sizes;
+    let (global, largest, local) =
+        (info.global_mem_size >> 20, info.max_alloc_size >> 20, info.local_mem_size >> 10);
+    let watchdog = match info.watchdog {
+        Some(true) => "yes: the driver ends long kernels",
+        Some(false) => "no",
+        None => "the driver does not say",
+    };
+    let lines = [
+        (
+            "kind",
+            format!(
+                "{} {} {}, {} compute units",
+                identity.vendor, identity.architecture, identity.kind, info.compute_units
+            ),
+        ),
+        ("platform", format!("{}, {}", identity.platform, info.version)),
+        ("driver", identity.driver.clone()),
+        ("work-group", format!("{} items, at most {x} x {y} x {z}", info.max_work_group_size)),
+        ("memory", format!("{global} MiB, {largest} MiB in one buffer, {local} KiB local")),
+        ("vector widths", widths.join(", ")),
+        ("watchdog", watchdog.into()),
+        ("extensions", info.extensions.join(" ")),
+    ];
+    let lines = lines.iter().filter(|(_, value)| !value.is_empty());
+    lines.fold(device.label() + "\n", |text, (name, value)| text + &format!("  {name:14} {value}\n"))
+}

@@ -1,0 +1,205 @@
+use super::DatabaseArg;
+use crate::devices::{self, Found};
+use crate::kernel::{self, KernelArgs};
+use crate::scratch::Scratch;
+use crate::search::{self, Report, Settings, summary};
+use crate::{text, unix};
+use anyhow::{Result, bail};
+use ktune_core::{Project, Shard, strategy};
+use ktune_db::{Database, Size};
+use std::{num::NonZero, thread, time::Duration};
+
+/// Try a kernel's variants on each device, and keep the fastest that is right
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  ktune search blur.cu
+  ktune search gemm.cl --device gpu --size n=1024,4096 --budget 100
+  ktune search gemm.cu --device cuda --budget 10m --json")]
+pub struct Args {
+    #[command(flatten)]
+    kernel: KernelArgs,
+    /// all, cpu, gpu, cuda, opencl, an id from `ktune devices`, or part of a name; may be repeated
+    #[arg(long, value_name = "SEL", default_value = "all")]
+    device: Vec<String>,
+    #[command(flatten)]
+    database: DatabaseArg,
+    /// Override one of the spec's sizes; each of several values is tuned
+    #[arg(long, value_name = "NAME=V[,V...]", value_parser = parse_size)]
+    size: Vec<SizeValues>,
+    /// exhaustive, random, annealing, swarm or model [default: exhaustive for a small space with no budget, else model]
+    #[arg(long, value_name = "NAME")]
+    strategy: Option<strategy::Kind>,
+    /// Per device: a number of variants, or a time such as 90s, 10m or 8h; may be repeated
+    #[arg(long, value_name = "N|TIME", value_parser = parse_budget)]
+    budget: Vec<Budget>,
+    /// The limit on one run of a variant [default: 20 times the best so far, and at least 5]
+    #[arg(long, value_name = "SECONDS", value_parser = parse_seconds)]
+    timeout: Option<Duration>,
+    /// The limit on compiling a variant
+    #[arg(long, value_name = "SECONDS", value_parser = parse_seconds, default_value = "60")]
+    compile_timeout: Duration,
+    /// Seeds the strategy
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// Search only part K of N, counted from 1
+    #[arg(long, value_name = "K/N", default_value = "1/1")]
+    shard: Shard,
+    /// Compile this many variants at once [default: one per core]
+    #[arg(long, short, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    jobs: Option<u16>,
+    /// Empty the device's caches before each timed run
+    #[arg(long)]
+    cold_cache: bool,
+    /// Try again the variants that failed in earlier runs
+    #[arg(long)]
+    retry_failed: bool,
+    /// Print one JSON document, with every trial
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Clone, Copy)]
+enum Budget {
+    Variants(usize),
+    Time(Duration),
+}
+
+pub type SizeValues = (String, Vec<i64>);
+
+pub fn run(args: Args) -> Result<()> {
+    let project = args.kernel.load()?;
+    if let Some(spec) = &project.guessed_spec {
+        let file = args.kernel.file.display();
+        let spec = spec.trim_end().replace('\n', "\n    ");
+        text::note(&format!(
+            "{file} has no spec, so ktune assumed this one (`ktune init` writes it out):\n\n    {spec}\n"
+        ));
+    }
+    unix::catch_signals()?;
+    let scratch = Scratch::new()?;
+    let devices = usable(devices::select(&args.device, &scratch)?, &project)?;
+    // Refuses a bad database once, and not once for each device.
+    drop(Database::open(&args.database.db)?);
+    let reports = search::run(&project, &combinations(&args.size), &devices, &args.settings(), &scratch);
+    if args.json {
+        text::print(&summary::document(&reports).to_string())?;
+    } else if reports.iter().any(|report| !report.search.entries.is_empty()) {
+        text::print(&summary::table(&reports))?;
+    }
+    verdict(&reports, args.shard)
+}
+
+impl Args {
+    fn settings(&self) -> Settings {
+        let (mut max_variants, mut max_time) = (None, None);
+        for budget in &self.budget {
+            match *budget {
+                Budget::Variants(count) => max_variants = Some(count),
+                Budget::Time(time) => max_time = Some(time),
+            }
+        }
+        Settings {
+            database: self.database.db.clone(),
+            strategy: self.strategy,
+            max_variants,
+            max_time,
+            timeout: self.timeout,
+            compile_timeout: self.compile_timeout,
+            seed: self.seed,
+            shard: self.shard,
+            jobs: self
+                .jobs
+                .map_or_else(|| thread::available_parallelism().map_or(1, NonZero::get), usize::from),
+            cold_cache: self.cold_cache,
+            retry_failed: self.retry_failed,
+        }
+    }
+}
+
+/// Leaves out devices that cannot run the kernel, and those whose results would be another's.
+pub fn usable(devices: Vec<Found>, project: &Project) -> Result<Vec<Found>> {
+    let mut usable: Vec<Found> = Vec::new();
+    for device in devices {
+        if !kernel::can_run(project, &device.info) {
+            text::note(&format!(
+                "note: skipping {}: ktune cannot yet run OpenCL C through CUDA",
+                device.label()
+            ));
+        } else if let Some(twin) = usable.iter().find(|other| other.info.identity == device.info.identity) {
+            text::note(&format!(
+                "note: skipping {}: the results for {} hold for it too",
+                device.label(),
+                twin.id
+            ));
+        } else {
+            usable.push(device);
+        }
+    }
+    if usable.is_empty() {
+        bail!("no chosen device can run {}; try --device opencl", project.path().display());
+    }
+    Ok(usable)
+}
+
+/// Says what went wrong. A search with a winner has not failed, unless it could not finish.
+fn verdict(reports: &[Report], shard: Shard) -> Result<()> {
+    let mut errors: Vec<(String, &str)> = Vec::new();
+    for Report { device, search, .. } in reports {
+        search.warnings.iter().for_each(|warning| text::note(&format!("warning: {}: {warning}", device.id)));
+        let is_empty_handed = search.best.is_none() && shard == Shard::WHOLE && !unix::is_interrupted();
+        let Some(error) = search.error.as_deref().or(is_empty_handed.then_some("every variant failed"))
+        else {
+            continue;
+        };
+        match errors.iter_mut().find(|(_, known)| *known == error) {
+            Some((devices, _)) => *devices += &format!(", {}", device.id),
+            None => errors.push((device.id.clone(), error)),
+        }
+    }
+    let has_winner = |report: &Report| report.search.best.is_some();
+    let is_cut_short =
+        reports.iter().any(|report| report.search.error.is_some() && !report.search.has_bad_reference);
+    let errors: Vec<_> = errors.iter().map(|(devices, error)| format!("{devices}: {error}")).collect();
+    if !errors.is_empty() && (is_cut_short || !reports.iter().any(has_winner)) {
+        bail!("{}", errors.join("\nerror: "));
+    }
+    errors.iter().for_each(|error| text::note(&format!("warning: no winner on {error}")));
+    if unix::is_interrupted() {
+        text::note("interrupted: this is the best so far; run the same command to resume");
+    }
+    Ok(())
+}
+
+/// Every combination of the values.
+pub fn combinations(sizes: &[SizeValues]) -> Vec<Size> {
+    let by_name: std::collections::BTreeMap<_, _> = sizes.iter().cloned().collect();
+    by_name.into_iter().fold(vec![Size::new()], |so_far, (name, values)| {
+        let with =
+            |size: &Size, value: i64| size.clone().into_iter().chain([(name.clone(), value)]).collect();
+        so_far.iter().flat_map(|size| values.iter().map(|&value| with(size, value))).collect()
+    })
+}
+
+pub fn parse_size(text: &str) -> Result<SizeValues, &'static str> {
+    let parsed = text.split_once('=').and_then(|(name, values)| {
+        let values = values.split(',').map(|value| value.trim().parse().ok());
+        Some((name.trim().to_owned(), values.collect::<Option<_>>()?))
+    });
+    parsed.ok_or("write a name and whole numbers, as in n=1024 or n=512,1024")
+}
+
+fn parse_seconds(text: &str) -> Result<Duration, &'static str> {
+    seconds(text, 1.0).ok_or("write a number of seconds above zero")
+}
+
+fn parse_budget(text: &str) -> Result<Budget, &'static str> {
+    let units = [('s', 1.0), ('m', 60.0), ('h', 3600.0)];
+    let time = units.into_iter().find_map(|(unit, scale)| seconds(text.strip_suffix(unit)?, scale));
+    let variants = text.parse().ok().filter(|&count| count > 0);
+    let budget = variants.map(Budget::Variants).or(time.map(Budget::Time));
+    budget.ok_or("write a number of variants from 1, or a time such as 90s, 10m or 8h")
+}
+
+fn seconds(text: &str, scale: f64) -> Option<Duration> {
+    Duration::try_from_secs_f64(text.parse::<f64>().ok()? * scale).ok().filter(|time| !time.is_zero())
+}

@@ -1,0 +1,101 @@
+use super::DatabaseArg;
+use super::search::{SizeValues, combinations, parse_size, usable};
+use crate::kernel::{self, KernelArgs};
+use crate::search::{problem_of, trial_key};
+use crate::{devices, scratch::Scratch, text};
+use anyhow::{Result, anyhow, bail};
+use ktune_core::strategy::Point;
+use ktune_core::{Instance, Shard, Space, did_you_mean};
+use ktune_db::{Database, Filter, Trial};
+
+/// Print a variant's final source, with its result and build log
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  ktune show gemm.cu --device cuda > winner.cu
+  ktune show gemm.cl TM=8 PAD=0")]
+pub struct Args {
+    #[command(flatten)]
+    kernel: KernelArgs,
+    /// The variant; other parameters have their first value [default: the winner, or else the reference]
+    #[arg(value_name = "NAME=VALUE")]
+    params: Vec<String>,
+    /// As for `search`; the first device that matches is shown
+    #[arg(long, value_name = "SEL", default_value = "all")]
+    device: Vec<String>,
+    #[command(flatten)]
+    database: DatabaseArg,
+    /// Override one of the spec's sizes
+    #[arg(long, value_name = "NAME=V", value_parser = parse_size)]
+    size: Vec<SizeValues>,
+    /// Show the result of a search with --cold-cache
+    #[arg(long)]
+    cold_cache: bool,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let project = args.kernel.load()?;
+    let device = usable(devices::select(&args.device, &Scratch::new()?)?, &project)?.remove(0);
+    let instance = kernel::instance(&project, &combinations(&args.size)[0], &device.info)?;
+    let (problem, identity) = (problem_of(&instance, args.cold_cache), &device.info.identity);
+    let (mut trials, mut winner) = (Vec::new(), None);
+    if args.database.db.exists() {
+        let database = Database::open_read_only(&args.database.db)?;
+        trials = database.trials(Filter { kernel: None, problem: Some(&problem), device: Some(identity) })?;
+        winner = database.winner(&problem, identity)?.filter(|winner| winner.problem == problem);
+    }
+    let space = Space::new(&instance, Shard::WHOLE)?;
+    let winner = winner.and_then(|winner| space.point_of(&winner.params));
+    let point = winner
+        .clone()
+        .filter(|_| args.params.is_empty())
+        .map_or_else(|| point_of(&args.params, &instance), Ok)?;
+    let (params, variant) =
+        (instance.params(&point), instance.variant(&point).map_err(ktune_core::Error::from)?);
+    let key = trial_key(&problem, identity, &params, Some(&variant));
+    let role = if winner == Some(point) { "The winner" } else { "A variant" };
+    let mut head = format!("{role} on {}: {}\n", device.label(), text::params(&params));
+    for launch in &variant.details.launches {
+        head += &format!(
+            "Launch {} with global {:?} and local {:?}\n",
+            launch.kernel, launch.global, launch.local
+        );
+    }
+    if !variant.details.options.is_empty() {
+        head += &format!("Options: {}\n", variant.details.options.join(" "));
+    }
+    head += &trials.iter().find(|trial| trial.key == key).map_or("Not tried yet".into(), outcome);
+    // As comments, so that the output compiles.
+    let head: String =
+        head.lines().map(|line| format!("// {}\n", line.trim_end_matches(['\\', ' ']))).collect();
+    Ok(text::print(&format!("{head}\n{}", variant.source))?)
+}
+
+fn point_of(assignments: &[String], instance: &Instance) -> Result<Point> {
+    let params = &instance.project.spec.params;
+    let mut point = vec![0; params.len()];
+    for assignment in assignments {
+        let (name, value) =
+            assignment.split_once('=').ok_or_else(|| anyhow!("write `{assignment}` as NAME=VALUE"))?;
+        let Some(position) = params.iter().position(|param| param.name == name) else {
+            bail!(
+                "there is no parameter `{name}`; {}",
+                did_you_mean(name, params.iter().map(|param| &param.name))
+            );
+        };
+        let values = params[position].values.iter();
+        let values: Vec<_> =
+            values.map(|value| value.as_str().map_or(value.to_string(), String::from)).collect();
+        let index = values.iter().position(|known| known == value);
+        point[position] =
+            index.ok_or_else(|| anyhow!("`{name}` has no value {value}; it has {}", values.join(", ")))?;
+    }
+    Ok(point)
+}
+
+fn outcome(trial: &Trial) -> String {
+    let result = trial.time_ms.map_or(trial.reason.clone(), |time| {
+        format!("{} over {} runs", text::milliseconds(time), trial.runs)
+    });
+    let log = if trial.build_log.is_empty() { "empty".into() } else { format!("\n{}", trial.build_log) };
+    format!("Result: {}, {result}\nBuild log: {log}", trial.status)
+}

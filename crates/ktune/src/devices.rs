@@ -1,0 +1,158 @@
+//! Finding and choosing devices.
+//!
+//! Each OpenCL driver is asked in a process of its own: two PoCLs in one process hide each other's
+//! devices, and a driver that crashes would hide them all.
+
+use crate::scratch::Scratch;
+use crate::worker::protocol::{Reply, Request, Stop};
+use crate::worker::{Environment, Limits, Worker};
+use crate::{text, unix};
+use anyhow::{Result, bail};
+use ktune_db::Api;
+use ktune_device::{DeviceInfo, Listing};
+use std::path::PathBuf;
+use std::{env, fs, thread, time::Duration};
+
+const LISTING_LIMIT: Duration = Duration::from_secs(60);
+
+pub const WHAT_TO_INSTALL: &str = "no CUDA or OpenCL device was found
+  For the CPU, install PoCL: `apt install pocl-opencl-icd` on Debian and Ubuntu, `dnf install pocl` on Fedora.
+  For an NVIDIA GPU, install its driver, and the CUDA toolkit for NVRTC.
+  For an AMD GPU, install ROCm's OpenCL or `mesa-opencl-icd`; for an Intel GPU, `intel-opencl-icd`.";
+
+#[derive(Clone)]
+pub struct Found {
+    /// `cuda:0`, `opencl:1`
+    pub id: String,
+    pub info: DeviceInfo,
+    pub environment: Environment,
+}
+
+impl Found {
+    pub fn label(&self) -> String {
+        format!("{} {}", self.id, self.info.identity.name)
+    }
+
+    fn matches(&self, selector: &str) -> bool {
+        let identity = &self.info.identity;
+        match selector {
+            "all" => true,
+            "cpu" | "gpu" => identity.kind.name() == selector,
+            "cuda" | "opencl" => identity.api.name() == selector,
+            _ if selector.starts_with("cuda:") || selector.starts_with("opencl:") => self.id == selector,
+            _ => {
+                let short = identity.platform.replace("Portable Computing Language", "PoCL");
+                let names =
+                    [&identity.name, &identity.platform, &identity.vendor, &self.info.vendor_name, &short];
+                names.iter().any(|name| name.to_lowercase().contains(selector))
+            }
+        }
+    }
+}
+
+/// The devices that any of `selectors` names. It is an error if one of them names none.
+pub fn select(selectors: &[String], scratch: &Scratch) -> Result<Vec<Found>> {
+    let selectors: Vec<_> = selectors.iter().map(|selector| selector.trim().to_lowercase()).collect();
+    // Starting a driver takes up to a second, so an API that cannot match is not asked.
+    let could_match = |api: &Api| {
+        let excludes = |selector: &String| {
+            matches!(
+                (api, selector.split(':').next()),
+                (Api::Cuda, Some("opencl" | "cpu")) | (Api::OpenCl, Some("cuda"))
+            )
+        };
+        !selectors.iter().all(excludes)
+    };
+    let apis: Vec<_> = Api::ALL.iter().copied().filter(could_match).collect();
+    let mut devices = discover(&apis, scratch)?;
+    if let Some(selector) =
+        selectors.iter().find(|selector| !devices.iter().any(|found| found.matches(selector)))
+    {
+        let all = if apis == Api::ALL { devices } else { discover(Api::ALL, scratch)? };
+        if all.is_empty() {
+            bail!(WHAT_TO_INSTALL);
+        }
+        let names = all.iter().map(|found| format!("{} {}", found.id, text::device(&found.info.identity)));
+        let names: Vec<_> = names.collect();
+        let all_words = format!("all cpu gpu cuda opencl pocl {}", names.join(" ").to_lowercase());
+        let words = all_words.split([' ', '(', ')']).filter(|word| word.len() > 2 && word != selector);
+        let near = Some(ktune_core::did_you_mean(selector, words)).filter(|help| help.starts_with("did"));
+        let near = near.map_or(String::new(), |help| format!(" {help}"));
+        bail!("no device matches `{selector}`;{near} these are here:\n  {}", names.join("\n  "));
+    }
+    devices.retain(|found| selectors.iter().any(|selector| found.matches(selector)));
+    Ok(devices)
+}
+
+/// Warns of drivers that fail, and goes on without them.
+pub fn discover(apis: &[Api], scratch: &Scratch) -> Result<Vec<Found>> {
+    let mut probes = Vec::new();
+    for &api in apis {
+        let plain = Environment { scratch: scratch.path().into(), vendors: None };
+        let drivers = if api == Api::OpenCl { opencl_drivers() } else { Vec::new() };
+        if drivers.is_empty() {
+            probes.push((api, api.to_string(), plain.clone()));
+        }
+        for (path, contents) in drivers {
+            let vendors = scratch.new_directory()?;
+            fs::write(vendors.join("driver.icd"), contents)?;
+            probes.push((
+                api,
+                path.display().to_string(),
+                Environment { vendors: Some(vendors), ..plain.clone() },
+            ));
+        }
+    }
+    let listings: Vec<_> = thread::scope(|scope| {
+        let asking: Vec<_> =
+            probes.iter().map(|(api, _, environment)| scope.spawn(|| list(*api, environment))).collect();
+        asking.into_iter().map(|thread| thread.join().unwrap_or(Err(Stop::Cancelled))).collect()
+    });
+    let (mut devices, mut warnings) = (Vec::<Found>::new(), Vec::new());
+    for ((api, driver, environment), listing) in probes.into_iter().zip(listings) {
+        let listing = listing.inspect_err(|stop| warnings.push(format!("the driver {driver} fails: {stop}")));
+        let Listing { devices: listed, problems } = listing.unwrap_or_default();
+        warnings.extend(problems);
+        // A loader that ignores OCL_ICD_VENDORS shows every process the same devices.
+        for info in listed {
+            if devices.iter().all(|found| found.info != info) {
+                let number = devices.iter().filter(|found| found.info.identity.api == api).count();
+                devices.push(Found { id: format!("{api}:{number}"), info, environment: environment.clone() });
+            }
+        }
+    }
+    warnings.dedup();
+    warnings.iter().for_each(|warning| text::note(&format!("warning: {warning}")));
+    Ok(devices)
+}
+
+fn list(api: Api, environment: &Environment) -> Result<Listing, Stop> {
+    let limits = Limits { compile: LISTING_LIMIT, run: LISTING_LIMIT, is_cancelled: &unix::is_interrupted };
+    let mut worker = Worker::start(environment)?;
+    let reply = worker.ask(&Request::List(api), limits, &mut |_| {});
+    // A driver takes a while to let go, and nothing needs to wait for that.
+    thread::spawn(|| drop(worker));
+    match reply? {
+        Reply::Listing(listing) => Ok(listing),
+        _ => Err(Stop::out_of_turn()),
+    }
+}
+
+/// The `.icd` files that the loader would read. None if it is configured in some other way.
+fn opencl_drivers() -> Vec<(PathBuf, Vec<u8>)> {
+    if env::var_os("OCL_ICD_FILENAMES").is_some() {
+        return Vec::new();
+    }
+    let named =
+        ["OCL_ICD_VENDORS", "OPENCL_VENDOR_PATH"].into_iter().filter_map(env::var_os).find(|v| !v.is_empty());
+    let conda = env::var_os("CONDA_PREFIX").map(|prefix| PathBuf::from(prefix).join("etc/OpenCL/vendors"));
+    let roots = match named {
+        Some(named) => vec![PathBuf::from(named)],
+        None => [PathBuf::from("/etc/OpenCL/vendors")].into_iter().chain(conda).collect(),
+    };
+    let entries = roots.iter().flat_map(fs::read_dir).flatten().flatten().map(|entry| entry.path());
+    let mut files: Vec<_> = entries.chain(roots.iter().cloned()).collect();
+    files.retain(|path| path.extension().is_some_and(|extension| extension == "icd"));
+    files.sort();
+    files.into_iter().filter_map(|path| fs::read(&path).ok().map(|contents| (path, contents))).collect()
+}

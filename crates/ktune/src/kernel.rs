@@ -1,0 +1,99 @@
+//! Loads a kernel file, and joins it to a device and to the translator.
+
+use crate::text;
+use anyhow::Result;
+use ktune_core::source::Dialect;
+use ktune_core::{Instance, LoadOptions, Project, Target};
+use ktune_db::{Api, Size};
+use ktune_device::DeviceInfo;
+use serde_json::{Value, json};
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+#[derive(clap::Args)]
+pub struct KernelArgs {
+    /// The kernel: *.cl, *.cu, *.cl.j2 or *.cu.j2
+    pub file: PathBuf,
+    /// Which kernel, in a file that has several and no spec
+    #[arg(long, value_name = "NAME")]
+    kernel: Option<String>,
+    /// Look for headers and imported templates here too
+    #[arg(short = 'I', value_name = "DIR")]
+    include_dirs: Vec<PathBuf>,
+    /// Define a macro in every variant
+    #[arg(short = 'D', value_name = "NAME[=VALUE]")]
+    defines: Vec<String>,
+}
+
+impl KernelArgs {
+    pub fn load(&self) -> Result<Project> {
+        let defines = self.defines.iter().map(|text| text.split_once('=').unwrap_or((text, "1")));
+        let options = LoadOptions {
+            include_dirs: self.include_dirs.clone(),
+            defines: defines.map(|(name, value)| (name.into(), value.into())).collect(),
+            kernel: self.kernel.clone(),
+        };
+        let project = Project::load(&self.file, options, &read)?;
+        project.warnings.iter().for_each(|warning| text::note(&format!("warning: {warning}")));
+        Ok(project)
+    }
+}
+
+fn read(path: &Path) -> io::Result<(PathBuf, Vec<u8>)> {
+    // Reading a pipe or a device might never end.
+    if !fs::metadata(path)?.is_file() {
+        return Err(io::ErrorKind::NotFound.into());
+    }
+    Ok((path.canonicalize()?, fs::read(path)?))
+}
+
+/// Whether the device can be given the kernel at all.
+pub fn can_run(project: &Project, device: &DeviceInfo) -> bool {
+    project.dialect() == Dialect::Cuda || device.identity.api == Api::OpenCl
+}
+
+pub fn instance<'a>(
+    project: &'a Project,
+    size: &Size,
+    device: &DeviceInfo,
+) -> ktune_core::Result<Instance<'a>> {
+    Instance::new(project, size, target(device), &crate::translate::cuda_to_opencl)
+}
+
+/// The device as one flat object, for `device.*` and `ktune devices --json`.
+pub fn properties(device: &DeviceInfo) -> Value {
+    let (mut flat, all) = (json!(device.identity), json!(device));
+    let shown = all
+        .as_object()
+        .into_iter()
+        .flatten()
+        .filter(|(key, _)| !["identity", "index"].contains(&key.as_str()));
+    shown.for_each(|(key, value)| flat[key] = value.clone());
+    flat
+}
+
+fn target(device: &DeviceInfo) -> Target {
+    let (dialect, mut predefined) = match device.identity.api {
+        Api::Cuda => {
+            let capability = device.identity.architecture.trim_start_matches("sm_");
+            let flags =
+                ["__CUDACC__", "__CUDACC_RTC__", "__cplusplus"].map(|name| (name.into(), "201703".into()));
+            (Dialect::Cuda, [&flags[..], &[("__CUDA_ARCH__".into(), format!("{capability}0"))]].concat())
+        }
+        Api::OpenCl => {
+            let versions = ["__OPENCL_VERSION__", "__OPENCL_C_VERSION__", "CL_VERSION_1_2"];
+            (Dialect::OpenCl, versions.map(|name| (name.into(), "120".into())).into())
+        }
+    };
+    predefined.extend(device.extensions.iter().map(|name| (name.clone(), "1".into())));
+    Target {
+        dialect,
+        max_work_group_size: device.max_work_group_size,
+        max_work_item_sizes: device.max_work_item_sizes,
+        max_groups: device.max_groups,
+        local_mem_size: device.local_mem_size,
+        max_alloc_size: device.max_alloc_size,
+        predefined,
+        properties: properties(device),
+    }
+}

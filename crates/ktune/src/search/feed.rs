@@ -1,0 +1,116 @@
+//! Which points a search tries, and how many.
+
+use super::{Settings, store::Store};
+use anyhow::Result;
+use ktune_core::Space;
+use ktune_core::strategy::{Domain, Kind, Point, Strategy};
+use ktune_db::Trial;
+use std::collections::{HashSet, VecDeque};
+
+/// With no strategy and no budget, a space up to this size is searched whole.
+const SMALL_SPACE: usize = 2048;
+/// The budget for a larger one.
+const DEFAULT_BUDGET: usize = 512;
+
+/// The points to try: the reference, an earlier run's, then the strategy's.
+pub struct Feed<'a> {
+    pub space: &'a Space<'a>,
+    strategy: Box<dyn Strategy + 'a>,
+    pub is_adaptive: bool,
+    queue: VecDeque<Point>,
+    /// How many of an earlier run's points have yet to come back.
+    pub resuming: usize,
+    issued: HashSet<Point>,
+    budget: usize,
+    /// How many will be tried, if that is known.
+    pub expected: Option<usize>,
+}
+
+impl<'a> Feed<'a> {
+    pub fn new(
+        space: &'a Space,
+        settings: &Settings,
+        store: &Store,
+        earlier: &[Trial],
+        warnings: &mut Vec<String>,
+    ) -> Result<Self> {
+        let count = count_if_small(space);
+        let has_budget = settings.max_variants.is_some() || settings.max_time.is_some();
+        let mut budget = settings.max_variants.unwrap_or(usize::MAX);
+        let kind = match (settings.strategy, has_budget, count) {
+            (Some(kind), ..) => kind,
+            (None, false, Some(_)) => Kind::Exhaustive,
+            (None, true, _) => Kind::default(),
+            (None, false, None) => {
+                budget = DEFAULT_BUDGET;
+                warnings.push(format!(
+                    "the space is large, so the search was limited to {budget} variants; see --budget"
+                ));
+                Kind::default()
+            }
+        };
+        let is_adaptive = !matches!(kind, Kind::Exhaustive | Kind::Random);
+        let mut queue = VecDeque::from([space.reference()]);
+        let mut priors = Vec::new();
+        if is_adaptive {
+            // Its path depends on times and on the order of results, so it would not retrace its steps.
+            let points = earlier.iter().filter_map(|trial| space.point_of(&trial.params));
+            queue.extend(points.filter(|point| space.is_valid(point)));
+            priors = store.priors(space)?;
+        }
+        let expected = count.map(|count| count.min(budget)).or((budget < usize::MAX).then_some(budget));
+        let strategy = kind.start(space, settings.seed, &priors);
+        Ok(Self {
+            space,
+            strategy,
+            is_adaptive,
+            queue,
+            resuming: 0,
+            issued: HashSet::new(),
+            budget,
+            expected,
+        })
+    }
+
+    /// May give fewer than `room`, or none, without being done.
+    pub fn take(&mut self, room: usize) -> Vec<Point> {
+        let mut points = Vec::new();
+        while points.len() < room.min(self.budget)
+            && let Some(point) = self.queue.pop_front()
+        {
+            if self.issued.insert(point.clone()) {
+                self.resuming += usize::from(self.issued.len() > 1);
+                points.push(point);
+            }
+        }
+        if points.is_empty() && self.resuming == 0 && room.min(self.budget) > 0 {
+            points = self.strategy.ask(room.min(self.budget));
+            points.retain(|point| self.issued.insert(point.clone()));
+        }
+        self.budget -= points.iter().filter(|point| self.space.owns(point)).count();
+        points
+    }
+
+    pub fn tell(&mut self, point: &[usize], trial: &Trial) {
+        self.resuming -= usize::from(self.resuming > 0 && !trial.is_reference);
+        if self.space.owns(point) {
+            self.strategy.tell(point, trial.time_ms);
+        }
+    }
+
+    pub fn is_done(&self) -> bool {
+        self.budget == 0 || self.queue.is_empty() && self.strategy.is_exhausted()
+    }
+}
+
+/// The number of valid points, if they are few and quick to find.
+fn count_if_small(space: &Space) -> Option<usize> {
+    if space.upper_bound() > 1 << 20 {
+        return None;
+    }
+    let (mut walk, mut count) = (Kind::Exhaustive.start(space, 0, &[]), 0);
+    while !walk.is_exhausted() && count <= SMALL_SPACE {
+        count += walk.ask(SMALL_SPACE + 1).len();
+    }
+    (count <= SMALL_SPACE).then_some(count)
+}

@@ -1,0 +1,111 @@
+//! The search: `ask → render, compile (all cores) → check, time (one at a time) → tell → SQLite`.
+
+mod agreement;
+mod coordinator;
+mod feed;
+mod limits;
+mod pool;
+mod progress;
+mod rematch;
+mod rig;
+mod session;
+mod store;
+pub mod summary;
+
+pub use coordinator::{Entry, Search};
+pub use session::{problem_of, trial_key};
+
+use crate::devices::Found;
+use crate::scratch::Scratch;
+use crate::{kernel, unix};
+use ktune_core::{Project, Shard, strategy};
+use ktune_db::{Problem, Size};
+use progress::Progress;
+use std::{path::PathBuf, thread, time::Duration};
+
+pub struct Settings {
+    pub database: PathBuf,
+    /// `None` leaves the choice to the size of the space.
+    pub strategy: Option<strategy::Kind>,
+    pub max_variants: Option<usize>,
+    pub max_time: Option<Duration>,
+    pub timeout: Option<Duration>,
+    pub compile_timeout: Duration,
+    pub seed: u64,
+    pub shard: Shard,
+    pub jobs: usize,
+    pub cold_cache: bool,
+    pub retry_failed: bool,
+}
+
+/// What one search, of one size on one device, found.
+pub struct Report {
+    pub device: Found,
+    pub problem: Option<Problem>,
+    pub search: Search,
+    /// Where the reference's outputs are, if it ran.
+    directory: PathBuf,
+    buffers: Vec<Option<ktune_core::variant::Buffer>>,
+}
+
+/// What all of a command's searches share.
+struct Context<'a> {
+    project: &'a Project,
+    settings: &'a Settings,
+    scratch: &'a Scratch,
+    progress: Progress,
+}
+
+/// Searches each size on each device. Devices go side by side unless they share hardware.
+pub fn run(
+    project: &Project,
+    sizes: &[Size],
+    devices: &[Found],
+    settings: &Settings,
+    scratch: &Scratch,
+) -> Vec<Report> {
+    let context = &Context { project, settings, scratch, progress: Progress::new() };
+    let mut reports: Vec<Report> = thread::scope(|scope| {
+        let queues = by_hardware(devices).into_iter().map(|queue| {
+            let searches = queue.into_iter().flat_map(|device| sizes.iter().map(move |size| (device, size)));
+            let searches = searches.take_while(|_| !unix::is_interrupted());
+            scope.spawn(|| searches.map(|(device, size)| context.search(device, size)).collect::<Vec<_>>())
+        });
+        let threads: Vec<_> = queues.collect();
+        threads
+            .into_iter()
+            .flat_map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            .collect()
+    });
+    reports.sort_by_key(|report| devices.iter().position(|device| device.id == report.device.id));
+    agreement::warn_of_disagreement(&mut reports);
+    reports
+}
+
+impl Context<'_> {
+    fn search(&self, device: &Found, size: &Size) -> Report {
+        let (search, directory, buffers) = (Search::default(), PathBuf::new(), Vec::new());
+        let mut report = Report { device: device.clone(), problem: None, search, directory, buffers };
+        let mut run = || -> anyhow::Result<()> {
+            let instance = kernel::instance(self.project, size, &device.info)?;
+            report.problem = Some(problem_of(&instance, self.settings.cold_cache));
+            report.buffers = instance.buffers().into();
+            report.directory = self.scratch.new_directory()?;
+            coordinator::run(self, &instance, device, &report.directory, &mut report.search)
+        };
+        report.search.error = run().err().map(|error| format!("{error:#}"));
+        report
+    }
+}
+
+fn by_hardware(devices: &[Found]) -> Vec<Vec<&Found>> {
+    let mut queues: Vec<Vec<&Found>> = Vec::new();
+    for device in devices {
+        let shares =
+            |queue: &Vec<&Found>| queue.iter().any(|other| other.info.shares_hardware_with(&device.info));
+        let (sharing, apart): (Vec<_>, Vec<_>) = queues.into_iter().partition(shares);
+        queues = apart;
+        queues.push(sharing.into_iter().flatten().chain([device]).collect());
+    }
+    queues
+}

@@ -1,0 +1,233 @@
+//! Decides the winner. The fastest of many noisy times is partly luck, so the leaders run again,
+//! in turns, with nothing compiling; and they are checked again, which catches rare races.
+
+use super::coordinator::Search;
+use super::rig::{Program, Runner};
+use super::session::{Session, set_failure, set_time};
+use super::store::Store;
+use crate::worker::protocol::{Failure, Stop};
+use crate::worker::with_zeros;
+use anyhow::{Result, bail};
+use ktune_core::Space;
+use ktune_core::statistics::{Samples, batch};
+use ktune_core::variant::Plan;
+use ktune_db::{Winner, key_of};
+use ktune_device::Built;
+use std::collections::HashSet;
+use std::time::{Duration, Instant};
+
+/// Leaders are within this factor of the fastest.
+pub const MARGIN: f64 = 1.25;
+const MAX_LEADERS_ON_GPU: usize = 10;
+/// A CPU's driver must compile each again.
+const MAX_LEADERS_ON_CPU: usize = 5;
+/// If the machine has slowed down, variants outside the rematch look faster than those in it,
+/// and get a heat of their own against its winner.
+const MAX_HEATS: usize = 4;
+const MIN_ROUNDS: usize = 3;
+const MAX_ROUNDS: usize = 40;
+/// Leaders are checked again in this many of the first rounds.
+const CHECKED_ROUNDS: usize = 3;
+const RUNS_PER_ROUND: usize = 3;
+const PRECISION: f64 = 0.005;
+const TIME_PER_HEAT: Duration = Duration::from_secs(1);
+
+pub fn decide(session: &Session, space: &Space, store: &Store, search: &mut Search) -> Result<()> {
+    let incumbent = store.incumbent()?;
+    if let Some(settled) =
+        incumbent.as_ref().and_then(|winner| still_stands(winner, search).zip(Some(winner)))
+    {
+        let (index, mut winner) = (settled.0, settled.1.clone());
+        search.best = Some(index);
+        // Its files may have changed in ways that do not matter, and must not look stale.
+        winner.details.inputs = store.inputs(session)?;
+        let variant = session.variant(&search.entries[index].point).ok();
+        variant.into_iter().for_each(|variant| {
+            let details = &mut winner.details;
+            (details.constraints, details.flops, details.bytes) =
+                (variant.details.constraints, variant.details.flops, variant.details.bytes);
+        });
+        return if winner == *settled.1 {
+            Ok(())
+        } else {
+            store.offer(&winner, |stored| stored == settled.1)
+        };
+    }
+    let decided = match hold_heats(session, store, search) {
+        Ok(decided) => decided,
+        Err(Halt::Stop(Stop::Cancelled)) => return Ok(()),
+        Err(Halt::Stop(stop)) => bail!("{stop}"),
+        Err(Halt::Store(error)) => return Err(error),
+    };
+    let Some((best, built)) = decided else { return Ok(()) };
+    let mut winner = store.winner(session, search, best, &built)?;
+    winner.details.field = field(search);
+    store.offer(&winner, |incumbent| {
+        let was_beaten =
+            search.entries.iter().any(|entry| entry.is_listed && entry.trial.key == incumbent.trial);
+        let is_allowed = space.point_of(&incumbent.params).is_some_and(|point| space.allows(&point));
+        was_beaten || !is_allowed || winner.time_ms < incumbent.time_ms
+    })
+}
+
+/// The hash of the trials that could win.
+fn field(search: &Search) -> String {
+    let mut keys: Vec<_> =
+        search.ranking().into_iter().map(|index| &search.entries[index].trial.key).collect();
+    keys.sort();
+    key_of(keys)
+}
+
+/// The stored winner's entry, if nothing that this search saw can unseat it.
+fn still_stands(winner: &Winner, search: &Search) -> Option<usize> {
+    let ranking = search.ranking();
+    let place = ranking.iter().position(|&index| search.entries[index].trial.key == winner.trial)?;
+    let is_all_cached = ranking.iter().all(|&index| search.entries[index].cached);
+    let was_decided = !winner.details.field.is_empty();
+    (is_all_cached && was_decided && (place == 0 || winner.details.field == field(search)))
+        .then_some(ranking[place])
+}
+
+enum Halt {
+    Stop(Stop),
+    Store(anyhow::Error),
+}
+
+impl From<Stop> for Halt {
+    fn from(stop: Stop) -> Self {
+        Self::Stop(stop)
+    }
+}
+
+struct Leader {
+    index: usize,
+    program: Program,
+    plan: Plan,
+    samples: Samples,
+    failure: Option<Failure>,
+    is_beaten: bool,
+}
+
+/// Returns the winner with its binary. `search.best` is right at every step, in case of Ctrl-C.
+fn hold_heats(session: &Session, store: &Store, search: &mut Search) -> Result<Option<(usize, Built)>, Halt> {
+    let (mut seen, mut champion) = (HashSet::new(), None::<Leader>);
+    for heat in 0.. {
+        let ranking = search.ranking();
+        let time = |index: usize| search.entries[index].trial.time_ms.unwrap_or(f64::INFINITY);
+        let Some(&fastest) = ranking.first() else { break };
+        let cutoff = match &champion {
+            Some(_) if heat >= MAX_HEATS => break,
+            Some(champion) => time(champion.index),
+            None => MARGIN * time(fastest),
+        };
+        let most = if session.rig.is_cpu() { MAX_LEADERS_ON_CPU } else { MAX_LEADERS_ON_GPU };
+        let near = ranking.into_iter().filter(|&index| time(index) < cutoff);
+        let chosen: Vec<_> =
+            near.filter(|&index| seen.insert(search.entries[index].trial.code.clone())).take(most).collect();
+        if chosen.is_empty() {
+            break;
+        }
+        let mut leaders: Vec<_> = champion.take().into_iter().collect();
+        for index in chosen {
+            leaders.push(enter(session, search, index)?);
+        }
+        race(&mut session.rig.runner()?, &mut leaders)?;
+        champion = settle(leaders, store, search).map_err(Halt::Store)?;
+        if champion.is_none() {
+            // Those that it had beaten are in the running again.
+            seen.clear();
+        }
+    }
+    let Some(Leader { index, mut program, plan, .. }) = champion else { return Ok(None) };
+    if program.built.binary.is_empty() {
+        // PoCL's binary holds the code for a work-group size only once it has been launched.
+        let mut runner = session.rig.runner()?;
+        runner.time(&program, &plan, 1)?;
+        program.built.binary = runner.binary(&program).unwrap_or_default();
+    }
+    Ok(Some((index, program.built)))
+}
+
+fn enter(session: &Session, search: &Search, index: usize) -> Result<Leader, Stop> {
+    let (entry, rig) = (&search.entries[index], session.rig);
+    let variant = session.variant(&entry.point)?;
+    let plan = with_zeros(&variant.plan, &session.baseline()?.captured.zeroed);
+    let program = match &entry.built {
+        Some(built) => rig.program(&variant, Built::clone(built)),
+        None if rig.is_cpu() => rig.program(&variant, Built::default()),
+        None => rig.compile(&variant)?.0,
+    };
+    Ok(Leader { index, program, plan, samples: Samples::default(), failure: None, is_beaten: false })
+}
+
+fn race(runner: &mut Runner, leaders: &mut [Leader]) -> Result<(), Stop> {
+    leaders.iter_mut().for_each(|leader| (leader.samples, leader.is_beaten) = (Samples::default(), false));
+    let mut start = Instant::now();
+    for round in 0..MAX_ROUNDS {
+        // Each round starts with another, so that none always follows the same one.
+        for turn in 0..leaders.len() {
+            let leader = &mut leaders[(turn + round) % leaders.len()];
+            if leader.failure.is_none() && !leader.is_beaten {
+                match leader.run(runner, round < CHECKED_ROUNDS) {
+                    Err(Stop::Failed(failure)) => leader.failure = Some(failure),
+                    other => other?,
+                }
+            }
+        }
+        if round == 0 {
+            // That round also loaded them.
+            start = Instant::now();
+        }
+        if round + 1 >= MIN_ROUNDS && (is_decided(leaders) || start.elapsed() > TIME_PER_HEAT) {
+            break;
+        }
+    }
+    Ok(())
+}
+
+impl Leader {
+    fn run(&mut self, runner: &mut Runner, is_checked: bool) -> Result<(), Stop> {
+        if is_checked {
+            runner.check(&self.program, &self.plan, Duration::ZERO)?;
+        }
+        let count = self.samples.median().map_or(1, |median| batch(median, RUNS_PER_ROUND));
+        self.samples.extend(runner.time(&self.program, &self.plan, count)?);
+        Ok(())
+    }
+}
+
+/// Retires those whose confidence interval lies above another's. The rest go on until one is left,
+/// or until they are too close to matter.
+fn is_decided(leaders: &mut [Leader]) -> bool {
+    let mut running: Vec<_> =
+        leaders.iter_mut().filter(|leader| leader.failure.is_none() && !leader.is_beaten).collect();
+    let bar =
+        running.iter().filter_map(|leader| Some(leader.samples.interval()?.1)).fold(f64::INFINITY, f64::min);
+    running
+        .iter_mut()
+        .for_each(|leader| leader.is_beaten = leader.samples.interval().is_some_and(|(low, _)| low > bar));
+    running.retain(|leader| !leader.is_beaten);
+    running
+        .iter()
+        .all(|leader| leader.samples.is_precise(if running.len() == 1 { 4.0 * PRECISION } else { PRECISION }))
+}
+
+/// Records a heat, also for the leaders' twins, and returns its winner.
+fn settle(mut leaders: Vec<Leader>, store: &Store, search: &mut Search) -> Result<Option<Leader>> {
+    let mut changed = Vec::new();
+    for leader in &leaders {
+        let code = search.entries[leader.index].trial.code.clone();
+        for entry in search.entries.iter_mut().filter(|entry| entry.trial.code == code) {
+            set_time(&mut entry.trial, &leader.samples);
+            entry.trial.rematched = true;
+            leader.failure.iter().for_each(|failure| set_failure(&mut entry.trial, failure));
+            changed.push(entry.trial.clone());
+        }
+    }
+    leaders.retain(|leader| leader.failure.is_none());
+    let median = |leader: &Leader| leader.samples.median().unwrap_or(f64::INFINITY);
+    let champion = leaders.into_iter().min_by(|left, right| median(left).total_cmp(&median(right)));
+    search.best = champion.as_ref().map(|leader| leader.index).or(search.ranking().first().copied());
+    store.record(&changed)?;
+    Ok(champion)
+}
