@@ -1,6 +1,6 @@
 //! Joining databases, and dropping what is out of date.
 
-use crate::{Contents, Database, Error, Filter, Status, Trial, Winner};
+use crate::{Contents, Database, Error, Filter, InputFile, Problem, Status, Trial, Winner, content_hash};
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 /// How many records a merge added or replaced, or a pruning removed.
@@ -40,7 +40,8 @@ impl Database {
         })
     }
 
-    /// Removes the results of each kernel file's earlier revisions.
+    /// Removes the results of each kernel file's earlier revisions, unless the files on disk are
+    /// still, or again, those of one.
     pub fn prune(&self, dry_run: bool) -> Result<Changes, Error> {
         let changes = self.atomically(|| {
             let (trials, winners) = (self.trials(Filter::default())?, self.winners(Filter::default())?);
@@ -50,7 +51,10 @@ impl Database {
             history.sort();
             let latest: HashMap<_, _> =
                 history.iter().map(|(_, p)| ((&p.kernel, &p.file), &p.revision)).collect();
-            let is_old = |p: &crate::Problem| latest[&(&p.kernel, &p.file)] != &p.revision;
+            let on_disk = winners.iter().filter(|winner| self.matches_disk(winner));
+            let on_disk: HashSet<_> = on_disk.map(|winner| &winner.problem.revision).collect();
+            let is_old =
+                |p: &Problem| latest[&(&p.kernel, &p.file)] != &p.revision && !on_disk.contains(&p.revision);
             let old: HashSet<_> = history.iter().map(|(_, p)| *p).filter(|p| is_old(p)).collect();
             for id in old.iter().filter(|_| !dry_run).map(|problem| problem.id()) {
                 self.execute("DELETE FROM winners WHERE problem = ?", [&id])?;
@@ -66,6 +70,14 @@ impl Database {
             self.execute("VACUUM", [])?;
         }
         Ok(changes)
+    }
+
+    fn matches_disk(&self, winner: &Winner) -> bool {
+        let is_same = |input: &InputFile| {
+            let bytes = std::fs::read(self.path().with_file_name("").join(&input.path));
+            bytes.is_ok_and(|bytes| content_hash(&bytes) == input.hash)
+        };
+        !winner.details.inputs.is_empty() && winner.details.inputs.iter().all(is_same)
     }
 }
 

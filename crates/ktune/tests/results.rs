@@ -96,6 +96,25 @@ fn merging_in_any_order_and_again_gives_the_same_database() {
 }
 
 #[test]
+fn pruning_keeps_the_revision_that_is_on_disk() {
+    let project = Project::new();
+    project.database("ktune.db", &[trial(1, "a", 1, Some(1.0))]);
+    project.database("ktune.db", &[trial(2, "b", 1, Some(1.0))]);
+    let database = Database::open(&project.path("ktune.db")).unwrap();
+    let mut old = database.winners(Filter::default()).unwrap().remove(0);
+    old.details.inputs.push(InputFile {
+        role: InputRole::Kernel,
+        path: "k.cl".into(),
+        hash: content_hash(b"old"),
+    });
+    database.put_winner(&old).unwrap();
+    for (source, removed) in [("old", "0 trials and 0 winners"), ("new", "1 trial and 1 winner")] {
+        project.write("k.cl", source);
+        assert_eq!(project.ktune("db prune").unwrap(), format!("removed {removed}\n"));
+    }
+}
+
+#[test]
 fn a_variant_that_was_wrong_on_one_machine_does_not_win_the_merge() {
     let project = Project::new();
     project.database("a", &[trial(1, "cpu", 2, Some(1.0))]);
@@ -253,6 +272,13 @@ n = 100
     assert_eq!(fs::read_to_string(project.path("fill.toml")).unwrap(), expected);
     assert!(project.ktune("convert t1.json").unwrap_err().contains("left untouched"));
 
+    problem["KernelSpecification"]["Arguments"][0]["MemType"] = "Constant".into();
+    project.write("t1.json", &problem.to_string());
+    assert_eq!(project.ktune("convert t1.json -o -").unwrap(), expected);
+    project.write("fill.cl", "__constant__ float out[9];");
+    assert!(project.ktune("convert t1.json -o -").unwrap_err().contains("`out` is a global symbol"));
+
+    project.write("fill.cl", "");
     problem["KernelSpecification"]["Arguments"][0]["FillType"] = "Script".into();
     project.write("t1.json", &problem.to_string());
     let error = project.ktune("convert t1.json -o -").unwrap_err();

@@ -65,7 +65,9 @@ pub fn compile(source: &str, variant: &Variant, architecture: &str) -> Result<Ve
     let c_string = |text: &str| CString::new(text).map_err(|error| error.to_string());
     let (source, name) = (c_string(source)?, c_string(&variant.name)?);
     let mut options = variant.options.clone();
-    options.push(format!("--gpu-architecture={architecture}"));
+    if !options.iter().any(|option| option.contains("-arch")) {
+        options.push(format!("--gpu-architecture={architecture}"));
+    }
     let includes = toolkits().flat_map(|root| ["include", "include/cccl"].map(|sub| root.join(sub)));
     options.extend(includes.map(|directory| format!("-I{}", directory.display())));
     let options = options.iter().map(|option| c_string(option)).collect::<Result<Vec<_>, _>>()?;

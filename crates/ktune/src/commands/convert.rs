@@ -1,6 +1,6 @@
 use crate::exchange::{self, t1::Problem};
 use anyhow::{Context, Result, ensure};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 /// Turn a T1 problem file into a spec beside its kernel
 #[derive(clap::Args)]
@@ -17,19 +17,20 @@ pub fn run(args: Args) -> Result<()> {
     let text = exchange::read_text(&args.problem)?;
     let problem: Problem =
         serde_json::from_str(&text).with_context(|| format!("{name} is not a T1 problem"))?;
-    let spec = problem.to_spec().with_context(|| format!("cannot convert {name}"))?;
+    let places = ["", ".."].map(|up| args.problem.with_file_name(up).join(problem.kernel_file()));
+    let kernel = places.iter().find(|path| path.is_file());
+    let source = kernel.map(|path| exchange::read_text(path)).transpose()?;
+    let spec = problem.to_spec(source.as_deref()).with_context(|| format!("cannot convert {name}"))?;
     if problem.has_references() {
         eprintln!(
             "warning: `ReferenceArguments` is not used; variants are checked against the reference \
              configuration, unless the spec names a .npy file as `expect`"
         );
     }
-    let kernel = args.problem.with_file_name("").join(problem.kernel_file());
     if let Some(output) = &args.output {
-        return exchange::write_output(output, &spec, [&args.problem, &kernel]);
+        return exchange::write_output(output, &spec, kernel.into_iter().chain([&args.problem]));
     }
-    let places = [kernel, args.problem.with_file_name("..").join(problem.kernel_file())];
-    let kernel = places.iter().find(|path| Path::is_file(path)).with_context(|| {
+    let kernel = kernel.with_context(|| {
         format!("{name}: its kernel is not at {}; name a file for the spec with -o", places[0].display())
     })?;
     let output = kernel.with_extension("toml");

@@ -15,12 +15,15 @@ static inline char *ktune_nvrtc_(const ktune_variant_ *variant, const char *arch
 #ifdef __NVRTC_H__
     const char *options[256], *home = getenv("CUDA_HOME") ? getenv("CUDA_HOME") : getenv("CUDA_PATH");
     char target[64], include[2][4096], *output = NULL;
-    int count = 0;
+    int count = 0, names_target = 0;
     size_t length = 0;
     nvrtcProgram program = NULL;
-    for (; variant->options[count] && count < 253; count++) options[count] = variant->options[count];
+    for (; variant->options[count] && count < 253; count++) {
+        options[count] = variant->options[count];
+        names_target |= strstr(options[count], "-arch") != NULL;
+    }
     snprintf(target, sizeof target, "--gpu-architecture=%s", architecture);
-    options[count++] = target;
+    if (!names_target) options[count++] = target;
     for (int i = 0; i < 2; i++) {
         snprintf(include[i], sizeof include[i], "-I%s/include%s", home ? home : "/usr/local/cuda", i ? "/cccl" : "");
         options[count++] = include[i];

@@ -84,7 +84,8 @@ impl Problem {
         !self.kernel_specification.reference_arguments.is_empty()
     }
 
-    pub fn to_spec(&self) -> Result<String> {
+    /// `source` is the kernel's, if it was found.
+    pub fn to_spec(&self, source: Option<&str>) -> Result<String> {
         let (space, kernel) = (&self.configuration_space, &self.kernel_specification);
         let api = kernel.language.to_lowercase();
         ensure!(
@@ -127,6 +128,11 @@ impl Problem {
                 .name
                 .as_ref()
                 .with_context(|| format!("argument {position} needs the kernel's `Name` for it"))?;
+            ensure!(
+                !argument.is_symbol(name, source),
+                "the argument `{name}` is a global symbol, which ktune does not fill; \
+                 make the kernel take it as an ordinary buffer"
+            );
             let value = argument.to_spec(&params).with_context(|| format!("the argument `{name}`"))?;
             Ok(format!("{} = {value}", key(name)))
         };
@@ -185,10 +191,18 @@ impl Kernel {
 }
 
 impl Argument {
+    /// Kernel Tuner also copies a `Constant` buffer to the `__constant__` array of its name, if any.
+    fn is_symbol(&self, name: &str, source: Option<&str>) -> bool {
+        let declares = |source: &str| {
+            let mut declarations =
+                source.split("__constant__").skip(1).filter_map(|rest| rest.split(';').next());
+            declarations.any(|declaration| declaration.contains(name))
+        };
+        self.memory_type == "Symbol"
+            || (self.mem_type.as_deref() == Some("Constant") && source.is_none_or(declares))
+    }
+
     fn to_spec(&self, params: &Params) -> Result<String> {
-        if self.memory_type == "Symbol" || self.mem_type.as_deref() == Some("Constant") {
-            bail!("ktune does not fill global symbols; pass the data as an ordinary buffer");
-        }
         let constant = || self.fill_value.as_ref().map(Value::to_string).context("it needs a `FillValue`");
         if self.memory_type == "Scalar" {
             return constant();
