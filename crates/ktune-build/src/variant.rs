@@ -21,7 +21,7 @@ pub fn convert(
     warnings: &mut Vec<String>,
 ) -> Result<Variant, String> {
     let [launch] = &winner.details.launches[..] else {
-        return Err("it is a pipeline of several kernels; embed each kernel on its own".into());
+        return Err("pipelines are not supported; name only the other kernels' files".into());
     };
     let mut sizing = Sizing::new(winner);
     let (here, elsewhere): (Vec<&Trial>, _) =

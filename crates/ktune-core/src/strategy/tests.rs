@@ -146,3 +146,14 @@ fn odd_times_and_values_do_not_stop_a_search() {
         assert_eq!(tried, 16, "{kind} {time:?}");
     }
 }
+
+#[test]
+fn late_in_a_long_search_the_model_still_knows_the_leaders() {
+    let domain = grid(&[12; 3], |_| true);
+    let mut strategy = Kind::Model.start(&domain, 0, &[]);
+    let everything = search(&mut *Kind::Exhaustive.start(&domain, 0, &[]), 64, 9999);
+    for point in everything.iter().filter(|point| **point != [3, 3, 3] && point[2] < 9) {
+        strategy.tell(point, bowl(point));
+    }
+    assert!(strategy.ask(4).contains(&vec![3, 3, 3]));
+}

@@ -1,6 +1,8 @@
 //! The header that `ktune embed` writes: a runtime in C99, then each kernel's tables and functions.
 
 mod tables;
+#[cfg(all(test, unix))]
+mod tests;
 
 use anyhow::{Result, ensure};
 use ktune_build::internal::{Kernel, Parameter, Passing, unique_names};

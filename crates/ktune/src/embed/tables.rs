@@ -102,7 +102,7 @@ impl Tables<'_> {
     }
 }
 
-fn device(device: &Identity) -> String {
+pub fn device(device: &Identity) -> String {
     let Identity { api: _, vendor, name, architecture, kind, platform, driver } = device;
     format!(
         "{{{}}}",
@@ -110,7 +110,7 @@ fn device(device: &Identity) -> String {
     )
 }
 
-fn symbol(operator: Operator) -> char {
+pub fn symbol(operator: Operator) -> char {
     match operator {
         Operator::Add => '+',
         Operator::Subtract => '-',

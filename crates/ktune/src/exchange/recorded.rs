@@ -138,6 +138,7 @@ fn from_csv(text: &str) -> Result<Table> {
         let record = record?;
         let time = match &record[time_column] {
             "" => None,
+            cell if cell.parse().is_ok_and(|time: f64| time.is_nan() || time == f64::INFINITY) => None,
             cell => {
                 Some(cell.parse().ok().filter(|time: &f64| time.is_finite() && *time >= 0.0).with_context(
                     || {
