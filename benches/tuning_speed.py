@@ -6,7 +6,7 @@ process; Kernel Tuner's is tune_kernel() alone, without Python's start-up or the
 
     benches/tuning_speed.py kernels/gemm.cu --device cuda --quick 48 --repeat 5
     benches/tuning_speed.py kernels/gemm.cl --device NVIDIA
-    taskset -c 0,1 benches/tuning_speed.py kernels/gemm.cl --device Portable --n 256
+    taskset -c 0,1 benches/tuning_speed.py kernels/gemm.cl --device Portable --n 256 --tolerate-wrong
 
 Needs kernel-tuner, with cuda-python or pyopencl. For a .cl file, --device is part of the OpenCL
 platform's name.
@@ -22,6 +22,7 @@ import tomllib
 import warnings
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 Configuration = frozenset[tuple[str, int]]
 
@@ -58,6 +59,13 @@ def run_kernel_tuner(args: argparse.Namespace) -> Search:
     params = tomllib.loads(source[len("/* ktune") : source.index("*/")])["params"]
     a, b = np.random.default_rng(0).random((2, n, n), np.float32)
     is_opencl = args.file.endswith(".cl")
+    verdicts: list[bool] = []
+
+    def verify(answer: list[Any], result: list[Any], atol: float) -> bool:
+        """Kernel Tuner's own check, but it would end the search at a variant that a driver miscompiles."""
+        verdicts.append(bool(np.allclose(answer[0], result[0], atol=atol)))
+        return True
+
     options = {
         "grid_div_x": ["block_size_x", "TN"],
         "grid_div_y": ["block_size_y", "TM"],
@@ -66,12 +74,15 @@ def run_kernel_tuner(args: argparse.Namespace) -> Search:
         "lang": "OpenCL" if is_opencl else "nvcuda",
         "platform": platform_index(args.device) if is_opencl else 0,
         "quiet": True,
+        "verify": verify if args.tolerate_wrong else None,
     }
     arguments = [np.zeros_like(a), a, b, np.int32(n)]
     start = time.perf_counter()
     results, _ = kernel_tuner.tune_kernel("gemm", source, (n, n), arguments, params, **options)
     wall_s = time.perf_counter() - start
     passed = [result for result in results if isinstance(result.get("time"), float)]
+    if verdicts:
+        passed = [result for result, is_right in zip(passed, verdicts, strict=True) if is_right]
     times = {frozenset((name, r[name]) for name in params): r["time"] for r in passed}
     return Search(wall_s, times, min(times, key=times.__getitem__))
 
@@ -103,6 +114,7 @@ def main() -> None:
     parser.add_argument("--ktune", default="target/release/ktune")
     parser.add_argument("--repeat", type=int, default=1, help="searches of each kind")
     parser.add_argument("--quick", metavar="BUDGET", action="append", default=[], help="also run the default strategy")
+    parser.add_argument("--tolerate-wrong", action="store_true", help="keep the peer going past wrong variants")
     parser.add_argument("--no-peer", action="store_true")
     args = parser.parse_args()
 

@@ -108,6 +108,9 @@ pub fn discover(apis: &[Api], scratch: &Scratch) -> Result<Vec<Found>> {
             probes.iter().map(|(api, _, environment)| scope.spawn(|| list(*api, environment))).collect();
         asking.into_iter().map(|thread| thread.join().unwrap_or(Err(Stop::Cancelled))).collect()
     });
+    if unix::is_interrupted() {
+        bail!("interrupted");
+    }
     let (mut devices, mut warnings) = (Vec::<Found>::new(), Vec::new());
     for ((api, driver, environment), listing) in probes.into_iter().zip(listings) {
         let listing = listing.inspect_err(|stop| warnings.push(format!("the driver {driver} fails: {stop}")));

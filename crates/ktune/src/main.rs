@@ -31,7 +31,7 @@ fn main() -> ExitCode {
         Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {
             text::note(&format!("error: {error:#}"));
-            ExitCode::FAILURE
+            if unix::is_interrupted() { unix::INTERRUPTED_STATUS.into() } else { ExitCode::FAILURE }
         }
     }
 }

@@ -1,8 +1,8 @@
 //! All of ktune's Unix-only code: signals, process groups and descriptors.
 
 use std::os::fd::{AsFd, AsRawFd};
-use std::os::unix::process::CommandExt;
-use std::process::{Child, Command};
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::process::{Child, Command, ExitStatus};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock, mpsc};
 use std::{fs::File, io, path::PathBuf, thread};
@@ -59,6 +59,11 @@ pub fn spawn_tied(mut command: Command) -> io::Result<Child> {
     reply.recv().map_err(io::Error::other)?
 }
 
+/// Whether the signal that ended a process was sent to it, and not caused by it.
+pub fn was_killed(status: &ExitStatus) -> bool {
+    matches!(status.signal(), Some(libc::SIGKILL | libc::SIGTERM | libc::SIGINT | libc::SIGHUP))
+}
+
 pub fn pause(worker: u32) {
     signal_group(worker, libc::SIGSTOP);
 }
@@ -81,11 +86,19 @@ fn signal_group(leader: u32, signal: libc::c_int) {
 pub fn become_worker() -> io::Result<File> {
     let replies = io::stdout().as_fd().try_clone_to_owned()?;
     let nowhere = File::options().write(true).open("/dev/null")?;
-    // SAFETY: both descriptors are open, and the limit is a live struct.
+    // SAFETY: both descriptors are open, and the limit and the signal set are live structs.
     unsafe {
         if libc::dup2(nowhere.as_raw_fd(), libc::STDOUT_FILENO) < 0 {
             return Err(io::Error::last_os_error());
         }
+        // Slurm and systemd signal every process of a job, and it is the parent that winds up. Ignoring
+        // would not last, since drivers install handlers; a mask also passes to the linker that PoCL runs.
+        let mut signals = std::mem::zeroed();
+        libc::sigemptyset(&mut signals);
+        for signal in [libc::SIGTERM, libc::SIGINT, libc::SIGHUP] {
+            libc::sigaddset(&mut signals, signal);
+        }
+        libc::pthread_sigmask(libc::SIG_BLOCK, &signals, std::ptr::null_mut());
         libc::setrlimit(libc::RLIMIT_CORE, &libc::rlimit { rlim_cur: 0, rlim_max: 0 });
     }
     Ok(replies.into())

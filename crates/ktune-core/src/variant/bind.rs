@@ -56,9 +56,11 @@ impl Instance<'_> {
             let groups = if step.counts_groups { range } else { range.div_ceil(local) };
             if groups > self.target.max_groups[axis] {
                 let limit = self.target.max_groups[axis];
-                return Err(place.error(format!(
-                    "{groups} work-groups along axis {axis} are more than the device's {limit}"
-                )));
+                return Err(place
+                    .error(format!(
+                        "{groups} work-groups along axis {axis} are more than the device's {limit}"
+                    ))
+                    .help("use larger work-groups, or a smaller --size"));
             }
             let text = step.range.get(axis).map_or("1".into(), |range| range.in_sizes(scope));
             launch.global_expressions.push(if step.counts_groups {

@@ -8,7 +8,7 @@ use super::store::Store;
 use super::{Context, Settings, problem_of, rematch};
 use crate::devices::Found;
 use crate::unix;
-use crate::worker::protocol::Stop;
+use crate::worker::{machine, protocol::Stop};
 use anyhow::{Result, anyhow, bail};
 use ktune_core::strategy::Point;
 use ktune_core::{Instance, Space};
@@ -192,7 +192,9 @@ impl Coordinator<'_> {
                 rig.set_cancelled(true);
             }
             let is_over = rig.is_cancelled() || feed.is_done();
-            for point in if is_over { Vec::new() } else { feed.take(lanes - under_way) } {
+            // A model takes a core for milliseconds, so it does not start while a CPU is timing.
+            let must_wait = feed.is_adaptive && machine::is_reserved();
+            for point in if is_over || must_wait { Vec::new() } else { feed.take(lanes - under_way) } {
                 tried_at = ktune_db::now().max(tried_at + 1);
                 jobs.send(Job { point, order, tried_at })?;
                 (under_way, order) = (under_way + 1, order + 1);
@@ -201,11 +203,12 @@ impl Coordinator<'_> {
                 return result;
             }
             let wants_more = !is_over && under_way < lanes && feed.resuming == 0;
-            let first = finished.recv_timeout(Duration::from_millis(if wants_more {
-                under_way.min(2) as u64
-            } else {
-                50
-            }));
+            let patience_ms = match wants_more {
+                true if under_way == 0 && !must_wait => 0,
+                true => 3,
+                false => 50,
+            };
+            let first = finished.recv_timeout(Duration::from_millis(patience_ms));
             let batch: Vec<_> = first.into_iter().chain(finished.try_iter()).collect();
             under_way -= batch.len();
             result = result.and(self.record(batch, feed));

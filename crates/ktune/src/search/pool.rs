@@ -73,7 +73,7 @@ impl Pool {
         let limits = Limits { compile: limits.compile.max(std::time::Duration::from_secs(120)), ..limits };
         match worker.ask(&Request::Attach(Box::new(self.setup.clone())), limits, &mut |_| {}) {
             Ok(_) => Ok(Member { worker, runs: 0 }),
-            Err(Stop::Cancelled) => Err(Stop::Cancelled),
+            Err(_) if (limits.is_cancelled)() => Err(Stop::Cancelled),
             Err(stop) => Err(Stop::Fatal(format!("cannot open the device: {stop}"))),
         }
     }

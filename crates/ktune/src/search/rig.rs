@@ -108,7 +108,13 @@ impl<'a> Rig<'a> {
         let mut lease =
             self.limited(|limits| self.builders.as_ref().unwrap_or(&self.runners).lease(limits))?;
         let request = Request::Build(program.id, program.source.clone());
-        let Reply::Built(built) = self.limited(|limits| lease.ask(&request, limits, &mut |_| {}))? else {
+        let reply = self.limited(|limits| match lease.ask(&request, limits, &mut |_| {}) {
+            Err(stop) if stop.was_killed() => {
+                lease.renew(limits).and_then(|()| lease.ask(&request, limits, &mut |_| {}))
+            }
+            reply => reply,
+        });
+        let Reply::Built(built) = reply? else {
             return Err(Stop::out_of_turn());
         };
         program.built = built;
@@ -164,7 +170,15 @@ impl Runner<'_> {
         }
     }
 
+    /// A worker that was killed from outside counts against the variant only the second time.
     fn ask(&mut self, program: &Program, request: Request, patience: Duration) -> Result<Reply, Stop> {
+        match self.ask_once(program, &request, patience) {
+            Err(stop) if stop.was_killed() => self.ask_once(program, &request, patience),
+            reply => reply,
+        }
+    }
+
+    fn ask_once(&mut self, program: &Program, request: &Request, patience: Duration) -> Result<Reply, Stop> {
         let rig = self.rig;
         rig.limited(|limits| {
             self.load(program, limits)?;

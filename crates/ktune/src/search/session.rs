@@ -187,11 +187,15 @@ impl<'a> Session<'a> {
     }
 
     fn measure(&self, variant: &Variant) -> Result<Measured, Stop> {
-        self.once(code_of(variant.essence.as_bytes(), variant), || {
+        let essence = code_of(variant.essence.as_bytes(), variant);
+        if let Some(twin) = self.reference_twin(&essence) {
+            return Ok(twin);
+        }
+        self.once(essence, || {
             let (program, runner) = self.rig.compile(variant)?;
             let (baseline, code) = (self.baseline()?, self.code(variant, &program));
-            if let Some(twin) = baseline.measured.as_ref().filter(|reference| reference.code == code) {
-                return Ok(twin.clone());
+            if let Some(twin) = self.reference_twin(&code) {
+                return Ok(twin);
             }
             let run = || {
                 let mut runner = runner.map_or_else(|| self.rig.runner(), Ok)?;
@@ -200,6 +204,12 @@ impl<'a> Session<'a> {
             };
             if program.built.binary.is_empty() { run() } else { self.once(code.clone(), run) }
         })
+    }
+
+    /// The reference's measurement, if it has been made and is of this code.
+    fn reference_twin(&self, code: &str) -> Option<Measured> {
+        let baseline = self.baseline.get()?.as_ref().ok()?;
+        baseline.measured.as_ref().filter(|reference| reference.code == code).cloned()
     }
 
     /// A CPU's driver is not asked for each binary: PoCL would compile it a second time.

@@ -106,6 +106,11 @@ impl Bench {
                     .warnings
                     .push(format!("the kernel reads `{name}`, which has no fill, so it starts as zeros"));
             }
+            if total > 1 && output.iter().all(|&byte| byte == 0) {
+                captured.warnings.push(format!(
+                    "the reference's `{name}` is all zeros, which is a weak check; see its inputs"
+                ));
+            }
             if nans > 0 {
                 captured.warnings.push(format!(
                     "the reference leaves {nans} of {total} values of `{name}` unwritten or NaN"

@@ -39,6 +39,10 @@ pub fn reserve_for(worker: u32) -> Turn {
     Turn { is_exclusive: true }
 }
 
+pub fn is_reserved() -> bool {
+    state().owner.is_some()
+}
+
 pub fn is_paused(worker: u32) -> bool {
     state().owner.is_some_and(|owner| owner != worker)
 }

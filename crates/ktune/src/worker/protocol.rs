@@ -71,11 +71,13 @@ pub struct Failure {
     pub reason: String,
     pub log: String,
     pub limit_s: Option<f64>,
+    /// Whether something outside killed the worker, which need not be the variant's doing.
+    pub was_killed: bool,
 }
 
 impl Failure {
     pub fn new(status: Status, reason: impl Into<String>) -> Self {
-        Self { status, reason: reason.into(), log: String::new(), limit_s: None }
+        Self { status, reason: reason.into(), log: String::new(), limit_s: None, was_killed: false }
     }
 
     /// The reason is the log's first error.
@@ -88,6 +90,10 @@ impl Failure {
 impl Stop {
     pub fn failed(status: Status, reason: impl Into<String>) -> Self {
         Self::Failed(Failure::new(status, reason))
+    }
+
+    pub fn was_killed(&self) -> bool {
+        matches!(self, Self::Failed(failure) if failure.was_killed)
     }
 
     pub fn out_of_turn() -> Self {

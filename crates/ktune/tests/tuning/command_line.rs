@@ -1,0 +1,45 @@
+//! Usage, devices and refusals.
+
+use crate::harness::*;
+
+#[test]
+fn without_a_driver_ktune_says_what_to_install() {
+    let lab = Lab::on("opencl");
+    lab.write("none/readme", "");
+    lab.write("k.cl", kernel("[0]", "y[i] = x[i];"));
+    let hidden = [("OCL_ICD_VENDORS", lab.path("none")), ("CUDA_VISIBLE_DEVICES", "".into())];
+    let listing = lab.command("devices --json").envs(hidden.clone()).output().unwrap();
+    assert_eq!(json(&listing)["devices"].as_array().unwrap().len(), 0);
+    assert_contains(&errors(&listing), "pocl-opencl-icd");
+    let search = lab.search_command("k.cl").envs(hidden).output().unwrap();
+    assert_eq!(search.status.code(), Some(1));
+    assert_contains(&errors(&search), "pocl-opencl-icd");
+}
+
+#[test]
+fn wrong_usage_has_status_2() {
+    let lab = Lab::on("all");
+    for flags in [
+        "--shard 0/2",
+        "--shard 3/2",
+        "--budget 0",
+        "--timeout -1",
+        "--timeout nan",
+        "--size n",
+        "--strategy x",
+    ] {
+        assert_eq!(lab.run(&format!("search k.cl {flags}")).status.code(), Some(2), "{flags}");
+    }
+}
+
+#[test]
+fn bad_input_is_refused_with_the_way_out() {
+    let lab = lab!();
+    lab.write("k.cl", kernel("[0]", "y[i] = x[i];"));
+    assert_contains(&lab.refusal("absent.cl"), "there is no file absent.cl");
+    assert_contains(&lab.refusal("k.cl --size N=4"), "did you mean `n`?");
+    assert_contains(&lab.refusal("k.cl --size n=1000000000000"), "smaller --size");
+    assert_contains(&lab.refusal("k.cl --device opencll"), "did you mean `opencl`?");
+    lab.write("notes.db", "somebody's notes, which are not a database");
+    assert_contains(&lab.refusal("k.cl --db notes.db"), "left untouched");
+}

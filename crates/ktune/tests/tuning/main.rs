@@ -1,0 +1,8 @@
+//! `ktune search` and its companions, run as a user runs them, on a real OpenCL driver.
+
+mod command_line;
+mod gpu;
+mod harness;
+mod kernels;
+mod resuming;
+mod trust;
