@@ -201,3 +201,38 @@ fn files_cut_anywhere_give_errors_and_never_panic() {
         .collect();
     assert!(outcomes.contains(&true) && outcomes.contains(&false));
 }
+
+#[test]
+fn a_kernel_that_reads_constants_that_nothing_sets_is_refused() {
+    let source = |declaration: &str| {
+        format!(
+            "{SPEC}__constant__ float unused[2]; {declaration}
+            __device__ float tap(int i) {{ return taps[i]; }}
+            __global__ void fill(float *y, int count) {{ y[0] = tap(1); }}"
+        )
+    };
+    assert!(variant(&[("k.cu", &source("__constant__ float taps[2] = {1, 2};"))], &[0]).is_ok());
+    let error = variant(&[("k.cu", &source("__constant__ float other, taps[2];"))], &[0]).unwrap_err();
+    assert!(error.to_string().contains("`__constant__ taps`"), "{error}");
+}
+
+#[test]
+fn a_shared_tolerance_leaves_integers_exact() {
+    let passes = |spec: String| {
+        let variant = variant(&[("k.cl", &(spec + &CODE.replace("float", "uchar")))], &[0]).unwrap();
+        let buffer = variant.plan.buffers[0].clone().unwrap();
+        ktune_core::data::Expected::new(vec![9], &buffer.element, buffer.tolerance)
+            .difference("y", &[10])
+            .is_none()
+    };
+    assert!(!passes(SPEC.replace("[args]", "[check]\natol = 1\n[args]")));
+    assert!(passes(SPEC.replace("output = true", "output = true, atol = 1")));
+}
+
+#[test]
+fn shared_sizes_a_local_pointer_that_the_arguments_leave_out() {
+    let spec = SPEC.replace("[args]", "shared = \"4 * WG\"\n[args]").replace("ktune\n", "ktune ");
+    let variant =
+        variant(&[("k.cl", &(spec + &CODE.replace("count", "count, local uchar *tile")))], &[1]).unwrap();
+    assert_eq!(variant.plan.steps[0].arguments[2], ktune_core::variant::Argument::Local(128));
+}

@@ -131,3 +131,17 @@ fn foreign_newer_and_damaged_files_are_refused_untouched() {
     fs::write(path("damaged"), bytes).unwrap();
     assert!(matches!(refusal(&path("damaged")), Error::Corrupt(..)));
 }
+
+/// The fixture was written by the first release, and must never be regenerated.
+#[test]
+fn a_database_of_format_1_still_opens() {
+    let directory = tempfile::tempdir().unwrap();
+    let path = directory.path().join("old.db");
+    fs::write(&path, include_bytes!("format-1.sqlite")).unwrap();
+    for database in [Database::open_read_only(&path), Database::open(&path)].map(Result::unwrap) {
+        let trials = database.trials(Filter::default()).unwrap();
+        assert_eq!(trials.len(), 12);
+        let winner = database.winner(&trials[0].problem, &trials[0].device).unwrap().unwrap();
+        assert_eq!(winner.details.launches[0].arguments[2].expression, "n");
+    }
+}

@@ -8,6 +8,8 @@ use serde::{Deserialize, Serialize};
 pub struct Tolerance {
     pub rtol: Option<f64>,
     pub atol: Option<f64>,
+    /// Otherwise integers must be exact: slack that was meant for sums must not excuse an index.
+    pub covers_integers: bool,
 }
 
 /// The reference's output.
@@ -22,7 +24,8 @@ impl Expected {
     pub fn new(bytes: Vec<u8>, layout: &Layout, tolerance: Tolerance) -> Self {
         let layout = layout.uniform().map_or(layout.clone(), |scalar| Layout::vector(scalar, 1, 1, 1));
         let bounds = layout.fields.iter().map(|&(offset, scalar)| {
-            if !scalar.is_real() && layout.fields.iter().any(|field| field.1.is_real()) {
+            let has_reals = layout.fields.iter().any(|field| field.1.is_real());
+            if !scalar.is_real() && (has_reals || !tolerance.covers_integers) {
                 return (0.0, 0.0);
             }
             let rtol = tolerance.rtol.unwrap_or(default_rtol(scalar));

@@ -39,7 +39,9 @@ pub fn replace_words(text: &str, replacement: impl Fn(&str) -> Option<String>) -
 pub fn split_spec(text: &str) -> Option<(String, String)> {
     let opens = |&(at, _): &(usize, &str)| {
         let word = text[at + 2..].trim_start_matches([' ', '\t', '*', '\n']).strip_prefix("ktune");
-        word.is_some_and(|rest| rest.trim_start_matches([' ', '\t']).starts_with(['\n', '*']))
+        let first_line = word.map(|rest| rest.split(['\n', '*']).next().unwrap_or("").trim());
+        // Prose that merely begins with the name is not a spec.
+        first_line.is_some_and(|line| line.is_empty() || line.starts_with(['#', '[']) || line.contains('='))
     };
     let (start, _) = text.match_indices("/*").find(opens)?;
     let inside = start + text[start..].find("ktune")? + "ktune".len();

@@ -5,7 +5,7 @@
 
 use super::{Dialect, lex, preprocess::preprocess, types::Types};
 use crate::data::Layout;
-use std::{ops::Range, rc::Rc};
+use std::{collections::HashMap, ops::Range, rc::Rc};
 use tree_sitter::{Node, Parser};
 
 #[derive(Clone, Debug)]
@@ -19,6 +19,8 @@ pub struct Kernel {
     /// The names of its attributes.
     pub attributes: Vec<String>,
     pub body: Vec<Rc<str>>,
+    /// A `__constant__` variable that it reads and that only host code could have set.
+    pub unset_constant: Option<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -108,11 +110,27 @@ impl Outline {
     pub fn kernels(&self, template_arguments: &[&str]) -> Vec<Kernel> {
         let mut types = Types::new(self, self.dialect);
         let mut kernels = Vec::new();
+        // Unset constants by their own name, and by that of each function that reads one.
+        let mut unset: HashMap<&str, &str> = HashMap::new();
         let mut pending: Vec<_> = self.tree.iter().map(|tree| (tree.root_node(), String::new())).collect();
         while let Some((node, mut prefix)) = pending.pop() {
             match node.kind() {
                 "function_definition" => {
-                    kernels.extend(self.kernel(node, &prefix, &types, template_arguments))
+                    let mut words = self.lifted_in(node.byte_range()).flat_map(|lifted| &lifted.words);
+                    let constant = words.find_map(|word| unset.get(&**word).copied());
+                    unset.extend(constant.map(|constant| (self.declared_name(node), constant)));
+                    let kernel = self.kernel(node, &prefix, &types, template_arguments);
+                    kernels.extend(
+                        kernel.map(|kernel| Kernel { unset_constant: constant.map(String::from), ..kernel }),
+                    );
+                }
+                "declaration" if self.is_unset_constant(node) => {
+                    let declarators = children(node)
+                        .into_iter()
+                        .filter(|child| Some(*child) != node.child_by_field_name("type"));
+                    unset.extend(
+                        declarators.map(|declarator| self.declared_name(declarator)).map(|name| (name, name)),
+                    );
                 }
                 "type_definition" | "alias_declaration" | "declaration" | "struct_specifier"
                 | "class_specifier" | "enum_specifier" => types.declare(node),
@@ -127,6 +145,18 @@ impl Outline {
             }
         }
         kernels
+    }
+
+    fn is_unset_constant(&self, declaration: Node) -> bool {
+        let mut words = self
+            .lifted_in(declaration.byte_range().start..declaration.end_byte() - 1)
+            .flat_map(|lifted| &lifted.words);
+        words.any(|word| &**word == "__constant__") && !self.text_of(declaration).contains(['=', '{'])
+    }
+
+    fn declared_name(&self, node: Node) -> &str {
+        let declarators = std::iter::successors(Some(node), |node| node.child_by_field_name("declarator"));
+        declarators.last().filter(|name| name.kind() == "identifier").map_or("", |name| self.text_of(name))
     }
 
     fn kernel(&self, node: Node, prefix: &str, types: &Types, arguments: &[&str]) -> Option<Kernel> {
@@ -155,6 +185,7 @@ impl Outline {
                 .map(|(parameter, position)| types.parameter(parameter, position))
                 .collect(),
             is_template: template.is_some(),
+            unset_constant: None,
             required_group: types.attribute_values(&words, "reqd_work_group_size"),
             attributes: words.iter().map(|&word| word.into()).collect(),
             body: statements.map_or(Vec::new(), |lifted| lifted.words.clone()),

@@ -71,5 +71,6 @@ fn tolerance(table: Item, inherited: Tolerance) -> Result<Tolerance> {
     Ok(Tolerance {
         rtol: table.read("rtol", bound)?.or(inherited.rtol),
         atol: table.read("atol", bound)?.or(inherited.atol),
+        covers_integers: table.get("rtol").or(table.get("atol")).is_some(),
     })
 }

@@ -2,7 +2,7 @@
 
 use super::compose::{Call, Draft};
 use super::{Argument, Buffer, Instance, Plan, Step};
-use crate::data::Layout;
+use crate::data::{Layout, Scalar};
 use crate::error::{Error, Place, Result, did_you_mean};
 use crate::expression::Expression;
 use crate::source::outline::{Parameter, Passing};
@@ -22,7 +22,7 @@ impl Instance<'_> {
                 arguments.push(argument);
                 launch.arguments.push(record);
             }
-            self.check_local_memory(&launch, &call.step.place.place)?;
+            self.check_local_memory(&launch, draft.code.dialect, &call.step.place.place)?;
             let sizes = |sizes: &[u64]| sizes.iter().map(|&size| size as usize).collect();
             let (global, local) = (sizes(&launch.global), sizes(&launch.local));
             steps.push(Step {
@@ -76,9 +76,10 @@ impl Instance<'_> {
         Ok(launch)
     }
 
-    fn check_local_memory(&self, launch: &Launch, place: &Place) -> Result<()> {
+    fn check_local_memory(&self, launch: &Launch, dialect: Dialect, place: &Place) -> Result<()> {
         let locals = launch.arguments.iter().filter(|argument| argument.kind == ArgumentKind::Local);
-        let needed = locals.fold(launch.shared_bytes, |sum, argument| sum.saturating_add(argument.bytes));
+        let shared = if dialect == Dialect::Cuda { launch.shared_bytes } else { 0 };
+        let needed = locals.fold(shared, |sum, argument| sum.saturating_add(argument.bytes));
         match self.target.local_mem_size {
             limit if needed > limit => {
                 Err(place.error(format!("it needs {needed} bytes of local memory; the device has {limit}")))
@@ -104,6 +105,14 @@ impl Instance<'_> {
             None => arguments.iter().position(|argument| argument.name.value == parameter.name),
         };
         let Some(index) = index else {
+            // In a file that kport wrote, this is what became of CUDA's dynamic shared memory.
+            if let (Passing::Local, Some(shared)) = (parameter.passing, &call.step.shared) {
+                let (bytes, byte) =
+                    (shared.count(&draft.scope, 0)?.max(1), Layout::vector(Scalar::Unsigned(1), 1, 1, 1));
+                let record =
+                    record(parameter, ArgumentKind::Local, &byte, shared.in_sizes(&draft.scope), bytes);
+                return Ok((Argument::Local(bytes as usize), record));
+            }
             if parameter.passing != Passing::Value || !self.sizes.contains_key(&parameter.name) {
                 return Err(self.missing(call, parameter));
             }

@@ -231,6 +231,15 @@ fn call<'a>(
     let place = step.kernel.as_ref().map_or(&step.place.place, |kernel| &kernel.place);
     let kernel = choose(outline.kernels(&arguments), plain, path)
         .map_err(|(why, help)| place.error(why).help(help))?;
+    if let Some(constant) = &kernel.unset_constant {
+        let why = format!(
+            "`{}` reads `__constant__ {constant}`, which would be all zeros, so wrong variants could pass",
+            kernel.name
+        );
+        return Err(place
+            .error(why)
+            .help("give the variable an initialiser, or pass the data as an argument"));
+    }
     let brackets = wanted.as_deref().and_then(|name| name.find('<').map(|open| &name[open..]));
     if kernel.is_template && brackets.is_none() {
         let help = format!("name an instance, as in: kernel = \"{}<float>\"", kernel.name);

@@ -192,7 +192,7 @@ impl Runner<'_> {
                 }
             };
             self.lease
-                .ask(&request, Limits { run, ..limits }, &mut on_start)
+                .ask(request, Limits { run, ..limits }, &mut on_start)
                 .map_err(|stop| self.explain(stop))
         })
     }

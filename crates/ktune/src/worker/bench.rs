@@ -225,7 +225,8 @@ impl Bench {
     fn changed_input(&mut self, index: usize, buffer: &Buffer) -> Result<String> {
         let mut initial = Vec::new();
         self.device.download(images(index).initial, &mut initial)?;
-        let (inside, exact) = (guard::inside(buffer), Tolerance { rtol: Some(0.0), atol: Some(0.0) });
+        let (inside, exact) =
+            (guard::inside(buffer), Tolerance { rtol: Some(0.0), atol: Some(0.0), covers_integers: true });
         let initial = Expected::new(initial[inside.clone()].to_vec(), &buffer.element, exact);
         let difference = initial.difference(&buffer.name, &self.image[inside]);
         Ok(format!(
