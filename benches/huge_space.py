@@ -45,13 +45,17 @@ def run_ktune(program: str, device: str, strategy: str) -> None:
         source.write_text(kernel(9))
         command = [program, "search", str(source), "--db", str(database), "--device", device]
         start, peak = time.time(), 0.0
-        process = subprocess.Popen([*command, "--strategy", strategy, "--budget", "12"], stdout=subprocess.DEVNULL)
+        process = subprocess.Popen(
+            [*command, "--strategy", strategy, "--budget", "12"], stdout=subprocess.DEVNULL
+        )
         while process.poll() is None:
             peak = max(peak, peak_megabytes(process.pid))
             time.sleep(0.01)
         if process.returncode != 0:
             raise SystemExit("ktune failed")
-        times = [row[0] / 1e6 - start for row in sqlite3.connect(database).execute("SELECT tried_at FROM trials")]
+        times = [
+            row[0] / 1e6 - start for row in sqlite3.connect(database).execute("SELECT tried_at FROM trials")
+        ]
     first, second = sorted(times)[:2]
     worker = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1000
     print(

@@ -82,6 +82,7 @@ def run_kernel_tuner(args: argparse.Namespace) -> Search:
     wall_s = time.perf_counter() - start
     passed = [result for result in results if isinstance(result.get("time"), float)]
     if verdicts:
+        del verdicts[: -len(passed)]  # its warm-up run is checked too
         passed = [result for result, is_right in zip(passed, verdicts, strict=True) if is_right]
     times = {frozenset((name, r[name]) for name in params): r["time"] for r in passed}
     return Search(wall_s, times, min(times, key=times.__getitem__))
@@ -113,8 +114,12 @@ def main() -> None:
     parser.add_argument("--n", type=int, default=2048)
     parser.add_argument("--ktune", default="target/release/ktune")
     parser.add_argument("--repeat", type=int, default=1, help="searches of each kind")
-    parser.add_argument("--quick", metavar="BUDGET", action="append", default=[], help="also run the default strategy")
-    parser.add_argument("--tolerate-wrong", action="store_true", help="keep the peer going past wrong variants")
+    parser.add_argument(
+        "--quick", metavar="BUDGET", action="append", default=[], help="also run the default strategy"
+    )
+    parser.add_argument(
+        "--tolerate-wrong", action="store_true", help="keep the peer going past wrong variants"
+    )
     parser.add_argument("--no-peer", action="store_true")
     args = parser.parse_args()
 
