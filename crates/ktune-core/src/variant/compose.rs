@@ -153,7 +153,8 @@ impl Instance<'_> {
             defines: &draft.defines,
             kernels,
         });
-        let (source, translated) = translation.map_err(Error::new)?;
+        let (source, translated) =
+            translation.map_err(|log| Error::new(log.trim_start_matches("error: ")))?;
         for (step, launch) in plan.steps.iter_mut().zip(&mut details.launches) {
             let (name, has_shared) = &translated[step.kernel];
             kernels[step.kernel] = name.clone();
@@ -277,13 +278,18 @@ fn bare_name(name: &str) -> &str {
     name.rsplit("::").next().unwrap_or(name)
 }
 
-/// Leaves out line marks, which move when the spec grows, and macros that nothing can use.
+/// Leaves out comments and line marks, which change with the spec and the file's path, and macros
+/// that nothing can use.
 fn essence(defines: &[(String, String)], body: &str) -> String {
-    let may_use_any = body.contains("##") || body.contains("include");
+    let (mut code, mut end) = (String::new(), 0);
+    for token in lex::tokens(body).filter(|token| !token.text.starts_with("#line ")) {
+        code.extend([if token.start > end { "\n" } else { "" }, token.text]);
+        end = token.end();
+    }
+    let may_use_any = code.contains("##") || code.contains("include");
     let is_used = |(name, _): &&(String, String)| {
-        let mut texts = defines.iter().map(|(_, value)| value.as_str()).chain([body]);
+        let mut texts = defines.iter().map(|(_, value)| value.as_str()).chain([code.as_str()]);
         may_use_any || texts.any(|text| text.split(|c| !lex::is_word(c)).any(|word| word == name))
     };
-    let lines = body.trim_start().split_inclusive('\n').filter(|line| !line.starts_with("#line "));
-    define_lines(defines.iter().filter(is_used)) + &lines.collect::<String>()
+    define_lines(defines.iter().filter(is_used)) + code.trim_start()
 }
