@@ -1,0 +1,18 @@
+//! The typed, C-level tree that the front end builds, the passes rewrite and the back end prints.
+//!
+//! Internal to kport: nothing here is a stable API.
+
+mod evaluate;
+mod expr;
+mod layout;
+mod module;
+mod stmt;
+mod types;
+
+pub use evaluate::{Datum, Evaluator};
+pub use expr::{Expr, ExprKind};
+pub use kport_syntax::ast::{BinaryOp, Qualifiers, UnaryOp};
+pub use layout::Layout;
+pub use module::*;
+pub use stmt::{Asm, Block, Loop, Stmt, Unroll, walk_exprs, walk_exprs_mut, walk_stmts};
+pub use types::{Kind, Length, Scalar, Spaces, Type};

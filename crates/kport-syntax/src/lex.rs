@@ -1,0 +1,115 @@
+//! Splits text into preprocessing tokens, comments included.
+
+use std::borrow::Cow;
+
+use crate::{Diagnostic, FileId, Result, Span, Token, TokenKind};
+
+const LONG_PUNCTUATORS: [&str; 24] = [
+    "<<=", ">>=", "...", "->*", "::", "->", "++", "--", "<<", ">>", "<=", ">=", "==", "!=", "&&", "||", "+=",
+    "-=", "*=", "/=", "%=", "&=", "|=", "^=",
+];
+
+pub fn lex(original: &str, file: FileId) -> Result<Vec<Token>> {
+    let (text, splices) = splice_lines(original);
+    let unspliced = |offset: usize| {
+        let before = splices.partition_point(|&(at, _)| at <= offset);
+        (offset + before.checked_sub(1).map_or(0, |last| splices[last].1)) as u32
+    };
+    let mut tokens = Vec::with_capacity(text.len() / 5);
+    let (mut offset, mut newlines, mut space) = (0, 1, false);
+    while let Some(first) = text[offset..].chars().next() {
+        if first.is_whitespace() || matches!(first, '\u{feff}' | '\u{1a}') {
+            newlines += usize::from(first == '\n');
+            space = true;
+            offset += first.len_utf8();
+            continue;
+        }
+        let start = unspliced(offset);
+        let Some((kind, length)) = next_token(&text[offset..], first) else {
+            let span = Span { file, start, end: start + 1 };
+            return Err(Diagnostic::new(span, "this comment is never closed").help("end it with `*/`"));
+        };
+        let span = Span { file, start, end: unspliced(offset + length) };
+        let mut token = Token::new(kind, &text[offset..offset + length], span);
+        (token.starts_line, token.blank_line_before, token.space_before) =
+            (newlines > 0, newlines > 1, space);
+        tokens.push(token);
+        offset += length;
+        space = kind == TokenKind::Comment;
+        newlines = if space { newlines.min(1) } else { 0 };
+    }
+    Ok(tokens)
+}
+
+/// Joins lines that end in a backslash. Also gives, for each join, its offset and the bytes removed so far.
+fn splice_lines(text: &str) -> (Cow<'_, str>, Vec<(usize, usize)>) {
+    if !text.contains('\\') {
+        return (Cow::Borrowed(text), Vec::new());
+    }
+    let (mut joined, mut splices, mut removed) = (String::with_capacity(text.len()), Vec::new(), 0);
+    for line in text.split_inclusive('\n') {
+        let kept = line.trim_end_matches([' ', '\t', '\n']).strip_suffix('\\').unwrap_or(line);
+        joined.push_str(kept);
+        if kept.len() < line.len() {
+            removed += line.len() - kept.len();
+            splices.push((joined.len(), removed));
+        }
+    }
+    (Cow::Owned(joined), splices)
+}
+
+fn is_word(c: char) -> bool {
+    c.is_alphanumeric() || c == '_' || c == '$'
+}
+
+/// The kind and length of the token at the start of `rest`; `None` for a comment that never ends.
+fn next_token(rest: &str, first: char) -> Option<(TokenKind, usize)> {
+    let bytes = rest.as_bytes();
+    Some(match (first, bytes.get(1)) {
+        ('/', Some(b'/')) => (TokenKind::Comment, rest.find('\n').unwrap_or(rest.len())),
+        ('/', Some(b'*')) => (TokenKind::Comment, rest[2..].find("*/")? + 4),
+        ('0'..='9', _) | ('.', Some(b'0'..=b'9')) => (TokenKind::Number, number_length(bytes)),
+        ('"' | '\'', _) => quoted(bytes),
+        ('#', Some(b'#')) => (TokenKind::Punctuator, 2),
+        _ if is_word(first) => {
+            let length = rest.find(|c| !is_word(c)).unwrap_or(rest.len());
+            let raw = matches!(&rest[..length], "R" | "LR" | "u8R" | "uR" | "UR");
+            match raw.then(|| raw_string_length(&rest[length..])).flatten() {
+                Some(quoted) => (TokenKind::String, length + quoted),
+                None => (TokenKind::Identifier, length),
+            }
+        }
+        ('(' | ')' | '[' | ']' | '{' | '}' | ';' | ',', _) => (TokenKind::Punctuator, 1),
+        _ if first.is_ascii_punctuation() && !matches!(first, '@' | '`' | '\\') => {
+            let long = LONG_PUNCTUATORS.iter().find(|punctuator| rest.starts_with(**punctuator));
+            (TokenKind::Punctuator, long.map_or(1, |punctuator| punctuator.len()))
+        }
+        _ => (TokenKind::Stray, first.len_utf8()),
+    })
+}
+
+fn number_length(bytes: &[u8]) -> usize {
+    let continues = |index: usize| match bytes[index] {
+        b'+' | b'-' => matches!(bytes[index - 1], b'e' | b'E' | b'p' | b'P'),
+        b'\'' => bytes.get(index + 1).is_some_and(u8::is_ascii_alphanumeric),
+        byte => byte.is_ascii_alphanumeric() || byte == b'.' || byte == b'_',
+    };
+    (1..bytes.len()).find(|&index| !continues(index)).unwrap_or(bytes.len())
+}
+
+fn quoted(bytes: &[u8]) -> (TokenKind, usize) {
+    let mut index = 1;
+    while index < bytes.len() && bytes[index] != b'\n' {
+        if bytes[index] == bytes[0] {
+            return (if bytes[0] == b'"' { TokenKind::String } else { TokenKind::Character }, index + 1);
+        }
+        index += if bytes[index] == b'\\' { 2 } else { 1 };
+    }
+    (TokenKind::Stray, 1)
+}
+
+fn raw_string_length(rest: &str) -> Option<usize> {
+    let (delimiter, _) = rest.strip_prefix('"')?.split_once('(')?;
+    let closer = format!("){delimiter}\"");
+    Some(rest.find(&closer)? + closer.len())
+}

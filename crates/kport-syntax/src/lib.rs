@@ -1,0 +1,17 @@
+//! Sources, diagnostics, the preprocessor and the parser for device code.
+//!
+//! Internal to kport: nothing here is a stable API.
+
+pub mod ast;
+mod diagnostic;
+mod lex;
+pub mod literal;
+pub mod parse;
+pub mod preprocess;
+mod source;
+mod token;
+
+pub use diagnostic::{Diagnostic, Origin, Result};
+pub use source::{FileId, Sources, Span, read_source};
+pub use token::{At, Token, TokenKind};
+pub use ustr::{Ustr as Symbol, UstrMap as SymbolMap, UstrSet as SymbolSet};

@@ -1,0 +1,166 @@
+//! Operands: literals, names, casts, folds and lambdas.
+
+use std::rc::Rc;
+
+use super::Parser;
+use super::expression::node;
+use super::name::NameUse;
+use super::scope::Meaning;
+use super::specifier::{fundamental, is_fundamental};
+use crate::ast::*;
+use crate::{Result, Symbol, TokenKind};
+
+impl Parser<'_> {
+    pub(super) fn primary(&mut self) -> Result<Expr> {
+        let at = self.at();
+        let kind = match (self.peek().kind, self.text()) {
+            (TokenKind::Number, _) => ExprKind::Number(self.advance().text),
+            (TokenKind::Character, _) => ExprKind::Character(self.advance().text),
+            (TokenKind::String, _) => ExprKind::String(self.string()?),
+            (_, "true" | "false") => ExprKind::Bool(self.advance().is("true")),
+            (_, "this" | "nullptr") => {
+                if self.advance().is("this") {
+                    ExprKind::This
+                } else {
+                    ExprKind::Null
+                }
+            }
+            (_, "(") => self.enclosed("(", ")", Self::parenthesized)?,
+            (_, "[") => self.scoped(Self::lambda)?,
+            (_, "static_cast" | "reinterpret_cast" | "const_cast") => {
+                let kind =
+                    if self.advance().is("static_cast") { CastKind::Static } else { CastKind::Reinterpret };
+                let ty = self.enclosed("<", ">", Self::type_id)?;
+                ExprKind::Cast(kind, ty, Box::new(self.enclosed("(", ")", Self::expression)?))
+            }
+            (_, "__builtin_offsetof") => self.offset_of()?,
+            (_, word) if word.starts_with("__kport_is_") => {
+                ExprKind::Trait(self.advance().text, self.list("(", ")", Self::expandable_argument)?)
+            }
+            (_, word) if is_fundamental(word) => {
+                let ty = fundamental(&[self.advance().text.as_str()]).unwrap_or(word);
+                self.construction(Type::Fundamental(ty))?
+            }
+            (_, "typename" | "decltype") => {
+                match self.specifiers(None, &mut Vec::new())?.required_type(self)? {
+                    Type::Named(name) if !self.is("{") => ExprKind::Name(name),
+                    ty => self.construction(ty)?,
+                }
+            }
+            _ if self.at_name() => match self.name(NameUse::Operand)? {
+                name if self.is("{") => self.construction(Type::Named(name))?,
+                name => ExprKind::Name(name),
+            },
+            _ => return Err(self.expected("an expression")),
+        };
+        Ok(node(kind, at))
+    }
+
+    fn construction(&mut self, ty: Type) -> Result<ExprKind> {
+        let initializer = if self.is("=") { None } else { self.initializer()? };
+        Ok(ExprKind::Construct(ty, Box::new(initializer.ok_or_else(|| self.expected("`(`"))?)))
+    }
+
+    fn offset_of(&mut self) -> Result<ExprKind> {
+        let keyword = self.advance().text;
+        self.enclosed("(", ")", |parser| {
+            let class = TemplateArgument::Type(parser.type_id()?);
+            parser.expect(",")?;
+            Ok(ExprKind::Trait(keyword, vec![class, TemplateArgument::Value(Rc::new(parser.assignment()?))]))
+        })
+    }
+
+    fn parenthesized(&mut self) -> Result<ExprKind> {
+        if self.is("{") {
+            return Err(self
+                .error("statement expressions are not supported")
+                .help("use a lambda or a function"));
+        }
+        let (mut left, mut op) = (None, Symbol::default());
+        if !self.is("...") {
+            let operand = self.fold_operand()?;
+            if self.is(")") || !self.ahead(self.operator().1).is("...") {
+                return Ok(ExprKind::Parenthesized(Box::new(operand.0)));
+            }
+            (left, op) = (Some(operand), self.fold_operator());
+        }
+        self.expect("...")?;
+        let mut right = None;
+        if !self.is(")") {
+            op = self.fold_operator();
+            right = Some(self.fold_operand()?);
+        }
+        Ok(ExprKind::Fold(Box::new(Fold { op, left, right })))
+    }
+
+    fn fold_operator(&mut self) -> Symbol {
+        let (spelling, length) = self.operator();
+        self.next += length;
+        spelling.into()
+    }
+
+    fn fold_operand(&mut self) -> Result<(Expr, Pattern)> {
+        let start = self.at();
+        Ok((self.expression()?, self.since(start)))
+    }
+
+    fn lambda(&mut self) -> Result<ExprKind> {
+        let (at, mut default_by_reference) = (self.at(), None);
+        let captures = self.list("[", "]", |parser| {
+            if matches!(parser.text(), "=" | "&") && !parser.ahead(1).is_identifier() {
+                default_by_reference = Some(parser.advance().is("&"));
+                return Ok(None);
+            }
+            parser.capture().map(Some)
+        })?;
+        let mut attributes = Attributes::default();
+        self.attributes(&mut attributes)?;
+        let mut signature = self.signature(Type::Auto, &mut attributes)?;
+        signature.qualifiers.is_const = !attributes.is_mutable;
+        attributes.device = true;
+        let invented = invent_template_parameters(&mut signature);
+        let templates = if invented.is_empty() { Vec::new() } else { vec![invented.into()] };
+        if !self.is("{") {
+            return Err(self.expected("`{`"));
+        }
+        let definition = self.definition(&signature)?;
+        let name = Name::plain("operator()".into(), at);
+        let function = Rc::new(Function {
+            name,
+            templates,
+            signature: Rc::new(signature),
+            attributes,
+            definition,
+            start: at,
+        });
+        Ok(ExprKind::Lambda(Box::new(Lambda {
+            default_by_reference,
+            captures: captures.into_iter().flatten().collect(),
+            function,
+        })))
+    }
+
+    fn capture(&mut self) -> Result<Capture> {
+        let (copied, by_reference, at) = (self.eat("*"), self.eat("&"), self.at());
+        if self.is("this") {
+            return Ok(Capture { name: self.advance().text, by_reference: !copied, value: None, at });
+        }
+        let name = self.identifier()?;
+        let value = if self.eat("=") { Some(self.assignment()?) } else { None };
+        self.scope.declare_local(name, Meaning::of_value(false));
+        Ok(Capture { name, by_reference, value, at })
+    }
+}
+
+/// Turns each `auto` parameter of a generic lambda into a template parameter.
+fn invent_template_parameters(signature: &mut Signature) -> Vec<TemplateParameter> {
+    let mut invented = Vec::new();
+    for parameter in &mut signature.parameters {
+        let name = invented_name(parameter.at);
+        if parameter.ty.replace_auto(&Name::plain(name, parameter.at)) {
+            let pack = parameter.pack.is_some();
+            invented.push(TemplateParameter { name, kind: TemplateParameterKind::Type, default: None, pack });
+        }
+    }
+    invented
+}

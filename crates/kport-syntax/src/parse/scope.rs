@@ -1,0 +1,75 @@
+//! What the parser knows of each name.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use crate::{Symbol, SymbolMap};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Meaning {
+    pub is_type: bool,
+    pub is_value: bool,
+    pub is_template: bool,
+}
+
+impl Meaning {
+    pub fn of_type(is_template: bool) -> Self {
+        Meaning { is_type: true, is_value: false, is_template }
+    }
+
+    pub fn of_value(is_template: bool) -> Self {
+        Meaning { is_type: false, is_value: true, is_template }
+    }
+
+    fn add(&mut self, other: Meaning) {
+        self.is_type |= other.is_type;
+        self.is_value |= other.is_value;
+        self.is_template |= other.is_template;
+    }
+}
+
+#[derive(Default)]
+pub struct NameScope {
+    parent: Option<Rc<NameScope>>,
+    names: RefCell<SymbolMap<Meaning>>,
+    /// Every meaning that a name has in any namespace or class. It answers for qualified and inherited names.
+    members: Rc<RefCell<SymbolMap<Meaning>>>,
+}
+
+impl std::fmt::Debug for NameScope {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.write_str("NameScope")
+    }
+}
+
+impl NameScope {
+    pub(super) fn root() -> Rc<Self> {
+        Rc::default()
+    }
+
+    pub(super) fn child(self: &Rc<Self>) -> Rc<Self> {
+        Rc::new(NameScope {
+            parent: Some(self.clone()),
+            names: RefCell::default(),
+            members: self.members.clone(),
+        })
+    }
+
+    pub(super) fn declare_local(&self, name: Symbol, meaning: Meaning) {
+        self.names.borrow_mut().entry(name).or_default().add(meaning);
+    }
+
+    pub(super) fn declare_member(&self, name: Symbol, meaning: Meaning) {
+        self.declare_local(name, meaning);
+        self.members.borrow_mut().entry(name).or_default().add(meaning);
+    }
+
+    pub(super) fn unqualified(&self, name: Symbol) -> Meaning {
+        let mut scopes = std::iter::successors(Some(self), |scope| scope.parent.as_deref());
+        scopes.find_map(|scope| scope.names.borrow().get(&name).copied()).unwrap_or_else(|| self.member(name))
+    }
+
+    pub(super) fn member(&self, name: Symbol) -> Meaning {
+        self.members.borrow().get(&name).copied().unwrap_or_default()
+    }
+}

@@ -1,0 +1,218 @@
+//! Lines that start with `#`.
+
+use std::rc::Rc;
+
+use super::{Macro, MacroId, Preprocessor, spell};
+use crate::literal::{self, Number};
+use crate::{Diagnostic, Result, Span, Symbol, Token, TokenKind};
+
+pub struct Conditional {
+    pub span: Span,
+    taken: bool,
+}
+
+impl Preprocessor<'_> {
+    pub(super) fn directive(&mut self) -> Result<()> {
+        let (line, trailing_comments) = self.rest_of_line();
+        let Some((&name, rest)) = line.split_first() else { return Ok(()) };
+        match name.text.as_str() {
+            "define" => self.define(name, rest, trailing_comments),
+            "undef" => {
+                self.defined.remove(&macro_name(name, rest)?);
+                Ok(())
+            }
+            "include" | "include_next" | "import" => self.include(name, rest),
+            "if" | "ifdef" | "ifndef" => {
+                self.conditionals().push(Conditional { span: name.span, taken: false });
+                self.enter_branch(name, rest)
+            }
+            "elif" | "elifdef" | "elifndef" | "else" => self.enter_branch(name, rest),
+            "endif" => self.conditionals().pop().map(drop).ok_or_else(|| unopened(name)),
+            "pragma" => self.pragma(name.span, rest),
+            "error" => Err(Diagnostic::new(name.span, format!("#error {}", spell(rest)))
+                .help("define what the condition above asks for with -D, or choose another --arch")),
+            "warning" | "line" | "ident" => Ok(()),
+            _ if name.kind == TokenKind::Number => Ok(()),
+            other => Err(Diagnostic::new(name.span, format!("`#{other}` is not a preprocessor directive"))),
+        }
+    }
+
+    fn conditionals(&mut self) -> &mut Vec<Conditional> {
+        &mut self.files.last_mut().expect("a directive is in a file").conditionals
+    }
+
+    /// The remaining tokens of the current line, and its comments.
+    fn rest_of_line(&mut self) -> (Vec<Token>, Vec<Symbol>) {
+        let file = self.files.last_mut().expect("a directive is in a file");
+        let line = file.tokens[file.next..].iter().take_while(|token| !token.starts_line);
+        let (comments, line): (Vec<Token>, _) = line.partition(|token| token.kind == TokenKind::Comment);
+        file.next += comments.len() + line.len();
+        (line, comments.iter().map(|comment| comment.text).collect())
+    }
+
+    fn enter_branch(&mut self, name: Token, rest: &[Token]) -> Result<()> {
+        let already_taken = self.conditionals().last().ok_or_else(|| unopened(name))?.taken;
+        let take = !already_taken
+            && match name.text.as_str() {
+                "else" => true,
+                "ifdef" | "elifdef" => self.test_defined(macro_name(name, rest)?),
+                "ifndef" | "elifndef" => !self.test_defined(macro_name(name, rest)?),
+                _ => self.condition(name.span, rest)?,
+            };
+        if !take {
+            self.skip_branch();
+        } else if let Some(open) = self.conditionals().last_mut() {
+            open.taken = true;
+        }
+        Ok(())
+    }
+
+    pub(super) fn test_defined(&mut self, name: Symbol) -> bool {
+        let defined = self.defined.contains_key(&name) || name == "__has_include";
+        if !defined {
+            self.unit.tested_undefined.push((name, self.unit.next_at()));
+        }
+        defined
+    }
+
+    /// Moves to the directive that ends the current branch.
+    fn skip_branch(&mut self) {
+        let file = self.files.last_mut().expect("a directive is in a file");
+        let mut depth = 0;
+        while let Some(token) = file.tokens.get(file.next) {
+            if token.starts_line && token.is("#") {
+                let mut line = file.tokens[file.next + 1..].iter().take_while(|token| !token.starts_line);
+                match line
+                    .find(|token| token.kind != TokenKind::Comment)
+                    .map_or("", |name| name.text.as_str())
+                {
+                    "if" | "ifdef" | "ifndef" => depth += 1,
+                    "endif" | "else" | "elif" | "elifdef" | "elifndef" if depth == 0 => return,
+                    "endif" => depth -= 1,
+                    _ => {}
+                }
+            }
+            file.next += 1;
+        }
+    }
+
+    fn define(&mut self, directive: Token, line: &[Token], trailing_comments: Vec<Symbol>) -> Result<()> {
+        let name = macro_name(directive, line)?;
+        let (mut parameters, mut variadic, mut body) = (None, false, &line[1..]);
+        if body.first().is_some_and(|open| open.is("(") && !open.space_before) {
+            let close = body.iter().position(|token| token.is(")"));
+            let close =
+                close.ok_or_else(|| Diagnostic::new(body[0].span, "this parameter list is never closed"))?;
+            let listed = &body[1..close];
+            let mut names: Vec<_> =
+                listed.iter().filter(|token| token.is_identifier()).map(|token| token.text).collect();
+            variadic = listed.last().is_some_and(|last| last.is("..."));
+            if variadic && !listed.iter().rev().nth(1).is_some_and(Token::is_identifier) {
+                names.push("__VA_ARGS__".into());
+            }
+            (parameters, body) = (Some(names), &body[close + 1..]);
+        }
+        let mut comments = self.take_comments_above(directive.span);
+        comments.extend(trailing_comments);
+        self.defined.insert(name, MacroId(self.unit.macros.len() as u32));
+        self.unit.macros.push(Rc::new(Macro {
+            name,
+            parameters,
+            variadic,
+            body: body.to_vec(),
+            builtin: self.unit.sources.file(directive.span.file).builtin,
+            at: self.unit.next_at(),
+            comments,
+        }));
+        Ok(())
+    }
+
+    /// Takes the comments directly above a definition, which describe it rather than the code that follows.
+    fn take_comments_above(&mut self, definition: Span) -> Vec<Symbol> {
+        let text = &self.unit.sources.file(definition.file).text;
+        let (mut below, mut taken) = (definition.start, Vec::new());
+        while let Some(comment) = self.unit.comments.last() {
+            let gap = text
+                .get(comment.span.end as usize..below as usize)
+                .filter(|_| comment.span.file == definition.file);
+            let adjacent = gap.is_some_and(|gap| {
+                gap.chars().all(|c| c.is_whitespace() || c == '#') && gap.matches('\n').count() == 1
+            });
+            if !adjacent || comment.trailing || comment.span.start == 0 {
+                break;
+            }
+            below = comment.span.start;
+            taken.insert(0, comment.text);
+            self.unit.comments.pop();
+        }
+        taken
+    }
+
+    pub(super) fn pragma_operator(&mut self, keyword: Token) -> Result<()> {
+        let (open, text, close) = (self.next_expanded()?, self.next_expanded()?, self.next_expanded()?);
+        let well_formed = open.is_some_and(|token| token.is("(")) && close.is_some_and(|token| token.is(")"));
+        let Some(text) = text.filter(|text| well_formed && text.kind == TokenKind::String) else {
+            return Err(Diagnostic::new(keyword.span, "`_Pragma` takes one string in parentheses"));
+        };
+        let text = String::from_utf8_lossy(&literal::unescape(&text.text)).into_owned();
+        let mut line = crate::lex::lex(&text, keyword.span.file).unwrap_or_default();
+        line.iter_mut().for_each(|token| token.span = keyword.span);
+        self.pragma(keyword.span, &line)
+    }
+
+    fn pragma(&mut self, span: Span, line: &[Token]) -> Result<()> {
+        match line.first().map_or("", |name| name.text.as_str()) {
+            "once" => {
+                self.once.insert(span.file);
+            }
+            name @ ("unroll" | "nounroll") => {
+                let count = match name {
+                    "unroll" => self.expand_all(line[1..].to_vec())?,
+                    _ => vec![Token::new(TokenKind::Number, "1", span)],
+                };
+                self.emit(Token::new(TokenKind::Unroll, "#pragma unroll", span));
+                self.emit(Token::new(TokenKind::Punctuator, "(", span));
+                count.into_iter().for_each(|token| self.emit(token));
+                self.emit(Token::new(TokenKind::Punctuator, ")", span));
+            }
+            "pack" => {
+                let arguments = self.expand_all(line[1..].to_vec())?;
+                self.pack(&arguments);
+            }
+            "push_macro" | "pop_macro" => {
+                let help = "use #undef and #define";
+                return Err(Diagnostic::refusal(span, "`#pragma push_macro` is not supported", help));
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn pack(&mut self, arguments: &[Token]) {
+        let current = self.unit.packing.last().and_then(|&(_, packing)| packing);
+        let given = arguments.iter().find_map(|token| match literal::number(&token.text) {
+            Some(Number::Integer { value, .. }) if value.is_power_of_two() => Some(value),
+            _ => None,
+        });
+        let packing = if arguments.iter().any(|token| token.is("push")) {
+            self.pack_stack.push(current);
+            given.or(current)
+        } else if arguments.iter().any(|token| token.is("pop")) {
+            self.pack_stack.pop().flatten()
+        } else {
+            given
+        };
+        self.unit.packing.push((self.unit.next_at(), packing));
+    }
+}
+
+fn macro_name(directive: Token, line: &[Token]) -> Result<Symbol> {
+    let name = line.first().filter(|name| name.is_identifier()).map(|name| name.text);
+    name.ok_or_else(|| {
+        Diagnostic::new(directive.span, format!("`#{}` needs the name of a macro", directive.text))
+    })
+}
+
+fn unopened(directive: Token) -> Box<Diagnostic> {
+    Diagnostic::new(directive.span, format!("`#{}` has no `#if`", directive.text))
+}

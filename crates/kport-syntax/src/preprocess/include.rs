@@ -1,0 +1,107 @@
+//! Finding and opening included files.
+
+use std::path::{Path, PathBuf};
+
+use super::{OpenFile, Preprocessor, spell};
+use crate::{Diagnostic, Result, Span, Token, TokenKind, read_source};
+
+const MAX_INCLUDE_DEPTH: usize = 200;
+
+enum Header {
+    Builtin(&'static str),
+    OnDisk(PathBuf),
+}
+
+impl Preprocessor<'_> {
+    pub(super) fn include(&mut self, directive: Token, line: &[Token]) -> Result<()> {
+        let span =
+            Span { end: line.last().map_or(directive.span.end, |last| last.span.end), ..directive.span };
+        let (name, quoted) = self.header_name(span, line)?;
+        let (key, header) = match self.find_header(&name, quoted && directive.is("include"), span) {
+            Some(Header::OnDisk(path)) => {
+                (path.canonicalize().unwrap_or_else(|_| path.clone()), Header::OnDisk(path))
+            }
+            Some(builtin) => (PathBuf::from(format!("<{name}>")), builtin),
+            None if quoted && !is_system_header(&name) => {
+                return Err(
+                    Diagnostic::new(span, format!("cannot find `{name}`")).help("name its folder with -I")
+                );
+            }
+            None => {
+                self.unit.missing_headers.push(name);
+                return Ok(());
+            }
+        };
+        if self.files.len() >= MAX_INCLUDE_DEPTH {
+            return Err(Diagnostic::new(
+                span,
+                format!("includes nest deeper than {MAX_INCLUDE_DEPTH} files"),
+            )
+            .help("a header probably includes itself; give it `#pragma once`"));
+        }
+        if !self.loaded.contains_key(&key) {
+            let id = match header {
+                Header::Builtin(text) => self.unit.sources.add(key.clone(), text, true),
+                Header::OnDisk(path) => {
+                    let unreadable =
+                        |error| Diagnostic::new(span, format!("cannot read {}: {error}", path.display()));
+                    let text = read_source(&path).map_err(unreadable)?;
+                    self.unit.sources.add(path, &text, false)
+                }
+            };
+            let tokens = crate::lex::lex(&self.unit.sources.file(id).text, id)?;
+            self.loaded.insert(key.clone(), (id, tokens.into()));
+        }
+        let (id, tokens) = self.loaded[&key].clone();
+        if !self.once.contains(&id) {
+            // Re-reading a guarded header is cheap, so includes weigh less than expansions.
+            self.count_produced(tokens.len() / 16 + 16, span)?;
+            self.files.push(OpenFile { tokens, next: 0, conditionals: Vec::new() });
+        }
+        Ok(())
+    }
+
+    pub(super) fn has_header(&mut self, span: Span, operand: &[Token]) -> Result<bool> {
+        let (name, quoted) = self.header_name(span, operand)?;
+        Ok(self.find_header(&name, quoted, span).is_some())
+    }
+
+    /// The name in `"name"` or `<name>`, and whether it was quoted.
+    fn header_name(&mut self, span: Span, line: &[Token]) -> Result<(String, bool)> {
+        let line = if line.first().is_some_and(Token::is_identifier) {
+            self.expand_all(line.to_vec())?
+        } else {
+            line.to_vec()
+        };
+        match line.as_slice() {
+            [name, ..] if name.kind == TokenKind::String => {
+                Ok((name.text.trim_matches('"').replace('\\', "/"), true))
+            }
+            [open, name @ .., close] if open.is("<") && close.is(">") => Ok((spell(name), false)),
+            _ => Err(Diagnostic::new(span, "expected a file name, as \"name\" or <name>")),
+        }
+    }
+
+    fn find_header(&self, name: &str, beside_includer: bool, span: Span) -> Option<Header> {
+        let includer = self.unit.sources.file(span.file);
+        let beside = includer.path.parent().filter(|_| beside_includer && !includer.builtin);
+        let in_folder =
+            |folder: &Path| Some(folder.join(name)).filter(|path| path.is_file() && *path != includer.path);
+        let own = beside.map(|folder| folder.join(name)).filter(|path| path.is_file());
+        // Built-in headers come before -I, which often names the CUDA toolkit.
+        own.map(Header::OnDisk).or_else(|| (self.config.builtin_header)(name).map(Header::Builtin)).or_else(
+            || self.config.include_dirs.iter().find_map(|folder| in_folder(folder)).map(Header::OnDisk),
+        )
+    }
+}
+
+/// People write `#include "stdio.h"` too. Such a header is skipped as its `<>` form would be.
+fn is_system_header(name: &str) -> bool {
+    const PREFIXES: [&str; 12] = [
+        "sys/", "thrust/", "cub/", "cuda", "cublas", "cufft", "curand", "cusparse", "cusolver", "cudnn",
+        "nvtx", "GL/",
+    ];
+    const NAMES: [&str; 9] =
+        ["unistd.h", "time.h", "omp.h", "mpi.h", "pthread.h", "iostream", "vector", "string", "malloc.h"];
+    NAMES.contains(&name) || PREFIXES.iter().any(|prefix| name.starts_with(prefix)) && !name.ends_with(".cuh")
+}

@@ -1,0 +1,259 @@
+//! The C preprocessor. Beside the tokens it keeps what a readable translation needs: the comments, where
+//! constant macros were expanded, and which macros decided an `#if`.
+
+mod condition;
+mod directive;
+mod expand;
+mod include;
+
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use crate::{At, Diagnostic, FileId, Result, Sources, Span, Symbol, SymbolMap, Token, TokenKind};
+
+pub struct Config<'a> {
+    pub include_dirs: &'a [PathBuf],
+    pub defines: &'a [(String, String)],
+    /// Read before everything else.
+    pub prelude: &'a str,
+    /// Read after the main file.
+    pub epilogue: &'a str,
+    pub builtin_header: fn(&str) -> Option<&'static str>,
+}
+
+pub struct Macro {
+    pub name: Symbol,
+    pub parameters: Option<Vec<Symbol>>,
+    pub variadic: bool,
+    pub body: Vec<Token>,
+    pub builtin: bool,
+    /// Where it was defined.
+    pub at: At,
+    pub comments: Vec<Symbol>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct MacroId(pub u32);
+
+/// One use of a macro that may be a constant.
+#[derive(Clone, Copy)]
+pub struct Expansion {
+    pub of: MacroId,
+    /// The macro that makes up its whole body, as in `#define ROWS N`.
+    pub within: Option<u32>,
+}
+
+pub struct Comment {
+    /// The token that follows it.
+    pub before: At,
+    pub text: Symbol,
+    pub span: Span,
+    /// On the same line as the code before it.
+    pub trailing: bool,
+    pub blank_line_before: bool,
+}
+
+/// A preprocessed translation unit.
+#[derive(Default)]
+pub struct Unit {
+    pub sources: Sources,
+    pub main_file: FileId,
+    pub tokens: Vec<Token>,
+    pub comments: Vec<Comment>,
+    pub macros: Vec<Rc<Macro>>,
+    pub expansions: Vec<Expansion>,
+    /// Macros whose value decided an `#if` or was pasted into another token.
+    pub consumed_macros: HashSet<MacroId>,
+    /// Names that a conditional found undefined.
+    pub tested_undefined: Vec<(Symbol, At)>,
+    /// The comments that head the main file, which are not among `comments`.
+    pub heading: Vec<Comment>,
+    pub missing_headers: Vec<String>,
+    /// Where `#pragma pack` changed, and to what.
+    pub packing: Vec<(At, Option<u64>)>,
+    /// The first token of `Config::epilogue`.
+    pub epilogue: At,
+}
+
+impl Unit {
+    /// Fills the unit from the main file. After an error it still holds the sources that the error refers to.
+    pub fn preprocess(&mut self, path: &Path, text: &str, config: &Config) -> Result<()> {
+        let mut preprocessor = Preprocessor {
+            unit: self,
+            config,
+            defined: SymbolMap::default(),
+            files: Vec::new(),
+            contexts: Vec::new(),
+            loaded: HashMap::new(),
+            once: HashSet::new(),
+            pack_stack: Vec::new(),
+            counter: 0,
+            produced: 0,
+            depth: 0,
+        };
+        preprocessor.run(path, text)
+    }
+
+    pub fn is_builtin(&self, at: At) -> bool {
+        self.tokens.get(at.index()).is_none_or(|token| self.sources.file(token.span.file).builtin)
+    }
+
+    /// The comments that stand before the tokens `from..=to`.
+    pub fn comments_before(&self, from: At, to: At) -> &[Comment] {
+        let start = self.comments.partition_point(|comment| comment.before < from);
+        let end = self.comments.partition_point(|comment| comment.before <= to);
+        &self.comments[start..end.max(start)]
+    }
+
+    pub fn render(&self, diagnostic: &Diagnostic, warning: bool) -> String {
+        diagnostic.render(warning, &self.sources, &self.tokens)
+    }
+
+    /// Of the comments at the top, those directly above a declaration stay with it.
+    fn separate_heading(&mut self) {
+        let text = &self.sources.file(self.main_file).text;
+        let (mut count, mut end) = (0, 0);
+        for (index, comment) in self.comments.iter().enumerate() {
+            if comment.span.file != self.main_file
+                || !text[end..comment.span.start as usize].trim().is_empty()
+            {
+                break;
+            }
+            end = comment.span.end as usize;
+            let next = text[end..].trim_start();
+            let is_set_off =
+                text[end..text.len() - next.len()].matches('\n').count() > 1 || next.starts_with('#');
+            if is_set_off || comment.text.starts_with("/* ktune") {
+                count = index + 1;
+            }
+        }
+        self.heading = self.comments.drain(..count).collect();
+    }
+
+    fn next_at(&self) -> At {
+        At(self.tokens.len() as u32)
+    }
+}
+
+struct OpenFile {
+    tokens: Rc<[Token]>,
+    next: usize,
+    conditionals: Vec<directive::Conditional>,
+}
+
+struct Preprocessor<'a> {
+    unit: &'a mut Unit,
+    config: &'a Config<'a>,
+    defined: SymbolMap<MacroId>,
+    files: Vec<OpenFile>,
+    contexts: Vec<expand::Context>,
+    loaded: HashMap<PathBuf, (FileId, Rc<[Token]>)>,
+    once: HashSet<FileId>,
+    pack_stack: Vec<Option<u64>>,
+    counter: u32,
+    /// Tokens made by macros and includes so far.
+    produced: usize,
+    /// How deeply macro arguments nest.
+    depth: usize,
+}
+
+impl Preprocessor<'_> {
+    fn run(&mut self, path: &Path, text: &str) -> Result<()> {
+        self.read_whole("<built-in>".into(), self.config.prelude, true)?;
+        let defines: String =
+            self.config.defines.iter().map(|(name, value)| format!("#define {name} {value}\n")).collect();
+        self.read_whole("<command line>".into(), &defines, false)?;
+        self.unit.main_file = self.read_whole(path.into(), text, false)?;
+        self.unit.separate_heading();
+        self.unit.epilogue = self.unit.next_at();
+        self.read_whole("<command line>".into(), self.config.epilogue, false)?;
+        let last = self.unit.tokens.last().map_or_else(Span::default, |token| token.span);
+        self.unit.tokens.push(Token::new(TokenKind::End, "end of file", last));
+        Ok(())
+    }
+
+    fn read_whole(&mut self, path: PathBuf, text: &str, builtin: bool) -> Result<FileId> {
+        let id = self.unit.sources.add(path, text, builtin);
+        let tokens = crate::lex::lex(&self.unit.sources.file(id).text, id)?.into();
+        self.files.push(OpenFile { tokens, next: 0, conditionals: Vec::new() });
+        while let Some(token) = self.next_expanded()? {
+            if token.is("_Pragma") {
+                self.pragma_operator(token)?;
+            } else {
+                self.emit(token);
+            }
+        }
+        Ok(id)
+    }
+
+    fn emit(&mut self, mut token: Token) {
+        let text = token.text.as_str();
+        if let (">>" | ">>=", TokenKind::Punctuator) = (text, token.kind) {
+            self.unit.tokens.push(Token { text: ">".into(), joined: true, ..token });
+            token.text = text[1..].into();
+        } else if let Some(punctuator) = alternative_spelling(text) {
+            (token.kind, token.text) = (TokenKind::Punctuator, punctuator.into());
+        }
+        self.unit.tokens.push(token);
+    }
+
+    /// The next token of the open files, after carrying out directives and setting comments aside.
+    fn next_from_files(&mut self) -> Result<Option<Token>> {
+        while let Some(file) = self.files.last_mut() {
+            let Some(&token) = file.tokens.get(file.next) else {
+                if let Some(open) = file.conditionals.last() {
+                    return Err(
+                        Diagnostic::new(open.span, "this conditional is never closed").help("add `#endif`")
+                    );
+                }
+                self.files.pop();
+                continue;
+            };
+            file.next += 1;
+            match token.kind {
+                TokenKind::Comment => self.keep_comment(token),
+                TokenKind::Punctuator if token.starts_line && token.is("#") => self.directive()?,
+                _ => return Ok(Some(token)),
+            }
+        }
+        Ok(None)
+    }
+
+    fn keep_comment(&mut self, token: Token) {
+        if !self.unit.sources.file(token.span.file).builtin {
+            self.unit.comments.push(Comment {
+                before: self.unit.next_at(),
+                text: token.text,
+                span: token.span,
+                trailing: !token.starts_line,
+                blank_line_before: token.blank_line_before,
+            });
+        }
+    }
+}
+
+fn alternative_spelling(word: &str) -> Option<&'static str> {
+    Some(match word {
+        "and" => "&&",
+        "or" => "||",
+        "not" => "!",
+        "not_eq" => "!=",
+        "xor" => "^",
+        "bitand" => "&",
+        "bitor" => "|",
+        "compl" => "~",
+        _ => return None,
+    })
+}
+
+fn spell(tokens: &[Token]) -> String {
+    let mut text = String::new();
+    for token in tokens {
+        if token.space_before && !text.is_empty() {
+            text.push(' ');
+        }
+        text.push_str(&token.text);
+    }
+    text
+}

@@ -1,0 +1,129 @@
+#pragma once
+// Blocks, tiles of up to a warp, and coalesced groups.
+
+namespace cooperative_groups {
+
+// A group whose kind is known only at run time: the block if `lanes` is 0, and otherwise those lanes.
+struct thread_group {
+    unsigned lanes;
+    __device__ void sync() const { if (lanes) __syncwarp(lanes); else __syncthreads(); }
+    __device__ unsigned size() const { return lanes ? __popc(lanes) : __kp_threads(); }
+    __device__ unsigned num_threads() const { return size(); }
+    __device__ unsigned thread_rank() const { return lanes ? __popc(lanes & __ptx_lanemask_lt()) : __kp_thread(); }
+};
+
+struct thread_block {
+    __device__ static void sync() { __syncthreads(); }
+    __device__ static unsigned size() { return __kp_threads(); }
+    __device__ static unsigned num_threads() { return __kp_threads(); }
+    __device__ static unsigned thread_rank() { return __kp_thread(); }
+    __device__ static dim3 group_index() { return blockIdx; }
+    __device__ static dim3 thread_index() { return threadIdx; }
+    __device__ static dim3 group_dim() { return blockDim; }
+    __device__ static dim3 dim_threads() { return blockDim; }
+    __device__ operator thread_group() const { return {0}; }
+};
+
+__device__ thread_block this_thread_block() { return {}; }
+
+// Moves a value of any type, one word at a time.
+template <class T, class Move> __device__ T __kp_by_words(T value, Move move) {
+    unsigned words[(sizeof(T) + 3) / 4] = {};
+    memcpy(words, &value, sizeof(T));
+    for (unsigned &word : words) word = move(word);
+    memcpy(&value, words, sizeof(T));
+    return value;
+}
+
+#define __KP_TILE_SHUFFLE(name)                                                                                    \
+    template <class T> __device__ static T name(T value, int operand) {                                            \
+        if constexpr (__kport_is_class(T)) return __kp_by_words(value, [=](unsigned word) { return name(word, operand); }); \
+        else return __##name##_sync(__lanes(), value, operand, Size);                                              \
+    }
+
+template <unsigned Size> struct __kp_tile {
+    static_assert(Size <= 32 && (Size & (Size - 1)) == 0, "kport supports tiles of 1, 2, 4, 8, 16 or 32 threads");
+    __device__ static unsigned __first() { return __kp_lane() & -Size; }
+    __device__ static unsigned __lanes() { return Size == 32 ? 0xffffffffu : 0xffffffffu >> (32 - Size) << __first(); }
+    __device__ static void sync() { __syncwarp(__lanes()); }
+    __device__ static constexpr unsigned size() { return Size; }
+    __device__ static constexpr unsigned num_threads() { return Size; }
+    __device__ static unsigned thread_rank() { return __kp_lane() % Size; }
+    __KP_TILE_SHUFFLE(shfl) __KP_TILE_SHUFFLE(shfl_up) __KP_TILE_SHUFFLE(shfl_down) __KP_TILE_SHUFFLE(shfl_xor)
+    __device__ static int any(int predicate) { return __any_sync(__lanes(), predicate); }
+    __device__ static int all(int predicate) { return __all_sync(__lanes(), predicate); }
+    __device__ static unsigned ballot(int predicate) { return __ballot_sync(__lanes(), predicate) >> __first(); }
+    template <class T> __device__ static unsigned match_any(T value) { return __match_any_sync(__lanes(), value) >> __first(); }
+    __device__ operator thread_group() const { return {__lanes()}; }
+};
+
+template <unsigned Size, class Parent = void> struct thread_block_tile : __kp_tile<Size> {
+    unsigned __parent_size;
+    __device__ explicit thread_block_tile(unsigned parent_size) : __parent_size(parent_size) {}
+    template <class Other> __device__ thread_block_tile(thread_block_tile<Size, Other> other) : __parent_size(other.__parent_size) {}
+    __device__ unsigned meta_group_rank() const { return __kp_thread() % __parent_size / Size; }
+    __device__ unsigned meta_group_size() const { return (__parent_size + Size - 1) / Size; }
+};
+
+template <unsigned Size, class Parent> __device__ thread_block_tile<Size, Parent> tiled_partition(Parent parent) {
+    return thread_block_tile<Size, Parent>(parent.size());
+}
+
+__device__ thread_group tiled_partition(thread_block, unsigned size) { return {0xffffffffu >> (32 - size) << (__kp_lane() & -size)}; }
+
+struct coalesced_group {
+    unsigned lanes;
+    __device__ void sync() const { __syncwarp(lanes); }
+    __device__ unsigned size() const { return __popc(lanes); }
+    __device__ unsigned num_threads() const { return __popc(lanes); }
+    __device__ unsigned thread_rank() const { return __popc(lanes & __ptx_lanemask_lt()); }
+    __device__ int any(int predicate) const { return __any_sync(lanes, predicate); }
+    __device__ int all(int predicate) const { return __all_sync(lanes, predicate); }
+    __device__ operator thread_group() const { return {lanes}; }
+
+    template <class T> __device__ T shfl(T value, unsigned rank) const {
+        unsigned rest = lanes;
+        for (unsigned skipped = 0; skipped < rank; ++skipped) rest &= rest - 1;
+        return __shfl_sync(lanes, value, rest ? __ffs(rest) - 1 : __kp_lane());
+    }
+    template <class T> __device__ T shfl_down(T value, unsigned delta) const { return shfl(value, thread_rank() + delta); }
+    template <class T> __device__ T shfl_up(T value, unsigned delta) const { return shfl(value, thread_rank() - (delta > thread_rank() ? 0 : delta)); }
+};
+
+__device__ coalesced_group coalesced_threads() { return {__activemask()}; }
+
+template <class Group> __device__ coalesced_group binary_partition(Group group, bool predicate) {
+    return {__match_any_sync(thread_group(group).lanes, (int)predicate)};
+}
+
+template <class Group> __device__ void sync(Group group) { group.sync(); }
+template <class Group> __device__ unsigned thread_rank(Group group) { return group.thread_rank(); }
+template <class Group> __device__ unsigned group_size(Group group) { return group.size(); }
+
+#define __KP_OPERATION(name, result) template <class T> struct name { __device__ T operator()(T a, T b) const { return result; } };
+__KP_OPERATION(plus, a + b) __KP_OPERATION(less, b < a ? b : a) __KP_OPERATION(greater, a < b ? b : a)
+__KP_OPERATION(bit_and, a & b) __KP_OPERATION(bit_or, a | b) __KP_OPERATION(bit_xor, a ^ b)
+
+template <class Group, class T, class Operation = plus<T>> __device__ T inclusive_scan(Group group, T value, Operation operation = {}) {
+    for (unsigned gap = 1; gap < group.size(); gap *= 2) {
+        T before = group.shfl_up(value, gap);
+        if (group.thread_rank() >= gap) value = operation(before, value);
+    }
+    return value;
+}
+
+template <class Group, class T, class Operation = plus<T>> __device__ T exclusive_scan(Group group, T value, Operation operation = {}) {
+    T before = group.shfl_up(inclusive_scan(group, value, operation), 1);
+    return group.thread_rank() ? before : T();
+}
+
+template <unsigned Size, class Parent, class T, class Operation> __device__ T reduce(thread_block_tile<Size, Parent> tile, T value, Operation operation) {
+    for (int gap = Size / 2; gap > 0; gap /= 2) value = operation(value, tile.shfl_xor(value, gap));
+    return value;
+}
+
+template <class T, class Operation> __device__ T reduce(coalesced_group group, T value, Operation operation) {
+    return group.shfl(inclusive_scan(group, value, operation), group.size() - 1);
+}
+
+}

@@ -1,0 +1,135 @@
+// The math library, with the overloads that C++ and CUDA give it.
+
+// C++ computes in double when an argument is an integer, or when two arguments differ in type.
+template <class T> struct __kp_number {};
+#define __KP_NUMBER(T) template <> struct __kp_number<T> { typedef double wide; };
+__KP_NUMBER(bool) __KP_NUMBER(char) __KP_NUMBER(signed char) __KP_NUMBER(unsigned char) __KP_NUMBER(short)
+__KP_NUMBER(unsigned short) __KP_NUMBER(int) __KP_NUMBER(unsigned) __KP_NUMBER(long) __KP_NUMBER(unsigned long)
+__KP_NUMBER(long long) __KP_NUMBER(unsigned long long) __KP_NUMBER(float) __KP_NUMBER(double)
+#define __KP_WIDE(T) typename __kp_number<T>::wide
+
+#define __KP_OVERLOADS(name, spelling, single, wide)                                         \
+    __opencl(spelling) single; __opencl(spelling) wide; __KP_STD(name) __KP_STD(name##f)
+#define __KP_UNARY_AS(name, opencl)                                                          \
+    __opencl(#opencl) float name##f(float);                                                  \
+    __KP_OVERLOADS(name, #opencl, float name(float), double name(double))                    \
+    template <class T> __opencl(#opencl "((double)$0)") __KP_WIDE(T) name(T);
+#define __KP_UNARY(name) __KP_UNARY_AS(name, name)
+#define __KP_BINARY(name)                                                                    \
+    __opencl(#name) float name##f(float, float);                                             \
+    __KP_OVERLOADS(name, #name, float name(float, float), double name(double, double))       \
+    template <class A, class B, class = __KP_WIDE(B)> __opencl(#name "((double)$0, (double)$1)") __KP_WIDE(A) name(A, B);
+// The macro `signature` gives a declaration for a name and a floating-point type.
+#define __KP_SPELLED(name, spelling, signature)                                              \
+    __opencl(spelling) signature(name##f, float);                                            \
+    __KP_OVERLOADS(name, spelling, signature(name, float), signature(name, double))
+
+__KP_UNARY(acos) __KP_UNARY(acosh) __KP_UNARY(asin) __KP_UNARY(asinh) __KP_UNARY(atan) __KP_UNARY(atanh)
+__KP_UNARY(cbrt) __KP_UNARY(ceil) __KP_UNARY(cos) __KP_UNARY(cosh) __KP_UNARY(cospi) __KP_UNARY(erf)
+__KP_UNARY(erfc) __KP_UNARY(exp) __KP_UNARY(exp10) __KP_UNARY(exp2) __KP_UNARY(expm1) __KP_UNARY(fabs)
+__KP_UNARY(floor) __KP_UNARY(lgamma) __KP_UNARY(log) __KP_UNARY(log10) __KP_UNARY(log1p) __KP_UNARY(log2)
+__KP_UNARY(logb) __KP_UNARY(rint) __KP_UNARY(round) __KP_UNARY(rsqrt) __KP_UNARY(sin) __KP_UNARY(sinh)
+__KP_UNARY(sinpi) __KP_UNARY(tan) __KP_UNARY(tanh) __KP_UNARY(tgamma) __KP_UNARY(trunc)
+__KP_UNARY_AS(nearbyint, rint)
+__KP_BINARY(atan2) __KP_BINARY(copysign) __KP_BINARY(fdim) __KP_BINARY(fmax) __KP_BINARY(fmin) __KP_BINARY(fmod)
+__KP_BINARY(hypot) __KP_BINARY(nextafter) __KP_BINARY(pow) __KP_BINARY(remainder)
+__opencl("pown") float pow(float, int);
+__opencl("pown") double pow(double, int);
+
+#define __KP_FMA(name, T) T name(T, T, T)
+#define __KP_SCALE(name, T) T name(T, int)
+#define __KP_FREXP(name, T) T name(T, int *)
+#define __KP_MODF(name, T) T name(T, T *)
+#define __KP_REMQUO(name, T) T name(T, T, int *)
+#define __KP_TO_INT(name, T) int name(T)
+#define __KP_TO_LONG(name, T) long name(T)
+#define __KP_TO_LONG_LONG(name, T) long long name(T)
+__KP_SPELLED(fma, "fma", __KP_FMA)
+__KP_SPELLED(ldexp, "ldexp", __KP_SCALE)
+__KP_SPELLED(scalbn, "ldexp", __KP_SCALE)
+__KP_SPELLED(frexp, "frexp", __KP_FREXP)
+__KP_SPELLED(modf, "modf", __KP_MODF)
+__KP_SPELLED(remquo, "remquo", __KP_REMQUO)
+__KP_SPELLED(ilogb, "ilogb", __KP_TO_INT)
+__KP_SPELLED(lrint, "convert_long_sat_rte", __KP_TO_LONG)
+__KP_SPELLED(llrint, "convert_long_sat_rte", __KP_TO_LONG_LONG)
+__KP_SPELLED(lround, "convert_long_sat(round($0))", __KP_TO_LONG)
+__KP_SPELLED(llround, "convert_long_sat(round($0))", __KP_TO_LONG_LONG)
+template <class A, class B, class C, class = __KP_WIDE(B), class = __KP_WIDE(C)>
+__opencl("fma((double)$0, (double)$1, (double)$2)") __KP_WIDE(A) fma(A, B, C);
+
+// Some drivers give other numbers than 1 for true.
+#define __KP_TEST(name)                                                                      \
+    __opencl("(" #name "($0) != 0)") bool name(float); __opencl("(" #name "($0) != 0)") bool name(double); \
+    template <class T, class = __KP_WIDE(T)> __opencl("(" #name "((float)$0) != 0)") bool name(T); __KP_STD(name)
+__KP_TEST(isnan) __KP_TEST(isinf) __KP_TEST(isfinite) __KP_TEST(signbit)
+#define nanf(tag) NAN
+
+// NVIDIA's OpenCL approximates these two, where CUDA rounds correctly.
+__opencl("sqrt") float __kp_opencl_sqrt(float);
+__device__ float sqrtf(float x) {
+    if (__kport_nvidia) asm("sqrt.rn.f32 %0, %0;" : "+f"(x));
+    else x = __kp_opencl_sqrt(x);
+    return x;
+}
+__device__ float __kp_div(float a, float b) {
+    if (__kport_nvidia) asm("div.rn.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
+    else a /= b;
+    return a;
+}
+__device__ float sqrt(float x) { return sqrtf(x); }
+__opencl("sqrt") double sqrt(double);
+template <class T> __opencl("sqrt((double)$0)") __KP_WIDE(T) sqrt(T);
+__KP_STD(sqrt) __KP_STD(sqrtf)
+
+#define __KP_COMPOSED(f, T)                                                                             \
+    __device__ void sincos##f(T x, T *sine, T *cosine) { *sine = sin(x); *cosine = cos(x); }            \
+    __device__ void sincospi##f(T x, T *sine, T *cosine) { *sine = sinpi(x); *cosine = cospi(x); }      \
+    __device__ T rcbrt##f(T x) { return 1 / cbrt(x); }                                                  \
+    __device__ T rhypot##f(T x, T y) { return 1 / hypot(x, y); }                                        \
+    __device__ T norm3d##f(T x, T y, T z) { return hypot(hypot(x, y), z); }                             \
+    __device__ T norm4d##f(T x, T y, T z, T w) { return hypot(hypot(x, y), hypot(z, w)); }              \
+    __device__ T rnorm3d##f(T x, T y, T z) { return 1 / hypot(hypot(x, y), z); }                        \
+    __device__ T rnorm4d##f(T x, T y, T z, T w) { return 1 / hypot(hypot(x, y), hypot(z, w)); }         \
+    __device__ T normcdf##f(T x) { return erfc(x * (T)-0.70710678118654752440##f) / 2; }
+__KP_COMPOSED(f, float)
+__KP_COMPOSED(, double)
+__device__ void sincos(float x, float *sine, float *cosine) { sincosf(x, sine, cosine); }
+__device__ float normcdf(float x) { return normcdff(x); }
+__device__ float rcbrt(float x) { return rcbrtf(x); }
+__device__ float fdividef(float a, float b) { return __kp_div(a, b); }
+
+// OpenCL's abs is unsigned.
+__opencl("(int)abs($0)") int abs(int);
+__opencl("(long)abs($0)") long abs(long);
+__opencl("(long)abs($0)") long long abs(long long);
+__opencl("(long)abs($0)") long labs(long);
+__opencl("(long)abs($0)") long long llabs(long long);
+__opencl("fabs") float abs(float);
+__opencl("fabs") double abs(double);
+__KP_STD(abs) __KP_STD(labs) __KP_STD(llabs)
+
+// A signed and an unsigned argument are compared as unsigned.
+#define __KP_INTEGER_EXTREME(name, T, opencl)                                                \
+    __opencl(#name) T name(T, T);                                                            \
+    __opencl(#name) unsigned T name(unsigned T, unsigned T);                                 \
+    __opencl(#name "((" #opencl ")$0, $1)") unsigned T name(T, unsigned T);                  \
+    __opencl(#name "($0, (" #opencl ")$1)") unsigned T name(unsigned T, T);
+#define __KP_EXTREME(name)                                                                   \
+    __KP_INTEGER_EXTREME(name, int, uint)                                                    \
+    __KP_INTEGER_EXTREME(name, long, ulong)                                                  \
+    __KP_INTEGER_EXTREME(name, long long, ulong)                                             \
+    __opencl("f" #name) float name(float, float);                                            \
+    __opencl("f" #name) double name(double, double);                                         \
+    __opencl("f" #name "((double)$0, $1)") double name(float, double);                       \
+    __opencl("f" #name "($0, (double)$1)") double name(double, float);                       \
+    __opencl(#name) unsigned u##name(unsigned, unsigned);                                    \
+    __opencl(#name) long long ll##name(long long, long long);                                \
+    __opencl(#name) unsigned long long ull##name(unsigned long long, unsigned long long);
+__KP_EXTREME(min)
+__KP_EXTREME(max)
+
+namespace std {
+template <class T> __device__ constexpr T min(T a, T b) { return b < a ? b : a; }
+template <class T> __device__ constexpr T max(T a, T b) { return a < b ? b : a; }
+}

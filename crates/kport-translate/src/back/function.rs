@@ -1,0 +1,164 @@
+//! Functions and kernels, with the parameters that stand in for shared variables and symbols.
+
+use kport_ir::*;
+
+use super::inventory::Definition;
+use super::names::{Scopes, Variable};
+use super::types::{aligned, with_bools_as_bytes};
+use super::{IS_NVIDIA, Printer};
+
+const SIGNATURE_WIDTH: usize = 110;
+/// NVIDIA aligns a `__local` argument as its element type, and CUDA promises 16 bytes.
+pub const DYNAMIC_SHARED_TYPE: &str = "__local uint4 *";
+
+impl Printer<'_> {
+    pub(super) fn function(&mut self, id: FunctionId) {
+        let function = &self.module[id];
+        self.blank_line();
+        self.comments(&function.identity.comments);
+        if let Some(threads) = function.kernel.as_ref().and_then(|kernel| kernel.max_threads) {
+            self.line(&format!("// __launch_bounds__: at most {threads} work-items in a group."));
+        }
+        let Some(portable) = function.kernel.as_ref().and_then(|kernel| kernel.portable) else {
+            return self.body(id, id);
+        };
+        self.line(IS_NVIDIA);
+        self.body(id, id);
+        self.line("#else");
+        self.line("// Not all threads reach each wait below, so each runs to its next one and is resumed by kp_schedule.");
+        self.body(id, portable);
+        self.line("#endif");
+    }
+
+    /// The pointer through which a function reaches a variable that it does not own.
+    pub(super) fn pointer_to(&self, id: GlobalId) -> Type {
+        let global = &self.module[id];
+        global.ty.element().unwrap_or(&global.ty).clone().pointer_in(global.storage.space())
+    }
+
+    /// The variables of one storage class that a kernel uses on any device, in the order of their declaration.
+    pub(super) fn kernel_variables(
+        &self,
+        kernel: FunctionId,
+        is_wanted: fn(Storage) -> bool,
+    ) -> Vec<GlobalId> {
+        let bodies = crate::passes::with_portable_bodies(self.module, &[kernel]);
+        let mut used: Vec<_> = bodies
+            .iter()
+            .flat_map(|body| &self.inventory.passed[body])
+            .copied()
+            .filter(|&id| is_wanted(self.module[id].storage))
+            .collect();
+        used.sort_by_key(|&id| (self.module[id].identity.at, id));
+        used.dedup();
+        used
+    }
+
+    /// Prints the function `named` with the body of `id`.
+    fn body(&mut self, named: FunctionId, id: FunctionId) {
+        let (module, function) = (self.module, &self.module[id]);
+        (self.current, self.scopes) = (Some(id), Scopes::default());
+        let mut parameters = Vec::new();
+        for (index, parameter) in function.parameters().iter().enumerate() {
+            let name =
+                self.scopes.declare(Variable::Local(LocalId(index as u32)), &parameter.name, &self.names);
+            let ty = if function.kernel.is_some() {
+                with_bools_as_bytes(&parameter.ty)
+            } else {
+                parameter.ty.clone()
+            };
+            parameters.push(self.declarator(&ty, &name, Spaces::PRIVATE));
+        }
+        let mut passed: Vec<_> = self.inventory.passed[&id].iter().copied().collect();
+        if function.kernel.is_some() {
+            if !self.kernel_variables(named, |storage| storage == Storage::DynamicShared).is_empty() {
+                parameters.push(format!(
+                    "{DYNAMIC_SHARED_TYPE}{}",
+                    self.scopes.declare(Variable::DynamicShared, "kp_dynamic_shared", &self.names)
+                ));
+            }
+            passed = self.kernel_variables(named, is_symbol);
+        }
+        for global in passed {
+            let name = self.scopes.declare_global(global, module, &self.names);
+            parameters.push(self.declarator(&self.pointer_to(global), &name, Spaces::PRIVATE));
+        }
+        self.signature(named, &parameters);
+        if function.kernel.is_some() {
+            self.hoisted_shared(id);
+        }
+        self.block(function.statements());
+        self.line("}");
+    }
+
+    fn signature(&mut self, id: FunctionId, parameters: &[String]) {
+        let function = &self.module[id];
+        let prefix = match (&function.kernel, function.force_inline || function.identity.builtin) {
+            (Some(_), _) => "__kernel",
+            (None, true) => "static inline",
+            (None, false) => "static",
+        };
+        let spell = |list: String| {
+            format!(
+                "{prefix} {} {{",
+                self.declarator(
+                    &function.result,
+                    &format!("{}({list})", self.name_of(Definition::Function(id))),
+                    Spaces::PRIVATE
+                )
+            )
+        };
+        let mut text = spell(if parameters.is_empty() { "void".into() } else { parameters.join(", ") });
+        if text.len() > SIGNATURE_WIDTH && !parameters.is_empty() {
+            text = spell(format!("\n    {}", parameters.join(",\n    ")));
+        }
+        self.line(&text);
+    }
+
+    /// OpenCL allows local memory only in a kernel's outermost block.
+    fn hoisted_shared(&mut self, id: FunctionId) {
+        let in_place = |global: &GlobalId| {
+            self.module[id]
+                .statements()
+                .iter()
+                .any(|stmt| matches!(stmt, Stmt::Shared(declared) if declared == global))
+        };
+        let hoisted: Vec<_> = self.inventory.passed[&id]
+            .iter()
+            .copied()
+            .filter(|global| !is_symbol(self.module[*global].storage) && !in_place(global))
+            .collect();
+        self.depth += 1;
+        for global in hoisted {
+            self.comments(&self.module[global].identity.comments);
+            self.shared(global);
+        }
+        self.depth -= 1;
+    }
+
+    pub(super) fn shared_in_place(&mut self, id: GlobalId) {
+        let is_used = self.current.is_some_and(|function| self.inventory.passed[&function].contains(&id));
+        if is_used && self.scopes.name(Variable::Global(id)).is_none() {
+            self.shared(id);
+        }
+    }
+
+    fn shared(&mut self, id: GlobalId) {
+        let (global, name) = (&self.module[id], self.scopes.declare_global(id, self.module, &self.names));
+        self.line(&if global.storage == Storage::DynamicShared {
+            let pointer = self.pointer_to(id);
+            format!(
+                "{} = ({}){};",
+                self.declarator(&pointer, &name, Spaces::PRIVATE),
+                self.type_name(&pointer),
+                self.variable(Variable::DynamicShared)
+            )
+        } else {
+            format!("{}{};", self.declarator(&global.ty, &name, Spaces::LOCAL), aligned(global.alignment))
+        });
+    }
+}
+
+pub fn is_symbol(storage: Storage) -> bool {
+    matches!(storage, Storage::ConstantSymbol | Storage::DeviceSymbol)
+}

@@ -1,0 +1,149 @@
+//! Prints the IR as OpenCL C 1.2, for people to read.
+
+mod definition;
+mod expression;
+mod function;
+mod inventory;
+mod macros;
+mod names;
+mod reserved;
+mod statement;
+mod summary;
+mod types;
+
+use std::collections::HashMap;
+
+use kport_ir::{ConstantId, FunctionId, Module};
+use kport_syntax::preprocess::{MacroId, Unit};
+use kport_syntax::{Diagnostic, Symbol};
+
+pub use reserved::is_predefined_constant;
+
+use inventory::{Definition, Inventory};
+use names::{Names, Scopes};
+
+const IS_NVIDIA: &str = "#ifdef __NV_CL_C_VERSION";
+
+pub struct Context<'a> {
+    pub unit: &'a Unit,
+    pub macro_constants: &'a HashMap<MacroId, ConstantId>,
+    /// From the command line and the spec.
+    pub defines: &'a [(String, String)],
+    pub spec: Option<&'a str>,
+}
+
+pub struct Printed {
+    pub source: String,
+    pub kernels: Vec<crate::Kernel>,
+    pub warnings: Vec<Diagnostic>,
+}
+
+struct Printer<'a> {
+    module: &'a Module,
+    inventory: &'a Inventory,
+    names: Names,
+    scopes: Scopes,
+    /// The function being printed.
+    current: Option<FunctionId>,
+    out: String,
+    depth: usize,
+}
+
+pub fn print(module: &Module, kernels: &[FunctionId], context: &Context) -> Printed {
+    let inventory = Inventory::of(module, kernels);
+    let names = Names::assign(module, &inventory);
+    let mut printer = Printer {
+        module,
+        inventory: &inventory,
+        names,
+        scopes: Scopes::default(),
+        current: None,
+        out: String::new(),
+        depth: 0,
+    };
+    printer.heading(context);
+    printer.macros(context);
+    for definition in &inventory.definitions {
+        printer.definition(*definition);
+    }
+    for &function in &inventory.functions {
+        printer.function(function);
+    }
+    let kernels: Vec<_> = kernels.iter().map(|&kernel| (kernel, printer.summary(kernel))).collect();
+    let warnings = kernels.iter().filter(|(id, _)| reserved::is_reserved(&module[*id].identity.name)).map(
+        |(id, kernel)| {
+            let identity = &module[*id].identity;
+            *Diagnostic::new(
+                identity.at,
+                format!(
+                    "OpenCL reserves the name `{}`, so this kernel is called `{}`",
+                    identity.name, kernel.name
+                ),
+            )
+        },
+    );
+    Printed {
+        warnings: warnings.collect(),
+        kernels: kernels.into_iter().map(|(_, kernel)| kernel).collect(),
+        source: printer.out,
+    }
+}
+
+impl Printer<'_> {
+    fn heading(&mut self, context: &Context) {
+        if let Some(spec) = context.spec {
+            self.line(&format!("{}{}*/", crate::spec::OPENER, spec.replace("*/", "* /")));
+        }
+        self.line(&format!("{}. Launch with global = grid * block and local = block.", crate::SIGNATURE));
+        self.blank_line();
+        for comment in
+            context.unit.heading.iter().filter(|comment| !comment.text.starts_with(crate::spec::OPENER))
+        {
+            if comment.blank_line_before {
+                self.blank_line();
+            }
+            self.comment(comment.text);
+        }
+        self.blank_line();
+        for extension in self.inventory.extensions(self.module, &self.inventory.functions) {
+            self.line(&format!("#pragma OPENCL EXTENSION {extension} : enable"));
+        }
+        self.blank_line();
+    }
+
+    fn line(&mut self, text: &str) {
+        if !text.starts_with('#') {
+            self.out.extend(std::iter::repeat_n("    ", self.depth));
+        }
+        self.out.push_str(text);
+        self.out.push('\n');
+    }
+
+    fn blank_line(&mut self) {
+        if !self.out.ends_with("\n\n") && !self.out.ends_with("{\n") {
+            self.out.push('\n');
+        }
+    }
+
+    fn comment(&mut self, text: Symbol) {
+        // `??/` is a backslash to OpenCL, and would join the next line to this one.
+        let text = text.trim_end_matches(['\\', ' ']).replace("??/", "?? /").replace('\0', " ");
+        for (index, line) in text.lines().enumerate() {
+            match line.trim_start() {
+                starred if index > 0 && starred.starts_with('*') => {
+                    self.line(&format!(" {}", starred.trim_end()))
+                }
+                _ if index > 0 => self.out.extend([line.trim_end(), "\n"]),
+                _ => self.line(line.trim_end()),
+            }
+        }
+    }
+
+    fn comments(&mut self, comments: &[Symbol]) {
+        comments.iter().for_each(|&comment| self.comment(comment));
+    }
+
+    fn name_of(&self, definition: Definition) -> &'static str {
+        self.names.of(definition).as_str()
+    }
+}

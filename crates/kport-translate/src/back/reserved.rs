@@ -1,0 +1,73 @@
+//! Names that are free in CUDA and taken in OpenCL.
+
+use std::collections::HashSet;
+use std::sync::LazyLock;
+
+const KEYWORDS: &str = "global local constant private generic kernel read_only write_only read_write uniform pipe restrict \
+    half quad complex imaginary uchar ushort uint ulong ulonglong size_t ptrdiff_t intptr_t uintptr_t sampler_t event_t queue_t \
+    ndrange_t clk_event_t reserve_id_t vec_step typeof main NULL MAXFLOAT HUGE_VAL HUGE_VALF INFINITY NAN CHAR_BIT kernel_exec \
+    FP_ILOGB0 FP_ILOGBNAN FP_FAST_FMA FP_FAST_FMAF NULL_PTR MAX_WORK_DIM bool true false linux unix";
+
+const FUNCTIONS: &str = "abs abs_diff acos acosh acospi add_sat all any asin asinh asinpi atan atan2 atan2pi atanh atanpi barrier \
+    bitselect cbrt ceil clamp clz copysign cos cosh cospi cross ctz degrees distance dot erf erfc exp exp10 exp2 expm1 fabs \
+    fast_distance fast_length fast_normalize fdim floor fma fmax fmin fmod fract frexp hadd hypot ilogb isequal isfinite \
+    isgreater isgreaterequal isinf isless islessequal islessgreater isnan isnormal isnotequal isordered isunordered ldexp length \
+    lgamma lgamma_r log log10 log1p log2 logb mad mad24 mad_hi mad_sat max maxmag mem_fence min minmag mix modf mul24 mul_hi nan \
+    nextafter normalize popcount pow pown powr prefetch printf radians read_mem_fence remainder remquo rhadd rint rootn rotate \
+    round rsqrt select shuffle shuffle2 sign signbit sin sincos sinh sinpi smoothstep sqrt step sub_sat tan tanh tanpi tgamma \
+    trunc upsample wait_group_events write_mem_fence to_global to_local to_private get_fence get_work_dim get_num_groups \
+    get_group_id get_num_sub_groups get_max_sub_group_size bit_reverse dot_acc_sat enqueue_kernel";
+
+const FAMILIES: &str = "get_global_ get_local_ get_image_ get_sub_group_ get_enqueued_ async_work_group_ atomic_ atom_ \
+    work_group_ sub_group_ read_image write_image vload vstore memory_order memory_scope bitfield_ intel_ cl_ CL_ CLK_ image1d_ \
+    image2d_ image3d_ FLT_ DBL_ HALF_ __ _cl_ POCL_";
+
+const LIMITS: &str = "CHAR_MAX CHAR_MIN SCHAR_MAX SCHAR_MIN UCHAR_MAX SHRT_MAX SHRT_MIN USHRT_MAX INT_MAX INT_MIN UINT_MAX \
+    LONG_MAX LONG_MIN ULONG_MAX FLT_MAX FLT_MIN FLT_EPSILON DBL_MAX DBL_MIN DBL_EPSILON M_E M_LOG2E M_LOG10E M_LN2 M_LN10 M_PI \
+    M_PI_2 M_PI_4 M_1_PI M_2_PI M_2_SQRTPI M_SQRT2 M_SQRT1_2 INFINITY NAN";
+
+fn words(list: &'static str) -> HashSet<&'static str> {
+    list.split_whitespace().collect()
+}
+
+/// A macro that OpenCL defines with the same value as the C library does.
+pub fn is_predefined_constant(name: &str) -> bool {
+    static NAMES: LazyLock<HashSet<&str>> = LazyLock::new(|| words(LIMITS));
+    NAMES.contains(name)
+}
+
+fn is_type(name: &str) -> bool {
+    const LANES: [&str; 12] = [
+        "bool", "char", "uchar", "short", "ushort", "int", "uint", "long", "ulong", "half", "float", "double",
+    ];
+    let lane = name.trim_end_matches(|c: char| c.is_ascii_digit());
+    LANES.contains(&lane) && matches!(&name[lane.len()..], "" | "2" | "3" | "4" | "8" | "16")
+}
+
+/// A keyword, a type or a macro: not even a field can have this name.
+pub fn is_keyword(name: &str) -> bool {
+    static NAMES: LazyLock<HashSet<&str>> = LazyLock::new(|| words(KEYWORDS));
+    let constant = name.strip_suffix("_F").or(name.strip_suffix("_H")).unwrap_or(name);
+    let is_macro =
+        ["cl_", "CL_", "CLK_", "FLT_", "DBL_", "HALF_"].iter().any(|prefix| name.starts_with(prefix));
+    NAMES.contains(name)
+        || is_type(name)
+        || is_predefined_constant(constant)
+        || is_macro
+        || name.strip_prefix("__").is_some_and(|word| NAMES.contains(word))
+}
+
+pub fn is_reserved(name: &str) -> bool {
+    static NAMES: LazyLock<HashSet<&str>> = LazyLock::new(|| words(FUNCTIONS));
+    static PREFIXES: LazyLock<Vec<&str>> = LazyLock::new(|| FAMILIES.split_whitespace().collect());
+    let converts_to =
+        name.strip_prefix("convert_").or(name.strip_prefix("as_")).and_then(|rest| rest.split('_').next());
+    let is_fast = name
+        .strip_prefix("native_")
+        .or(name.strip_prefix("half_"))
+        .is_some_and(|rest| NAMES.contains(rest) || matches!(rest, "divide" | "recip"));
+    let in_family = PREFIXES.iter().any(|prefix| name.starts_with(prefix))
+        && !name.ends_with('_')
+        && !name.ends_with("kernel");
+    is_keyword(name) || NAMES.contains(name) || converts_to.is_some_and(is_type) || is_fast || in_family
+}

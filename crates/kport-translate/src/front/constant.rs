@@ -1,0 +1,255 @@
+//! Constant expressions, named constants and enums.
+//!
+//! A constant stays symbolic wherever C can compute it. Where the translator needs the value itself, every macro
+//! that went into it is pinned, so that overriding the macro later is an error rather than a wrong result.
+
+use kport_ir::{Constant, Datum, Evaluator, ExprKind, Kind, Scalar};
+
+use super::scope::ScopeKind;
+use super::value::Value;
+use super::*;
+
+/// Larger symbolic expressions are folded, or chains of constants would grow exponentially.
+const MAX_SYMBOLIC_NODES: usize = 200;
+
+pub struct Enum {
+    pub name: Symbol,
+    pub scope: ScopeId,
+    pub scoped: bool,
+}
+
+impl Front<'_> {
+    /// An operand that must be constant. The functions that it calls are built even inside `decltype`.
+    pub(super) fn constant_operand(&mut self, expr: &ast::Expr) -> Result<Value> {
+        self.unevaluated(|front| {
+            front.frame.unevaluated = matches!(expr.kind, ast::ExprKind::SizeOf(_));
+            front.value(expr)
+        })
+    }
+
+    /// Replaces the constant local variables in `expr` by their values.
+    pub(super) fn close(&self, mut expr: Expr) -> Expr {
+        expr.walk_mut(&mut |part| {
+            if let ExprKind::Local(id) = part.kind
+                && let Some(value) = self.frame.constants.get(&id)
+            {
+                *part = value.clone();
+            }
+        });
+        expr
+    }
+
+    pub(super) fn try_evaluate(&self, closed: &Expr) -> Option<Datum> {
+        Evaluator::new(&self.module).evaluate(closed)
+    }
+
+    fn evaluate(&mut self, closed: &Expr, pin: bool) -> Result<Datum> {
+        let mut evaluator = Evaluator::new(&self.module);
+        let Some(datum) = evaluator.evaluate(closed) else {
+            return match evaluator.gave_up() {
+                true => refuse(
+                    closed.at,
+                    "this constant takes too long to compute, or recurses too deeply",
+                    "write its value out",
+                ),
+                false => Err(Diagnostic::new(closed.at, "this is not a constant expression")
+                    .help("use only literals, macros and `constexpr` values here")),
+            };
+        };
+        for id in evaluator.used.into_iter().filter(|_| pin) {
+            self.module[id].pinned = true;
+        }
+        Ok(datum)
+    }
+
+    pub(super) fn pinned_integer(&mut self, expr: Expr) -> Result<i128> {
+        let closed = self.close(expr);
+        self.evaluate(&closed, true)?
+            .as_integer()
+            .ok_or_else(|| Diagnostic::new(closed.at, "expected an integer"))
+    }
+
+    pub(super) fn integer_constant(&mut self, expr: &ast::Expr) -> Result<i128> {
+        let value = self.constant_operand(expr)?;
+        let expr = self.arithmetic_operand(value, None)?;
+        self.pinned_integer(expr)
+    }
+
+    pub(super) fn constant_condition(&mut self, expr: &ast::Expr) -> Result<bool> {
+        let value = self.constant_operand(expr)?;
+        let condition = self.truth(value)?;
+        Ok(self.pinned_integer(condition)? != 0)
+    }
+
+    /// An integer's value, and an expression for it that C can compute.
+    pub(super) fn symbolic_integer(&mut self, expr: &ast::Expr) -> Result<(i128, Expr)> {
+        let value = self.constant_operand(expr)?;
+        let operand = self.arithmetic_operand(value, None)?;
+        let spelled = self.c_constant(operand)?;
+        let value = self.evaluate(&spelled, false)?.as_integer();
+        Ok((value.ok_or_else(|| Diagnostic::new(expr.at, "expected an integer"))?, spelled))
+    }
+
+    /// Folds the parts of a constant expression that C cannot compute.
+    pub(super) fn c_constant(&mut self, expr: Expr) -> Result<Expr> {
+        let mut closed = self.close(expr);
+        if let ExprKind::Aggregate(parts) = &mut closed.kind {
+            *parts =
+                std::mem::take(parts).into_iter().map(|part| self.c_constant(part)).collect::<Result<_>>()?;
+            return Ok(closed);
+        }
+        let mut nodes = 0;
+        closed.walk(&mut |_| nodes += 1);
+        if closed.is_c_constant() && nodes <= MAX_SYMBOLIC_NODES || matches!(closed.kind, ExprKind::String(_))
+        {
+            return Ok(closed);
+        }
+        let folded = self.evaluate(&closed, true)?.to_expr(&closed.ty, closed.at, &self.module);
+        folded.ok_or_else(|| {
+            Diagnostic::refusal(
+                closed.at,
+                "OpenCL cannot hold an address in a constant",
+                "store an index instead",
+            )
+        })
+    }
+
+    pub(super) fn named_constant(&mut self, identity: Identity, value: Expr, is_macro: bool) -> Expr {
+        if identity.builtin && !is_macro {
+            return value;
+        }
+        let (ty, at) = (value.ty.unqualified(), value.at);
+        Expr::new(
+            ExprKind::Constant(self.module.add_constant(Constant {
+                identity,
+                value,
+                is_macro,
+                pinned: false,
+            })),
+            ty,
+            at,
+        )
+    }
+
+    /// Keeps the macro's name for its expansion, if that is a constant of its own.
+    pub(super) fn macro_use(&mut self, id: MacroId, inner: &ast::Expr) -> Result<Value> {
+        let value = self.value(inner)?;
+        let definition = &self.unit.macros[id.0 as usize];
+        let is_kept = !definition.builtin || crate::back::is_predefined_constant(&definition.name);
+        if !is_kept || !matches!(value.ty().kind, Kind::Scalar(_)) || !value.expr.is_c_constant() {
+            return Ok(value);
+        }
+        // A body that names variables or types may mean something else at its next use.
+        let is_closed = |front: &Self, known: ConstantId| {
+            front.module[known].value.ty == value.ty().unqualified()
+                && front.try_evaluate(&front.module[known].value) == front.try_evaluate(&value.expr)
+        };
+        let constant = match self.macro_constants.get(&id) {
+            Some(&known) if is_closed(self, known) => known,
+            Some(&known) => {
+                self.module[known].pinned = true;
+                return Ok(value);
+            }
+            None => {
+                let identity = Identity {
+                    name: definition.name,
+                    comments: definition.comments.clone(),
+                    builtin: definition.builtin,
+                    at: definition.at,
+                    suffixes: Vec::new(),
+                };
+                let constant = self.module.add_constant(Constant {
+                    identity,
+                    value: value.expr.clone(),
+                    is_macro: true,
+                    pinned: false,
+                });
+                self.macro_constants.insert(id, constant);
+                constant
+            }
+        };
+        Ok(Value::prvalue(Expr::new(ExprKind::Constant(constant), value.ty().unqualified(), inner.at)))
+    }
+
+    pub(super) fn enumeration(&mut self, declaration: &ast::Enum, scope: ScopeId) -> Result<Entity> {
+        self.once((declaration.at, scope, Vec::new()), |front| {
+            let fixed = match &declaration.underlying {
+                Some(ty) => Some(
+                    front
+                        .resolve_type(ty, declaration.at)?
+                        .scalar()
+                        .ok_or_else(|| Diagnostic::new(declaration.at, "expected an integer type"))?,
+                ),
+                None => declaration.scoped.then_some(Scalar::Int),
+            };
+            let values = front.in_block(|front| front.enumerator_values(declaration, fixed))?;
+            let holds_all = |scalar: &Scalar| values.iter().all(|(value, _)| scalar.wrap(*value) == *value);
+            let underlying = fixed
+                .or([Scalar::Int, Scalar::UInt, Scalar::Long].into_iter().find(holds_all))
+                .unwrap_or(Scalar::ULong);
+            let ty = Type::from(Kind::Enum(front.enums.len() as u32, underlying));
+            let members = front.new_scope(ScopeKind::Block, scope);
+            let name = if declaration.name.starts_with('(') { symbol("enum") } else { declaration.name };
+            front.enums.push(Enum { name, scope: members, scoped: declaration.scoped });
+            for ((name, ..), (_, named)) in declaration.enumerators.iter().zip(values) {
+                let named = if named.ty.scalar() == Some(underlying) {
+                    Expr { ty: ty.clone(), ..named }
+                } else {
+                    named.implicit_cast(ty.clone())
+                };
+                front.bind(members, *name, At(0), Entity::Value(Value::prvalue(named)));
+            }
+            Ok(Entity::Type(ty))
+        })
+    }
+
+    fn enumerator_values(
+        &mut self,
+        declaration: &ast::Enum,
+        fixed: Option<Scalar>,
+    ) -> Result<Vec<(i128, Expr)>> {
+        let mut values: Vec<(i128, Expr)> = Vec::new();
+        for (name, written, at) in &declaration.enumerators {
+            let (value, spelled) = match written {
+                Some(written) => self.symbolic_integer(written)?,
+                None => {
+                    let next = values
+                        .last()
+                        .map_or(Ok(-1), |(_, previous)| self.pinned_integer(previous.clone()))?
+                        + 1;
+                    (
+                        next,
+                        Expr::integer(
+                            next,
+                            if Scalar::Int.wrap(next) == next { Scalar::Int } else { Scalar::Long },
+                            *at,
+                        ),
+                    )
+                }
+            };
+            let ty = fixed
+                .or((Scalar::Int.wrap(value) == value).then_some(Scalar::Int))
+                .or(spelled.ty.scalar())
+                .unwrap_or(Scalar::Long);
+            let named = self.named_constant(self.identity(name, *at), spelled.implicit_cast(ty), false);
+            self.bind(self.scope, *name, At(0), Entity::Value(Value::prvalue(named.clone())));
+            values.push((value, named));
+        }
+        Ok(values)
+    }
+
+    pub(super) fn enumerator(
+        &mut self,
+        declaration: &ast::Enum,
+        scope: ScopeId,
+        name: Symbol,
+    ) -> Result<Entity> {
+        let ty = self.enumeration(declaration, scope)?;
+        let members = self.scope_of(ty, &ast::Name::plain(name, declaration.at))?;
+        Ok(self.own_entries(members, name)[0].1.clone())
+    }
+
+    pub(super) fn is_scoped_enum(&self, ty: &Type) -> bool {
+        matches!(ty.kind, Kind::Enum(index, _) if self.enums[index as usize].scoped)
+    }
+}

@@ -1,0 +1,205 @@
+//! Decides which kernels a file has, and lowers each.
+
+use kport_ir::Kernel;
+use kport_syntax::parse::Parsed;
+
+use super::overload::Candidate;
+use super::scope::ScopeKind;
+use super::*;
+
+pub struct Lowered {
+    pub module: Module,
+    pub kernels: Vec<FunctionId>,
+    /// The functions of `crate::passes::HELPERS`, in order.
+    pub helpers: Vec<FunctionId>,
+    pub failures: Vec<Diagnostic>,
+    pub warnings: Vec<Diagnostic>,
+    pub macro_constants: HashMap<MacroId, ConstantId>,
+}
+
+/// Lowers the kernels named in `only`, or all of them if it is empty.
+pub fn lower(unit: &Unit, parsed: &Parsed, only: &[String]) -> Result<Lowered> {
+    let mut front = Front::new(unit);
+    parsed.declarations.iter().try_for_each(|declaration| front.declare(declaration))?;
+    let mut failures: Vec<_> = front
+        .unparsed
+        .iter()
+        .filter(|unparsed| unparsed.has_kernel)
+        .map(|unparsed| (*unparsed.error).clone())
+        .collect();
+    let mut kernels = Vec::new();
+    let mut candidates = front.kernel_candidates(&parsed.requested, &mut failures)?;
+    candidates.sort_by_key(|candidate| candidate.callable.declaration.start);
+    for candidate in candidates {
+        let names = [
+            candidate.callable.declaration.name.last().name.to_string(),
+            front.display_name(&candidate),
+            front.qualified_name(&candidate),
+        ];
+        if !only.is_empty()
+            && !names
+                .iter()
+                .any(|name| only.iter().any(|wanted| wanted.replace(' ', "") == name.replace(' ', "")))
+        {
+            continue;
+        }
+        match front.kernel(&candidate) {
+            Ok(id) if kernels.contains(&id) => {}
+            Ok(id) => kernels.push(id),
+            Err(error) if candidate.arguments.is_empty() && error.notes.is_empty() => failures.push(*error),
+            Err(error) => failures.push(
+                *error.note(candidate.callable.declaration.name.at, format!("in the kernel `{}`", names[1])),
+            ),
+        }
+    }
+    let helpers = crate::passes::HELPERS.iter().map(|name| front.helper(name)).collect::<Result<_>>()?;
+    front.find_tables();
+    Ok(Lowered {
+        module: front.module,
+        kernels,
+        helpers,
+        failures,
+        warnings: front.warnings,
+        macro_constants: front.macro_constants,
+    })
+}
+
+impl Front<'_> {
+    fn kernel_candidates(
+        &mut self,
+        requested: &[ast::Expr],
+        failures: &mut Vec<Diagnostic>,
+    ) -> Result<Vec<Candidate>> {
+        let mut found = Vec::new();
+        let (kernels, others): (Vec<_>, Vec<_>) =
+            self.functions.clone().into_iter().partition(|function| function.declaration.attributes.kernel);
+        let (templates, plain): (Vec<_>, Vec<_>) =
+            kernels.into_iter().filter(Callable::has_body).partition(|kernel| !kernel.head().is_empty());
+        for kernel in plain {
+            let candidate = match kernel.is_specialization() {
+                true => self.declared_instance(&kernel),
+                false => self.plain_candidate(&kernel).map(Some),
+            };
+            candidate.map_or_else(|error| failures.push(*error), |candidate| found.extend(candidate));
+        }
+        for name in requested {
+            found.extend(self.requested_kernel(name)?);
+        }
+        if templates.is_empty() {
+            return Ok(found);
+        }
+        for written in self
+            .instantiations
+            .clone()
+            .iter()
+            .chain(others.iter().filter(|function| function.is_specialization()))
+        {
+            match self.declared_instance(written) {
+                Ok(Some(instance)) if instance.callable.declaration.attributes.kernel => found.push(instance),
+                Ok(Some(instance)) => self.scan_host_function(&instance),
+                Err(error) if written.declaration.attributes.kernel => failures.push(*error),
+                _ => {}
+            }
+        }
+        others
+            .iter()
+            .filter(|function| function.declaration.templates.is_empty())
+            .for_each(|function| self.scan_plain_function(function));
+        found.extend(
+            std::mem::take(&mut self.launches.kernels)
+                .into_iter()
+                .filter(|kernel| !kernel.arguments.is_empty()),
+        );
+        for template in templates {
+            let name = &template.declaration.name;
+            if !found.iter().any(|kernel| kernel.callable.is_named(&name.last().name)) {
+                let warning = Diagnostic::new(
+                    name.at,
+                    format!("the kernel template `{name}` is never instantiated, so it is left out"),
+                );
+                self.warn(*warning.help(format!("name an instance with --instantiate '{name}<…>'")));
+            }
+        }
+        Ok(found)
+    }
+
+    fn plain_candidate(&mut self, kernel: &Callable) -> Result<Candidate> {
+        let named = self.detached(kernel.scope, kernel.declaration.start, |front| {
+            front.qualifier_scope(&kernel.declaration.name)
+        })?;
+        let callable = Callable { scope: named.unwrap_or(kernel.scope), ..kernel.clone() };
+        let parameters = self.parameter_types(&callable, callable.scope)?;
+        Ok(Candidate {
+            scope: callable.scope,
+            callable,
+            arguments: Vec::new(),
+            parameters,
+            costs: Vec::new(),
+        })
+    }
+
+    fn requested_kernel(&mut self, request: &ast::Expr) -> Result<Vec<Candidate>> {
+        let usage =
+            "write it as in a launch, with every template argument: --instantiate 'reduce<float, 256>'";
+        let ast::ExprKind::Name(name) = &request.kind else {
+            return refuse(request.at, "expected the name of a kernel", usage);
+        };
+        let named = match self.resolve(name, scope::Wanted::Anything)? {
+            Entity::Overloads(overloads) => self.named_kernels(&overloads)?,
+            _ => Vec::new(),
+        };
+        if named.is_empty() {
+            refuse(request.at, format!("no kernel `{name}` takes these template arguments"), usage)
+        } else {
+            Ok(named)
+        }
+    }
+
+    fn qualified_name(&self, candidate: &Candidate) -> String {
+        let namespaces =
+            self.enclosing(candidate.callable.scope).filter_map(|scope| match self.scope_data(scope).kind {
+                ScopeKind::Namespace(name) if !name.is_empty() => Some(name),
+                _ => None,
+            });
+        namespaces.fold(self.display_name(candidate), |inner, namespace| format!("{namespace}::{inner}"))
+    }
+
+    fn kernel(&mut self, candidate: &Candidate) -> Result<FunctionId> {
+        let declaration = &candidate.callable.declaration;
+        let at = declaration.name.at;
+        if let Some((_, index)) = candidate.parameters.iter().find(|(ty, _)| ty.is_reference()) {
+            return refuse(
+                declaration.signature.parameters[*index].at,
+                "a kernel cannot take a reference",
+                "pass a pointer",
+            );
+        }
+        let id =
+            self.instance(candidate, at)?.id.ok_or_else(|| Diagnostic::new(at, "this kernel has no body"))?;
+        // The bound is only advice, so a macro in it is not pinned.
+        let bound = declaration
+            .attributes
+            .launch_bounds
+            .first()
+            .map(|bound| self.detached(candidate.scope, at, |front| front.symbolic_integer(bound)));
+        let max_threads = bound.transpose()?.and_then(|(value, _)| u64::try_from(value).ok());
+        let c_linkage = self.functions.iter().any(|other| {
+            other.declaration.attributes.c_linkage && other.is_named(&declaration.name.last().name)
+        });
+        self.module[id].kernel = Some(Kernel {
+            source_name: self.qualified_name(candidate),
+            c_linkage,
+            max_threads,
+            portable: None,
+        });
+        Ok(id)
+    }
+
+    fn helper(&mut self, name: &str) -> Result<FunctionId> {
+        let entries: Vec<_> =
+            self.own_entries(ScopeId::ROOT, name.into()).iter().map(|(_, entity)| entity.clone()).collect();
+        let callable = scope::functions_among(&entries).pop().expect("the prelude defines every helper");
+        let candidate = self.plain_candidate(&callable)?;
+        Ok(self.instance(&candidate, At::END)?.id.expect("helpers are built outside unevaluated operands"))
+    }
+}

@@ -1,0 +1,201 @@
+//! From written types to the IR's.
+
+use kport_ir::{Alias, Kind, Length, Scalar};
+
+use super::scope::{ScopeKind, Wanted};
+use super::value::Category;
+use super::*;
+
+impl Front<'_> {
+    pub(super) fn resolve_type(&mut self, ty: &ast::Type, at: At) -> Result<Type> {
+        Ok(match ty {
+            ast::Type::Fundamental("void") => Type::void(),
+            // nvcc treats `long double` as `double` in device code.
+            ast::Type::Fundamental("long double") => Scalar::Double.into(),
+            ast::Type::Fundamental(name) => match Scalar::from_cpp_name(name) {
+                Some(scalar) => scalar.into(),
+                None => return refuse(at, format!("OpenCL has no `{name}`"), "use two 64-bit integers"),
+            },
+            ast::Type::Named(name) => self.named_type(name, Wanted::Type)?,
+            ast::Type::Tagged(name) => self.tagged_type(name)?,
+            ast::Type::Auto | ast::Type::DecltypeAuto => {
+                return fail(at, "`auto` has nothing to be deduced from here");
+            }
+            ast::Type::Decltype(operand) => self.decltype(operand)?,
+            ast::Type::Qualified(inner, qualifiers) => self.resolve_type(inner, at)?.qualified(*qualifiers),
+            ast::Type::Pointer(pointee) => match self.resolve_type(pointee, at)? {
+                pointee if pointee.is_reference() => {
+                    return fail(at, "a pointer cannot point to a reference");
+                }
+                pointee => pointee.pointer(),
+            },
+            ast::Type::Reference { to, rvalue } => match self.resolve_type(to, at)? {
+                to if to.is_void() => return fail(at, "a reference cannot refer to `void`"),
+                to => to.reference(*rvalue),
+            },
+            ast::Type::Array(element, length) => {
+                let element = self.resolve_type(element, at)?;
+                element.array(length.as_ref().map_or(Ok(0.into()), |length| self.array_length(length))?)
+            }
+            ast::Type::Function(_) => Kind::Function.into(),
+        })
+    }
+
+    fn named_type(&mut self, name: &ast::Name, wanted: Wanted) -> Result<Type> {
+        match self.resolve(name, wanted)? {
+            Entity::Type(ty) => Ok(ty),
+            Entity::ClassTemplate(_) => {
+                refuse(name.at, format!("`{name}` needs template arguments"), "write them out")
+            }
+            _ => fail(name.at, format!("`{name}` is not a type")),
+        }
+    }
+
+    fn tagged_type(&mut self, name: &ast::Name) -> Result<Type> {
+        if let Some(word) = name.as_plain()
+            && self.find(word, Wanted::Tag, name.at).is_empty()
+            && !self.unparsed.iter().any(|unparsed| {
+                unparsed.tokens.tokens(self.unit).iter().take(4).any(|token| token.text == word)
+            })
+        {
+            let namespace = self.enclosing_namespace(self.scope);
+            let record = self.new_class(self.identity(&word, name.at), namespace);
+            self.bind(namespace, word, name.at, Entity::Type(record.into()));
+        }
+        self.named_type(name, Wanted::Tag)
+    }
+
+    fn array_length(&mut self, length: &ast::Expr) -> Result<Length> {
+        let (value, spelled) = self.symbolic_integer(length)?;
+        match u64::try_from(value) {
+            Ok(value) if value > 0 => {
+                let is_symbolic = spelled.any(|part| matches!(part.kind, kport_ir::ExprKind::Constant(_)));
+                Ok(Length { value, spelled: is_symbolic.then(|| Rc::new(spelled)) })
+            }
+            _ => fail(length.at, format!("an array cannot have {value} elements")),
+        }
+    }
+
+    pub(super) fn decltype(&mut self, operand: &ast::Expr) -> Result<Type> {
+        if let ast::ExprKind::Name(name) = &operand.kind
+            && let Entity::Local(variable) = self.resolve(name, Wanted::Anything)?
+        {
+            return Ok(variable.declared.clone());
+        }
+        let value = self.unevaluated(|front| front.value(operand))?;
+        let names_entity = matches!(operand.kind, ast::ExprKind::Name(_) | ast::ExprKind::Member { .. });
+        Ok(match (value.category, &value.expr.kind) {
+            (_, kport_ir::ExprKind::Field(object, index)) if names_entity => match object.ty.record() {
+                Some(record) => self.module[record].fields[*index].ty.clone(),
+                None => value.expr.ty,
+            },
+            (Category::Prvalue, _) => value.expr.ty,
+            _ if names_entity => value.expr.ty,
+            (category, _) => value.expr.ty.reference(category == Category::Xvalue),
+        })
+    }
+
+    pub(super) fn alias(
+        &mut self,
+        alias: &ast::Alias,
+        scope: ScopeId,
+        arguments: Option<Vec<Argument>>,
+        at: At,
+    ) -> Result<Entity> {
+        if alias.aligned {
+            return refuse(
+                alias.at,
+                "an alignment on a typedef is not supported",
+                "put it on the struct or the variable",
+            );
+        }
+        if alias.template.is_some() != arguments.is_some() {
+            return fail(
+                at,
+                format!(
+                    "`{}` {} template arguments",
+                    alias.name,
+                    if arguments.is_some() { "takes no" } else { "needs" }
+                ),
+            );
+        }
+        self.once((alias.at, scope, arguments.clone().unwrap_or_default()), |front| {
+            if let Some((head, arguments)) = alias.template.as_ref().zip(arguments) {
+                front.scope = front.bind_written_arguments(head, scope, arguments, at)?.0;
+            }
+            let mut ty = front.resolve_type(&alias.ty, alias.at)?;
+            let in_namespace = matches!(front.scope_data(front.scope).kind, ScopeKind::Namespace(_));
+            if in_namespace && ty.scalar().is_some() && !ty.is_bool() && !front.unit.is_builtin(alias.at) {
+                let identity = front.identity_of_statement(&alias.name, alias.at);
+                let named = Alias { identity, ty: ty.kind.clone().into() };
+                ty.alias = Some(front.module.add_alias(named));
+            }
+            Ok(Entity::Type(ty))
+        })
+    }
+
+    /// Fails unless objects of this type can be made.
+    pub(super) fn require_complete(&mut self, ty: &Type, at: At) -> Result<()> {
+        match &ty.innermost_element().kind {
+            Kind::Record(record) => self.complete(*record, at)?,
+            Kind::Pointer(pointee, _) if pointee.kind == Kind::Function => return function_pointer(at),
+            Kind::Function => return function_pointer(at),
+            _ => {}
+        }
+        match self.module.layout(ty) {
+            Some(_) => Ok(()),
+            None => fail(at, format!("`{}` has no size, or one too large", self.describe(ty))),
+        }
+    }
+
+    /// The type as C++ writes it.
+    pub(super) fn describe(&self, ty: &Type) -> String {
+        let constness = if ty.is_const() { "const " } else { "" };
+        match &ty.kind {
+            Kind::Void => format!("{constness}void"),
+            Kind::Scalar(scalar) => format!("{constness}{}", scalar.cpp_name()),
+            Kind::Enum(index, _) => format!("{constness}{}", self.enums[*index as usize].name),
+            Kind::Pointer(pointee, _) => format!("{} *", self.describe(pointee)),
+            Kind::Reference(to, rvalue) => {
+                format!("{} {}", self.describe(to), if *rvalue { "&&" } else { "&" })
+            }
+            Kind::Array(element, length) => format!("{}[{}]", self.describe(element), length.value),
+            Kind::Null => "nullptr_t".into(),
+            Kind::Function => "function".into(),
+            Kind::Record(record) => {
+                let arguments = self.classes[record.index()]
+                    .instance
+                    .as_ref()
+                    .map(|(_, arguments)| self.describe_arguments(arguments));
+                format!("{constness}{}{}", self.module[*record].identity.name, arguments.unwrap_or_default())
+            }
+        }
+    }
+
+    /// The type as part of an identifier.
+    pub(super) fn type_suffix(&self, ty: &Type) -> String {
+        match &ty.kind {
+            Kind::Scalar(scalar) => scalar.opencl_name().into(),
+            Kind::Pointer(pointee, _) | Kind::Array(pointee, _) => {
+                format!("{}_ptr", self.type_suffix(pointee))
+            }
+            Kind::Reference(to, _) => self.type_suffix(to),
+            Kind::Record(record) => {
+                let identity = &self.module[*record].identity;
+                let words = std::iter::once(&identity.name)
+                    .chain(&identity.suffixes)
+                    .map(|word| word.trim_start_matches('_'));
+                words.collect::<Vec<_>>().join("_").chars().take(48).collect()
+            }
+            _ => self.describe(&ty.unqualified()).replace(|c: char| !c.is_alphanumeric(), "_"),
+        }
+    }
+}
+
+pub fn function_pointer<T>(at: At) -> Result<T> {
+    refuse(
+        at,
+        "OpenCL has no function pointers",
+        "pass the function as a template argument, or choose it with a `switch`",
+    )
+}

@@ -1,0 +1,116 @@
+//! CUDA's and the C library's headers, as kport's own versions of them.
+
+macro_rules! header {
+    ($name:literal) => {
+        include_str!(concat!("../headers/", $name))
+    };
+}
+
+pub fn find(name: &str) -> Option<&'static str> {
+    Some(match name.strip_prefix("cuda/std/").unwrap_or(name) {
+        "kport/prelude.h" => header!("prelude.h"),
+        "kport/limits.h" => header!("limits.h"),
+        "kport/vector.h" => header!("vector.h"),
+        "kport/math.h" => header!("math.h"),
+        "kport/intrinsics.h" => header!("intrinsics.h"),
+        "kport/atomic.h" => header!("atomic.h"),
+        "kport/warp.h" => header!("warp.h"),
+        "kport/float16.h" => header!("float16.h"),
+        "kport/ptx.h" => header!("ptx.h"),
+        "cuda_fp16.h" | "cuda_fp16.hpp" => header!("cuda_fp16.h"),
+        "cuda_bf16.h" | "cuda_bf16.hpp" => header!("cuda_bf16.h"),
+        "cuda_fp8.h" => header!("cuda_fp8.h"),
+        "cuComplex.h" => header!("cuComplex.h"),
+        "math_constants.h" => header!("math_constants.h"),
+        "cooperative_groups.h" | "cooperative_groups/reduce.h" | "cooperative_groups/scan.h" => {
+            header!("cooperative_groups.h")
+        }
+        "type_traits" | "limits" | "utility" | "algorithm" | "array" | "functional" => header!("std.h"),
+        "assert.h" | "cassert" => header!("assert.h"),
+        // The prelude has what device code can use of these.
+        "cuda.h"
+        | "cuda_runtime.h"
+        | "cuda_runtime_api.h"
+        | "device_launch_parameters.h"
+        | "device_functions.h"
+        | "device_atomic_functions.h"
+        | "vector_types.h"
+        | "vector_functions.h"
+        | "math_functions.h"
+        | "builtin_types.h"
+        | "driver_types.h"
+        | "host_defines.h"
+        | "math.h"
+        | "cmath"
+        | "stdint.h"
+        | "cstdint"
+        | "inttypes.h"
+        | "cinttypes"
+        | "stddef.h"
+        | "cstddef"
+        | "float.h"
+        | "cfloat"
+        | "limits.h"
+        | "climits"
+        | "stdio.h"
+        | "cstdio"
+        | "stdlib.h"
+        | "cstdlib"
+        | "string.h"
+        | "cstring"
+        | "stdbool.h"
+        | "mma.h" => "",
+        _ => return None,
+    })
+}
+
+pub fn header_that_declares(name: &str) -> Option<&'static str> {
+    Some(match name {
+        "half" | "half2" | "__half" | "__half2" | "__half2float" | "__float2half" => "cuda_fp16.h",
+        "__nv_bfloat16" | "__nv_bfloat162" | "nv_bfloat16" => "cuda_bf16.h",
+        "__nv_fp8_e4m3" | "__nv_fp8_e5m2" => "cuda_fp8.h",
+        "cooperative_groups" => "cooperative_groups.h",
+        "numeric_limits" => "limits",
+        "assert" => "cassert",
+        _ => return None,
+    })
+}
+
+/// For a part of CUDA that OpenCL cannot express: what it is, and the way out.
+pub fn unsupported(name: &str) -> Option<(&'static str, &'static str)> {
+    Some(match name {
+        "nvcuda" | "wmma" => {
+            ("part of the tensor core API (wmma)", "multiply the tiles with plain arithmetic")
+        }
+        "cub" | "thrust" => (
+            "part of CUB or Thrust, which are not built in",
+            "write the operation with shuffles and shared memory",
+        ),
+        "this_grid" | "grid_group" | "this_cluster" => {
+            ("a group that spans blocks, which OpenCL cannot synchronise", "split the kernel in two")
+        }
+        "malloc" | "free" | "alloca" => {
+            ("dynamic memory, which OpenCL lacks", "pass in a buffer from the host")
+        }
+        "clock" | "clock64" => ("a device clock, which OpenCL lacks", "time the kernel from the host"),
+        "memcpy_async" | "__pipeline_memcpy_async" | "pipeline" => {
+            ("an asynchronous copy", "copy with a loop and __syncthreads()")
+        }
+        "cudaDeviceSynchronize" | "cudaStreamCreateWithFlags" => {
+            ("part of dynamic parallelism", "launch from the host")
+        }
+        "texture" | "surface" | "cudaTextureObject_t" | "cudaSurfaceObject_t" | "CUtexObject" => {
+            ("a texture or a surface", "read the data through a pointer")
+        }
+        _ if ["tex1D", "tex2D", "tex3D", "texCubemap", "surf1D", "surf2D", "surf3D"]
+            .iter()
+            .any(|family| name.starts_with(family)) =>
+        {
+            ("a texture or a surface function", "read the data through a pointer")
+        }
+        _ if name.starts_with("curand") => {
+            ("part of cuRAND, which is not built in", "use a generator written in the file")
+        }
+        _ => return None,
+    })
+}

@@ -1,0 +1,170 @@
+//! Translates CUDA C++ to OpenCL C 1.2: `front` lowers it to the IR, `passes` rewrite that, and `back` prints it.
+//!
+//! Internal to kport: nothing here is a stable API.
+
+mod back;
+mod front;
+mod headers;
+mod manifest;
+mod passes;
+mod spec;
+
+use std::path::{Path, PathBuf};
+
+use kport_syntax::preprocess::{Config, Unit};
+use kport_syntax::{Diagnostic, Origin};
+
+pub use kport_syntax::read_source;
+pub use manifest::{Kernel, Parameter, ParameterKind};
+
+/// The first line of every translation starts with this, which is how kport knows a file that it wrote.
+pub const SIGNATURE: &str = "// Translated from CUDA by kport";
+
+/// Parsing and lowering recurse as deep as the limits allow; only the pages that are touched cost memory.
+const STACK_BYTES: usize = 1 << 30;
+
+#[derive(Clone, Debug)]
+pub struct Options {
+    pub include_dirs: Vec<PathBuf>,
+    pub defines: Vec<(String, String)>,
+    /// The value of `__CUDA_ARCH__`.
+    pub arch: u32,
+    /// Instances of kernel templates, such as `reduce<float, 256>`.
+    pub instantiate: Vec<String>,
+    /// The kernels to translate; all of them if empty.
+    pub kernels: Vec<String>,
+    /// Leaves out the kernels that cannot be translated, rather than failing.
+    pub keep_going: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Options {
+            include_dirs: Vec::new(),
+            defines: Vec::new(),
+            arch: 800,
+            instantiate: Vec::new(),
+            kernels: Vec::new(),
+            keep_going: false,
+        }
+    }
+}
+
+#[derive(Debug)]
+pub struct Translation {
+    pub source: String,
+    pub kernels: Vec<Kernel>,
+    /// Rendered with source excerpts.
+    pub warnings: Vec<String>,
+    /// With `keep_going`, the errors of the kernels that were left out.
+    pub skipped: Vec<String>,
+    /// The files that were read.
+    pub inputs: Vec<PathBuf>,
+}
+
+/// One or more errors, rendered with source excerpts.
+#[derive(Debug)]
+pub struct Error(String);
+
+impl std::fmt::Display for Error {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// Translates `source`. `path` names it in errors, and is where its includes and its spec are looked for.
+pub fn cuda_to_opencl(path: &Path, source: &str, options: &Options) -> Result<Translation, Error> {
+    let work = || {
+        let mut unit = Unit::default();
+        translate(&mut unit, path, source, options)
+            .map_err(|errors| Error(render(&unit, &errors, false).join("\n\n")))
+    };
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
+        let thread = thread.map_err(|error| Error(format!("error: cannot start the translator: {error}")))?;
+        thread.join().unwrap_or_else(|_| {
+            Err(Error(format!(
+                "error: kport has a bug that {} shows; please report it with this file",
+                path.display()
+            )))
+        })
+    })
+}
+
+fn translate(
+    unit: &mut Unit,
+    path: &Path,
+    source: &str,
+    options: &Options,
+) -> Result<Translation, Vec<Diagnostic>> {
+    let alone = |error: Box<Diagnostic>| vec![*error];
+    let spec = spec::Spec::find(path, source).map_err(alone)?;
+    let mut defines = options.defines.clone();
+    defines.extend(
+        spec.defaults
+            .iter()
+            .filter(|(name, _)| options.defines.iter().all(|(given, _)| given != name))
+            .cloned(),
+    );
+    let prelude = format!("#define __CUDA_ARCH__ {}\n#include <kport/prelude.h>\n", options.arch);
+    let epilogue: String = options.instantiate.iter().map(|name| format!("{name};\n")).collect();
+    let config = Config {
+        include_dirs: &options.include_dirs,
+        defines: &defines,
+        prelude: &prelude,
+        epilogue: &epilogue,
+        builtin_header: headers::find,
+    };
+    unit.preprocess(path, source, &config).map_err(alone)?;
+
+    let parsed = kport_syntax::parse::parse(unit).map_err(alone)?;
+    let mut lowered = front::lower(unit, &parsed, &options.kernels).map_err(alone)?;
+    let (kernels, refused) = passes::run(&mut lowered.module, lowered.kernels, lowered.helpers);
+    let failures: Vec<_> = lowered.failures.into_iter().chain(refused).collect();
+    if !failures.is_empty() && (!options.keep_going || kernels.is_empty()) {
+        return Err(failures);
+    }
+    if kernels.is_empty() {
+        return Err(lowered.warnings.into_iter().chain([*no_kernels(path, options)]).collect());
+    }
+    let context = back::Context {
+        unit,
+        macro_constants: &lowered.macro_constants,
+        defines: &defines,
+        spec: spec.text.as_deref(),
+    };
+    let printed = back::print(&lowered.module, &kernels, &context);
+    lowered.warnings.extend(printed.warnings);
+    Ok(Translation {
+        source: printed.source,
+        kernels: printed.kernels,
+        warnings: render(unit, &lowered.warnings, true),
+        skipped: render(unit, &failures, false),
+        inputs: unit.sources.user_paths().map(Path::to_owned).collect(),
+    })
+}
+
+fn no_kernels(path: &Path, options: &Options) -> Box<Diagnostic> {
+    match options.kernels.as_slice() {
+        [] => Diagnostic::new(Origin::Nowhere, format!("{} has no kernel to translate", path.display()))
+            .help("a kernel is a `__global__` function; if an `#if` hides it, check -D and --arch"),
+        names => Diagnostic::new(
+            Origin::Nowhere,
+            format!("{} has no kernel called `{}`", path.display(), names.join("` or `")),
+        ),
+    }
+}
+
+/// Many kernels can fail for one cause, which is shown once.
+fn render(unit: &Unit, diagnostics: &[Diagnostic], warnings: bool) -> Vec<String> {
+    let mut shown: Vec<&Diagnostic> = Vec::new();
+    for diagnostic in diagnostics {
+        if !shown.iter().any(|known| known.origin == diagnostic.origin && known.message == diagnostic.message)
+        {
+            shown.push(diagnostic);
+        }
+    }
+    shown.into_iter().map(|diagnostic| unit.render(diagnostic, warnings)).collect()
+}

@@ -1,0 +1,33 @@
+//! The `kport` command line.
+
+mod cuda2cl;
+mod output;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// Ports GPU kernels between CUDA and OpenCL.
+#[derive(Parser)]
+#[command(version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Cuda2cl(cuda2cl::Args),
+}
+
+fn main() -> ExitCode {
+    let result = match Cli::parse().command {
+        Command::Cuda2cl(args) => cuda2cl::run(args),
+    };
+    let Err(error) = result else { return ExitCode::SUCCESS };
+    match error.downcast_ref::<kport_translate::Error>() {
+        Some(rendered) => eprintln!("{rendered}"),
+        None => eprintln!("error: {error:#}"),
+    }
+    ExitCode::FAILURE
+}

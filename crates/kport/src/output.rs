@@ -1,0 +1,68 @@
+//! Writes files whole or not at all, and never over the user's own.
+
+use std::io::{ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use tempfile::NamedTempFile;
+
+pub enum Output {
+    Stdout(String),
+    /// A device or a pipe, which cannot be replaced.
+    Stream(PathBuf, String),
+    File(NamedTempFile, PathBuf),
+}
+
+impl Output {
+    /// Checks the destination and writes beside it. `signature` is text that only kport's own files hold.
+    pub fn prepare(
+        path: &Path,
+        text: String,
+        signature: &str,
+        inputs: &[PathBuf],
+        force: bool,
+    ) -> Result<Self> {
+        if path.as_os_str() == "-" {
+            return Ok(Output::Stdout(text));
+        }
+        let cannot_write = || format!("cannot write {}", path.display());
+        if path.metadata().is_ok_and(|existing| !existing.is_file()) {
+            return Ok(Output::Stream(path.into(), text));
+        }
+        let target = path.canonicalize().unwrap_or_else(|_| path.into());
+        let is_input = inputs.iter().any(|input| input.canonicalize().is_ok_and(|input| input == target));
+        ensure!(!is_input, "{} is an input; choose another output with -o", path.display());
+        if target.exists() && !force {
+            let existing = std::fs::read(&target).with_context(cannot_write)?;
+            let is_ours = existing.is_empty() || String::from_utf8_lossy(&existing).contains(signature);
+            ensure!(
+                is_ours,
+                "{} exists and kport did not write it; choose another output with -o, or pass --force",
+                path.display()
+            );
+        }
+        let folder =
+            target.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        // Created by hand so that it gets a normal file's permissions.
+        let mut file = tempfile::Builder::new()
+            .make_in(folder, |path| std::fs::File::create_new(path))
+            .with_context(cannot_write)?;
+        file.write_all(text.as_bytes()).with_context(cannot_write)?;
+        Ok(Output::File(file, target))
+    }
+
+    pub fn commit(self) -> Result<()> {
+        match self {
+            Output::Stdout(text) => match std::io::stdout().write_all(text.as_bytes()) {
+                Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+                other => other.context("cannot write to standard output"),
+            },
+            Output::Stream(path, text) => {
+                std::fs::write(&path, text).with_context(|| format!("cannot write {}", path.display()))
+            }
+            Output::File(file, path) => {
+                file.persist(&path).map(drop).with_context(|| format!("cannot write {}", path.display()))
+            }
+        }
+    }
+}
