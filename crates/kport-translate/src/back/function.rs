@@ -93,14 +93,19 @@ impl Printer<'_> {
 
     fn signature(&mut self, id: FunctionId, parameters: &[String]) {
         let function = &self.module[id];
+        // LLVM moves a kernel's `__local` variable into a static function that is only ever passed that one, after
+        // which PoCL shares it between work-groups.
+        let may_take_local = !self.inventory.passed[&id].is_empty()
+            || function.parameters().iter().any(|parameter| self.module.stores_pointer(&parameter.ty));
         let prefix = match (&function.kernel, function.force_inline || function.identity.builtin) {
-            (Some(_), _) => "__kernel",
-            (None, true) => "static inline",
-            (None, false) => "static",
+            (Some(_), _) => "__kernel ",
+            _ if may_take_local => "",
+            (None, true) => "static inline ",
+            (None, false) => "static ",
         };
         let spell = |list: String| {
             format!(
-                "{prefix} {} {{",
+                "{prefix}{} {{",
                 self.declarator(
                     &function.result,
                     &format!("{}({list})", self.name_of(Definition::Function(id))),
