@@ -1,7 +1,45 @@
 //! The one call into the translator.
 
+use kport_translate::{Kernel, Options, ParameterKind};
 use ktune_core::variant::{Translated, Translation};
 
-pub fn cuda_to_opencl(_: &Translation) -> Translated {
-    Err("this build of ktune cannot translate CUDA; choose --device cuda".into())
+pub fn cuda_to_opencl(request: &Translation) -> Translated {
+    let options = Options {
+        include_dirs: request.include_dirs.into(),
+        defines: request.defines.into(),
+        instantiate: request.kernels.iter().filter(|name| name.contains('<')).cloned().collect(),
+        kernels: request.kernels.iter().map(|name| without_arguments(name).into()).collect(),
+        ..Options::default()
+    };
+    let translation = kport_translate::cuda_to_opencl(request.path, request.source, &options);
+    let translation = translation.map_err(|error| error.to_string())?;
+    let kernels = request.kernels.iter().map(|name| {
+        let kernel = find(&translation.kernels, name)?;
+        match kernel.parameters.iter().find(|parameter| parameter.kind == ParameterKind::Symbol) {
+            Some(symbol) => Err(format!(
+                "error: on OpenCL the variable `{}` becomes an argument, which a spec cannot give; \
+                 make it `const`, or pass it to the kernel",
+                symbol.name
+            )),
+            None => Ok((kernel.name.clone(), kernel.dynamic_shared)),
+        }
+    });
+    let kernels = kernels.collect::<Result<_, _>>()?;
+    Ok((translation.source, kernels))
+}
+
+/// The translator spells template arguments in its own way, so an only instance is taken as it is.
+fn find<'a>(kernels: &'a [Kernel], name: &str) -> Result<&'a Kernel, String> {
+    let mut named =
+        kernels.iter().filter(|kernel| without_arguments(&kernel.source_name) == without_arguments(name));
+    let is_exact = |kernel: &&Kernel| kernel.source_name.replace(' ', "") == name.replace(' ', "");
+    let only = named.clone().next().filter(|_| named.clone().count() == 1);
+    named.find(is_exact).or(only).ok_or_else(|| {
+        let names: Vec<_> = kernels.iter().map(|kernel| kernel.source_name.as_str()).collect();
+        format!("error: `{name}` is not among the translated kernels; write one of: {}", names.join("; "))
+    })
+}
+
+fn without_arguments(name: &str) -> &str {
+    name.split('<').next().unwrap_or(name)
 }

@@ -180,7 +180,8 @@ impl Instance<'_> {
                 });
             }
         }
-        Ok(source)
+        // A spec beside the file is carried over, and would outdate a stored source as it changes.
+        Ok(edit::split_spec(&source).map_or(source, |(_, code)| code.trim_start().into()))
     }
 
     /// The qualifiers for one kernel, less those that its author already gave it.

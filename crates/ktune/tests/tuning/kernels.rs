@@ -101,3 +101,42 @@ fn structs_and_vectors_are_laid_out_as_the_driver_lays_them_out() {
     assert_eq!(column(&search, "/status"), "ok wrong");
     assert_contains(&column(&search, "/reason"), "bodies[63] is 8, not 7; 1 of");
 }
+
+#[test]
+fn a_cuda_kernel_is_translated_for_opencl_and_its_results_are_reused() {
+    let lab = lab!();
+    lab.write("blur.cu", example("blur.cu"));
+    let flags = "--size n=100 --strategy exhaustive --budget 3";
+    assert_eq!(column(&lab.search(&format!("blur.cu {flags}")), "/status"), "ok ok ok");
+    assert_eq!(column(&lab.search(&format!("./blur.cu {flags}")), "/cached"), "true true true");
+    let winner = json(&lab.run("best --json"))["winners"][0].take();
+    assert_contains(winner["source"].as_str().unwrap(), "reqd_work_group_size(8, ");
+}
+
+#[test]
+fn a_translated_kernel_gets_its_dynamic_shared_memory() {
+    let lab = lab!();
+    let spec = |values: &str| {
+        format!(
+            "launch = {{ global = [256], block = [\"BLOCK\"], shared = \"4 * BLOCK\" }}
+            [params]
+            BLOCK = {values}
+            [args]
+            out = {{ len = 256, output = true }}
+            in = {{ len = 256 }}"
+        )
+    };
+    let source = "__global__ void swap_pairs(float *out, const float *in) {
+        extern __shared__ float tile[];
+        const int i = blockIdx.x * BLOCK + threadIdx.x;
+        tile[threadIdx.x] = in[i];
+        __syncthreads();
+        out[i] = tile[threadIdx.x ^ 1];
+    }";
+    lab.write("k.cu", source);
+    lab.write("k.toml", spec("[32]"));
+    assert_eq!(column(&lab.search("k.cu"), "/status"), "ok");
+    lab.write("k.toml", spec("[32, 64]"));
+    let wider = lab.search("k.cu");
+    assert_eq!((column(&wider, "/status"), column(&wider, "/cached")), ("ok ok".into(), "true false".into()));
+}
