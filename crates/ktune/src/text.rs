@@ -20,7 +20,8 @@ pub fn table(header: &[&str], rows: &[Vec<String>]) -> String {
         let cells = || [&header].into_iter().chain(rows).map(|row| &row[column]);
         let width = cells().map(|cell| cell.chars().count()).max().unwrap_or(0);
         for (line, cell) in lines.iter_mut().zip(cells()) {
-            *line += &format!("{cell:width$}  ");
+            // Not `{cell:width$}`, which panics past 65535 columns.
+            line.extend([cell, &" ".repeat(width + 2 - cell.chars().count())].map(String::as_str));
         }
     }
     let lines: Vec<_> = lines.iter().map(|line| line.trim_end()).collect();
@@ -61,4 +62,14 @@ pub fn rates(flops: Option<f64>, bytes: Option<f64>, time_ms: f64) -> String {
 /// Prints to standard error. A search goes on when nobody is listening.
 pub fn note(text: &str) {
     let _ = writeln!(io::stderr().lock(), "{text}");
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_table_takes_cells_of_any_width() {
+        let wide = "x".repeat(70_000);
+        let table = super::table(&["a", "b"], &[vec![wide.clone(), "1".into()]]);
+        assert_eq!(table, format!("a{}b\n{wide}  1", " ".repeat(70_001)));
+    }
 }
