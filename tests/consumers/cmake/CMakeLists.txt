@@ -1,0 +1,25 @@
+cmake_minimum_required(VERSION 3.20)
+project(consumer C CXX)
+
+find_program(KTUNE ktune REQUIRED)
+execute_process(COMMAND "${KTUNE}" embed --cmake -o "${CMAKE_BINARY_DIR}/ktune.cmake" COMMAND_ERROR_IS_FATAL ANY)
+include("${CMAKE_BINARY_DIR}/ktune.cmake")
+
+set(KTUNE_DB "${CMAKE_CURRENT_SOURCE_DIR}/../tuning.json" CACHE FILEPATH "A database, or its text export")
+set(CMAKE_C_STANDARD 99)
+set(CMAKE_CXX_STANDARD 11)
+if(NOT MSVC)
+  add_compile_options(-Wall -Wextra -pedantic -Werror)
+endif()
+
+find_package(OpenCL REQUIRED)
+add_executable(consumer_opencl opencl.c)
+target_link_libraries(consumer_opencl PRIVATE OpenCL::OpenCL)
+ktune_embed(consumer_opencl DATABASE "${KTUNE_DB}" KERNELS ../gemm.cu ../blend.cl)
+
+find_package(CUDAToolkit QUIET)
+if(TARGET CUDA::cuda_driver AND TARGET CUDA::nvrtc)
+  add_executable(consumer_cuda cuda.cpp)
+  target_link_libraries(consumer_cuda PRIVATE CUDA::cuda_driver CUDA::nvrtc)
+  ktune_embed(consumer_cuda DATABASE "${KTUNE_DB}" KERNELS ../gemm.cu)
+endif()
