@@ -125,6 +125,7 @@ template <class T> __device__ T __ldcv(const T *p) { return *(const volatile T *
 struct cudaPitchedPtr { void *ptr; size_t pitch, xsize, ysize; };
 struct cudaExtent { size_t width, height, depth; };
 
+#include <assert.h>
 #include <kport/math.h>
 #include <kport/intrinsics.h>
 #include <kport/atomic.h>

@@ -17,7 +17,7 @@ pub fn find(name: &str) -> Option<&'static str> {
         "kport/warp.h" => header!("warp.h"),
         "kport/float16.h" => header!("float16.h"),
         "kport/ptx.h" => header!("ptx.h"),
-        "cuda_fp16.h" | "cuda_fp16.hpp" => header!("cuda_fp16.h"),
+        "cuda_fp16.h" | "cuda_fp16.hpp" | "mma.h" => header!("cuda_fp16.h"),
         "cuda_bf16.h" | "cuda_bf16.hpp" => header!("cuda_bf16.h"),
         "cuda_fp8.h" => header!("cuda_fp8.h"),
         "cuComplex.h" => header!("cuComplex.h"),
@@ -58,8 +58,7 @@ pub fn find(name: &str) -> Option<&'static str> {
         | "cstdlib"
         | "string.h"
         | "cstring"
-        | "stdbool.h"
-        | "mma.h" => "",
+        | "stdbool.h" => "",
         _ => return None,
     })
 }
@@ -71,7 +70,6 @@ pub fn header_that_declares(name: &str) -> Option<&'static str> {
         "__nv_fp8_e4m3" | "__nv_fp8_e5m2" => "cuda_fp8.h",
         "cooperative_groups" => "cooperative_groups.h",
         "numeric_limits" => "limits",
-        "assert" => "cassert",
         _ => return None,
     })
 }
@@ -92,11 +90,13 @@ pub fn unsupported(name: &str) -> Option<(&'static str, &'static str)> {
         "malloc" | "free" | "alloca" => {
             ("dynamic memory, which OpenCL lacks", "pass in a buffer from the host")
         }
-        "clock" | "clock64" => ("a device clock, which OpenCL lacks", "time the kernel from the host"),
-        "memcpy_async" | "__pipeline_memcpy_async" | "pipeline" => {
+        "clock" | "clock64" | "clock_t" => {
+            ("a device clock, which OpenCL lacks", "time the kernel from the host")
+        }
+        "memcpy_async" | "__pipeline_memcpy_async" | "pipeline" | "make_pipeline" | "aligned_size_t" => {
             ("an asynchronous copy", "copy with a loop and __syncthreads()")
         }
-        "cudaDeviceSynchronize" | "cudaStreamCreateWithFlags" => {
+        "cudaStream_t" | "cudaDeviceSynchronize" | "cudaStreamCreateWithFlags" => {
             ("part of dynamic parallelism", "launch from the host")
         }
         "texture" | "surface" | "cudaTextureObject_t" | "cudaSurfaceObject_t" | "CUtexObject" => {

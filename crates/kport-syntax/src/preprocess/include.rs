@@ -21,7 +21,10 @@ impl Preprocessor<'_> {
             Some(Header::OnDisk(path)) => {
                 (path.canonicalize().unwrap_or_else(|_| path.clone()), Header::OnDisk(path))
             }
-            Some(builtin) => (PathBuf::from(format!("<{name}>")), builtin),
+            // Several names may stand for one built-in header.
+            Some(Header::Builtin(text)) => {
+                (PathBuf::from(format!("<built-in {:p}>", text)), Header::Builtin(text))
+            }
             None if quoted && !is_system_header(&name) => {
                 return Err(
                     Diagnostic::new(span, format!("cannot find `{name}`")).help("name its folder with -I")

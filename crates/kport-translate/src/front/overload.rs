@@ -24,6 +24,10 @@ impl Callable {
         self.declaration.name.last().name == name
     }
 
+    fn has_pack(&self) -> bool {
+        self.declaration.signature.parameters.iter().any(|parameter| parameter.pack.is_some())
+    }
+
     pub fn has_body(&self) -> bool {
         matches!(self.declaration.definition, ast::Definition::Body(_))
     }
@@ -120,8 +124,7 @@ impl Front<'_> {
     ) -> Result<Option<Candidate>> {
         let (signature, head, at) =
             (&callable.declaration.signature, callable.head(), callable.declaration.name.at);
-        let has_pack = signature.parameters.iter().any(|parameter| parameter.pack.is_some());
-        if operands.len() > signature.parameters.len() && !signature.variadic && !has_pack
+        if operands.len() > signature.parameters.len() && !signature.variadic && !callable.has_pack()
             || head.is_empty() && written.is_some()
         {
             return Ok(None);
@@ -292,6 +295,9 @@ impl Front<'_> {
 
     /// Whether every call that fits `own` would fit `other` too.
     fn is_as_special(&mut self, own: &Callable, other: &Callable) -> bool {
+        if own.has_pack() && !other.has_pack() {
+            return false;
+        }
         let scope = self.bind_placeholders(own.head(), own.scope, own.declaration.name.at);
         let Ok(types) = self.parameter_types(own, scope) else { return false };
         let (mut deduction, written) =

@@ -16,12 +16,14 @@ const SITE_DONE: u32 = 0xffff_fffe;
 const VERDICT_RUN: u32 = 1;
 const VERDICT_FINISHED: u32 = 2;
 
+const PAUSE: &str = "kp_pause";
+const DISPATCH: &str = "kp_dispatch";
+
 struct Machine<'a> {
     module: &'a Module,
     site: Expr,
     mask: Expr,
     value: Expr,
-    pause: Symbol,
     resumptions: Block,
 }
 
@@ -48,12 +50,11 @@ pub fn build(module: &Module, kernel: FunctionId, waits: &Waits, helpers: &Helpe
         site: site.clone(),
         mask: mask.clone(),
         value: value.clone(),
-        pause: "kp_pause".into(),
         resumptions: Vec::new(),
     };
     machine.replace_waits(&mut thread);
 
-    let mut run = vec![Stmt::Switch(site.clone(), machine.resumptions)];
+    let mut run = vec![Stmt::Label(DISPATCH.into()), Stmt::Switch(site.clone(), machine.resumptions)];
     run.extend(
         thread
             .into_iter()
@@ -68,7 +69,7 @@ pub fn build(module: &Module, kernel: FunctionId, waits: &Waits, helpers: &Helpe
     );
     let rounds = vec![
         Stmt::If(verdict.clone().binary(BinaryOp::Equal, number(VERDICT_RUN)), run, Vec::new()),
-        Stmt::Label(machine.pause),
+        Stmt::Label(PAUSE.into()),
         Stmt::Expr(verdict.clone().assign(schedule)),
     ];
     let condition = Some(verdict.binary(BinaryOp::NotEqual, number(VERDICT_FINISHED)));
@@ -80,28 +81,40 @@ impl Machine<'_> {
     fn replace_waits(&mut self, block: &mut Block) {
         for stmt in block {
             match stmt {
-                Stmt::Expr(Expr { kind: ExprKind::Call(callee, arguments), at, .. }) => {
+                Stmt::Expr(Expr { kind: ExprKind::Call(callee, arguments), .. }) => {
                     let targets = match self.module[*callee].role {
                         Some(Role::Barrier) => vec![],
                         Some(Role::BlockExchange) => vec![self.value.clone()],
                         Some(Role::WarpExchange) => vec![self.mask.clone(), self.value.clone()],
                         _ => continue,
                     };
-                    // Sites grow in source order, which is how the scheduler knows which lanes are behind.
-                    let number = self.resumptions.len() as u32 + 2 + u32::from(targets.len() == 2);
-                    let (site, resume) = (
-                        Expr::integer(number, Scalar::UInt, *at),
-                        Symbol::from(&format!("kp_resume_{number}")),
-                    );
-                    self.resumptions.extend([Stmt::Case(Some(site.clone())), Stmt::Goto(resume)]);
-                    let published =
-                        targets.into_iter().zip(arguments.drain(..)).chain([(self.site.clone(), site)]);
-                    let published = published.map(|(target, value)| Stmt::Expr(target.assign(value)));
-                    *stmt =
-                        Stmt::Block(published.chain([Stmt::Goto(self.pause), Stmt::Label(resume)]).collect());
+                    let jump = self.jump_and_resume(PAUSE, targets.len() == 2);
+                    let published = targets
+                        .into_iter()
+                        .zip(arguments.drain(..))
+                        .map(|(target, value)| Stmt::Expr(target.assign(value)));
+                    *stmt = Stmt::Block(published.chain(jump).collect());
+                }
+                Stmt::Loop(looping) => {
+                    let before = self.resumptions.len();
+                    self.replace_waits(&mut looping.body);
+                    // A loop with a second way in crashes PoCL 3, so each round goes through the one dispatch.
+                    if self.resumptions.len() > before {
+                        looping.body.splice(..0, self.jump_and_resume(DISPATCH, false));
+                    }
                 }
                 _ => stmt.for_each_block_mut(|inner| self.replace_waits(inner)),
             }
         }
+    }
+
+    /// Leaves for `label`, and comes back just after.
+    fn jump_and_resume(&mut self, label: &str, waits_for_warp: bool) -> [Stmt; 3] {
+        // Sites grow in source order, which is how the scheduler knows which lanes are behind.
+        let number = self.resumptions.len() as u32 + 2 + u32::from(waits_for_warp);
+        let site = Expr::integer(number, Scalar::UInt, self.site.at);
+        let resume = Symbol::from(&format!("kp_resume_{number}"));
+        self.resumptions.extend([Stmt::Case(Some(site.clone())), Stmt::Goto(resume)]);
+        [Stmt::Expr(self.site.clone().assign(site)), Stmt::Goto(label.into()), Stmt::Label(resume)]
     }
 }
