@@ -236,3 +236,13 @@ fn shared_sizes_a_local_pointer_that_the_arguments_leave_out() {
         variant(&[("k.cl", &(spec + &CODE.replace("count", "count, local uchar *tile")))], &[1]).unwrap();
     assert_eq!(variant.plan.steps[0].arguments[2], ktune_core::variant::Argument::Local(128));
 }
+
+#[test]
+fn a_variant_whose_steps_depend_on_a_size_is_for_that_size_alone() {
+    let details = |when: &str| {
+        let steps = format!("[[step]]\nglobal = [1]\nwhen = \"{when}\"\n[[step]]");
+        variant(&[("k.cl", &(SPEC.replace("[launch]", &steps) + CODE))], &[0]).unwrap().details
+    };
+    let found = ["n > 1024", "n > 1", "WG > 16"].map(details).map(|it| (it.launches.len(), it.size_specific));
+    assert_eq!(found, [(1, true), (2, true), (1, false)]);
+}

@@ -156,13 +156,15 @@ impl<'a> Instance<'a> {
         point: &[usize],
     ) -> std::result::Result<Variant, Unfit> {
         let draft = self.draft(code, steps, point).map_err(Unfit::Source)?;
-        let size_specific = draft.scope.size_was_read.load(Ordering::Relaxed);
+        let mentions_size = |rule: &&Expression| rule.names.iter().any(|name| self.sizes.contains_key(name));
+        // Only the steps that ran are recorded, and at another size others might.
+        let size_chose_steps = steps.iter().flat_map(|step| &step.when).any(|when| mentions_size(&when));
+        let size_specific = size_chose_steps || draft.scope.size_was_read.load(Ordering::Relaxed);
         let (mut plan, launches) = self.bind(&draft).map_err(Unfit::Launch)?;
         let spec = &self.project.spec;
         let count = |work: &Option<Expression>| {
             work.as_ref().map(|work| Ok(work.number(&draft.scope)?.real())).transpose().map_err(Unfit::Launch)
         };
-        let mentions_size = |rule: &&Expression| rule.names.iter().any(|name| self.sizes.contains_key(name));
         let mut details = Details {
             launches,
             size_specific,
