@@ -20,6 +20,11 @@ macro_rules! lab {
 }
 pub(crate) use lab;
 
+/// Whether a test that lacks an OpenCL device fails, where it would otherwise skip.
+pub fn is_opencl_required() -> bool {
+    env::var_os("KPORT_REQUIRE_OPENCL").is_some()
+}
+
 pub fn devices() -> &'static [Value] {
     static DEVICES: OnceLock<Vec<Value>> = OnceLock::new();
     DEVICES.get_or_init(|| {
@@ -36,7 +41,7 @@ impl Lab {
 
     pub fn on_cpu() -> Option<Self> {
         let cpu = devices().iter().find(|device| device["kind"] == "cpu");
-        assert!(cpu.is_some() || env::var_os("KPORT_REQUIRE_OPENCL").is_none(), "no OpenCL device");
+        assert!(cpu.is_some() || !is_opencl_required(), "no OpenCL device");
         Some(Self::on(cpu?["id"].as_str()?))
     }
 

@@ -1,6 +1,7 @@
 //! A wrong variant never wins, and a search outlives any variant.
 
 use crate::harness::*;
+use std::process::Command;
 
 #[test]
 fn each_fault_gets_its_status_and_the_search_goes_on() {
@@ -110,7 +111,7 @@ fn link_and_launch_failures_and_endless_compiles_are_recorded() {
     let lab = lab!();
     // Nobody writes to this pipe, so a compiler that includes it waits for ever.
     let pipe = lab.path("pipe.h");
-    assert!(std::process::Command::new("mkfifo").arg(&pipe).status().unwrap().success());
+    assert!(Command::new("mkfifo").arg(&pipe).status().unwrap().success());
     let body = format!(
         "y[i] = x[i];
         #if V == 1
@@ -163,14 +164,17 @@ fn what_a_kernel_prints_stays_out_of_the_json_and_twins_share_one_measurement() 
 
 #[test]
 fn devices_that_disagree_are_reported() {
-    let cpus = devices().iter().filter(|device| device["kind"] == "cpu");
+    let mut lab = lab!();
+    lab.device = "cpu".into();
+    // PoCL then has two devices, so that it alone is enough.
+    let run = |mut command: Command| command.env("POCL_DEVICES", "basic pthread").output().unwrap();
+    let listing = json(&run(lab.command("devices --json")));
+    let cpus = listing["devices"].as_array().unwrap().iter().filter(|device| device["kind"] == "cpu");
     let [first, _, ..] = cpus.collect::<Vec<_>>()[..] else {
-        return eprintln!("skipped: one OpenCL driver cannot disagree with itself");
+        assert!(!is_opencl_required(), "no two devices in {listing}");
+        return eprintln!("skipped: one device cannot disagree with itself");
     };
-    let lab = Lab::on("cpu");
-    lab.write(
-        "k.cl.j2",
-        kernel("[0]", &format!("y[i] = x[i] + {{{{ device.driver == {} }}}};", first["driver"])),
-    );
-    assert_contains(&errors(&lab.search_command("k.cl.j2").output().unwrap()), "devices disagree");
+    let is_first = format!("[device.name, device.driver] == [{}, {}]", first["name"], first["driver"]);
+    lab.write("k.cl.j2", kernel("[0]", &format!("y[i] = x[i] + {{{{ {is_first} }}}};")));
+    assert_contains(&errors(&run(lab.search_command("k.cl.j2"))), "devices disagree");
 }
