@@ -10,9 +10,10 @@ use crate::devices::Found;
 use crate::unix;
 use crate::worker::{machine, protocol::Stop};
 use anyhow::{Result, anyhow, bail};
+use ktune_core::data::Fill;
 use ktune_core::strategy::Point;
 use ktune_core::{Instance, Space};
-use ktune_db::Trial;
+use ktune_db::{Status, Trial};
 use ktune_device::Built;
 use std::sync::{Arc, Mutex, PoisonError, mpsc};
 use std::time::{Duration, Instant};
@@ -112,8 +113,17 @@ fn account_for_reference(session: &Session, store: &Store, search: &mut Search) 
         store.record([&entry.trial])?;
     }
     let who = if is_configuration { "the reference configuration" } else { "the reference kernel" };
+    let unfilled = session.instance.buffers().iter().flatten().filter(|buffer| {
+        buffer.fill == Fill::Poison && buffer.element.fields.iter().any(|(_, scalar)| !scalar.is_real())
+    });
+    let unfilled: Vec<_> = unfilled.map(|buffer| buffer.name.as_str()).collect();
+    let counter_help = format!(
+        "integers with no fill start as 0x5a bytes; if the kernel counts in `{}`, give it `fill = 0`",
+        unfilled.join("` or `")
+    );
     let help = match failure.status {
-        ktune_db::Status::Wrong
+        Status::Crash | Status::OutOfBounds if !unfilled.is_empty() => &counter_help,
+        Status::Wrong
             if failure.reason.contains("values differ") && !failure.reason.contains("the input") =>
         {
             "two runs of it disagree, or it differs from `expect`: fix the race, or widen `rtol` under [check]"

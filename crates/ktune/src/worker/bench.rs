@@ -3,8 +3,8 @@
 //! Beside each buffer the device holds its initial and its expected image, so that resetting and
 //! the usual comparison cost no transfer and no time on the cores that are compiling.
 
-use super::guard;
 use super::protocol::{Captured, Reply, Setup, Stop};
+use super::{guard, poison};
 use ktune_core::data::{Expected, Fill, Number, Tolerance, npy};
 use ktune_core::spec::Role;
 use ktune_core::variant::{Argument, Buffer, Plan};
@@ -87,33 +87,46 @@ impl Bench {
     }
 
     pub fn capture(&mut self, id: ProgramId, plan: &Plan, notify: Notify) -> Result<Captured> {
-        let mut captured = Captured::default();
         let mut outputs = self.outputs(id, plan, notify)?;
-        captured.zeroed = self.read_before_written(id, plan, &outputs, notify)?;
-        let plan = &with_zeros(plan, &captured.zeroed);
-        if !captured.zeroed.is_empty() {
+        let suspects = buffers(plan).filter(|(index, buffer)| {
+            is_captured(buffer) && poison::may_have_spread(buffer, &outputs[index])
+        });
+        let mut zeroed: Vec<usize> = suspects.map(|(index, _)| index).collect();
+        if !zeroed.is_empty() {
+            let again = self.outputs(id, &with_zeros(plan, &zeroed), notify)?;
+            zeroed = buffers(plan)
+                .filter(|(index, buffer)| {
+                    zeroed.contains(index) && poison::was_read(buffer, &outputs[index], &again[index])
+                })
+                .map(|(index, _)| index)
+                .collect();
+        }
+        let plan = &with_zeros(plan, &zeroed);
+        if !zeroed.is_empty() {
             outputs = self.outputs(id, plan, notify)?;
         }
-        let mut is_telling = false;
+        let (mut is_telling, mut warnings) = (false, Vec::new());
         for (index, buffer) in buffers(plan).filter(|(_, buffer)| is_captured(buffer)) {
             let (output, name) = (&outputs[&index], &buffer.name);
-            let (nans, total) =
-                (nan_offsets(buffer, output).count(), buffer.element.scalars(buffer.bytes).count());
+            let (nans, total) = (poison::nans(buffer, output), buffer.element.scalars(buffer.bytes).count());
+            self.upload(index, buffer)?;
             self.device.download(images(index).initial, &mut self.image)?;
-            is_telling |= nans < total && *output != self.image[guard::inside(buffer)];
-            if captured.zeroed.contains(&index) {
-                captured
-                    .warnings
-                    .push(format!("the kernel reads `{name}`, which has no fill, so it starts as zeros"));
-            }
-            if total > 1 && output.iter().all(|&byte| byte == 0) {
-                captured.warnings.push(format!(
-                    "the reference's `{name}` is all zeros, which is a weak check; see its inputs"
-                ));
+            let is_changed = *output != self.image[guard::inside(buffer)];
+            is_telling |= nans < total && is_changed;
+            if zeroed.contains(&index) {
+                warnings.push(format!("the kernel reads `{name}`, which has no fill, so it starts as zeros"));
             }
             if nans > 0 {
-                captured.warnings.push(format!(
+                warnings.push(format!(
                     "the reference leaves {nans} of {total} values of `{name}` unwritten or NaN"
+                ));
+            } else if !is_changed {
+                warnings.push(format!(
+                    "the reference leaves `{name}` as it was, so a variant that skips it passes; see its `fill`"
+                ));
+            } else if total > 1 && output.iter().all(|&byte| byte == 0) {
+                warnings.push(format!(
+                    "the reference's `{name}` is all zeros, which is a weak check; see its inputs"
                 ));
             }
             let path = expected_path(&self.directory, index);
@@ -125,31 +138,7 @@ impl Bench {
                 "its outputs are unchanged or all NaN, so any variant would pass; check `output` and `fill`";
             return Err(Stop::failed(Status::Wrong, reason));
         }
-        Ok(captured)
-    }
-
-    /// Outputs where poison came out as NaN and zeros come out as numbers, as with `out[i] += x`.
-    fn read_before_written(
-        &mut self,
-        id: ProgramId,
-        plan: &Plan,
-        outputs: &HashMap<usize, Vec<u8>>,
-        notify: Notify,
-    ) -> Result<Vec<usize>> {
-        let poisoned =
-            || buffers(plan).filter(|(_, buffer)| is_captured(buffer) && buffer.fill == Fill::Poison);
-        let suspects =
-            poisoned().filter(|(index, buffer)| nan_offsets(buffer, &outputs[index]).next().is_some());
-        let suspects: Vec<usize> = suspects.map(|(index, _)| index).collect();
-        if suspects.is_empty() {
-            return Ok(suspects);
-        }
-        let again = self.outputs(id, &with_zeros(plan, &suspects), notify)?;
-        let was_read = |(index, buffer): &(usize, &Buffer)| {
-            nan_offsets(buffer, &outputs[index])
-                .any(|(at, scalar)| scalar.read(&again[index][at..]).real().abs() > 0.0)
-        };
-        Ok(poisoned().filter(was_read).map(|(index, _)| index).collect())
+        Ok(Captured { zeroed, warnings })
     }
 
     /// Runs once on fresh buffers.
@@ -282,16 +271,6 @@ fn launches(plan: &Plan) -> Vec<device::Launch> {
         arguments: step.arguments.iter().map(argument).collect(),
     });
     launches.collect()
-}
-
-fn nan_offsets<'a>(
-    buffer: &'a Buffer,
-    bytes: &'a [u8],
-) -> impl Iterator<Item = (usize, ktune_core::data::Scalar)> + 'a {
-    buffer
-        .element
-        .scalars(bytes.len())
-        .filter(|&(at, scalar)| scalar.is_real() && scalar.read(&bytes[at..]).real().is_nan())
 }
 
 fn read(path: &Path) -> Result<Vec<u8>> {

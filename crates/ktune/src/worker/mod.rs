@@ -3,6 +3,7 @@
 mod bench;
 mod guard;
 pub mod machine;
+mod poison;
 mod process;
 pub mod protocol;
 mod serve;

@@ -55,6 +55,25 @@ fn an_output_that_is_accumulated_into_starts_as_zeros() {
 }
 
 #[test]
+fn poison_does_not_hide_an_integer_result_that_a_variant_leaves_out() {
+    let lab = lab!();
+    let with_integer = |body: &str| {
+        let source = kernel("[0, 1]", body).replace("int n)", "__global int *m)");
+        lab.write("k.cl", source.replace("[args]", "[args]\nm = { len = 1, output = true }"));
+    };
+    for (operation, is_zeroed) in [("max", true), ("add", true), ("min", false)] {
+        with_integer(&format!("y[i] = x[i]; if (V == 0) atomic_{operation}(m, i + 1);"));
+        let search = lab.search("k.cl");
+        assert_eq!(column(&search, "/status"), "ok wrong", "{operation}");
+        assert_eq!(search["warnings"].to_string().contains("starts as zeros"), is_zeroed, "{operation}");
+    }
+    with_integer("y[i] = x[i] + V;");
+    assert_contains(&lab.search("k.cl")["warnings"].to_string(), "leaves `m` as it was");
+    with_integer("y[atomic_inc(m) & 2047] = 1; y[1024] = 1;");
+    assert_contains(&lab.refusal("k.cl"), "counts in `m`, give it `fill = 0`");
+}
+
+#[test]
 fn a_reference_that_fails_or_shows_nothing_ends_the_search_without_a_winner() {
     let lab = lab!();
     let cases = [
