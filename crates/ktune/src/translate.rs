@@ -8,7 +8,7 @@ pub fn cuda_to_opencl(request: &Translation) -> Translated {
         include_dirs: request.include_dirs.into(),
         defines: request.defines.into(),
         instantiate: request.kernels.iter().filter(|name| name.contains('<')).cloned().collect(),
-        kernels: request.kernels.iter().map(|name| without_arguments(name).into()).collect(),
+        kernels: request.kernels.iter().map(|name| selector(name).into()).collect(),
         ..Options::default()
     };
     let translation = kport_translate::cuda_to_opencl(request.path, request.source, &options);
@@ -38,6 +38,11 @@ fn find<'a>(kernels: &'a [Kernel], name: &str) -> Result<&'a Kernel, String> {
         let names: Vec<_> = kernels.iter().map(|kernel| kernel.source_name.as_str()).collect();
         format!("error: `{name}` is not among the translated kernels; write one of: {}", names.join("; "))
     })
+}
+
+/// The translator knows a template's instances by their arguments, or by its name without namespaces.
+fn selector(name: &str) -> &str {
+    name.split_once('<').map_or(name, |(template, _)| template.rsplit("::").next().unwrap_or(template))
 }
 
 fn without_arguments(name: &str) -> &str {

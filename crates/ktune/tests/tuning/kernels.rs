@@ -140,3 +140,22 @@ fn a_translated_kernel_gets_its_dynamic_shared_memory() {
     let wider = lab.search("k.cu");
     assert_eq!((column(&wider, "/status"), column(&wider, "/cached")), ("ok ok".into(), "true false".into()));
 }
+
+#[test]
+fn a_template_in_a_namespace_is_translated_for_each_instance() {
+    let lab = lab!();
+    let source = r#"/* ktune
+        kernel = "sim::scale<double, N>"
+        params = { N = [2, 4, 3] }
+        launch = { grid = [2], block = [32] }
+        args = { x = { len = 64, fill = "random", output = true } }
+        */
+        namespace sim {
+        template <typename T, int Steps> __global__ void scale(T *x) {
+            x[blockIdx.x * 32 + threadIdx.x] *= 2 + Steps % 2;
+        }
+        }
+        int main() { sim::scale<float, 1><<<1, 1>>>(nullptr); }"#;
+    lab.write("k.cu", source);
+    assert_eq!(column(&lab.search("k.cu"), "/status"), "ok ok wrong");
+}
