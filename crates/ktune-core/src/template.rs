@@ -33,6 +33,11 @@ impl Template {
         Ok(Self { environment, name: name.into() })
     }
 
+    /// Whether it or one of its imports reads the variable.
+    pub fn reads(&self, name: &str) -> bool {
+        self.environment.templates().any(|(_, template)| template.undeclared_variables(false).contains(name))
+    }
+
     pub fn render(&self, scope: &Arc<Scope>) -> Result<String> {
         let mut output = Bounded(Vec::new());
         let context = Value::from_dyn_object(scope.clone());

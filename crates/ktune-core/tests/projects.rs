@@ -246,3 +246,27 @@ fn a_variant_whose_steps_depend_on_a_size_is_for_that_size_alone() {
     let found = ["n > 1024", "n > 1", "WG > 16"].map(details).map(|it| (it.launches.len(), it.size_specific));
     assert_eq!(found, [(1, true), (2, true), (1, false)]);
 }
+
+#[test]
+fn a_define_that_overrides_a_parameter_and_a_computed_include_are_refused() {
+    let outcome = |file: &str, lines: &str| {
+        let files = [(file, &format!("{SPEC}{lines}\n{CODE}")[..]), ("a.h", "#define WG 16")];
+        variant(&files, &[1]).map(drop).map_err(|error| error.to_string())
+    };
+    for (file, lines, why) in [
+        ("k.cl", "#define WG 16", "overrides the parameter `WG`"),
+        ("k.cl", "#include \"a.h\"", "overrides the parameter `WG`"),
+        ("k.cl.j2", "#define WG 16", "overrides the parameter `WG`"),
+        ("k.cl", "#define HEADER \"a.h\"\n#include HEADER", "`#include HEADER`"),
+    ] {
+        assert!(outcome(file, lines).unwrap_err().contains(why), "{lines}");
+    }
+    for (file, lines) in [
+        ("k.cl", "#ifndef WG\n#define WG 16\n#endif"),
+        ("k.cl", "#if WG > 16\n#undef WG\n#define WG 16\n#endif"),
+        ("k.cl", "#ifdef HEADER\n#include HEADER\n#endif"),
+        ("k.cl.j2", "#define WG {{ WG }}"),
+    ] {
+        assert_eq!(outcome(file, lines), Ok(()), "{lines}");
+    }
+}

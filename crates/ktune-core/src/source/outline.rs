@@ -3,7 +3,8 @@
 //! The grammars know neither macros nor OpenCL's qualifiers, so the text is preprocessed first, and
 //! qualifiers, attributes and function bodies are lifted out of it.
 
-use super::{Dialect, lex, preprocess::preprocess, types::Types};
+use super::preprocess::{Hazards, preprocess};
+use super::{Dialect, lex, types::Types};
 use crate::data::Layout;
 use std::{collections::HashMap, ops::Range, rc::Rc};
 use tree_sitter::{Node, Parser};
@@ -46,6 +47,7 @@ pub(super) struct Lifted {
 }
 
 pub struct Outline {
+    pub hazards: Hazards,
     dialect: Dialect,
     text: String,
     lifted: Vec<Lifted>,
@@ -96,14 +98,15 @@ const OPENCL_QUALIFIERS: &[&str] = &[
 
 impl Outline {
     pub fn new(source: &str, dialect: Dialect) -> Self {
-        let (text, lifted) = lift(&preprocess(source), dialect);
+        let (words, hazards) = preprocess(source);
+        let (text, lifted) = lift(&words, dialect);
         let language = match dialect {
             Dialect::Cuda => tree_sitter_cuda::LANGUAGE,
             Dialect::OpenCl => tree_sitter_c::LANGUAGE,
         };
         let mut parser = Parser::new();
         let tree = parser.set_language(&language.into()).ok().and_then(|()| parser.parse(&text, None));
-        Self { dialect, text, lifted, tree }
+        Self { hazards, dialect, text, lifted, tree }
     }
 
     /// Every kernel that is defined. `template_arguments` go to those that are templates.

@@ -29,9 +29,19 @@ struct Preprocessor {
     branches: Vec<Branch>,
     expanding: Vec<Word>,
     expanded: usize,
+    hazards: Hazards,
 }
 
-pub fn preprocess(text: &str) -> Vec<Word> {
+/// Directives that a compiler accepts, and that would make results mean something else.
+#[derive(Default)]
+pub struct Hazards {
+    /// Macros that were defined again with no `#undef`.
+    pub redefined: Vec<Word>,
+    /// The macro of an `#include MACRO`.
+    pub computed_include: Option<Word>,
+}
+
+pub fn preprocess(text: &str) -> (Vec<Word>, Hazards) {
     let mut state = Preprocessor::default();
     let (mut output, mut pending) = (Vec::new(), Vec::new());
     for token in lex::tokens(text) {
@@ -43,7 +53,7 @@ pub fn preprocess(text: &str) -> Vec<Word> {
         }
     }
     output.extend(state.expand(&pending));
-    output
+    (output, state.hazards)
 }
 
 impl Preprocessor {
@@ -67,6 +77,9 @@ impl Preprocessor {
             },
             "endif" => return self.branches.truncate(self.branches.len().saturating_sub(1)),
             "define" if self.is_active() => return self.define(rest),
+            "include" if self.is_active() && is_defined => {
+                return self.hazards.computed_include = Some(rest[0].text.into());
+            }
             "undef" if self.is_active() && is_defined => return drop(self.macros.remove(rest[0].text)),
             _ => return,
         };
@@ -83,7 +96,9 @@ impl Preprocessor {
             body = &body[close + 1..];
         }
         let body = body.iter().map(|token| token.text.into()).collect();
-        self.macros.insert(name.text.into(), Rc::new(Macro { parameters, body }));
+        if self.macros.insert(name.text.into(), Rc::new(Macro { parameters, body })).is_some() {
+            self.hazards.redefined.push(name.text.into());
+        }
     }
 
     fn holds(&mut self, mut tokens: &[Token]) -> bool {

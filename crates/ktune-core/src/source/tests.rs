@@ -75,9 +75,12 @@ fn cuda_signatures_resolve_templates_namespaces_and_structs() {
 
 #[test]
 fn macros_that_recurse_or_explode_end() {
-    assert_eq!(preprocess("#define a b a\n#define b a\n#define f(x) f(x)(x)\na f(1)").concat(), "aaf(1)(1)");
+    assert_eq!(
+        preprocess("#define a b a\n#define b a\n#define f(x) f(x)(x)\na f(1)").0.concat(),
+        "aaf(1)(1)"
+    );
     let doubling: String = (0..60).map(|n| format!("#define m{n} m{0} m{0}\n", n + 1)).collect();
-    assert!(preprocess(&(doubling + "m0")).len() < 5_000_000);
+    assert!(preprocess(&(doubling + "m0")).0.len() < 5_000_000);
 }
 
 #[test]

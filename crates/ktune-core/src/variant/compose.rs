@@ -66,6 +66,7 @@ impl Instance<'_> {
         let inlined = project.headers.inline(&code.path, &rendered)?;
         let seen = define_lines(self.predefined(code.dialect).iter().chain(&defines)) + &inlined;
         let outline = Outline::new(&seen, code.dialect);
+        self.refuse_hazards(code, &outline)?;
         let mut calls = Vec::new();
         for step in steps {
             // A scope of its own, so that the draft's shows only whether the template read a size.
@@ -77,6 +78,25 @@ impl Instance<'_> {
             return Err(steps[0].place.place.error("no step's `when` holds, so nothing would run"));
         }
         Ok(Draft { code, scope, steps: calls, params, defines, rendered, inlined })
+    }
+
+    fn refuse_hazards(&self, code: &Code, outline: &Outline) -> Result<()> {
+        let (path, hazards) = (code.path.display(), &outline.hazards);
+        if let Some(name) = &hazards.computed_include {
+            let why =
+                format!("{path} has `#include {name}`, and ktune could not tell when that header changes");
+            return Err(Error::new(why).help("spell out the file's name; `#if` can choose among several"));
+        }
+        // A template may write `#define TILE {{ TILE }}`, and a plain reference kernel has its own constants.
+        let is_overridden = |name: &&str| {
+            self.positions.contains_key(*name)
+                && std::ptr::eq(code, &self.project.code)
+                && !code.template.as_ref().is_some_and(|template| template.reads(name))
+        };
+        hazards.redefined.iter().map(|name| &**name).find(is_overridden).map_or(Ok(()), |name| {
+            let why = format!("a `#define {name}` in {path} or its headers overrides the parameter `{name}`");
+            Err(Error::new(why).help(format!("remove it, or put it between `#ifndef {name}` and `#endif`")))
+        })
     }
 
     fn options(&self) -> &[String] {
