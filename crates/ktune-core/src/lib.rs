@@ -7,6 +7,7 @@ pub mod data;
 mod error;
 mod expression;
 mod guess;
+mod lint;
 mod project;
 pub mod source;
 mod space;

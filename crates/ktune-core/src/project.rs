@@ -79,7 +79,8 @@ impl Project {
         });
         let reference_code = reference_code.transpose()?;
         let arrays = loader.arrays(&spec, directory)?;
-        let Loader { headers, inputs, warnings, .. } = loader;
+        let Loader { headers, inputs, mut warnings, .. } = loader;
+        warnings.extend(crate::lint::warnings(&spec, &code, &headers, &options));
         let revision = revision(&code, &spec, &inputs, &options);
         Ok(Self {
             spec,

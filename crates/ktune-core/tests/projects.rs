@@ -270,3 +270,13 @@ fn a_define_that_overrides_a_parameter_and_a_computed_include_are_refused() {
         assert_eq!(outcome(file, lines), Ok(()), "{lines}");
     }
 }
+
+#[test]
+fn a_parameter_that_nothing_uses_gets_a_warning() {
+    let spec = SPEC.replace("[params]", "[params]\nUNROL = [1, 2]\nIN_HEADER = [1]\nIN_IMPORT = [1]");
+    let source = format!("{spec}#include \"a.h\"\n{{% include \"b.j2\" %}}\n{CODE}");
+    let files =
+        [("k.cl.j2", &source[..]), ("a.h", "int a[IN_HEADER], b[UNROLL];"), ("b.j2", "{{ IN_IMPORT }}")];
+    let warnings = load(&files).unwrap().warnings;
+    assert!(matches!(&warnings[..], [only] if only.contains("the parameter `UNROL`")), "{warnings:?}");
+}

@@ -56,6 +56,10 @@ impl Headers {
         Ok(())
     }
 
+    pub fn texts(&self) -> impl Iterator<Item = &str> {
+        self.headers.iter().map(|header| header.text.as_str())
+    }
+
     fn candidates(&self, directive: &Token, includer: &Path) -> Vec<PathBuf> {
         let Some((name, is_quoted)) = included_name(directive) else { return Vec::new() };
         let beside = includer.parent().filter(|_| is_quoted);
