@@ -98,14 +98,21 @@ impl Expression {
             Ok(_) => "undefined value".into(),
             Err(error) => describe(&error),
         };
-        let error = self.place.error(format!("cannot evaluate `{}`: {why}", self.text));
+        self.check_device_fields(scope)?;
+        Err(self.place.error(format!("cannot evaluate `{}`: {why}", self.text)))
+    }
+
+    pub(crate) fn check_device_fields(&self, scope: &Scope) -> Result<()> {
+        let words: Vec<_> = lex::expression_tokens(&self.text).map(|token| token.text).collect();
+        let mut fields = words.windows(3).filter(|words| words[..2] == ["device", "."]).map(|words| words[2]);
         let is_unknown = |field: &&str| scope.device.get_attr(field).is_ok_and(|value| value.is_undefined());
-        let fields = self.text.split("device.").skip(1);
-        let mut fields = fields.filter_map(|rest| rest.split(|c| !lex::is_word(c)).next());
-        Err(match (fields.find(is_unknown), scope.device.try_iter()) {
-            (Some(field), Ok(known)) => error.help(did_you_mean(field, known.map(|name| name.to_string()))),
-            _ => error,
-        })
+        match (fields.find(is_unknown), scope.device.try_iter()) {
+            (Some(field), Ok(known)) => Err(self
+                .place
+                .error(format!("a device has no `{field}`"))
+                .help(did_you_mean(field, known.map(|name| name.to_string())))),
+            _ => Ok(()),
+        }
     }
 
     pub(crate) fn is_true(&self, scope: &Arc<Scope>) -> Result<bool> {

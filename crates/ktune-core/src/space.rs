@@ -69,6 +69,8 @@ impl<'a> Space<'a> {
             shard,
         };
         let scope = instance.scope(&space.reference());
+        // The reference may never reach a misspelt field, and the points that do would be left out.
+        spec.constraints.iter().try_for_each(|constraint| constraint.check_device_fields(&scope))?;
         for (_, rule) in &space.rules {
             if !space.holds(rule, &scope)? {
                 return Err(space.refusal(rule));

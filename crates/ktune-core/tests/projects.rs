@@ -68,6 +68,7 @@ fn spec_errors_point_at_their_line_in_the_kernel_file() {
         ("WG <= n", "WG > n", "k.cl:3", "the reference configuration breaks"),
         ("WG <= n", "WG && n", "k.cl:3", "`and`"),
         ("WG <= n", "WG < device.compute_unit", "k.cl:3", "did you mean `compute_units`?"),
+        ("WG <= n", "WG == 16 or device.knd == 'gpu'", "k.cl:3", "did you mean `kind`?"),
         ("[16, 32, 512]", "[16, 32, 16]", "k.cl:7", "twice"),
         ("[16, 32, 512]", "[]", "k.cl:7", "a list of 1 to"),
         ("n = 100", "n = ", "k.cl:5", "not valid TOML"),
