@@ -172,7 +172,15 @@ fn verdict(reports: &[Report], shard: Shard) -> Result<()> {
 
 /// Every combination of the values.
 pub fn combinations(sizes: &[SizeValues]) -> Vec<Size> {
-    let by_name: std::collections::BTreeMap<_, _> = sizes.iter().cloned().collect();
+    let mut by_name = std::collections::BTreeMap::<String, Vec<i64>>::new();
+    for (name, values) in sizes {
+        let known = by_name.entry(name.clone()).or_default();
+        for value in values {
+            if !known.contains(value) {
+                known.push(*value);
+            }
+        }
+    }
     by_name.into_iter().fold(vec![Size::new()], |so_far, (name, values)| {
         let with =
             |size: &Size, value: i64| size.clone().into_iter().chain([(name.clone(), value)]).collect();

@@ -43,3 +43,12 @@ fn bad_input_is_refused_with_the_way_out() {
     lab.write("notes.db", "somebody's notes, which are not a database");
     assert_contains(&lab.refusal("k.cl --db notes.db"), "left untouched");
 }
+
+#[test]
+fn each_size_that_is_given_is_tuned_once() {
+    let lab = lab!();
+    lab.write("k.cl", kernel("[0]", "y[i] = x[i];"));
+    let searches = json(&lab.search_command("k.cl --size n=128,128 --size n=64").output().unwrap());
+    let sizes: Vec<_> = searches["devices"].as_array().unwrap().iter().map(|it| &it["size"]["n"]).collect();
+    assert_eq!(sizes, [128, 64]);
+}
