@@ -34,7 +34,7 @@ pub fn run(args: Args) -> Result<()> {
         let winners: Vec<_> = winners.iter().map(|w| document(w, path)).collect();
         return Ok(text::print(&json!({ "winners": winners }).to_string())?);
     }
-    let header = ["kernel", "size", "device", "winner", "time", "speed-up", "rate", "note"];
+    let header = ["kernel", "file", "size", "device", "winner", "time", "speed-up", "rate", "note"];
     let rows: Vec<_> = winners.iter().map(|winner| row(winner, path)).collect();
     Ok(text::print(&text::table(&header, &rows))?)
 }
@@ -48,6 +48,7 @@ fn row(winner: &Winner, database: &Path) -> Vec<String> {
     };
     vec![
         winner.problem.kernel.clone(),
+        winner.problem.file.clone(),
         winner.problem.size_text(),
         text::device(&winner.device),
         text::params(&winner.params),

@@ -70,7 +70,9 @@ fn a_pipeline_with_scratch_and_local_memory_is_tuned_at_each_size() {
     // At 2000, 32 work-items cannot add up 63 partial sums.
     assert_eq!(column(&searches["devices"][0], "/status"), "ok ok");
     assert_eq!(column(&searches["devices"][1], "/status"), "ok wrong");
-    assert_contains(&text(&lab.run("best sum")), "GB/s");
+    let best = text(&lab.run("best sum"));
+    assert_contains(&best, "GB/s");
+    assert_contains(&best, "sum.cl.j2");
 
     let winner = Database::open(&lab.path("ktune.db")).unwrap().winners(Filter::default()).unwrap().remove(1);
     let [first, second] = &winner.details.launches[..] else { panic!("{:?}", winner.details) };
