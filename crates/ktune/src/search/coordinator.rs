@@ -34,6 +34,8 @@ pub struct Search {
     pub error: Option<String>,
     /// Whether the error is that the reference failed.
     pub has_bad_reference: bool,
+    /// Whether the reference ran, which it does not when every trial is cached.
+    pub(super) has_outputs: bool,
 }
 
 pub struct Entry {
@@ -95,10 +97,23 @@ pub(super) fn run(
     account_for_reference(&session, &store, search).and(finished)
 }
 
+/// Runs the reference alone, for its outputs.
+pub(super) fn capture(
+    settings: &Settings,
+    instance: &Instance,
+    device: &Found,
+    directory: &Path,
+) -> Result<()> {
+    let rig = Rig::new(device, settings, directory);
+    let session = Session::new(instance, &rig, &device.info.identity, settings, &[])?;
+    session.baseline().map(drop).map_err(|_| anyhow!("its reference did not run again"))
+}
+
 fn account_for_reference(session: &Session, store: &Store, search: &mut Search) -> Result<()> {
     let failure = match session.baseline_so_far() {
         Some(Err(Stop::Failed(failure))) => failure,
         Some(Ok(baseline)) => {
+            search.has_outputs = true;
             search.warnings.extend(baseline.captured.warnings.iter().cloned());
             return Ok(());
         }

@@ -78,6 +78,7 @@ pub fn run(
             .collect()
     });
     reports.sort_by_key(|report| devices.iter().position(|device| device.id == report.device.id));
+    context.capture_for_comparison(&mut reports);
     agreement::warn_of_disagreement(&mut reports);
     reports
 }
@@ -95,6 +96,26 @@ impl Context<'_> {
         };
         report.search.error = run().err().map(|error| format!("{error:#}"));
         report
+    }
+
+    /// A device whose results were all cached has no outputs to compare with those of a new one.
+    fn capture_for_comparison(&self, reports: &mut [Report]) {
+        let fresh = reports.iter().filter(|report| report.search.has_outputs);
+        let fresh: Vec<_> = fresh.filter_map(|report| report.problem.clone()).collect();
+        for Report { device, problem, search, directory, .. } in reports {
+            let is_lacking = !search.has_outputs && search.error.is_none() && !unix::is_interrupted();
+            let Some(problem) = problem.as_ref().filter(|problem| is_lacking && fresh.contains(problem))
+            else {
+                continue;
+            };
+            let capture = || {
+                let instance = kernel::instance(self.project, &problem.size, &device.info)?;
+                coordinator::capture(self.settings, &instance, device, directory)
+            };
+            if let Err(error) = capture() {
+                search.warnings.push(format!("it was not compared with other devices: {error}"));
+            }
+        }
     }
 }
 

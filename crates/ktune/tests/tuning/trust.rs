@@ -196,4 +196,11 @@ fn devices_that_disagree_are_reported() {
     let is_first = format!("[device.name, device.driver] == [{}, {}]", first["name"], first["driver"]);
     lab.write("k.cl.j2", kernel("[0]", &format!("y[i] = x[i] + {{{{ {is_first} }}}};")));
     assert_contains(&errors(&run(lab.search_command("k.cl.j2"))), "devices disagree");
+
+    let alone =
+        run(lab.command(&format!("search k.cl.j2 --db b.db --device {}", first["id"].as_str().unwrap())));
+    assert!(alone.status.success(), "{}", errors(&alone));
+    let together = run(lab.search_command("k.cl.j2 --db b.db"));
+    assert_eq!(column(&json(&together)["devices"][0], "/cached"), "true");
+    assert_contains(&errors(&together), "devices disagree");
 }
