@@ -175,8 +175,14 @@ impl Instance<'_> {
         });
         let (source, translated) =
             translation.map_err(|log| Error::new(log.trim_start_matches("error: ")))?;
-        for (step, launch) in plan.steps.iter_mut().zip(&mut details.launches) {
+        for ((step, launch), call) in plan.steps.iter_mut().zip(&mut details.launches).zip(&draft.steps) {
             let (name, has_shared) = &translated[step.kernel];
+            // A CPU does not notice the overrun, so such a launch would pass and win.
+            if *has_shared && call.step.shared.is_none() {
+                let why = format!("`{}` has an `extern __shared__` array, and no size for it", call.name);
+                let help = "give the launch its bytes, as in: shared = \"4 * BLOCK\"";
+                return Err(call.step.place.place.error(why).help(help));
+            }
             kernels[step.kernel] = name.clone();
             if *has_shared {
                 // OpenCL refuses a local argument of no bytes.

@@ -141,6 +141,8 @@ fn a_translated_kernel_gets_its_dynamic_shared_memory() {
     lab.write("k.toml", spec("[32, 64]"));
     let wider = lab.search("k.cu");
     assert_eq!((column(&wider, "/status"), column(&wider, "/cached")), ("ok ok".into(), "true false".into()));
+    lab.write("k.toml", spec("[32]").replace(", shared = \"4 * BLOCK\"", ""));
+    assert_contains(&lab.refusal("k.cu"), "`extern __shared__` array, and no size");
 }
 
 #[test]
