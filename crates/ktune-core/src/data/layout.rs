@@ -115,6 +115,11 @@ pub struct Layout {
 const MAX_FIELDS: usize = 1 << 16;
 
 impl Layout {
+    /// As a member under `#pragma pack(bytes)`.
+    pub(crate) fn pack(&mut self, bytes: usize) {
+        self.alignment = self.alignment.min(bytes);
+    }
+
     /// `slots` and `alignment` count scalars.
     pub fn vector(scalar: Scalar, lanes: usize, slots: usize, alignment: usize) -> Self {
         Self {

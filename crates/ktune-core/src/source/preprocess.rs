@@ -30,7 +30,13 @@ struct Preprocessor {
     expanding: Vec<Word>,
     expanded: usize,
     hazards: Hazards,
+    /// The alignment that `#pragma pack` has set, and those that it has pushed.
+    pack: Option<Word>,
+    pushed_packs: Vec<Option<Word>>,
 }
+
+/// An attribute that stands for `#pragma pack(N)` on each struct under it.
+pub const PACK: &str = "ktune_pack";
 
 /// Directives that a compiler accepts, and that would make results mean something else.
 #[derive(Default)]
@@ -50,6 +56,9 @@ pub fn preprocess(text: &str) -> (Vec<Word>, Hazards) {
             state.directive(&lex::directive_tokens(&token).collect::<Vec<_>>());
         } else if state.is_active() {
             pending.push(token.text.into());
+            if let ("struct" | "class", Some(bytes)) = (token.text, &state.pack) {
+                pending.extend(["__attribute__", "(", "(", PACK, "(", bytes, ")", ")", ")"].map(Word::from));
+            }
         }
     }
     output.extend(state.expand(&pending));
@@ -80,10 +89,23 @@ impl Preprocessor {
             "include" if self.is_active() && is_defined => {
                 return self.hazards.computed_include = Some(rest[0].text.into());
             }
+            "pragma" if self.is_active() => return self.pragma(rest),
             "undef" if self.is_active() && is_defined => return drop(self.macros.remove(rest[0].text)),
             _ => return,
         };
         self.branches.push(next);
+    }
+
+    fn pragma(&mut self, tokens: &[Token]) {
+        let words: Vec<_> = tokens.iter().map(|token| token.text).collect();
+        match words[..] {
+            ["pack", "(", ")"] => self.pack = None,
+            ["pack", "(", "pop", ..] => self.pack = self.pushed_packs.pop().flatten(),
+            ["pack", "(", "push", ")"] => self.pushed_packs.push(self.pack.clone()),
+            ["pack", "(", "push", .., bytes, ")"] => self.pushed_packs.push(self.pack.replace(bytes.into())),
+            ["pack", "(", bytes, ")"] => self.pack = Some(bytes.into()),
+            _ => {}
+        }
     }
 
     fn define(&mut self, tokens: &[Token]) {

@@ -117,3 +117,20 @@ fn every_way_of_saving_a_file_reads_the_same() {
     }
     assert_eq!(decode(b"// \x95\\\r\nint x;"), "// \u{fffd}\nint x;");
 }
+
+#[test]
+fn pragma_pack_sets_the_layout_of_the_structs_under_it() {
+    let source = "#pragma pack(push, 1)
+        typedef struct { char c; int i; } A;
+        #pragma pack(push, 2)
+        struct B { char c; int i; };
+        #pragma pack(pop)
+        struct C { char c; double d; };
+        #pragma pack(pop)
+        struct D { char c; A a; };
+        struct E { char c; int i; };
+        kernel void k(A a, struct B b, struct C c, struct D d, struct E e) {}";
+    let kernel = Outline::new(source, OpenCl).kernels(&[]).remove(0);
+    let sizes = kernel.parameters.into_iter().map(|parameter| parameter.layout.unwrap().bytes);
+    assert_eq!(sizes.collect::<Vec<_>>(), [5, 6, 9, 6, 8]);
+}

@@ -176,11 +176,16 @@ impl<'a> Types<'a> {
             || words_in(body.byte_range()).any(is_unusual)
             || children(node).iter().any(|child| child.kind() == "base_class_clause")
         {
-            return Err(format!("the layout of `{name}` is not a plain struct's"));
+            let what = if name.is_empty() { "its struct".into() } else { format!("`{name}`") };
+            return Err(format!("{what} is packed, derived, too deep, or has aligned members"));
         }
         let mut members = Vec::new();
         for field in children(body).into_iter().filter(|field| field.kind() == "field_declaration") {
             members.extend(self.members(field, depth)?);
+        }
+        if let Some(&[bytes @ 1..=4096]) = self.attribute_values(&outside, super::preprocess::PACK).as_deref()
+        {
+            members.iter_mut().for_each(|member| member.pack(bytes as usize));
         }
         let alignment = ["aligned", "__aligned__", "__align__", "alignas"];
         let alignment = alignment.iter().find_map(|name| self.attribute_values(&outside, name)?.pop());
