@@ -281,3 +281,12 @@ fn a_parameter_that_nothing_uses_gets_a_warning() {
     let warnings = load(&files).unwrap().warnings;
     assert!(matches!(&warnings[..], [only] if only.contains("the parameter `UNROL`")), "{warnings:?}");
 }
+
+#[test]
+fn a_fill_s_range_must_fit_the_type() {
+    let fits = |range: &str| {
+        let spec = SPEC.replace("output = true", &format!("output = true, fill = {range}"));
+        variant(&[("k.cl", &(spec + &CODE.replace("float", "uchar")))], &[0]).is_ok()
+    };
+    assert_eq!(["[0, 256]", "[0, 257]", "[-1, 1]"].map(fits), [true, false, false]);
+}

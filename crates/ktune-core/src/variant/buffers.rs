@@ -2,7 +2,7 @@
 
 use super::compose::Draft;
 use super::{Buffer, Instance};
-use crate::data::{Fill, Layout};
+use crate::data::{Fill, Layout, Number};
 use crate::error::{Place, Result};
 use crate::spec::{Data, FillSpec, Memory, Role};
 
@@ -107,6 +107,14 @@ impl Instance<'_> {
         match fill {
             Fill::Between(low, high) if low.real() >= high.real() => {
                 return Err(place.error("a fill's range must be [low, high], with low below high"));
+            }
+            Fill::Between(low, high) => {
+                let whole = |number: Number| number.whole().unwrap_or(number.real().ceil() as i128);
+                let ends = [whole(low), whole(high).saturating_sub(1)].map(Number::Integer);
+                if !element.fields.iter().all(|field| ends.iter().all(|&end| field.1.holds(end))) {
+                    let (low, high) = (low.real(), high.real());
+                    return Err(place.error(format!("[{low}, {high}] does not fit `{}`", element.name)));
+                }
             }
             Fill::Constant(value) if !element.fields.iter().all(|field| field.1.holds(value)) => {
                 return Err(place.error(format!("{} does not fit `{}`", value.real(), element.name)));
