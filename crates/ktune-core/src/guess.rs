@@ -52,13 +52,7 @@ struct Guess<'a> {
 impl<'a> Guess<'a> {
     fn new(kernel: &'a Kernel, source: &'a str) -> Self {
         let body: Vec<&str> = kernel.body.iter().map(|word| &**word).collect();
-        let axes = body.windows(3).filter_map(|words| match words {
-            ["get_global_id" | "get_group_id" | "get_local_id", "(", axis] => axis.parse().ok(),
-            ["threadIdx" | "blockIdx", ".", axis] => "xyz".find(axis),
-            _ => None,
-        });
-        let rank = axes.max().map_or(1, |axis| axis.min(2) + 1);
-        Self { kernel, body, source, rank }
+        Self { kernel, body, source, rank: kernel.axes.max(1) }
     }
 
     fn write(&self) -> std::result::Result<String, String> {

@@ -182,6 +182,11 @@ fn guesses_follow_the_kernel_s_indices_and_local_arrays() {
     {
         assert!(tiled.contains(line), "{tiled}");
     }
+    let helpers = "__device__ int row() { return blockIdx.y; }
+        __device__ int unused() { return blockIdx.z; }
+        __device__ int at(int n) { return row() * n + threadIdx.x; }
+        __global__ void a(float *x, int n) { x[at(n)] = 1; }";
+    assert!(guess(helpers).unwrap().1.contains("global = [\"n\", \"n\"]\n"));
     for (source, why) in [
         ("__global__ void a(float *x) {} __global__ void b(float *x) {}", "--kernel a"),
         ("__global__ void a(float **x) {}", "points to pointers"),

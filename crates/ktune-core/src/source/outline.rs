@@ -22,6 +22,8 @@ pub struct Kernel {
     pub body: Vec<Rc<str>>,
     /// A `__constant__` variable that it reads and that only host code could have set.
     pub unset_constant: Option<String>,
+    /// How many axes of the launch it reads, itself or through functions.
+    pub axes: usize,
 }
 
 #[derive(Clone, Debug)]
@@ -115,17 +117,23 @@ impl Outline {
         let mut kernels = Vec::new();
         // Unset constants by their own name, and by that of each function that reads one.
         let mut unset: HashMap<&str, &str> = HashMap::new();
+        let mut axes_by_function = HashMap::new();
         let mut pending: Vec<_> = self.tree.iter().map(|tree| (tree.root_node(), String::new())).collect();
         while let Some((node, mut prefix)) = pending.pop() {
             match node.kind() {
                 "function_definition" => {
-                    let mut words = self.lifted_in(node.byte_range()).flat_map(|lifted| &lifted.words);
-                    let constant = words.find_map(|word| unset.get(&**word).copied());
+                    let words = self.lifted_in(node.byte_range()).flat_map(|lifted| &lifted.words);
+                    let words: Vec<&str> = words.map(|word| &**word).collect();
+                    let constant = words.iter().find_map(|word| unset.get(word).copied());
+                    let axes = axes_read(&words, &axes_by_function);
+                    axes_by_function.insert(self.declared_name(node), axes);
                     unset.extend(constant.map(|constant| (self.declared_name(node), constant)));
                     let kernel = self.kernel(node, &prefix, &types, template_arguments);
-                    kernels.extend(
-                        kernel.map(|kernel| Kernel { unset_constant: constant.map(String::from), ..kernel }),
-                    );
+                    kernels.extend(kernel.map(|kernel| Kernel {
+                        unset_constant: constant.map(String::from),
+                        axes,
+                        ..kernel
+                    }));
                 }
                 "declaration" if self.is_unset_constant(node) => {
                     let declarators = children(node)
@@ -189,6 +197,7 @@ impl Outline {
                 .collect(),
             is_template: template.is_some(),
             unset_constant: None,
+            axes: 0,
             required_group: types.attribute_values(&words, "reqd_work_group_size"),
             attributes: words.iter().map(|&word| word.into()).collect(),
             body: statements.map_or(Vec::new(), |lifted| lifted.words.clone()),
@@ -208,6 +217,18 @@ impl Outline {
 
 pub(super) fn children(node: Node) -> Vec<Node> {
     node.named_children(&mut node.walk()).collect()
+}
+
+fn axes_read(words: &[&str], by_function: &HashMap<&str, usize>) -> usize {
+    let counts = words.windows(3).filter_map(|words| match words {
+        ["get_global_id" | "get_group_id" | "get_local_id", "(", axis] => {
+            axis.trim_end_matches(['u', 'U']).parse().ok().map(|axis: usize| axis.min(2) + 1)
+        }
+        ["threadIdx" | "blockIdx", ".", axis] => "xyz".find(axis).map(|axis| axis + 1),
+        [function, "(", _] => by_function.get(function).copied(),
+        _ => None,
+    });
+    counts.max().unwrap_or(0)
 }
 
 fn lift(mut words: &[Rc<str>], dialect: Dialect) -> (String, Vec<Lifted>) {
