@@ -44,7 +44,7 @@ pub fn run(args: Args) -> Result<()> {
         winner = database.winner(&problem, identity)?.filter(|winner| winner.problem == problem);
     }
     let space = Space::new(&instance, Shard::WHOLE)?;
-    let winner = winner.and_then(|winner| space.point_of(&winner.params));
+    let winner = winner.and_then(|winner| space.point_of(&winner.params)).filter(|point| space.allows(point));
     let point = winner
         .clone()
         .filter(|_| args.params.is_empty())

@@ -52,3 +52,16 @@ fn each_size_that_is_given_is_tuned_once() {
     let sizes: Vec<_> = searches["devices"].as_array().unwrap().iter().map(|it| &it["size"]["n"]).collect();
     assert_eq!(sizes, [128, 64]);
 }
+
+#[test]
+fn show_does_not_call_a_variant_the_winner_once_a_constraint_forbids_it() {
+    let lab = lab!();
+    let body = "float v = x[i]; for (int k = 0; k < V; k++) v = v * v * 0.5f; y[i] = v + x[i];";
+    let source = kernel("[8000, 50]", body);
+    let shown = || text(&lab.run(&format!("show k.cl --device {}", lab.device)));
+    lab.write("k.cl", &source);
+    lab.search("k.cl");
+    assert!(shown().starts_with("// The winner") && shown().contains("#define V 50\n"));
+    lab.write("k.cl", source.replace("[size]", "constraints = [\"V > 50\"]\n[size]"));
+    assert!(shown().starts_with("// A variant") && shown().contains("#define V 8000\n"));
+}
