@@ -165,7 +165,12 @@ fn verdict(reports: &[Report], shard: Shard) -> Result<()> {
     }
     errors.iter().for_each(|error| text::note(&format!("warning: no winner on {error}")));
     if unix::is_interrupted() {
-        text::note("interrupted: this is the best so far; run the same command to resume");
+        let state = if reports.iter().any(has_winner) {
+            "this is the best so far"
+        } else {
+            "no variant has passed yet"
+        };
+        text::note(&format!("interrupted: {state}; run the same command to resume"));
     }
     Ok(())
 }

@@ -150,8 +150,13 @@ fn account_for_reference(session: &Session, store: &Store, search: &mut Search) 
         _ => "see [reference] in the spec",
     };
     let (status, reason, log) = (failure.status, &failure.reason, failure.log.trim());
-    let details = if log.is_empty() { String::new() } else { format!("\n{log}") };
-    bail!("{who} failed ({status}), so no variant can be checked: {reason}{details}\n  = help: {help}")
+    let details = match log.strip_prefix(reason.as_str()) {
+        Some(rest) => rest.into(),
+        None if log.is_empty() => String::new(),
+        None => format!("\n{log}"),
+    };
+    let help = if log.contains("= help:") { String::new() } else { format!("\n  = help: {help}") };
+    bail!("{who} failed ({status}), so no variant can be checked: {reason}{details}{help}")
 }
 
 /// How many variants are under way at once.

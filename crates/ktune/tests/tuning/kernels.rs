@@ -142,7 +142,10 @@ fn a_translated_kernel_gets_its_dynamic_shared_memory() {
     let wider = lab.search("k.cu");
     assert_eq!((column(&wider, "/status"), column(&wider, "/cached")), ("ok ok".into(), "true false".into()));
     lab.write("k.toml", spec("[32]").replace(", shared = \"4 * BLOCK\"", ""));
-    assert_contains(&lab.refusal("k.cu"), "`extern __shared__` array, and no size");
+    let refusal = lab.refusal("k.cu");
+    let counts =
+        ["`extern __shared__` array, and no size", "help:"].map(|part| refusal.matches(part).count());
+    assert_eq!(counts, [1, 1], "{refusal}");
 }
 
 #[test]
