@@ -197,6 +197,8 @@ pub struct Function {
     pub role: Option<Role>,
     pub kernel: Option<Kernel>,
     pub force_inline: bool,
+    /// Comments in the parameter list, each with the parameter that it follows.
+    pub parameter_comments: Vec<(LocalId, Symbol)>,
 }
 
 impl Function {
@@ -211,6 +213,7 @@ impl Function {
             role: None,
             kernel: None,
             force_inline: false,
+            parameter_comments: Vec::new(),
         }
     }
 

@@ -26,6 +26,20 @@ struct thread_block {
 
 __device__ thread_block this_thread_block() { return {}; }
 
+// Its sync() is refused, since OpenCL cannot make blocks wait for each other.
+struct grid_group {
+    __device__ static unsigned long long block_rank() { return (1ull * blockIdx.z * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x; }
+    __device__ static unsigned long long num_blocks() { return 1ull * gridDim.x * gridDim.y * gridDim.z; }
+    __device__ static unsigned long long thread_rank() { return block_rank() * __kp_threads() + __kp_thread(); }
+    __device__ static unsigned long long size() { return num_blocks() * __kp_threads(); }
+    __device__ static unsigned long long num_threads() { return size(); }
+    __device__ static dim3 block_index() { return blockIdx; }
+    __device__ static dim3 dim_blocks() { return gridDim; }
+    __device__ static void sync() { __kp_grid_sync(); }
+};
+
+__device__ grid_group this_grid() { return {}; }
+
 // Moves a value of any type, one word at a time.
 template <class T, class Move> __device__ T __kp_by_words(T value, Move move) {
     unsigned words[(sizeof(T) + 3) / 4] = {};
@@ -69,7 +83,7 @@ template <unsigned Size, class Parent> __device__ thread_block_tile<Size, Parent
     return thread_block_tile<Size, Parent>(parent.size());
 }
 
-__device__ thread_group tiled_partition(thread_block, unsigned size) { return {0xffffffffu >> (32 - size) << (__kp_lane() & -size)}; }
+__device__ thread_group tiled_partition(thread_group, unsigned size) { return {0xffffffffu >> (32 - size) << (__kp_lane() & -size)}; }
 
 struct coalesced_group {
     unsigned lanes;
@@ -80,6 +94,13 @@ struct coalesced_group {
     __device__ int any(int predicate) const { return __any_sync(lanes, predicate); }
     __device__ int all(int predicate) const { return __all_sync(lanes, predicate); }
     __device__ operator thread_group() const { return {lanes}; }
+
+    // One bit for each rank, not for each lane.
+    __device__ unsigned ballot(int predicate) const {
+        unsigned votes = __ballot_sync(lanes, predicate), ranks = 0, rank = 0;
+        for (unsigned rest = lanes; rest; rest &= rest - 1) ranks |= (unsigned)((votes & rest & -rest) != 0) << rank++;
+        return ranks;
+    }
 
     template <class T> __device__ T shfl(T value, unsigned rank) const {
         unsigned rest = lanes;
@@ -94,6 +115,10 @@ __device__ coalesced_group coalesced_threads() { return {__activemask()}; }
 
 template <class Group> __device__ coalesced_group binary_partition(Group group, bool predicate) {
     return {__match_any_sync(thread_group(group).lanes, (int)predicate)};
+}
+
+template <class Group> __device__ coalesced_group labeled_partition(Group group, int label) {
+    return {__match_any_sync(thread_group(group).lanes, label)};
 }
 
 template <class Group> __device__ void sync(Group group) { group.sync(); }

@@ -18,5 +18,8 @@
     }
 __KP_COMPLEX(cuFloatComplex, float, f)
 __KP_COMPLEX(cuDoubleComplex, double, )
-typedef cuFloatComplex cuComplex;
+typedef cuFloatComplex cuComplex, cufftComplex;
+typedef cuDoubleComplex cufftDoubleComplex;
+typedef float cufftReal;
+typedef double cufftDoubleReal;
 #define make_cuComplex make_cuFloatComplex

@@ -10,17 +10,19 @@ __opencl("(int)(as_long($0) >> 32)") int __double2hiint(double);
 __opencl("(int)as_long($0)") int __double2loint(double);
 __opencl("as_double(upsample($0, (uint)$1))") double __hiloint2double(int, int);
 
-__opencl("native_exp") float __expf(float);
-__opencl("native_exp10") float __exp10f(float);
-__opencl("native_log") float __logf(float);
-__opencl("native_log2") float __log2f(float);
-__opencl("native_log10") float __log10f(float);
-__opencl("native_sin") float __sinf(float);
-__opencl("native_cos") float __cosf(float);
-__opencl("native_tan") float __tanf(float);
+// NVIDIA's native_ functions are the instructions that CUDA uses. Others' may have as few as 12 bits.
+#define __KP_FAST(name, native, precise, parameters, arguments)       \
+    __opencl("native_" #native) float __kp_native_##native parameters; \
+    __device__ float name parameters {                                \
+        if (__kport_nvidia) return __kp_native_##native arguments;    \
+        else return precise;                                          \
+    }
+#define __KP_FAST_UNARY(name) __KP_FAST(__##name##f, name, name##f(x), (float x), (x))
+__KP_FAST_UNARY(exp) __KP_FAST_UNARY(exp2) __KP_FAST_UNARY(exp10) __KP_FAST_UNARY(log) __KP_FAST_UNARY(log2)
+__KP_FAST_UNARY(log10) __KP_FAST_UNARY(sin) __KP_FAST_UNARY(cos) __KP_FAST_UNARY(tan)
+__KP_FAST(__powf, powr, x < 0 ? NAN : powf(x, y), (float x, float y), (x, y))
+__KP_FAST(__fdividef, divide, x / y, (float x, float y), (x, y))
 __opencl("tanh") float __tanhf(float);
-__opencl("native_powr") float __powf(float, float);
-__opencl("native_divide") float __fdividef(float, float);
 __opencl("fmin(fmax($0, 0.0f), 1.0f)") float __saturatef(float);
 __device__ void __sincosf(float x, float *sine, float *cosine) { *sine = __sinf(x); *cosine = __cosf(x); }
 
@@ -81,12 +83,26 @@ template <class T> __device__ T __kp_add_directed(T a, T b, int direction) {
     return (direction > 0 ? error > 0 : error < 0) ? nextafter(sum, (T)(direction * INFINITY)) : sum;
 }
 
+// Moves a product or a quotient from nearest to a direction. On mantissas, its error cannot underflow.
+__device__ double __kp_scale_directed(double a, double b, bool divides, int direction) {
+    double nearest = divides ? a / b : a * b;
+    if (a == 0 || b == 0 || !isfinite(a) || !isfinite(b)) return nearest;
+    int first, second;
+    double left = frexp(a, &first), right = frexp(b, &second);
+    double scaled = ldexp(nearest, divides ? second - first : -first - second);
+    double error = divides ? fma(-scaled, right, left) * right : fma(left, right, -scaled);
+    if (direction == 0) direction = signbit(nearest) ? 1 : -1;
+    return error * direction > 0 ? nextafter(nearest, (double)(direction * INFINITY)) : nearest;
+}
+
 // A product of floats is exact in double, and a quotient or a root is close enough to round the same way.
 #define __KP_DIRECTED(mode, direction)                                                                             \
     __device__ float __fadd_##mode(float a, float b) { return __kp_add_directed(a, b, direction); }                \
     __device__ float __fsub_##mode(float a, float b) { return __kp_add_directed(a, -b, direction); }               \
     __device__ double __dadd_##mode(double a, double b) { return __kp_add_directed(a, b, direction); }             \
     __device__ double __dsub_##mode(double a, double b) { return __kp_add_directed(a, -b, direction); }            \
+    __device__ double __dmul_##mode(double a, double b) { return __kp_scale_directed(a, b, false, direction); }    \
+    __device__ double __ddiv_##mode(double a, double b) { return __kp_scale_directed(a, b, true, direction); }     \
     __device__ float __fmul_##mode(float a, float b) { return __double2float_##mode((double)a * b); }              \
     __device__ float __fdiv_##mode(float a, float b) { return __double2float_##mode((double)a / b); }              \
     __device__ float __frcp_##mode(float x) { return __double2float_##mode(1.0 / x); }                             \

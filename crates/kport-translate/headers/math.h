@@ -26,7 +26,7 @@ __KP_NUMBER(long long) __KP_NUMBER(unsigned long long) __KP_NUMBER(float) __KP_N
 
 __KP_UNARY(acos) __KP_UNARY(acosh) __KP_UNARY(asin) __KP_UNARY(asinh) __KP_UNARY(atan) __KP_UNARY(atanh)
 __KP_UNARY(cbrt) __KP_UNARY(ceil) __KP_UNARY(cos) __KP_UNARY(cosh) __KP_UNARY(cospi) __KP_UNARY(erf)
-__KP_UNARY(erfc) __KP_UNARY(exp) __KP_UNARY(exp10) __KP_UNARY(exp2) __KP_UNARY(expm1) __KP_UNARY(fabs)
+ __KP_UNARY(exp10) __KP_UNARY(exp2) __KP_UNARY(expm1) __KP_UNARY(fabs)
 __KP_UNARY(floor) __KP_UNARY(lgamma) __KP_UNARY(log) __KP_UNARY(log10) __KP_UNARY(log1p) __KP_UNARY(log2)
 __KP_UNARY(logb) __KP_UNARY(rint) __KP_UNARY(round) __KP_UNARY(rsqrt) __KP_UNARY(sin) __KP_UNARY(sinh)
 __KP_UNARY(sinpi) __KP_UNARY(tan) __KP_UNARY(tanh) __KP_UNARY(tgamma) __KP_UNARY(trunc)
@@ -64,6 +64,11 @@ __opencl("fma((double)$0, (double)$1, (double)$2)") __KP_WIDE(A) fma(A, B, C);
     template <class T, class = __KP_WIDE(T)> __opencl("(" #name "((float)$0) != 0)") bool name(T); __KP_STD(name)
 __KP_TEST(isnan) __KP_TEST(isinf) __KP_TEST(isfinite) __KP_TEST(signbit)
 #define nanf(tag) NAN
+#define __builtin_nanf(tag) NAN
+#define __builtin_inff() INFINITY
+#define __builtin_huge_valf() INFINITY
+#define __isnanf isnan
+#define __isinff isinf
 
 // NVIDIA's OpenCL approximates these two, where CUDA rounds correctly.
 __opencl("sqrt") float __kp_opencl_sqrt(float);
@@ -82,6 +87,66 @@ __opencl("sqrt") double sqrt(double);
 template <class T> __opencl("sqrt((double)$0)") __KP_WIDE(T) sqrt(T);
 __KP_STD(sqrt) __KP_STD(sqrtf)
 
+// NVIDIA's OpenCL takes twice the instructions for exp that CUDA does. This is 2^n * 2^r, within 2 ulp; adding the
+// large constant rounds n, and leaves its biased exponent in the low bits.
+__opencl("exp") float __kp_opencl_exp(float);
+__device__ float expf(float x) {
+    if (__kport_nvidia) {
+        float biased = fminf(fmaxf(fmaf(x, 1.44269502f, 12583039.0f), 12582913.0f), 12583165.0f);
+        float r = fmaf(x, 1.92596303e-8f, fmaf(x, 1.44269502f, 12583039.0f - biased));
+        asm("ex2.approx.ftz.f32 %0, %0;" : "+f"(r));
+        return r * __uint_as_float(__float_as_uint(biased) << 23);
+    } else {
+        return __kp_opencl_exp(x);
+    }
+}
+__device__ float exp(float x) { return expf(x); }
+__opencl("exp") double exp(double);
+template <class T> __opencl("exp((double)$0)") __KP_WIDE(T) exp(T);
+__KP_STD(exp) __KP_STD(expf)
+
+// Likewise slow there. erfc(a) exp(a^2) (1 + 2a) is smooth in t, and p is a least-squares fit to it for a <= 10.1.
+__opencl("erfc") float __kp_opencl_erfc(float);
+__opencl("native_recip") float __kp_native_recip(float);
+__device__ float erfcf(float x) {
+    if (__kport_nvidia) {
+        float a = fabsf(x) > 10.1f ? 10.1f : fabsf(x), square = a * a;
+        float t = (a - 4) * __kp_native_recip(a + 4);
+        float p = 0.000875194732f;
+        p = fmaf(p, t, 0.00699686166f);
+        p = fmaf(p, t, -0.0159139708f);
+        p = fmaf(p, t, 0.0364243351f);
+        p = fmaf(p, t, -0.0666284785f);
+        p = fmaf(p, t, 0.0938199461f);
+        p = fmaf(p, t, -0.100991867f);
+        p = fmaf(p, t, 0.0680933669f);
+        p = fmaf(p, t, 0.0153774219f);
+        p = fmaf(p, t, -0.139621064f);
+        p = fmaf(p, t, 1.23299515f);
+        float tail = fmaf(p, fmaf(-a, a, square), p) * __kp_native_recip(fmaf(a, 2, 1)) * expf(-square);
+        return x < 0 ? 2 - tail : a == 10.1f ? 0 : tail;
+    } else {
+        return __kp_opencl_erfc(x);
+    }
+}
+__device__ float erfc(float x) { return erfcf(x); }
+__opencl("erfc") double erfc(double);
+template <class T> __opencl("erfc((double)$0)") __KP_WIDE(T) erfc(T);
+__KP_STD(erfc) __KP_STD(erfcf)
+
+// The x >= 0 for which erf(x) = p, given also q = 1 - p, since only the smaller of the two is exact. Halley's
+// method refines a guess that is right to three digits.
+template <class T> __device__ T __kp_inverse_erf(T p, T q) {
+    if (!(q > 0)) return q == 0 ? INFINITY : NAN;
+    T spread = p < q ? log1p(-p * p) : log(q * (1 + p)), middle = (T)4.3307f + spread / 2;
+    T x = p < (T)0.01f ? p * (T)0.8862269f : sqrt(sqrt(middle * middle - spread / (T)0.147f) - middle);
+    for (int round = 0; round < 4; ++round) {
+        T step = (p < q ? erf(x) - p : q - erfc(x)) * (T)0.8862269f / exp(-x * x);
+        x -= isfinite(step) ? step / (1 + x * step) : 0;
+    }
+    return x;
+}
+
 #define __KP_COMPOSED(f, T)                                                                             \
     __device__ void sincos##f(T x, T *sine, T *cosine) { *sine = sin(x); *cosine = cos(x); }            \
     __device__ void sincospi##f(T x, T *sine, T *cosine) { *sine = sinpi(x); *cosine = cospi(x); }      \
@@ -91,11 +156,15 @@ __KP_STD(sqrt) __KP_STD(sqrtf)
     __device__ T norm4d##f(T x, T y, T z, T w) { return hypot(hypot(x, y), hypot(z, w)); }              \
     __device__ T rnorm3d##f(T x, T y, T z) { return 1 / hypot(hypot(x, y), z); }                        \
     __device__ T rnorm4d##f(T x, T y, T z, T w) { return 1 / hypot(hypot(x, y), hypot(z, w)); }         \
-    __device__ T normcdf##f(T x) { return erfc(x * (T)-0.70710678118654752440##f) / 2; }
+        __device__ T erfinv##f(T p) { return copysign(__kp_inverse_erf(fabs(p), 1 - fabs(p)), p); }         \
+    __device__ T erfcinv##f(T q) { return q > 1 ? -__kp_inverse_erf(q - 1, 2 - q) : __kp_inverse_erf(1 - q, q); } \
+    __device__ T normcdfinv##f(T p) { return (T)-1.41421356237309504880##f * erfcinv##f(2 * p); }       \
+__device__ T normcdf##f(T x) { return erfc(x * (T)-0.70710678118654752440##f) / 2; }
 __KP_COMPOSED(f, float)
 __KP_COMPOSED(, double)
 __device__ void sincos(float x, float *sine, float *cosine) { sincosf(x, sine, cosine); }
 __device__ float normcdf(float x) { return normcdff(x); }
+__device__ float erfinv(float p) { return erfinvf(p); }
 __device__ float rcbrt(float x) { return rcbrtf(x); }
 __device__ float fdividef(float a, float b) { return __kp_div(a, b); }
 

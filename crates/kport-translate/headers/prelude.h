@@ -56,6 +56,12 @@ __KP_TYPEDEF(unsigned long, uintptr_t)
 __KP_TYPEDEF(long, ptrdiff_t)
 __KP_TYPEDEF(unsigned long, size_t)
 __KP_TYPEDEF(decltype(nullptr), nullptr_t)
+__KP_TYPEDEF(long, intmax_t)
+__KP_TYPEDEF(unsigned long, uintmax_t)
+__KP_TYPEDEF(long, int_fast32_t)
+__KP_TYPEDEF(unsigned long, uint_fast32_t)
+__KP_TYPEDEF(long, int_fast64_t)
+__KP_TYPEDEF(unsigned long, uint_fast64_t)
 typedef long ssize_t;
 typedef unsigned short ushort;
 typedef unsigned uint;
@@ -130,4 +136,7 @@ struct cudaExtent { size_t width, height, depth; };
 #include <kport/intrinsics.h>
 #include <kport/atomic.h>
 #include <kport/warp.h>
+#include <kport/texture.h>
 #include <kport/ptx.h>
+// nvcc's own headers bring these in.
+#include <type_traits>

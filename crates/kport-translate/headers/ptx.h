@@ -31,6 +31,7 @@ __KP_PTX_1(popc_b32, unsigned, __popc(a)) __KP_PTX_1(clz_b32, unsigned, __clz(a)
 __KP_PTX_1(bfind_u32, unsigned, 31 - __clz(a))
 __KP_PTX_3(bfe_u32, unsigned, __kp_shr(a, b & 255) & (__kp_shl(1, c & 255) - 1))
 __KP_PTX_3(shf_l_wrap_b32, unsigned, __funnelshift_l(a, b, c)) __KP_PTX_3(shf_r_wrap_b32, unsigned, __funnelshift_r(a, b, c))
+__KP_PTX_3(vabsdiff4_u32_u32_u32_add, unsigned, __dp4a(__vabsdiffu4(a, b), 0x01010101u, c))
 __KP_PTX_3(dp4a_s32_s32, int, __dp4a(a, b, c)) __KP_PTX_3(dp4a_u32_u32, unsigned, __dp4a(a, b, c))
 
 __device__ unsigned __ptx_bfi_b32(unsigned field, unsigned base, unsigned start, unsigned length) {
@@ -45,9 +46,9 @@ __device__ unsigned __ptx_lop3_b32(unsigned a, unsigned b, unsigned c, unsigned 
     return result;
 }
 
-__opencl("native_exp2") float __kp_native_exp2(float);
+
 #define __KP_PTX_APPROXIMATE(name, result) __KP_PTX_1(name##_approx_f32, float, result) __KP_PTX_1(name##_approx_ftz_f32, float, result)
-__KP_PTX_APPROXIMATE(ex2, __kp_native_exp2(a)) __KP_PTX_APPROXIMATE(lg2, __log2f(a)) __KP_PTX_APPROXIMATE(sin, __sinf(a))
+__KP_PTX_APPROXIMATE(ex2, __exp2f(a)) __KP_PTX_APPROXIMATE(lg2, __log2f(a)) __KP_PTX_APPROXIMATE(sin, __sinf(a))
 __KP_PTX_APPROXIMATE(cos, __cosf(a)) __KP_PTX_APPROXIMATE(rcp, __fdividef(1, a)) __KP_PTX_APPROXIMATE(rsqrt, rsqrtf(a))
 __KP_PTX_APPROXIMATE(sqrt, __kp_opencl_sqrt(a)) __KP_PTX_APPROXIMATE(tanh, tanhf(a))
 __KP_PTX_2(add_f32, float, a + b) __KP_PTX_2(mul_f32, float, a * b) __KP_PTX_2(add_rn_f32, float, __fadd_rn(a, b))

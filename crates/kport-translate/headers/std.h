@@ -93,6 +93,8 @@ template <class T> __device__ constexpr T &&forward(remove_reference_t<T> &value
 template <class T> __device__ constexpr void swap(T &a, T &b) { T held = move(a); a = move(b); b = move(held); }
 template <class T> __device__ constexpr T clamp(T value, T low, T high) { return value < low ? low : high < value ? high : value; }
 
+template <class To, class From> __device__ To bit_cast(From from) { To to; memcpy(&to, &from, sizeof(To)); return to; }
+
 template <class A, class B> struct pair { A first; B second; __device__ constexpr pair() : first(), second() {} __device__ constexpr pair(A a, B b) : first(a), second(b) {} };
 template <class A, class B> __device__ constexpr pair<A, B> make_pair(A a, B b) { return {a, b}; }
 

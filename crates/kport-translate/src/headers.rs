@@ -15,12 +15,13 @@ pub fn find(name: &str) -> Option<&'static str> {
         "kport/intrinsics.h" => header!("intrinsics.h"),
         "kport/atomic.h" => header!("atomic.h"),
         "kport/warp.h" => header!("warp.h"),
+        "kport/texture.h" => header!("texture.h"),
         "kport/float16.h" => header!("float16.h"),
         "kport/ptx.h" => header!("ptx.h"),
         "cuda_fp16.h" | "cuda_fp16.hpp" | "mma.h" => header!("cuda_fp16.h"),
         "cuda_bf16.h" | "cuda_bf16.hpp" => header!("cuda_bf16.h"),
         "cuda_fp8.h" => header!("cuda_fp8.h"),
-        "cuComplex.h" => header!("cuComplex.h"),
+        "cuComplex.h" | "cufft.h" | "cufftXt.h" => header!("cuComplex.h"),
         "math_constants.h" => header!("math_constants.h"),
         "cooperative_groups.h" | "cooperative_groups/reduce.h" | "cooperative_groups/scan.h" => {
             header!("cooperative_groups.h")
@@ -69,7 +70,7 @@ pub fn header_that_declares(name: &str) -> Option<&'static str> {
         "__nv_bfloat16" | "__nv_bfloat162" | "nv_bfloat16" => "cuda_bf16.h",
         "__nv_fp8_e4m3" | "__nv_fp8_e5m2" => "cuda_fp8.h",
         "cooperative_groups" => "cooperative_groups.h",
-        "numeric_limits" => "limits",
+
         _ => return None,
     })
 }
@@ -84,8 +85,8 @@ pub fn unsupported(name: &str) -> Option<(&'static str, &'static str)> {
             "part of CUB or Thrust, which are not built in",
             "write the operation with shuffles and shared memory",
         ),
-        "this_grid" | "grid_group" | "this_cluster" => {
-            ("a group that spans blocks, which OpenCL cannot synchronise", "split the kernel in two")
+        "__kp_grid_sync" | "this_cluster" => {
+            ("a wait for other blocks, which OpenCL lacks", "split the kernel in two")
         }
         "malloc" | "free" | "alloca" => {
             ("dynamic memory, which OpenCL lacks", "pass in a buffer from the host")
@@ -96,17 +97,15 @@ pub fn unsupported(name: &str) -> Option<(&'static str, &'static str)> {
         "memcpy_async" | "__pipeline_memcpy_async" | "pipeline" | "make_pipeline" | "aligned_size_t" => {
             ("an asynchronous copy", "copy with a loop and __syncthreads()")
         }
-        "cudaStream_t" | "cudaDeviceSynchronize" | "cudaStreamCreateWithFlags" => {
-            ("part of dynamic parallelism", "launch from the host")
+        "cudaGraphConditionalHandle"
+        | "cudaStream_t"
+        | "cudaDeviceSynchronize"
+        | "cudaStreamCreateWithFlags" => ("part of dynamic parallelism", "launch from the host"),
+        "texture" | "surface" => {
+            ("a texture or surface reference, which CUDA 12 removed", "use a texture or surface object")
         }
-        "texture" | "surface" | "cudaTextureObject_t" | "cudaSurfaceObject_t" | "CUtexObject" => {
-            ("a texture or a surface", "read the data through a pointer")
-        }
-        _ if ["tex1D", "tex2D", "tex3D", "texCubemap", "surf1D", "surf2D", "surf3D"]
-            .iter()
-            .any(|family| name.starts_with(family)) =>
-        {
-            ("a texture or a surface function", "read the data through a pointer")
+        _ if name.starts_with("tex") && ["Lod", "Grad", "gather"].iter().any(|form| name.ends_with(form)) => {
+            ("a mipmap or gather fetch", "make each level a texture of its own, and use tex2D")
         }
         _ if name.starts_with("curand") => {
             ("part of cuRAND, which is not built in", "use a generator written in the file")

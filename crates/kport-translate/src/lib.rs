@@ -109,7 +109,9 @@ fn translate(
             .cloned(),
     );
     let prelude = format!("#define __CUDA_ARCH__ {}\n#include <kport/prelude.h>\n", options.arch);
-    let epilogue: String = options.instantiate.iter().map(|name| format!("{name};\n")).collect();
+    let in_spec = spec.kernels.iter().filter(|name| name.contains('<') && options.kernels.is_empty());
+    let epilogue: String =
+        options.instantiate.iter().chain(in_spec).map(|name| format!("{name};\n")).collect();
     let config = Config {
         include_dirs: &options.include_dirs,
         defines: &defines,
@@ -129,12 +131,8 @@ fn translate(
     if kernels.is_empty() {
         return Err(lowered.warnings.into_iter().chain([*no_kernels(path, options)]).collect());
     }
-    let context = back::Context {
-        unit,
-        macro_constants: &lowered.macro_constants,
-        defines: &defines,
-        spec: spec.text.as_deref(),
-    };
+    let context =
+        back::Context { unit, macro_constants: &lowered.macro_constants, defines: &defines, spec: &spec };
     let printed = back::print(&lowered.module, &kernels, &context);
     lowered.warnings.extend(printed.warnings);
     Ok(Translation {

@@ -12,6 +12,8 @@ pub struct Spec {
     pub text: Option<String>,
     /// Each parameter with its first value.
     pub defaults: Vec<(String, String)>,
+    /// The kernels that it names.
+    pub kernels: Vec<String>,
 }
 
 impl Spec {
@@ -41,7 +43,45 @@ impl Spec {
                 macro_text(values.as_array().map_or(Some(values), |values| values.first())?)?,
             ))
         });
-        Ok(Spec { defaults: defaults.collect(), text: Some(text) })
+        let steps = table
+            .get("step")
+            .and_then(toml::Value::as_array)
+            .into_iter()
+            .flatten()
+            .filter_map(toml::Value::as_table);
+        let kernels = std::iter::once(&table)
+            .chain(steps)
+            .filter_map(|table| Some(table.get("kernel")?.as_str()?.to_owned()));
+        Ok(Spec { defaults: defaults.collect(), kernels: kernels.collect(), text: Some(text) })
+    }
+
+    /// The spec as it applies to the translation, in which a kernel may have another name.
+    pub fn renamed(&self, translated: &[crate::Kernel]) -> Option<String> {
+        let bare = |name: &str| {
+            name.split('<')
+                .next()
+                .and_then(|path| path.rsplit("::").next())
+                .map(|word| word.trim().to_owned())
+        };
+        let mut text = self.text.clone()?;
+        for written in &self.kernels {
+            let namesakes: Vec<_> =
+                translated.iter().filter(|kernel| bare(&kernel.source_name) == bare(written)).collect();
+            let exact = namesakes
+                .iter()
+                .find(|kernel| kernel.source_name.replace(' ', "") == written.replace(' ', ""));
+            if let Some(kernel) = exact.or(namesakes.first().filter(|_| namesakes.len() == 1)) {
+                let rename = |line: &str| {
+                    if line.trim_start().starts_with("kernel") {
+                        line.replace(&format!("\"{written}\""), &format!("\"{}\"", kernel.name))
+                    } else {
+                        line.into()
+                    }
+                };
+                text = text.split_inclusive('\n').map(rename).collect();
+            }
+        }
+        Some(text)
     }
 }
 

@@ -1,5 +1,7 @@
 // Oversized shifts, plain casts of huge floats, exact division and mixed min.
 // launch: grid=2,1,1 block=64,1,1 shared=0
+constexpr float x = 1e6f;
+
 extern "C" __global__ void k(const int *ii, const float *fi, int *io, float *fo) {
     int i = blockIdx.x * blockDim.x + threadIdx.x;
     int *out = io + 8 * i;
@@ -17,5 +19,7 @@ extern "C" __global__ void k(const int *ii, const float *fi, int *io, float *fo)
     flag += ii[i] & 256;
     out[6] = scaled + flag + (unsigned char)(fabsf(fi[i]) * 60) + (short)(fi[i] * 8000);
     out[7] = __float_as_int(__fadd_ru(fi[i], 1e-9f)) - __float_as_int(__fadd_rd(fi[i], 1e-9f)) + __float_as_int(__fmul_rz(fi[i], 0.1f));
+    int from_constant = i & 1 ? (int)3e10f : (int)-1e20;
+    fo[128 + i] = from_constant + make_float2(fi[i], 1).x * x;
     fo[i] = min(fi[i], 0.25) + pow(fi[i], 2) + sqrt(i);
 }

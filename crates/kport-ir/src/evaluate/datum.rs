@@ -55,8 +55,14 @@ impl Datum {
             (Datum::Integer(value), _) => Datum::Integer(scalar.wrap(value)),
             (Datum::Float(value), Scalar::Float) => Datum::Float((value as f32).into()),
             (Datum::Float(value), Scalar::Double) => Datum::Float(value),
-            (Datum::Float(value), _) if scalar.wrap(value as i128) == value as i128 => {
-                Datum::Integer(value as i128)
+            // As on the GPU: saturated to at least 32 bits, and then cut.
+            (Datum::Float(value), _) => {
+                Datum::Integer(scalar.wrap(match (scalar.size(), scalar.is_unsigned()) {
+                    (8, true) => (value as u64).into(),
+                    (8, false) => (value as i64).into(),
+                    (_, true) => (value as u32).into(),
+                    (_, false) => (value as i32).into(),
+                }))
             }
             _ => return None,
         })

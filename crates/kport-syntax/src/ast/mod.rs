@@ -210,6 +210,8 @@ pub enum Declaration {
     Function(Rc<Function>),
     /// `template void f<int>(int *);`
     Instantiation(Rc<Function>),
+    /// `template class Solver<float>;`
+    ClassInstantiation(Name),
     Variable(Rc<Variable>),
     /// `auto [a, b] = value;`
     Bindings(Rc<Variable>, Vec<Symbol>),

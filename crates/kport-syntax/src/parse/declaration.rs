@@ -125,8 +125,9 @@ impl Parser<'_> {
 
     fn instantiation(&mut self, into: &mut Vec<Declaration>) -> Result<()> {
         self.advance();
-        if matches!(self.text(), "class" | "struct") {
-            return self.skip_item();
+        if self.eat("class") || self.eat("struct") {
+            into.push(Declaration::ClassInstantiation(self.name(NameUse::Declared)?));
+            return self.expect(";");
         }
         let mut declared = Vec::new();
         self.nested(|parser| parser.declaration(None, &mut declared))?;

@@ -31,7 +31,10 @@ impl Preprocessor<'_> {
                 );
             }
             None => {
-                self.unit.missing_headers.push(name);
+                // Device code uses nothing of the C++ library that is not built in.
+                if name.contains(['.', '/']) && !self.unit.missing_headers.contains(&name) {
+                    self.unit.missing_headers.push(name);
+                }
                 return Ok(());
             }
         };

@@ -83,12 +83,31 @@ impl Printer<'_> {
             let name = self.scopes.declare_global(global, module, &self.names);
             parameters.push(self.declarator(&self.pointer_to(global), &name, Spaces::PRIVATE));
         }
+        if function.kernel.is_some() && self.makes_private_addresses_integers(id) {
+            self.line(
+                "// Intel's vectoriser loses stores through a private address that has been an integer.",
+            );
+            self.line(
+                "#ifdef cl_intel_vec_len_hint\n#pragma OPENCL EXTENSION cl_intel_vec_len_hint : enable",
+            );
+            self.line("__attribute__((intel_vec_len_hint(1)))\n#endif");
+        }
         self.signature(named, &parameters);
         if function.kernel.is_some() {
             self.hoisted_shared(id);
         }
         self.block(function.statements());
         self.line("}");
+    }
+
+    fn makes_private_addresses_integers(&self, kernel: FunctionId) -> bool {
+        let mut found = false;
+        for id in self.module.reachable([kernel]) {
+            walk_exprs(self.module[id].statements(), &mut |expr| {
+                found |= matches!(&expr.kind, ExprKind::Cast { operand, .. } if operand.ty.spaces() == Spaces::PRIVATE && expr.ty.is_integer());
+            });
+        }
+        found
     }
 
     fn signature(&mut self, id: FunctionId, parameters: &[String]) {
@@ -114,8 +133,22 @@ impl Printer<'_> {
             )
         };
         let mut text = spell(if parameters.is_empty() { "void".into() } else { parameters.join(", ") });
-        if text.len() > SIGNATURE_WIDTH && !parameters.is_empty() {
-            text = spell(format!("\n    {}", parameters.join(",\n    ")));
+        let is_commented = !function.parameter_comments.is_empty();
+        if is_commented || text.len() > SIGNATURE_WIDTH && !parameters.is_empty() {
+            let mut list = String::new();
+            for (index, parameter) in parameters.iter().enumerate() {
+                list += &format!("\n    {parameter}{}", if index + 1 < parameters.len() { "," } else { "" });
+                let comments = function.parameter_comments.iter().filter(|(owner, _)| owner.index() == index);
+                for (_, comment) in comments {
+                    let follows_line_comment =
+                        list.rsplit('\n').next().is_some_and(|line| line.contains("//"));
+                    list.extend([
+                        if follows_line_comment { "\n    " } else { " " },
+                        &super::harmless(comment),
+                    ]);
+                }
+            }
+            text = spell(list + if is_commented { "\n" } else { "" });
         }
         self.line(&text);
     }

@@ -29,7 +29,7 @@ pub struct Context<'a> {
     pub macro_constants: &'a HashMap<MacroId, ConstantId>,
     /// From the command line and the spec.
     pub defines: &'a [(String, String)],
-    pub spec: Option<&'a str>,
+    pub spec: &'a crate::spec::Spec,
 }
 
 pub struct Printed {
@@ -61,7 +61,8 @@ pub fn print(module: &Module, kernels: &[FunctionId], context: &Context) -> Prin
         out: String::new(),
         depth: 0,
     };
-    printer.heading(context);
+    let summaries: Vec<_> = kernels.iter().map(|&kernel| printer.summary(kernel)).collect();
+    printer.heading(context, &summaries);
     printer.macros(context);
     for definition in &inventory.definitions {
         printer.definition(*definition);
@@ -69,9 +70,12 @@ pub fn print(module: &Module, kernels: &[FunctionId], context: &Context) -> Prin
     for &function in &inventory.functions {
         printer.function(function);
     }
-    let kernels: Vec<_> = kernels.iter().map(|&kernel| (kernel, printer.summary(kernel))).collect();
-    let warnings = kernels.iter().filter(|(id, _)| reserved::is_reserved(&module[*id].identity.name)).map(
-        |(id, kernel)| {
+
+    let warnings = kernels
+        .iter()
+        .zip(&summaries)
+        .filter(|(id, _)| reserved::is_reserved(&module[**id].identity.name))
+        .map(|(id, kernel)| {
             let identity = &module[*id].identity;
             *Diagnostic::new(
                 identity.at,
@@ -80,18 +84,13 @@ pub fn print(module: &Module, kernels: &[FunctionId], context: &Context) -> Prin
                     identity.name, kernel.name
                 ),
             )
-        },
-    );
-    Printed {
-        warnings: warnings.collect(),
-        kernels: kernels.into_iter().map(|(_, kernel)| kernel).collect(),
-        source: printer.out,
-    }
+        });
+    Printed { warnings: warnings.collect(), kernels: summaries, source: printer.out }
 }
 
 impl Printer<'_> {
-    fn heading(&mut self, context: &Context) {
-        if let Some(spec) = context.spec {
+    fn heading(&mut self, context: &Context, kernels: &[crate::Kernel]) {
+        if let Some(spec) = context.spec.renamed(kernels) {
             self.line(&format!("{}{}*/", crate::spec::OPENER, spec.replace("*/", "* /")));
         }
         self.line(&format!("{}. Launch with global = grid * block and local = block.", crate::SIGNATURE));
@@ -126,8 +125,7 @@ impl Printer<'_> {
     }
 
     fn comment(&mut self, text: Symbol) {
-        // `??/` is a backslash to OpenCL, and would join the next line to this one.
-        let text = text.trim_end_matches(['\\', ' ']).replace("??/", "?? /").replace('\0', " ");
+        let text = harmless(&text);
         for (index, line) in text.lines().enumerate() {
             match line.trim_start() {
                 starred if index > 0 && starred.starts_with('*') => {
@@ -146,4 +144,9 @@ impl Printer<'_> {
     fn name_of(&self, definition: Definition) -> &'static str {
         self.names.of(definition).as_str()
     }
+}
+
+/// A comment that cannot swallow the next line, as one ending in a backslash or its trigraph `??/` would.
+fn harmless(comment: &str) -> String {
+    comment.trim_end_matches(['\\', ' ']).replace("??/", "?? /").replace('\0', " ")
 }

@@ -101,6 +101,11 @@ impl Names {
                     name = suffixes.fold(name.clone(), |name, suffix| format!("{name}_{}", legal(suffix)));
                 }
             }
+            // A macro would also replace the lane of a vector.
+            if matches!(definition, Definition::Constant(_)) && matches!(name.as_str(), "x" | "y" | "z" | "w")
+            {
+                name.push('_');
+            }
             let name = first_free(
                 &name,
                 is_reserved,

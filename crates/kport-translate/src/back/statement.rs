@@ -77,7 +77,7 @@ impl Printer<'_> {
             && !self.out.ends_with("\n\n")
         {
             self.out.pop();
-            self.out.extend([" ", &text.replace("??/", "?? /"), "\n"]);
+            self.out.extend([" ", &super::harmless(&text), "\n"]);
         } else {
             self.comment(text);
         }
@@ -159,7 +159,8 @@ impl Printer<'_> {
 
     fn iteration(&mut self, looping: &Loop) {
         let mark = self.scopes.mark();
-        let init = self.loop_header_init(&looping.init);
+        let has_header = !looping.tests_last || looping.init.is_empty();
+        let init = if has_header { self.loop_header_init(&looping.init) } else { None };
         if init.is_none() {
             self.line("{");
             self.depth += 1;

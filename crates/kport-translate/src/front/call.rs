@@ -112,6 +112,13 @@ impl Front<'_> {
                 _ => {}
             }
         }
+        for index in 0..namespaces.len() {
+            let inline = self
+                .scope_data(namespaces[index])
+                .parent
+                .filter(|&parent| self.scope_data(parent).imports.contains(&(At(0), namespaces[index])));
+            namespaces.extend(inline);
+        }
         namespaces.dedup();
         let seen_from = if self.frame.in_template { At::END } else { at };
         namespaces

@@ -58,20 +58,47 @@ impl Front<'_> {
             source.zip(target).filter(|(source, target)| follows_bases && source != target)
         {
             if self.path_to_base(source, target).is_some() {
-                let base = self.base_part(Value::lvalue(pointer.dereferenced()), &target.into())?;
-                return Ok(recast(self.address_of(base.expr)?, to));
+                return Ok(recast(self.pointer_to_base(pointer, &target.into())?, to));
             }
             if let Some(offset) =
                 self.offset_of_base(target, source, pointer.at)?.filter(|&offset| offset > 0)
             {
                 let offset = Expr::integer(offset, Scalar::Int, pointer.at);
-                return Ok(pointer
-                    .cast(Type::from(Scalar::Char).pointer())
-                    .binary(BinaryOp::Subtract, offset)
-                    .cast(to.clone()));
+                let bytes = Type::from(Scalar::Char).pointer();
+                return self.unless_null(pointer, |_, pointer| {
+                    Ok(pointer.cast(bytes).binary(BinaryOp::Subtract, offset).cast(to.clone()))
+                });
             }
         }
         Ok(recast(pointer, to))
+    }
+
+    pub(super) fn pointer_to_base(&mut self, pointer: Expr, base: &Type) -> Result<Expr> {
+        let classes = pointer.ty.pointee().and_then(Type::record).zip(base.record());
+        let offset = classes
+            .map(|(derived, base)| self.offset_of_base(derived, base, pointer.at))
+            .transpose()?
+            .flatten();
+        let moved = |front: &mut Self, pointer: Expr| {
+            let part = front.base_part(Value::lvalue(pointer.dereferenced()), base)?;
+            front.address_of(part.expr)
+        };
+        if offset == Some(0) { moved(self, pointer) } else { self.unless_null(pointer, moved) }
+    }
+
+    /// Moves a pointer, but leaves a null one null.
+    fn unless_null(
+        &mut self,
+        pointer: Expr,
+        moved: impl FnOnce(&mut Self, Expr) -> Result<Expr>,
+    ) -> Result<Expr> {
+        if matches!(pointer.kind, kport_ir::ExprKind::AddressOf(_)) {
+            return moved(self, pointer);
+        }
+        let held = self.temporary(&pointer.ty, pointer.at);
+        let moved = moved(self, held.clone())?;
+        let null = Expr::zero(&moved.ty, moved.at);
+        Ok(held.clone().assign(pointer).then(held.choose(moved, null)))
     }
 
     fn offset_of_base(&mut self, derived: RecordId, base: RecordId, at: At) -> Result<Option<u64>> {

@@ -124,7 +124,16 @@ impl Front<'_> {
     fn declare_members(&mut self, record: RecordId, class: &ast::Class) -> Result<()> {
         let scope = self.scope;
         self.bind(scope, class.name.last().name, class.name.at, Entity::Type(record.into()));
-        for base in self.template_arguments(&class.bases)? {
+        let mut bases = Vec::new();
+        for written in &class.bases {
+            let is_dependent = self.depends_on_template(written);
+            bases.extend(
+                self.template_arguments(std::slice::from_ref(written))?
+                    .into_iter()
+                    .map(|base| (base, is_dependent)),
+            );
+        }
+        for (base, is_dependent) in bases {
             let Argument::Type(Type { kind: kport_ir::Kind::Record(base), .. }) = base else {
                 return fail(class.name.at, "a base must be a class");
             };
@@ -132,7 +141,7 @@ impl Front<'_> {
             if self.self_and_bases(base).contains(&record) {
                 return fail(class.name.at, "a class cannot be its own base");
             }
-            self.import(scope, inherited);
+            self.import(scope, if is_dependent { At::END } else { At(0) }, inherited);
             self.classes[record.index()].bases.push(Base { record: base, field: None });
         }
         for member in class.members.iter().flatten() {
@@ -148,6 +157,19 @@ impl Front<'_> {
             }
         }
         Ok(())
+    }
+
+    fn depends_on_template(&self, base: &ast::TemplateArgument) -> bool {
+        let Some(name) = template::bare_name(base) else { return true };
+        let mut depth = 0;
+        let mut words = self.unit.tokens[name.at.index()..].iter().take_while(|token| {
+            depth += i32::from(token.is("<")) - i32::from(token.is(">"));
+            !(token.is("{") || token.is(",") && depth == 0)
+        });
+        let is_parameter = |scope: ScopeId, word| {
+            self.scope_data(scope).kind == ScopeKind::Template && !self.own_entries(scope, word).is_empty()
+        };
+        words.any(|word| self.enclosing(self.scope).any(|scope| is_parameter(scope, word.text)))
     }
 
     /// The names that a field declares: its own, or all those in an anonymous union.

@@ -100,7 +100,17 @@ impl Front<'_> {
         }
         let mut nodes = 0;
         closed.walk(&mut |_| nodes += 1);
-        if closed.is_c_constant() && nodes <= MAX_SYMBOLIC_NODES || matches!(closed.kind, ExprKind::String(_))
+        // OpenCL gives other results for these when they overflow.
+        let may_differ = closed.any(|part| match &part.kind {
+            ExprKind::Cast { operand, .. } => operand.ty.is_float() && part.ty.is_integer(),
+            ExprKind::Binary(op, _, count) if op.is_shift() => self
+                .try_evaluate(count)
+                .and_then(|count| count.as_integer())
+                .is_none_or(|count| count >= 8 * i128::from(self.module.size_of(&part.ty))),
+            _ => false,
+        });
+        if closed.is_c_constant() && !may_differ && nodes <= MAX_SYMBOLIC_NODES
+            || matches!(closed.kind, ExprKind::String(_))
         {
             return Ok(closed);
         }
@@ -136,7 +146,9 @@ impl Front<'_> {
         let value = self.value(inner)?;
         let definition = &self.unit.macros[id.0 as usize];
         let is_kept = !definition.builtin || crate::back::is_predefined_constant(&definition.name);
-        if !is_kept || !matches!(value.ty().kind, Kind::Scalar(_)) || !value.expr.is_c_constant() {
+        let truncates = value.expr.any(|part| matches!(&part.kind, ExprKind::Cast { operand, .. } if operand.ty.is_float() && part.ty.is_integer() && !matches!(self.try_evaluate(operand), Some(Datum::Float(x)) if x.abs() < 2e9)));
+        if !is_kept || truncates || !matches!(value.ty().kind, Kind::Scalar(_)) || !value.expr.is_c_constant()
+        {
             return Ok(value);
         }
         // A body that names variables or types may mean something else at its next use.

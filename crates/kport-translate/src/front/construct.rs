@@ -122,7 +122,7 @@ impl Front<'_> {
                 );
             }
             if let Some(value) =
-                if is_union && !is_written { None } else { self.member_default(record, &member, at)? }
+                if is_union && !is_written { None } else { self.member_default(record, &member, &parts, at)? }
             {
                 does_something = true;
                 self.place_member(record, &member, value, &mut parts);

@@ -54,6 +54,9 @@ fn is_similar(from: &Type, to: &Type) -> bool {
 
 impl Front<'_> {
     pub(super) fn cost(&mut self, operand: &Operand, to: &Type, allow_user: bool) -> Result<Option<Cost>> {
+        if to.is_void() && self.frame.on_host {
+            return Ok(Some(Cost::new(Rank::Exact, 0)));
+        }
         let value = match operand {
             Operand::Value(value) => value,
             Operand::List(elements, at) => return self.list_cost(elements, to.without_reference(), *at),
@@ -275,8 +278,7 @@ impl Front<'_> {
                 if from.record().is_some()
                     && target.record().is_some_and(|base| Some(base) != from.record()) =>
             {
-                let base = self.base_part(Value::lvalue(expr.dereferenced()), target)?;
-                Ok(self.address_of(base.expr)?.implicit_cast(to))
+                Ok(self.pointer_to_base(expr, target)?.implicit_cast(to))
             }
             _ => Ok(convert_scalar(expr, &to)),
         }

@@ -22,14 +22,19 @@ impl Front<'_> {
             }
             Declaration::UsingNamespace(target) => {
                 if let Ok(Entity::Namespace(namespace)) = self.resolve(target, Wanted::Type) {
-                    self.import(scope, namespace);
+                    self.import(scope, target.at, namespace);
                 }
             }
             Declaration::Using(name) => self.declare_using(name),
             Declaration::Alias(alias) => {
                 self.bind(scope, alias.name, alias.at, Entity::Alias(alias.clone(), scope))
             }
-            Declaration::Class(class) => self.declare_class(class),
+            Declaration::Class(class) => {
+                self.declare_class(class);
+                if class.template.is_none() && self.launches_in(class) {
+                    self.launches.classes.push((class.name.clone(), scope));
+                }
+            }
             Declaration::Enum(declaration) => {
                 self.bind(scope, declaration.name, declaration.at, Entity::Enum(declaration.clone(), scope));
                 for &(name, _, at) in declaration.enumerators.iter().filter(|_| !declaration.scoped) {
@@ -48,6 +53,7 @@ impl Front<'_> {
                     Entity::Variable(variable.clone(), scope),
                 );
             }
+            Declaration::ClassInstantiation(name) => self.launches.classes.push((name.clone(), scope)),
             Declaration::Variable(_) | Declaration::Bindings(..) => {}
             Declaration::StaticAssert(condition, message) => {
                 self.static_assertion(condition, message.as_deref())?
@@ -64,7 +70,7 @@ impl Front<'_> {
         let namespace = self.new_scope(ScopeKind::Namespace(name), self.scope);
         self.bind(self.scope, name, at, Entity::Namespace(namespace));
         if inline {
-            self.import(self.scope, namespace);
+            self.import(self.scope, At(0), namespace);
         }
         namespace
     }

@@ -143,6 +143,9 @@ impl Front<'_> {
         if !deduction.mentions_parameter(name) {
             return true;
         }
+        if let Some(fits) = self.deduce_through_alias(name, actual, loose, deduction) {
+            return fits;
+        }
         let mut bare = name.clone();
         bare.segments.last_mut().into_iter().for_each(|segment| segment.arguments = None);
         let named = parameter
@@ -161,6 +164,28 @@ impl Front<'_> {
         let Some((of, arguments)) = instance else { return loose };
         parameter.is_none_or(|index| deduction.record(index, Argument::Template(of)))
             && self.deduce_arguments(patterns, &flatten(&arguments), deduction)
+    }
+
+    /// `None` unless `name` is an alias template whose own parameters can all be deduced.
+    fn deduce_through_alias(
+        &mut self,
+        name: &ast::Name,
+        actual: &Type,
+        loose: bool,
+        deduction: &mut Deduction,
+    ) -> Option<bool> {
+        let found = self.in_scope(deduction.scope, |front| match front.qualifier_scope(name) {
+            Ok(Some(scope)) => front.find_in(scope, name.last().name, Wanted::Type, At::END),
+            Ok(None) => front.find(name.last().name, Wanted::Type, name.at),
+            Err(_) => Vec::new(),
+        });
+        let Entity::Alias(alias, scope) = found.first()? else { return None };
+        let mut inner = Deduction::new(alias.template.as_ref()?, *scope);
+        if !self.deduce(&alias.ty, actual, loose, &mut inner) {
+            return Some(false);
+        }
+        let arguments: Vec<_> = inner.found.into_iter().collect::<Option<_>>()?;
+        Some(self.deduce_arguments(name.last().arguments.as_ref()?, &flatten(&arguments), deduction))
     }
 
     pub(super) fn deduce_arguments(

@@ -16,9 +16,12 @@ impl Front<'_> {
                 Written::Expansion(inner, pattern) => {
                     operands.extend(self.expand(*pattern, |front| front.operand(inner))?)
                 }
-                _ if self.frame.on_host => {
-                    operands.push(self.operand(expr).unwrap_or(Operand::Unknown(expr.at)))
-                }
+                _ if self.frame.on_host => operands.push(
+                    self.operand(expr)
+                        .ok()
+                        .filter(|operand| operand.value().is_none_or(|value| !value.ty().is_void()))
+                        .unwrap_or(Operand::Unknown(expr.at)),
+                ),
                 _ => operands.push(self.operand(expr)?),
             }
         }
@@ -81,8 +84,8 @@ impl Front<'_> {
                 self.conditional(condition, then, otherwise, at)
             }
             Written::Comma(first, last) => {
-                let first = self.value(first).and_then(|first| self.discard(first))?;
-                self.value(last).map(|last| Value { expr: first.then(last.expr), bits: None, ..last })
+                let (first, last) = (self.value(first)?, self.value(last)?);
+                self.comma(first, last, at)
             }
             Written::Call(callee, arguments) => self.call_expression(callee, arguments, at),
             Written::Launch(kernel, arguments) => self.launch(kernel, arguments, at),

@@ -13,6 +13,7 @@ pub struct Frame {
     pub id: u32,
     pub name: Symbol,
     pub locals: Vec<Local>,
+    pub parameter_count: usize,
     /// The values of the local variables that are constants.
     pub constants: HashMap<LocalId, Expr>,
     /// The temporaries of the statement in hand, and those of them that have destructors.
@@ -40,6 +41,7 @@ impl Frame {
             id,
             name: Symbol::default(),
             locals: Vec::new(),
+            parameter_count: 0,
             constants: HashMap::new(),
             temporaries: Vec::new(),
             doomed: Vec::new(),
@@ -195,7 +197,9 @@ impl Front<'_> {
                 front.declare_receiver(&declared.callable, class, at)?;
             }
             let parameters = front.declare_parameters(definition);
-            front.module[id].parameter_count = front.frame.locals.len();
+            front.module[id].parameter_comments = front.parameter_comments(&declaration, &parameters);
+            front.frame.parameter_count = front.frame.locals.len();
+            front.module[id].parameter_count = front.frame.parameter_count;
             parameters.into_iter().rev().try_for_each(|parameter| front.destroy_at_scope_end(parameter))?;
             front.body(&declaration, class, out)
         })?;
@@ -240,6 +244,19 @@ impl Front<'_> {
             }
         }
         variables
+    }
+
+    fn parameter_comments(&self, declaration: &ast::Function, parameters: &[Expr]) -> Vec<(LocalId, Symbol)> {
+        let ast::Definition::Body(body) = &declaration.definition else { return Vec::new() };
+        let comments = self.unit.comments_before(At(declaration.name.at.0 + 1), body.tokens.start);
+        let placed = comments.iter().filter_map(|comment| {
+            // A comment on a line of its own describes the next parameter.
+            let mut ahead = parameters.iter().filter(|parameter| parameter.at >= comment.before);
+            let behind = parameters.iter().rfind(|parameter| parameter.at < comment.before);
+            let owner = if comment.trailing { behind.or(ahead.next()) } else { ahead.next().or(behind) };
+            if let ExprKind::Local(id) = owner?.kind { Some((id, comment.text)) } else { None }
+        });
+        placed.collect()
     }
 
     fn body(

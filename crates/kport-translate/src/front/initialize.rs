@@ -148,7 +148,7 @@ impl Front<'_> {
                 }
                 later => {
                     later.into_iter().for_each(|later| elements.push_front(later));
-                    self.member_default(record, member, at)?
+                    self.member_default(record, member, &parts, at)?
                         .unwrap_or_else(|| Expr::zero(&member.ty.stored(), at))
                 }
             };
@@ -218,12 +218,28 @@ impl Front<'_> {
         &mut self,
         record: RecordId,
         member: &Member,
+        earlier: &[Expr],
         at: At,
     ) -> Result<Option<Expr>> {
         let scope = self.class_scope(record, at)?;
         let written = member.declaration.as_ref().and_then(|field| field.initializer.as_ref());
-        let init = self.in_scope(scope, |front| front.read_initializer(written))?;
-        self.initialize(&member.ty, init, at)
+        let value_within = |front: &mut Self, object: Option<Expr>| {
+            let outer = std::mem::replace(&mut front.frame.this, object);
+            let init = front.in_scope(scope, |front| front.read_initializer(written));
+            front.frame.this = outer;
+            front.initialize(&member.ty, init?, at)
+        };
+        let alone = value_within(self, None);
+        if alone.is_ok()
+            || self.module.stores_pointer(&member.ty.stored())
+            || !earlier.iter().all(|part| part.is_pure(&self.module))
+        {
+            return alone;
+        }
+        // It may read the members before it, of which a copy will do.
+        let so_far = self.temporary(&record.into(), at);
+        let fill = so_far.clone().assign(Expr::new(ExprKind::Aggregate(earlier.to_vec()), record, at));
+        Ok(value_within(self, Some(so_far))?.map(|value| fill.then(value)))
     }
 
     /// Adds a member's value to the parts of an aggregate, merging bit-fields into their integer.

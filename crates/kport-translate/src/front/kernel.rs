@@ -27,8 +27,20 @@ pub fn lower(unit: &Unit, parsed: &Parsed, only: &[String]) -> Result<Lowered> {
         .filter(|unparsed| unparsed.has_kernel)
         .map(|unparsed| (*unparsed.error).clone())
         .collect();
-    let mut kernels = Vec::new();
-    let mut candidates = front.kernel_candidates(&parsed.requested, &mut failures)?;
+    let (mut kernels, mut seen) = (Vec::new(), HashSet::new());
+    let requested = parsed
+        .requested
+        .iter()
+        .map(|name| front.requested_kernel(name))
+        .collect::<Result<Vec<_>>>()?
+        .concat();
+    let mut candidates = front.kernel_candidates(&requested, &mut failures);
+    // A caller that selects kernels and names an instance means that instance alone.
+    let is_named = |found: &Candidate| {
+        requested.iter().any(|named| named.callable.is_named(&found.callable.declaration.name.last().name))
+    };
+    candidates.retain(|found| only.is_empty() || !is_named(found));
+    candidates.extend(requested.iter().cloned());
     candidates.sort_by_key(|candidate| candidate.callable.declaration.start);
     for candidate in candidates {
         let names = [
@@ -44,8 +56,7 @@ pub fn lower(unit: &Unit, parsed: &Parsed, only: &[String]) -> Result<Lowered> {
             continue;
         }
         match front.kernel(&candidate) {
-            Ok(id) if kernels.contains(&id) => {}
-            Ok(id) => kernels.push(id),
+            Ok(id) => kernels.extend(seen.insert(id).then_some(id)),
             Err(error) if candidate.arguments.is_empty() && error.notes.is_empty() => failures.push(*error),
             Err(error) => failures.push(
                 *error.note(candidate.callable.declaration.name.at, format!("in the kernel `{}`", names[1])),
@@ -67,9 +78,9 @@ pub fn lower(unit: &Unit, parsed: &Parsed, only: &[String]) -> Result<Lowered> {
 impl Front<'_> {
     fn kernel_candidates(
         &mut self,
-        requested: &[ast::Expr],
+        requested: &[Candidate],
         failures: &mut Vec<Diagnostic>,
-    ) -> Result<Vec<Candidate>> {
+    ) -> Vec<Candidate> {
         let mut found = Vec::new();
         let (kernels, others): (Vec<_>, Vec<_>) =
             self.functions.clone().into_iter().partition(|function| function.declaration.attributes.kernel);
@@ -82,11 +93,8 @@ impl Front<'_> {
             };
             candidate.map_or_else(|error| failures.push(*error), |candidate| found.extend(candidate));
         }
-        for name in requested {
-            found.extend(self.requested_kernel(name)?);
-        }
         if templates.is_empty() {
-            return Ok(found);
+            return found;
         }
         for written in self
             .instantiations
@@ -105,6 +113,7 @@ impl Front<'_> {
             .iter()
             .filter(|function| function.declaration.templates.is_empty())
             .for_each(|function| self.scan_plain_function(function));
+        self.scan_classes();
         found.extend(
             std::mem::take(&mut self.launches.kernels)
                 .into_iter()
@@ -112,7 +121,7 @@ impl Front<'_> {
         );
         for template in templates {
             let name = &template.declaration.name;
-            if !found.iter().any(|kernel| kernel.callable.is_named(&name.last().name)) {
+            if !found.iter().chain(requested).any(|kernel| kernel.callable.is_named(&name.last().name)) {
                 let warning = Diagnostic::new(
                     name.at,
                     format!("the kernel template `{name}` is never instantiated, so it is left out"),
@@ -120,10 +129,10 @@ impl Front<'_> {
                 self.warn(*warning.help(format!("name an instance with --instantiate '{name}<…>'")));
             }
         }
-        Ok(found)
+        found
     }
 
-    fn plain_candidate(&mut self, kernel: &Callable) -> Result<Candidate> {
+    pub(super) fn plain_candidate(&mut self, kernel: &Callable) -> Result<Candidate> {
         let named = self.detached(kernel.scope, kernel.declaration.start, |front| {
             front.qualifier_scope(&kernel.declaration.name)
         })?;
@@ -183,9 +192,10 @@ impl Front<'_> {
             .first()
             .map(|bound| self.detached(candidate.scope, at, |front| front.symbolic_integer(bound)));
         let max_threads = bound.transpose()?.and_then(|(value, _)| u64::try_from(value).ok());
-        let c_linkage = self.functions.iter().any(|other| {
-            other.declaration.attributes.c_linkage && other.is_named(&declaration.name.last().name)
-        });
+        let namesakes = self.own_entries(candidate.callable.scope, declaration.name.last().name);
+        let c_linkage = namesakes.iter().any(
+            |(_, entity)| matches!(entity, Entity::Function(other) if other.declaration.attributes.c_linkage),
+        );
         self.module[id].kernel = Some(Kernel {
             source_name: self.qualified_name(candidate),
             c_linkage,

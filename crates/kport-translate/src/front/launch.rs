@@ -11,6 +11,8 @@ use ast::StatementKind as Written;
 #[derive(Default)]
 pub struct Launches {
     pub kernels: Vec<Candidate>,
+    /// Host classes whose methods may launch.
+    pub classes: Vec<(ast::Name, ScopeId)>,
     scanned: HashSet<DeclarationKey>,
 }
 
@@ -72,13 +74,15 @@ impl Front<'_> {
             let Entity::Overloads(overloads) = front.resolve(name, Wanted::Anything)? else {
                 return Ok(None);
             };
-            let stand_in = |(ty, _): &(Type, usize)| {
-                Value::of_declared_type(Expr::new(kport_ir::ExprKind::Null, ty.stored(), name.at), ty).into()
+            let stand_in = |(ty, _): &(Type, usize)| match ty.is_void() {
+                true => Operand::Unknown(name.at),
+                false => {
+                    Value::of_declared_type(Expr::new(kport_ir::ExprKind::Null, ty.stored(), name.at), ty)
+                        .into()
+                }
             };
-            let operands: Vec<Operand> = match front.parameter_types(written, written.scope) {
-                Ok(types) => types.iter().map(stand_in).collect(),
-                Err(_) => vec![Operand::Unknown(name.at); written.declaration.signature.parameters.len()],
-            };
+            let operands: Vec<_> =
+                front.parameter_types(written, written.scope)?.iter().map(stand_in).collect();
             let mut templates = (*overloads).clone();
             templates.callables.retain(|callable| !callable.head().is_empty());
             front.choose(&templates, None, &operands, true, name.at)
@@ -114,25 +118,39 @@ impl Front<'_> {
         scanned.unwrap_or_default();
     }
 
-    /// Scans a function that nothing may call, leaving out the parameters whose types are unknown.
     pub(super) fn scan_plain_function(&mut self, callable: &Callable) {
-        let written = callable.declaration.signature.parameters.iter().enumerate();
-        let resolved = written.filter_map(|(index, parameter)| {
-            let ty = self
-                .detached(callable.scope, parameter.at, |front| {
-                    front.resolve_type(&parameter.ty, parameter.at)
-                })
-                .ok()?;
-            Some((if ty.is_array() { ty.decayed() } else { ty }, index))
-        });
-        let parameters = resolved.collect();
-        self.scan_host_function(&Candidate {
-            callable: callable.clone(),
-            arguments: Vec::new(),
-            scope: callable.scope,
-            parameters,
-            costs: Vec::new(),
-        });
+        if let Ok(candidate) = self.plain_candidate(callable) {
+            self.scan_host_function(&candidate);
+        }
+    }
+
+    pub(super) fn launches_in(&self, class: &ast::Class) -> bool {
+        class.members.iter().flatten().any(|member| {
+        let ast::Declaration::Function(method) = member else { return false };
+        matches!(&method.definition, ast::Definition::Body(body) if body.tokens.tokens(self.unit).windows(2).any(|pair| pair[0].is("<<") && pair[1].is("<")))
+    })
+    }
+
+    pub(super) fn scan_classes(&mut self) {
+        for (name, scope) in std::mem::take(&mut self.launches.classes) {
+            let members = self.detached(scope, name.at, |front| {
+                front.resolve(&name, Wanted::Type).and_then(|class| front.scope_of(class, &name))
+            });
+            let Ok(members) = members else { continue };
+            let entities: Vec<_> = self
+                .scope_data(members)
+                .entries
+                .values()
+                .flatten()
+                .map(|(_, entity)| entity.clone())
+                .collect();
+            let mut methods = scope::functions_among(&entities);
+            methods.sort_by_key(|method| method.declaration.start);
+            methods
+                .iter()
+                .filter(|method| method.head().is_empty())
+                .for_each(|method| self.scan_plain_function(method));
+        }
     }
 
     fn scan(&mut self, statement: &ast::Statement) {

@@ -3,7 +3,7 @@
 use kport_ir::{ExprKind, Stmt};
 
 use super::initialize::Init;
-use super::value::Value;
+use super::value::{Operand, Value};
 use super::*;
 
 pub struct LocalVariable {
@@ -35,8 +35,20 @@ impl Front<'_> {
         match declaration {
             ast::Declaration::Variable(variable) => self.local_variable(variable, given, out).map(drop),
             ast::Declaration::Bindings(variable, names) => {
-                let whole = self.local_variable(variable, given, out)?;
-                let whole = self.entity_value(whole, &variable.name)?.expr;
+                let whole = match given
+                    .map_or_else(|| self.read_initializer(variable.initializer.as_ref()), Ok)?
+                {
+                    Init::Copy(Operand::Value(array))
+                        if array.ty().is_array() && !matches!(variable.ty, ast::Type::Reference { .. }) =>
+                    {
+                        let copy = self.copy(array)?;
+                        self.hidden_variable(&variable.name.last().name, copy, out)
+                    }
+                    init => {
+                        let whole = self.local_variable(variable, Some(init), out)?;
+                        self.entity_value(whole, &variable.name)?.expr
+                    }
+                };
                 let parts = self.parts_of(&whole)?;
                 if parts.len() != names.len() {
                     return fail(

@@ -226,6 +226,16 @@ impl Front<'_> {
             .ok_or_else(|| Diagnostic::new(at, message()))
     }
 
+    pub(super) fn comma(&mut self, first: Value, last: Value, at: At) -> Result<Value> {
+        if [&first, &last].iter().any(|operand| operand.ty().record().is_some())
+            && let Some(result) =
+                self.overloaded_operator(",", &[first.clone().into(), last.clone().into()], at)?
+        {
+            return Ok(result);
+        }
+        Ok(Value { expr: self.discard(first)?.then(last.expr), bits: None, ..last })
+    }
+
     fn pointer_operation(
         &mut self,
         op: BinaryOp,

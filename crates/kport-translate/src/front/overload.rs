@@ -184,7 +184,10 @@ impl Front<'_> {
             let mut types = Vec::new();
             for (index, parameter) in callable.declaration.signature.parameters.iter().enumerate() {
                 let one = |front: &mut Self| {
-                    let ty = front.resolve_type(&parameter.ty, parameter.at)?;
+                    // Host functions take types from headers that were skipped, for which `void` stands.
+                    let ty = front.resolve_type(&parameter.ty, parameter.at).or_else(|error| {
+                        if callable.runs_on_device() { Err(error) } else { Ok(Type::void()) }
+                    })?;
                     Ok((if ty.is_array() { ty.decayed() } else { ty }, index))
                 };
                 match parameter.pack {

@@ -83,7 +83,7 @@ impl Front<'_> {
             let (left, right) = if from_right { (next, folded) } else { (folded, next) };
             match ast::BinaryOp::from_spelling(&fold.op) {
                 Some(op) => self.binary(op, left, right, at),
-                None if fold.op == "," => Ok(Value { expr: left.expr.then(right.expr), ..right }),
+                None if fold.op == "," => self.comma(left, right, at),
                 None => self.assignment(
                     ast::BinaryOp::from_spelling(fold.op.trim_end_matches('=')),
                     left,

@@ -26,7 +26,8 @@ pub struct Scope {
     pub parent: Option<ScopeId>,
     pub entries: SymbolMap<Vec<(At, Entity)>>,
     /// Namespaces that `using namespace` opened, or a class's bases.
-    pub imports: Vec<ScopeId>,
+    /// Each counts from a position on; a base that depends on a template parameter only as a last resort.
+    pub imports: Vec<(At, ScopeId)>,
 }
 
 impl Scope {
@@ -98,8 +99,8 @@ impl Front<'_> {
         self.scopes[scope.0 as usize].entries.entry(name).or_default().push((at, entity));
     }
 
-    pub(super) fn import(&mut self, scope: ScopeId, imported: ScopeId) {
-        self.scopes[scope.0 as usize].imports.push(imported);
+    pub(super) fn import(&mut self, scope: ScopeId, since: At, imported: ScopeId) {
+        self.scopes[scope.0 as usize].imports.push((since, imported));
     }
 
     pub(super) fn enclosing(&self, scope: ScopeId) -> impl Iterator<Item = ScopeId> {
@@ -130,8 +131,8 @@ impl Front<'_> {
             found.extend(visible.map(|(_, entity)| entity.clone()));
             // A member hides those of the bases, while namespaces add up.
             if !in_class || found.len() == before {
-                for import in &data.imports {
-                    if !pending.contains(import) {
+                for (since, import) in &data.imports {
+                    if *since <= at && !pending.contains(import) {
                         pending.push(*import);
                     }
                 }
@@ -254,9 +255,17 @@ impl Front<'_> {
             }
             (Entity::Pack(..), _) => fail(name.at, format!("the pack `{name}` needs a `...` to expand it")),
             (Entity::Alias(alias, scope), arguments) => self.alias(&alias, scope, arguments, name.at),
-            (Entity::Variable(variable, scope), arguments) => {
-                self.static_variable(&variable, scope, arguments, name.at)
-            }
+            (Entity::Variable(variable, scope), arguments) => match self
+                .static_variable(&variable, scope, arguments, name.at)
+            {
+                // A launch needs no more of a host variable than its type.
+                Err(_) if self.frame.on_host => {
+                    let ty =
+                        self.detached(scope, name.at, |front| front.resolve_type(&variable.ty, name.at))?;
+                    Ok(Entity::Value(value::Value::lvalue(Expr::zero(&ty.pointer(), name.at).dereferenced())))
+                }
+                resolved => resolved,
+            },
             (Entity::Enum(declaration, scope), None) => self.enumeration(&declaration, scope),
             (Entity::Enumerator(declaration, scope, word), None) => {
                 self.enumerator(&declaration, scope, word)
@@ -275,7 +284,11 @@ impl Front<'_> {
         {
             return Diagnostic::refusal(
                 name.at,
-                format!("`{name}` cannot be translated: it is {what}"),
+                if word.starts_with("__kp_") {
+                    format!("this is {what}")
+                } else {
+                    format!("`{name}` cannot be translated: it is {what}")
+                },
                 help,
             );
         }

@@ -287,7 +287,10 @@ impl Front<'_> {
             // As in nvcc, a returned variable is built in place: neither copied nor destroyed.
             Some(Operand::Value(Value {
                 expr: variable @ Expr { kind: ExprKind::Local(id), .. }, ..
-            })) if ty.record().is_some() && ty.record() == variable.ty.record() => {
+            })) if ty.record().is_some()
+                && ty.record() == variable.ty.record()
+                && id.index() >= self.frame.parameter_count =>
+            {
                 (result, spared) = (Some(variable), Some(id));
             }
             Some(operand) => result = Some(self.convert(operand, &ty)?),

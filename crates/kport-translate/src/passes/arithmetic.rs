@@ -39,7 +39,7 @@ impl Pass<'_> {
         let (ty, at) = (expr.ty.clone(), expr.at);
         match &mut expr.kind {
             ExprKind::Cast { operand, .. }
-                if operand.ty.is_float() && ty.is_integer() && !operand.is_c_constant() =>
+                if operand.ty.is_float() && ty.is_integer() && !self.is_small_constant(operand) =>
             {
                 let Some(to) = ty.scalar() else { return };
                 // Narrow types are converted through 32 bits, and then cut.
@@ -52,8 +52,9 @@ impl Pass<'_> {
                 *expr = if to.size() < 4 { converted.cast(ty) } else { Expr { ty, ..converted } };
             }
             ExprKind::Binary(op, left, right) => {
-                if let Some(helper) =
-                    self.helper(*op, &ty, right).filter(|_| !(left.is_c_constant() && right.is_c_constant()))
+                if let Some(helper) = self
+                    .helper(*op, &ty, right)
+                    .filter(|_| op.is_shift() || !(left.is_c_constant() && right.is_c_constant()))
                 {
                     *expr = self.call(helper, left.take(), right.take(), ty);
                 }
@@ -76,6 +77,11 @@ impl Pass<'_> {
             }
             _ => {}
         }
+    }
+
+    fn is_small_constant(&self, float: &Expr) -> bool {
+        float.is_c_constant()
+            && matches!(Evaluator::new(self.module).evaluate(float), Some(Datum::Float(value)) if (0.0..2e9).contains(&value))
     }
 
     fn helper(&self, op: BinaryOp, ty: &Type, right: &Expr) -> Option<Helper> {

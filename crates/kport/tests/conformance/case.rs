@@ -35,6 +35,15 @@ impl Case {
         translation.map(|translation| translation.source).map_err(|error| error.to_string())
     }
 
+    /// The buffer behind each texture and surface: its header, and then its texels.
+    pub fn images(&self) -> Vec<Vec<u32>> {
+        let lines = self.source.lines();
+        lines
+            .filter(|line| line.starts_with("// texture:") || line.starts_with("// surface:"))
+            .map(image)
+            .collect()
+    }
+
     /// `result` is the bits of `io` and then those of `fo`.
     pub fn compare(&self, result: &[u32]) -> Result<(), String> {
         let expected = std::fs::read(self.path.with_extension("expected"))
@@ -58,6 +67,34 @@ impl Case {
         }
         Ok(())
     }
+}
+
+fn image(settings: &str) -> Vec<u32> {
+    const HEADER_BYTES: u32 = 96;
+    let setting =
+        |key: &str| settings.split_whitespace().find_map(|word| word.strip_prefix(key)).unwrap_or_default();
+    let padded = |given: Vec<u32>| -> [u32; 3] { std::array::from_fn(|axis| *given.get(axis).unwrap_or(&1)) };
+    let size = padded(setting("size=").split(',').map(|length| length.parse().unwrap()).collect());
+    let mode =
+        |name| Some(["wrap", "clamp", "mirror", "border"].iter().position(|known| *known == name)? as u32);
+    let address = padded(setting("address=").split(',').filter_map(mode).collect());
+    let (kind, format) = setting("texel=").split_at(1);
+    let (bits, channels) = format.split_once('x').unwrap();
+    let (kind, bits, channels) =
+        ("iuf".find(kind).unwrap(), bits.parse::<u32>().unwrap(), channels.parse::<u32>().unwrap());
+    let row = size[0] * channels * bits / 8;
+    let modes = ["linear=", "normalized=", "scaled="].map(|key| u32::from(setting(key) == "1"));
+    let mut words = [
+        &[HEADER_BYTES, 0, row, 0, row * size[1], 0][..],
+        &size,
+        &[channels, bits, kind as u32],
+        &address,
+        &modes,
+    ]
+    .concat();
+    words.resize(HEADER_BYTES as usize / 4, 0);
+    words.extend(&buffers()[kind / 2]);
+    words
 }
 
 /// The bits of `ii`, `fi`, `io` and `fo` before the launch.

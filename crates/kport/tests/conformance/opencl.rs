@@ -28,17 +28,18 @@ pub fn run(platform: usize, source: &str, case: &Case) -> Result<Vec<u32>, Strin
     let kernel = Kernel::create(&program, "k")?;
     let global: Vec<_> = case.grid.iter().zip(&case.block).map(|(groups, size)| groups * size).collect();
     let mut result = vec![0; 2 * ELEMENTS];
-    // SAFETY: each buffer has ELEMENTS words, every case takes these four and perhaps local memory, and the reads block.
+    // SAFETY: each buffer is as long as its words, the case declares these arguments, and the reads block.
     unsafe {
         let upload = |mut words: Vec<u32>| {
             Buffer::<u32>::create(
                 &context,
                 CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR,
-                ELEMENTS,
+                words.len(),
                 words.as_mut_ptr().cast(),
             )
         };
-        let buffers = buffers().into_iter().map(upload).collect::<Result<Vec<_>, _>>()?;
+        let buffers =
+            buffers().into_iter().chain(case.images()).map(upload).collect::<Result<Vec<_>, _>>()?;
         let mut launch = ExecuteKernel::new(&kernel);
         for buffer in &buffers {
             launch.set_arg(buffer);

@@ -107,14 +107,22 @@ impl<'a> Specializer<'a> {
         let solution =
             constraints.graph.solve(constraints.interface.iter().copied().zip(interface.iter().copied()));
         let spaces_of = |nodes: &[graph::Node]| nodes.iter().map(|&node| solution[node]).collect::<Vec<_>>();
+        // A kernel is specialised once and never called, so its original can go.
+        let body = self.module[id].body.take();
         let mut function = self.module[id].clone();
+        if function.kernel.is_some() {
+            self.analysed.remove(&id);
+        } else {
+            self.module[id].body = body.clone();
+        }
+        function.body = body;
         for (local, nodes) in function.locals.iter_mut().zip(&constraints.locals) {
             local.ty = self.slots.concrete(self.module, &local.ty, &spaces_of(nodes));
         }
         function.result = self.slots.concrete(self.module, &function.result, &spaces_of(&constraints.result));
-        function.identity.suffixes.extend(interface.iter().map(|spaces| {
-            kport_syntax::Symbol::from(slots::settled(*spaces).without(Spaces::OPAQUE).name())
-        }));
+        function.identity.suffixes.extend(interface.iter().filter(|_| function.kernel.is_none()).map(
+            |spaces| kport_syntax::Symbol::from(slots::settled(*spaces).without(Spaces::OPAQUE).name()),
+        ));
 
         let (mut shapes, mut outcome, mut body) =
             (constraints.shapes.iter(), Ok(()), function.body.take().unwrap_or_default());

@@ -1,0 +1,69 @@
+//! What cannot be translated is refused, with its line and a way out.
+
+use crate::{Folder, assert_holds};
+
+fn error_of(source: &str) -> String {
+    Folder::with("k.cu", source).fails(&["k.cu"])
+}
+
+#[test]
+fn an_error_shows_its_line_and_the_likely_name() {
+    let expected = "error: `lenght` is not declared
+ --> k.cu:2:12
+  |
+2 |     a[0] = lenght;
+  |            ^^^^^^
+  |
+  = help: did you mean `length`?
+";
+    assert_eq!(error_of("__global__ void k(int *a, int length) {\n    a[0] = lenght;\n}"), expected);
+}
+
+#[test]
+fn what_opencl_lacks_is_refused_by_name() {
+    let cases = [
+        ("__device__ int f(int n) { return n ? f(n - 1) : 0; }", "*a = f(*a);", "recursive"),
+        ("struct B { __device__ virtual int f() { return 1; } };", "B b; *a = b.f();", "virtual"),
+        ("__device__ int f() { return 1; }", "int (*p)() = f;", "function pointers"),
+        ("#include <mma.h>", "nvcuda::wmma::fill_fragment(a, 0);", "wmma"),
+        ("#include <cub/cub.cuh>", "cub::BlockReduce<int, 8> r;", "CUB"),
+        ("#include <cooperative_groups.h>", "cooperative_groups::this_grid().sync();", "other blocks"),
+        ("int host_only() { return 1; }", "*a = host_only();", "host function"),
+        ("struct S { int b[2], *p; __device__ S() : p(b) {} };", "S s;", "inside its own object"),
+        ("", "a = (int *)malloc(4);", "dynamic memory"),
+        ("", "int own; atomicAdd(&own, 1);", "global or shared memory"),
+    ];
+    for (before, body, cause) in cases {
+        assert_holds(
+            &error_of(&format!("{before}\n__global__ void k(int *a) {{ {body} }}")),
+            &[cause, "--> k.cu:", "help:"],
+        );
+    }
+}
+
+#[test]
+fn runaway_input_meets_a_limit() {
+    let doubling: String = (1..40).map(|level| format!("#define M{level} M{0} M{0}\n", level - 1)).collect();
+    let cases = [
+        ("#include \"k.cu\"".to_owned(), "includes nest deeper"),
+        (format!("#define M0\n{doubling}M39"), "expand to more than"),
+        (format!("__global__ void k(int *a) {{ *a = {}1{}; }}", "(".repeat(5000), ")".repeat(5000)), "nests deeper"),
+        ("template <int N> __device__ int f() { return f<N + 1>(); }\n__global__ void k(int *a) { *a = f<0>(); }".into(), "nest deeper"),
+        ("constexpr int f() { while (true) {} }\n__global__ void k() { int a[f()]; }".into(), "too long"),
+    ];
+    for (source, cause) in cases {
+        assert_holds(&error_of(&source), &[cause, "help:"]);
+    }
+}
+
+#[test]
+fn no_truncation_or_deletion_of_a_valid_file_is_a_panic() {
+    let source =
+        std::fs::read_to_string("../../tests/conformance/cuda/cpp_enums_ranges_bindings.cu").unwrap();
+    for cut in (0..source.len() - 3).step_by(61) {
+        for damaged in [source[..cut].to_owned(), format!("{}{}", &source[..cut], &source[cut + 3..])] {
+            let error = kport_translate::cuda_to_opencl("k.cu".as_ref(), &damaged, &Default::default()).err();
+            assert!(error.is_none_or(|error| !error.to_string().contains("has a bug")), "{damaged}");
+        }
+    }
+}
