@@ -7,6 +7,7 @@ Needs an NVIDIA GPU, nvcc, CuPy and pyopencl. Both sides get the same input, and
 import subprocess
 import sys
 import tempfile
+from itertools import pairwise
 from pathlib import Path
 from statistics import geometric_mean, median
 from typing import Any
@@ -57,7 +58,7 @@ def time_opencl(queue: Any, program: Any, name: str, data: Any) -> tuple[float, 
     events = [kernel(queue, items, block, out, data, np.int32(size)) for _ in range(RUNS + 1)]
     cl.enqueue_copy(queue, result, out)
     # From one end to the next, as on CUDA, so that both sides include the gap between launches.
-    return median((b.profile.end - a.profile.end) / 1e6 for a, b in zip(events, events[1:])), result
+    return median((b.profile.end - a.profile.end) / 1e6 for a, b in pairwise(events)), result
 
 
 def main() -> None:

@@ -292,6 +292,11 @@ impl Front<'_> {
                 help,
             );
         }
+        let error = Diagnostic::new(name.at, format!("`{name}` is not declared"));
+        // Host code is full of unknown names, and nobody reads those errors.
+        if self.frame.on_host {
+            return error;
+        }
         let declares = |unparsed: &&Rc<ast::Unparsed>| {
             let head = unparsed.tokens.tokens(self.unit);
             unparsed.tokens.start < name.at
@@ -300,17 +305,17 @@ impl Front<'_> {
         if let Some(unparsed) = self.unparsed.iter().find(declares) {
             return unparsed.error.clone().note(name.at, format!("`{word}` is needed here"));
         }
-        let error = Diagnostic::new(name.at, format!("`{name}` is not declared"));
         if let Some(header) = crate::headers::header_that_declares(&word) {
             return error.help(format!("add `#include <{header}>`"));
         }
         let known = self.enclosing(self.scope).flat_map(|scope| self.scope_data(scope).entries.keys());
         let closest = known
+            .filter(|known| known.len().abs_diff(word.len()) <= 2)
             .map(|known| (strsim::osa_distance(known, &word), known.as_str()))
             .filter(|(distance, _)| *distance > 0)
             .min();
         match (closest, self.unit.missing_headers.as_slice()) {
-            (Some((distance, known)), _) if distance * 4 <= word.len() => {
+            (Some((distance, known)), _) if distance <= 2 && distance * 4 <= word.len() => {
                 error.help(format!("did you mean `{known}`?"))
             }
             (_, []) => error.help("declare it before this use, or define it with -D"),
