@@ -76,9 +76,15 @@ template <class T> __device__ auto __kp_first_lane(T vector, int) -> decltype(ve
 // Builds a scalar or a vector from `lane(first, channel)`, where `first` only carries the type of a lane.
 template <class T, class Read> __device__ T __kp_gather_lanes(Read lane) {
     T result;
-    decltype(__kp_first_lane(result, 0)) lanes[sizeof(T) / sizeof(__kp_first_lane(result, 0))] = {};
-    for (unsigned channel = 0; channel < sizeof(lanes) / sizeof(lanes[0]); ++channel) lanes[channel] = lane(lanes[0], channel);
-    memcpy(&result, lanes, sizeof(T));
+    typedef decltype(__kp_first_lane(result, 0)) Lane;
+    if constexpr (__kport_is_class(T)) {
+        result.x = lane(Lane(), 0);
+        if constexpr (sizeof(T) > sizeof(Lane)) result.y = lane(Lane(), 1);
+        if constexpr (sizeof(T) > 2 * sizeof(Lane)) result.z = lane(Lane(), 2);
+        if constexpr (sizeof(T) > 3 * sizeof(Lane)) result.w = lane(Lane(), 3);
+    } else {
+        result = lane(Lane(), 0);
+    }
     return result;
 }
 

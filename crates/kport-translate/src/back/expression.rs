@@ -167,8 +167,7 @@ impl Printer<'_> {
 
     /// Whether the function in hand has a pointer to this variable rather than the variable.
     pub(super) fn is_passed(&self, id: GlobalId) -> bool {
-        let in_kernel = self.current.is_some_and(|function| self.module[function].kernel.is_some());
-        !matches!((self.module[id].storage, in_kernel), (Storage::Table, _) | (Storage::Shared, true))
+        !matches!((self.module[id].storage, self.owns_shared), (Storage::Table, _) | (Storage::Shared, true))
     }
 
     fn global(&self, id: GlobalId) -> Piece {

@@ -58,6 +58,7 @@ impl Printer<'_> {
     fn body(&mut self, named: FunctionId, id: FunctionId) {
         let (module, function) = (self.module, &self.module[id]);
         (self.current, self.scopes) = (Some(id), Scopes::default());
+        self.owns_shared = function.kernel.is_some() && !self.has_barrier(named);
         let mut parameters = Vec::new();
         for (index, parameter) in function.parameters().iter().enumerate() {
             let name =
@@ -112,8 +113,7 @@ impl Printer<'_> {
 
     fn signature(&mut self, id: FunctionId, parameters: &[String]) {
         let function = &self.module[id];
-        // LLVM moves a kernel's `__local` variable into a static function that is only ever passed that one, after
-        // which PoCL shares it between work-groups.
+        // LLVM may move a kernel's `__local` variable into a static function, where drivers do not expect one.
         let may_take_local = !self.inventory.passed[&id].is_empty()
             || function.parameters().iter().any(|parameter| self.module.stores_pointer(&parameter.ty));
         let prefix = match (&function.kernel, function.force_inline || function.identity.builtin) {
@@ -181,8 +181,41 @@ impl Printer<'_> {
         }
     }
 
+    fn has_barrier(&self, kernel: FunctionId) -> bool {
+        let bodies = crate::passes::with_portable_bodies(self.module, &[kernel]);
+        self.module.reachable(bodies).iter().any(|&id| self.module[id].role == Some(Role::Barrier))
+    }
+
+    pub(super) fn opaque_macro(&mut self, kernels: &[FunctionId]) {
+        let uses_shared = |kernel| !self.kernel_variables(kernel, |storage| !is_symbol(storage)).is_empty();
+        if kernels.iter().any(|&kernel| uses_shared(kernel) && self.has_barrier(kernel)) {
+            self.line("// PoCL 7 moves reads of a local variable past barriers, unless it cannot tell which variable it is.");
+            self.line("#ifdef POCL_DEVICE_ADDRESS_BITS\n#define KP_OPAQUE(pointer) ((pointer) + (get_num_groups(0) == 0))");
+            self.line("#else\n#define KP_OPAQUE(pointer) (pointer)\n#endif");
+            self.blank_line();
+        }
+    }
+
     fn shared(&mut self, id: GlobalId) {
         let (global, name) = (&self.module[id], self.scopes.declare_global(id, self.module, &self.names));
+        if !self.owns_shared {
+            let pointer = self.pointer_to(id);
+            let address = if global.storage == Storage::DynamicShared {
+                format!("({}){}", self.type_name(&pointer), self.variable(Variable::DynamicShared))
+            } else {
+                let storage = self.scopes.declare(Variable::Storage, &format!("{name}_storage"), &self.names);
+                self.line(&format!(
+                    "{}{};",
+                    self.declarator(&global.ty, &storage, Spaces::LOCAL),
+                    aligned(global.alignment)
+                ));
+                format!("{}{storage}", if global.ty.is_array() { "" } else { "&" })
+            };
+            return self.line(&format!(
+                "{} = KP_OPAQUE({address});",
+                self.declarator(&pointer, &name, Spaces::PRIVATE)
+            ));
+        }
         self.line(&if global.storage == Storage::DynamicShared {
             let pointer = self.pointer_to(id);
             format!(

@@ -45,6 +45,8 @@ struct Printer<'a> {
     scopes: Scopes,
     /// The function being printed.
     current: Option<FunctionId>,
+    /// Whether it is a kernel that uses its local variables directly, rather than through `KP_OPAQUE`.
+    owns_shared: bool,
     out: String,
     depth: usize,
 }
@@ -58,12 +60,14 @@ pub fn print(module: &Module, kernels: &[FunctionId], context: &Context) -> Prin
         names,
         scopes: Scopes::default(),
         current: None,
+        owns_shared: false,
         out: String::new(),
         depth: 0,
     };
     let summaries: Vec<_> = kernels.iter().map(|&kernel| printer.summary(kernel)).collect();
     printer.heading(context, &summaries);
     printer.macros(context);
+    printer.opaque_macro(kernels);
     for definition in &inventory.definitions {
         printer.definition(*definition);
     }

@@ -167,6 +167,8 @@ pub enum Variable {
     Global(GlobalId),
     /// The kernel's parameter for dynamic shared memory.
     DynamicShared,
+    /// The memory behind a shared variable's pointer, which nothing names again.
+    Storage,
 }
 
 /// The variables in sight. None hides another, so code that a pass has moved keeps its meaning.
