@@ -39,7 +39,7 @@ impl Front<'_> {
                         Value { category: value.category, ..Value::lvalue(self.decay(value)?) }
                     };
                     let variable = Rc::new(LocalVariable {
-                        owner: u32::MAX,
+                        owner: local::NO_FRAME,
                         declared: value.ty().clone(),
                         object: value.clone(),
                         constant: None,
@@ -168,6 +168,10 @@ impl Front<'_> {
                 variable.object.ty().clone(),
                 at,
             ))),
+            _ if variable.owner == local::NO_FRAME => {
+                Err(Diagnostic::new(at, "this variable is used in its own initializer")
+                    .help("declare it first, and then assign to it"))
+            }
             _ => Err(Diagnostic::new(at, "this variable belongs to the function outside")
                 .help("capture it in the lambda's `[]`")),
         }

@@ -6,6 +6,9 @@ use super::initialize::Init;
 use super::value::{Operand, Value};
 use super::*;
 
+/// The owner of a variable that exists in no function's frame.
+pub const NO_FRAME: u32 = u32::MAX;
+
 pub struct LocalVariable {
     /// The frame that declared it; any other must capture it.
     pub owner: u32,
@@ -109,6 +112,21 @@ impl Front<'_> {
         Ok(entity)
     }
 
+    /// In its own initializer a name already means the new variable, and not one that it hides.
+    fn own_initializer(&mut self, variable: &ast::Variable) -> Result<Init> {
+        let (name, at) = (variable.name.last().name, variable.name.at);
+        if deduce::is_deduced(&variable.ty) || self.find(name, scope::Wanted::Anything, at).is_empty() {
+            return self.read_initializer(variable.initializer.as_ref());
+        }
+        let declared = self.resolve_type(&variable.ty, at)?;
+        let object = Value::lvalue(Expr::new(ExprKind::Null, declared.without_reference().clone(), at));
+        let unborn = LocalVariable { owner: NO_FRAME, object, declared, constant: None };
+        self.in_block(|front| {
+            front.bind(front.scope, name, at, Entity::Local(Rc::new(unborn)));
+            front.read_initializer(variable.initializer.as_ref())
+        })
+    }
+
     fn automatic_variable(
         &mut self,
         variable: &ast::Variable,
@@ -117,7 +135,7 @@ impl Front<'_> {
     ) -> Result<Entity> {
         let at = variable.name.at;
         let name = if variable.transparent { symbol("parts") } else { variable.name.last().name };
-        let init = given.map_or_else(|| self.read_initializer(variable.initializer.as_ref()), Ok)?;
+        let init = given.map_or_else(|| self.own_initializer(variable), Ok)?;
         let (ty, mut value) = self.type_and_value(variable, init)?;
         if let Some(address) = value.take_if(|_| ty.is_reference()) {
             let pointer = self.bind_local_reference(name, &ty, address, out)?;

@@ -107,6 +107,14 @@ fn barriers_that_all_threads_reach_need_no_state_machine() {
 }
 
 #[test]
+fn a_name_in_its_own_initializer_is_the_new_variable() {
+    let kernel =
+        |value| format!("__global__ void k(double *p, int *o) {{ {{ int *p = {value}; *p = 1; }} }}");
+    assert_holds(&translate(kernel("o + sizeof(*p)"), &[]), &["o + sizeof(int)"]);
+    assert_holds(&Folder::with("k.cu", kernel("(int *)&p")).fails(&["k.cu"]), &["its own initializer"]);
+}
+
+#[test]
 fn other_ptx_is_for_nvidia_alone() {
     let folder =
         Folder::with("k.cu", "__global__ void k(int *a) { asm(\"mov.u32 %0, %%smid;\" : \"=r\"(*a)); }");
