@@ -11,7 +11,7 @@ mod types;
 
 pub use evaluate::{Datum, Evaluator};
 pub use expr::{Expr, ExprKind};
-pub use kport_syntax::ast::{BinaryOp, Qualifiers, UnaryOp};
+pub use kport_syntax::ast::{BinaryOp, Qualifiers, Space, UnaryOp};
 pub use layout::Layout;
 pub use module::*;
 pub use stmt::{Asm, Block, Loop, Stmt, Unroll, walk_exprs, walk_exprs_mut, walk_stmts};

@@ -20,6 +20,8 @@ pub enum Scalar {
     ULong,
     LongLong,
     ULongLong,
+    /// In OpenCL C alone: CUDA's `__half` is a class.
+    Half,
     Float,
     Double,
 }
@@ -27,7 +29,7 @@ pub enum Scalar {
 use Scalar::*;
 
 /// Each scalar with its C++ name, its OpenCL name and its size, in the order of the enum.
-const SCALARS: [(Scalar, &str, &str, u64); 14] = [
+const SCALARS: [(Scalar, &str, &str, u64); 15] = [
     (Bool, "bool", "bool", 1),
     (Char, "char", "char", 1),
     (SignedChar, "signed char", "char", 1),
@@ -40,6 +42,7 @@ const SCALARS: [(Scalar, &str, &str, u64); 14] = [
     (ULong, "unsigned long", "ulong", 8),
     (LongLong, "long long", "long", 8),
     (ULongLong, "unsigned long long", "ulong", 8),
+    (Half, "half", "half", 2),
     (Float, "float", "float", 4),
     (Double, "double", "double", 8),
 ];
@@ -70,7 +73,7 @@ impl Scalar {
     }
 
     pub fn is_float(self) -> bool {
-        self >= Float
+        self >= Half
     }
 
     pub fn is_unsigned(self) -> bool {
@@ -294,6 +297,7 @@ impl Type {
             is_const: own.is_const || added.is_const,
             is_volatile: own.is_volatile || added.is_volatile,
             is_restrict: own.is_restrict || added.is_restrict && self.pointee().is_some(),
+            space: added.space.or(own.space),
         })
     }
 

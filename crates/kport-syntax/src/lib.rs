@@ -6,6 +6,7 @@ pub mod ast;
 mod diagnostic;
 mod lex;
 pub mod literal;
+pub mod opencl;
 pub mod parse;
 pub mod preprocess;
 mod source;

@@ -50,6 +50,8 @@ impl Datum {
         };
         Some(match (self, scalar) {
             (datum, Scalar::Bool) => Datum::Integer(datum.truth()?.into()),
+            (Datum::Integer(value), Scalar::Half) => Datum::Float(half::f16::from_f64(value as f64).into()),
+            (Datum::Float(value), Scalar::Half) => Datum::Float(half::f16::from_f64(value).into()),
             (Datum::Integer(value), Scalar::Float) => Datum::Float((value as f32).into()),
             (Datum::Integer(value), Scalar::Double) => Datum::Float(value as f64),
             (Datum::Integer(value), _) => Datum::Integer(scalar.wrap(value)),

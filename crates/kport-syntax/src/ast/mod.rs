@@ -130,6 +130,20 @@ pub struct Qualifiers {
     pub is_const: bool,
     pub is_volatile: bool,
     pub is_restrict: bool,
+    pub space: Option<Space>,
+}
+
+/// OpenCL's qualifiers: the address space of an object, or the access to an image.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Space {
+    Global,
+    Local,
+    Constant,
+    Private,
+    Generic,
+    ReadOnly,
+    WriteOnly,
+    ReadWrite,
 }
 
 #[derive(Clone, Debug)]
@@ -186,6 +200,9 @@ pub struct Attributes {
     pub packed: bool,
     pub alignment: Vec<TemplateArgument>,
     pub launch_bounds: Vec<Rc<Expr>>,
+    /// OpenCL's `reqd_work_group_size` and `intel_reqd_sub_group_size`.
+    pub work_group_size: Vec<Rc<Expr>>,
+    pub sub_group_size: Option<Rc<Expr>>,
     /// `__opencl("…")` in a built-in header: how OpenCL spells this function or type.
     pub spelling: Option<Symbol>,
     /// `__role(…)` in a built-in header: what the translator must know about this declaration.
@@ -417,6 +434,8 @@ pub enum ExprKind {
     List(Vec<Expr>),
     /// `.field = value` in a list.
     Designated(Symbol, Box<Expr>),
+    /// `[index] = value` in a list of C.
+    DesignatedIndex(Box<Expr>, Box<Expr>),
     SizeOf(Box<TemplateArgument>),
     AlignOf(Box<TemplateArgument>),
     SizeOfPack(Symbol),

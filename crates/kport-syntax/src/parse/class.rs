@@ -62,6 +62,9 @@ impl Parser<'_> {
         let typedef = found.attributes.is_typedef && self.at_identifier();
         class.stands_for = unnamed.then(|| if typedef { self.peek().text } else { Symbol::default() });
         found.unnamed_class = unnamed;
+        if self.unit.is_opencl {
+            defined.extend(super::opencl::take_nested_types(&mut class));
+        }
         defined.push(Declaration::Class(Rc::new(class)));
         Ok(Type::Tagged(name))
     }

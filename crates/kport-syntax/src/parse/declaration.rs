@@ -227,7 +227,7 @@ impl Parser<'_> {
     ) -> Result<Declaration> {
         let word = name.last().name;
         if attributes.is_typedef {
-            self.declare(common, word, Meaning::of_type(false));
+            self.declare(common, word, Meaning { is_vector: self.is_vector(&ty), ..Meaning::of_type(false) });
             let aligned = !attributes.alignment.is_empty();
             return Ok(Declaration::Alias(Rc::new(Alias {
                 name: word,

@@ -44,6 +44,9 @@ impl Parser<'_> {
     }
 
     fn element(&mut self) -> Result<Expr> {
+        if self.unit.is_opencl {
+            return self.designated();
+        }
         let at = self.at();
         if !self.eat(".") {
             return self.argument();
@@ -109,6 +112,10 @@ impl Parser<'_> {
                 let literal = ExprKind::Construct(ty, Box::new(Initializer::Braced(self.argument()?)));
                 return self.postfix(node(literal, at));
             }
+            if self.is("(") && self.is_vector(&ty) {
+                let literal = self.vector_literal(ty, at)?;
+                return self.postfix(literal);
+            }
             return Ok(node(ExprKind::Cast(CastKind::CStyle, ty, Box::new(self.nested(Self::unary)?)), at));
         }
         let build: fn(Box<Expr>) -> ExprKind = match first.text.as_str() {
@@ -134,7 +141,7 @@ impl Parser<'_> {
     }
 
     /// Wraps an operand in the constant macros whose expansion it is.
-    fn with_macro_names(&self, mut operand: Expr, first: &crate::Token) -> Expr {
+    pub(super) fn with_macro_names(&self, mut operand: Expr, first: &crate::Token) -> Expr {
         let mut next =
             first.expansion.filter(|_| !first.is_identifier() || matches!(operand.kind, ExprKind::Bool(_)));
         while let Some(index) = next {

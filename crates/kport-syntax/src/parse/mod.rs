@@ -8,6 +8,7 @@ mod declaration;
 mod declarator;
 mod expression;
 mod name;
+mod opencl;
 mod primary;
 mod scope;
 mod specifier;
@@ -31,6 +32,9 @@ pub struct Parsed {
 
 pub fn parse(unit: &Unit) -> Result<Parsed> {
     let mut parser = Parser::new(unit, At(0), NameScope::root());
+    if unit.is_opencl {
+        opencl::declare_builtin_types(&parser.scope);
+    }
     let mut declarations = Vec::new();
     while parser.at() < unit.epilogue {
         if parser.is("}") {
@@ -151,7 +155,7 @@ impl<'a> Parser<'a> {
     }
 
     fn at_identifier(&self) -> bool {
-        self.peek().is_identifier() && !specifier::is_keyword(self.text())
+        self.peek().is_identifier() && !specifier::is_keyword(self.text()) && self.space().is_none()
     }
 
     fn identifier(&mut self) -> Result<Symbol> {

@@ -10,21 +10,24 @@ pub struct Meaning {
     pub is_type: bool,
     pub is_value: bool,
     pub is_template: bool,
+    /// One of OpenCL's vector types, whose cast may start a literal.
+    pub is_vector: bool,
 }
 
 impl Meaning {
     pub fn of_type(is_template: bool) -> Self {
-        Meaning { is_type: true, is_value: false, is_template }
+        Meaning { is_type: true, is_template, ..Meaning::default() }
     }
 
     pub fn of_value(is_template: bool) -> Self {
-        Meaning { is_type: false, is_value: true, is_template }
+        Meaning { is_value: true, is_template, ..Meaning::default() }
     }
 
     fn add(&mut self, other: Meaning) {
         self.is_type |= other.is_type;
         self.is_value |= other.is_value;
         self.is_template |= other.is_template;
+        self.is_vector |= other.is_vector;
     }
 }
 

@@ -40,6 +40,17 @@ pub fn is_fundamental(word: &str) -> bool {
 pub fn starts_type(word: &str) -> bool {
     is_fundamental(word)
         || matches!(word, "const" | "volatile" | "struct" | "class" | "union" | "enum" | "typename" | "auto")
+        || matches!(
+            word,
+            "__global"
+                | "__local"
+                | "__constant"
+                | "__private"
+                | "__generic"
+                | "__read_only"
+                | "__write_only"
+                | "__read_write"
+        )
 }
 
 #[rustfmt::skip]
@@ -86,6 +97,7 @@ impl Parser<'_> {
     ) -> Result<Specifiers> {
         let mut found = Specifiers { ty: None, attributes: Attributes::default(), unnamed_class: false };
         found.attributes.c_linkage = self.c_linkage;
+        found.attributes.device = self.unit.is_opencl;
         let (mut qualifiers, mut words, start) = (Qualifiers::default(), Vec::new(), self.at());
         loop {
             if self.qualifier(&mut qualifiers) || self.attribute(&mut found.attributes)? {
@@ -157,6 +169,10 @@ impl Parser<'_> {
             "const" => qualifiers.is_const = true,
             "volatile" => qualifiers.is_volatile = true,
             "__restrict__" | "__restrict" => qualifiers.is_restrict = true,
+            _ if self.space().is_some() => {
+                qualifiers.space = self.space();
+                qualifiers.is_const |= qualifiers.space == Some(Space::Constant);
+            }
             _ => return false,
         }
         self.advance();
@@ -210,9 +226,7 @@ impl Parser<'_> {
             "alignas" | "__align__" => {
                 attributes.alignment.push(self.enclosed("(", ")", Self::type_or_value)?)
             }
-            "__launch_bounds__" => {
-                attributes.launch_bounds = self.list("(", ")", |parser| parser.assignment().map(Rc::new))?
-            }
+            "__launch_bounds__" => attributes.launch_bounds = self.attribute_arguments()?,
             "__attribute__" => drop(self.enclosed("(", ")", |parser| {
                 parser.list("(", ")", |parser| parser.gnu_attribute(attributes))
             })?),
@@ -233,8 +247,14 @@ impl Parser<'_> {
     fn gnu_attribute(&mut self, attributes: &mut Attributes) -> Result<()> {
         let at = self.at();
         match self.advance().text.as_str().trim_matches('_') {
+            // With no argument it is the largest alignment of any type, which is `long16`'s.
+            "aligned" if self.unit.is_opencl && !self.is("(") => attributes
+                .alignment
+                .push(TemplateArgument::Type(Type::Named(Name::plain("long16".into(), at)))),
             "aligned" => attributes.alignment.push(self.enclosed("(", ")", Self::type_or_value)?),
             "packed" => attributes.packed = true,
+            "reqd_work_group_size" => attributes.work_group_size = self.attribute_arguments()?,
+            "intel_reqd_sub_group_size" => attributes.sub_group_size = self.attribute_arguments()?.pop(),
             "device" => attributes.device = true,
             "host" => attributes.host = true,
             "global" => attributes.kernel = true,

@@ -81,7 +81,7 @@ impl Parser<'_> {
         Ok(Box::new(Statement { kind: StatementKind::Block(statements), at }))
     }
 
-    fn statement(&mut self) -> Result<Statement> {
+    pub(super) fn statement(&mut self) -> Result<Statement> {
         while self.is("[") && self.ahead(1).is("[") {
             self.skip_group()?;
         }
@@ -104,6 +104,7 @@ impl Parser<'_> {
                 self.advance();
                 StatementKind::Block(self.block()?)
             }
+            _ if self.at_unroll_hint() => self.nested(Self::unroll_hint)?,
             _ if self.peek().kind == TokenKind::Unroll => self.nested(Self::unrolled_loop)?,
             _ if self.at_identifier() && self.ahead(1).is(":") => {
                 let label = self.identifier()?;

@@ -29,8 +29,13 @@ impl Preprocessor<'_> {
             "elif" | "elifdef" | "elifndef" | "else" => self.enter_branch(name, rest),
             "endif" => self.conditionals().pop().map(drop).ok_or_else(|| unopened(name)),
             "pragma" => self.pragma(name.span, rest),
-            "error" => Err(Diagnostic::new(name.span, format!("#error {}", spell(rest)))
-                .help("define what the condition above asks for with -D, or choose another --arch")),
+            "error" => Err(Diagnostic::new(name.span, format!("#error {}", spell(rest))).help(
+                if self.unit.is_opencl {
+                    "define what the condition above asks for with -D, or choose another --std"
+                } else {
+                    "define what the condition above asks for with -D, or choose another --arch"
+                },
+            )),
             "warning" | "line" | "ident" => Ok(()),
             _ if name.kind == TokenKind::Number => Ok(()),
             other => Err(Diagnostic::new(name.span, format!("`#{other}` is not a preprocessor directive"))),
@@ -174,6 +179,9 @@ impl Preprocessor<'_> {
                 self.emit(Token::new(TokenKind::Punctuator, "(", span));
                 count.into_iter().for_each(|token| self.emit(token));
                 self.emit(Token::new(TokenKind::Punctuator, ")", span));
+            }
+            "OPENCL" => {
+                self.unit.opencl_pragmas.push((line[1..].iter().map(|word| word.text).collect(), span))
             }
             "pack" => {
                 let arguments = self.expand_all(line[1..].to_vec())?;

@@ -57,6 +57,8 @@ pub struct Comment {
 /// A preprocessed translation unit.
 #[derive(Default)]
 pub struct Unit {
+    /// OpenCL C rather than CUDA C++. It is set before preprocessing.
+    pub is_opencl: bool,
     pub sources: Sources,
     pub main_file: FileId,
     pub tokens: Vec<Token>,
@@ -74,6 +76,10 @@ pub struct Unit {
     pub packing: Vec<(At, Option<u64>)>,
     /// The first token of `Config::epilogue`.
     pub epilogue: At,
+    /// The words of each `#pragma OPENCL`, after that one.
+    pub opencl_pragmas: Vec<(Vec<Symbol>, Span)>,
+    /// For each name that was changed because C++ reserves it, the name in the source.
+    pub original_names: SymbolMap<Symbol>,
 }
 
 impl Unit {
@@ -92,7 +98,11 @@ impl Unit {
             produced: 0,
             depth: 0,
         };
-        preprocessor.run(path, text)
+        preprocessor.run(path, text)?;
+        if self.is_opencl {
+            self.respell_opencl();
+        }
+        Ok(())
     }
 
     pub fn is_builtin(&self, at: At) -> bool {
@@ -192,7 +202,7 @@ impl Preprocessor<'_> {
         if let (">>" | ">>=", TokenKind::Punctuator) = (text, token.kind) {
             self.unit.tokens.push(Token { text: ">".into(), joined: true, ..token });
             token.text = text[1..].into();
-        } else if let Some(punctuator) = alternative_spelling(text) {
+        } else if let Some(punctuator) = alternative_spelling(text).filter(|_| !self.unit.is_opencl) {
             (token.kind, token.text) = (TokenKind::Punctuator, punctuator.into());
         }
         self.unit.tokens.push(token);

@@ -97,7 +97,7 @@ impl Front<'_> {
                 let rest = Qualifiers {
                     is_const: has.is_const && !wanted.is_const,
                     is_volatile: has.is_volatile && !wanted.is_volatile,
-                    is_restrict: false,
+                    ..Qualifiers::default()
                 };
                 let is_covered =
                     (has.is_const || !wanted.is_const) && (has.is_volatile || !wanted.is_volatile);

@@ -119,9 +119,10 @@ impl Front<'_> {
             Written::Trait(name, arguments) => self.type_trait(*name, arguments, at).map(Value::prvalue),
             Written::Fold(fold) => self.fold(fold, at),
             Written::Lambda(lambda) => self.lambda(lambda, at),
-            Written::List(_) | Written::Designated(..) | Written::Expansion(..) => {
-                fail(at, "expected a single value")
-            }
+            Written::List(_)
+            | Written::Designated(..)
+            | Written::DesignatedIndex(..)
+            | Written::Expansion(..) => fail(at, "expected a single value"),
             Written::HostOnly(keyword) => refuse(
                 at,
                 format!("OpenCL has no `{keyword}`"),
