@@ -1,9 +1,10 @@
 //! Loads a kernel file, and joins it to a device and to the translator.
 
 use crate::text;
-use anyhow::Result;
+use anyhow::{Result, anyhow, bail};
 use ktune_core::source::Dialect;
-use ktune_core::{Instance, LoadOptions, Project, Target};
+use ktune_core::strategy::Point;
+use ktune_core::{Instance, LoadOptions, Project, Target, did_you_mean};
 use ktune_db::{Api, Size};
 use ktune_device::DeviceInfo;
 use serde_json::{Value, json};
@@ -96,4 +97,27 @@ fn target(device: &DeviceInfo) -> Target {
         predefined,
         properties: properties(device),
     }
+}
+
+/// The variant with these `NAME=VALUE`s, and the first values of the other parameters.
+pub fn point_of(assignments: &[impl AsRef<str>], project: &Project) -> Result<Point> {
+    let params = &project.spec.params;
+    let mut point = vec![0; params.len()];
+    for assignment in assignments.iter().map(AsRef::as_ref) {
+        let (name, value) =
+            assignment.split_once('=').ok_or_else(|| anyhow!("write `{assignment}` as NAME=VALUE"))?;
+        let Some(position) = params.iter().position(|param| param.name == name) else {
+            bail!(
+                "there is no parameter `{name}`; {}",
+                did_you_mean(name, params.iter().map(|param| &param.name))
+            );
+        };
+        let values = params[position].values.iter();
+        let values: Vec<_> =
+            values.map(|value| value.as_str().map_or(value.to_string(), String::from)).collect();
+        let index = values.iter().position(|known| known == value);
+        point[position] =
+            index.ok_or_else(|| anyhow!("`{name}` has no value {value}; it has {}", values.join(", ")))?;
+    }
+    Ok(point)
 }

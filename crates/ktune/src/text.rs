@@ -1,5 +1,6 @@
 //! Text for people.
 
+use crate::peak::Peak;
 use ktune_db::{Device, Params};
 use serde_json::Value;
 use std::io::{self, Write};
@@ -53,9 +54,16 @@ pub fn speed_up(reference_ms: Option<f64>, time_ms: f64) -> String {
 }
 
 /// GFLOP/s and GB/s, as far as the spec counts operations and bytes.
-pub fn rates(flops: Option<f64>, bytes: Option<f64>, time_ms: f64) -> String {
-    let rate = |count: Option<f64>, unit| Some(format!("{:.1} {unit}", count? / time_ms / 1e6));
-    let rates = [rate(flops, "GFLOP/s"), rate(bytes, "GB/s")];
+pub fn rates(flops: Option<f64>, bytes: Option<f64>, time_ms: f64, peak: Option<&Peak>) -> String {
+    let rate = |count: Option<f64>, unit, peak: Option<f64>| {
+        let rate = count? / time_ms / 1e6;
+        let share = peak.map(|peak| format!(" ({:.0}% of peak {peak:.1})", 100.0 * rate / peak));
+        Some(format!("{rate:.1} {unit}{}", share.unwrap_or_default()))
+    };
+    let rates = [
+        rate(flops, "GFLOP/s", peak.map(|peak| peak.gflops)),
+        rate(bytes, "GB/s", peak.map(|peak| peak.gbs)),
+    ];
     rates.into_iter().flatten().collect::<Vec<_>>().join(", ")
 }
 

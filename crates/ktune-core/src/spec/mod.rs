@@ -19,7 +19,8 @@ pub struct Spec {
     /// A pipeline's name.
     pub(crate) name: Option<String>,
     pub(crate) constraints: Vec<Expression>,
-    pub sizes: Vec<(String, i64)>,
+    /// Each with its default, which may name the sizes before it.
+    pub(crate) sizes: Vec<(String, Expression)>,
     /// With the qualifiers last.
     pub params: Vec<Param>,
     pub(crate) steps: Vec<Step>,

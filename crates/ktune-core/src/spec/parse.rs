@@ -3,6 +3,7 @@
 use super::table::{Document, Item};
 use super::{Argument, Binding, Param, Reference, Spec, Step, VEC_TYPE_HINT, WORK_GROUP, arguments};
 use crate::error::{Result, did_you_mean};
+use crate::expression::Expression;
 use crate::source::{Dialect, lex, types};
 use serde_json::Value;
 use std::collections::HashSet;
@@ -78,10 +79,14 @@ fn declare(item: Item, known: &mut Vec<String>) -> Result<String> {
     Ok(name)
 }
 
-fn size(item: Item, known: &mut Vec<String>) -> Result<(String, i64)> {
-    let value =
-        item.expression(&[])?.number(&Default::default())?.whole().and_then(|whole| whole.try_into().ok());
-    Ok((declare(item, known)?, value.ok_or_else(|| item.must_be("a whole number"))?))
+fn size(item: Item, known: &mut Vec<String>) -> Result<(String, Expression)> {
+    // The first name is `device`, and a problem must be the same on all.
+    let default = item.expression(&known[1..])?;
+    if default.names.is_empty() {
+        let whole = default.number(&Default::default())?.whole().and_then(|whole| i64::try_from(whole).ok());
+        whole.ok_or_else(|| item.must_be("a whole number"))?;
+    }
+    Ok((declare(item, known)?, default))
 }
 
 fn param(item: Item, is_qualifier: bool, known: &mut Vec<String>) -> Result<Param> {

@@ -75,6 +75,29 @@ impl From<Unfit> for Error {
     }
 }
 
+impl Project {
+    /// The spec's sizes, with `overrides` in their place.
+    pub fn size(&self, overrides: &Size) -> Result<Size> {
+        let names = || self.spec.sizes.iter().map(|(name, _)| name);
+        if let Some(name) = overrides.keys().find(|name| names().all(|known| known != *name)) {
+            let error = Error::new(format!("{} has no size `{name}`", self.path().display()));
+            return Err(error.help(did_you_mean(name, names())));
+        }
+        let mut size = overrides.clone();
+        for (name, default) in self.spec.sizes.iter().filter(|(name, _)| !overrides.contains_key(name)) {
+            let scope = Arc::new(Scope { sizes: size_values(&size), ..Scope::default() });
+            let whole = default.number(&scope)?.whole().and_then(|whole| whole.try_into().ok());
+            let error = || default.place.error(format!("`{}` must be a whole number", default.text));
+            size.insert(name.clone(), whole.ok_or_else(error)?);
+        }
+        Ok(size)
+    }
+}
+
+fn size_values(size: &Size) -> Arc<HashMap<String, Value>> {
+    Arc::new(size.iter().map(|(name, value)| (name.clone(), Value::from(*value))).collect())
+}
+
 impl<'a> Instance<'a> {
     /// `overrides` replace the spec's sizes.
     pub fn new(
@@ -83,12 +106,7 @@ impl<'a> Instance<'a> {
         target: Target,
         translate: Translate<'a>,
     ) -> Result<Self> {
-        let mut size: Size = project.spec.sizes.iter().cloned().collect();
-        if let Some(name) = overrides.keys().find(|name| !size.contains_key(*name)) {
-            let error = Error::new(format!("{} has no size `{name}`", project.path().display()));
-            return Err(error.help(did_you_mean(name, size.keys())));
-        }
-        size.extend(overrides.clone());
+        let size = project.size(overrides)?;
         let params = &project.spec.params;
         let mut instance = Self {
             project,
@@ -97,7 +115,7 @@ impl<'a> Instance<'a> {
                 .iter()
                 .map(|param| param.values.iter().map(|value| Serde(value).into()).collect())
                 .collect(),
-            sizes: Arc::new(size.iter().map(|(name, value)| (name.clone(), Value::from(*value))).collect()),
+            sizes: size_values(&size),
             device: Serde(&target.properties).into(),
             problem: Problem {
                 kernel: String::new(),

@@ -54,7 +54,7 @@ fn row(winner: &Winner, database: &Path) -> Vec<String> {
         text::params(&winner.params),
         text::milliseconds(winner.time_ms),
         text::speed_up(details.reference_ms, winner.time_ms),
-        text::rates(details.flops, details.bytes, winner.time_ms),
+        text::rates(details.flops, details.bytes, winner.time_ms, None),
         note,
     ]
 }

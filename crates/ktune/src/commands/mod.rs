@@ -6,6 +6,7 @@ mod db;
 mod devices;
 mod embed;
 mod init;
+mod new;
 mod replay;
 mod report;
 mod search;
@@ -18,6 +19,7 @@ use std::path::PathBuf;
 pub enum Command {
     Devices(devices::Args),
     Init(init::Args),
+    New(new::Args),
     Search(search::Args),
     Best(best::Args),
     Convert(convert::Args),
@@ -37,6 +39,7 @@ impl Command {
         match self {
             Command::Devices(args) => devices::run(args),
             Command::Init(args) => init::run(args),
+            Command::New(args) => new::run(args),
             Command::Search(args) => search::run(args),
             Command::Best(args) => best::run(args),
             Command::Convert(args) => convert::run(args),

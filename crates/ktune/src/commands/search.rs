@@ -1,13 +1,14 @@
 use super::DatabaseArg;
 use crate::devices::{self, Found};
 use crate::kernel::{self, KernelArgs};
+use crate::peak::{self, Peak};
 use crate::scratch::Scratch;
 use crate::search::{self, Report, Settings, summary};
 use crate::{text, unix};
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use ktune_core::{Project, Shard, strategy};
 use ktune_db::{Database, Size};
-use std::{num::NonZero, thread, time::Duration};
+use std::{collections::HashMap, num::NonZero, thread, time::Duration};
 
 /// Try a kernel's variants on each device, and keep the fastest that is right
 #[derive(clap::Args)]
@@ -32,6 +33,9 @@ pub struct Args {
     /// Per device: a number of variants, or a time such as 90s, 10m or 8h; may be repeated
     #[arg(long, value_name = "N|TIME", value_parser = parse_budget)]
     budget: Vec<Budget>,
+    /// Try this variant first; parameters that are left out have their first value; may be repeated
+    #[arg(long = "try", value_name = "NAME=V[,NAME=V...]")]
+    openings: Vec<String>,
     /// The limit on one run of a variant [default: 20 times the best so far, and at least 5]
     #[arg(long, value_name = "SECONDS", value_parser = parse_seconds)]
     timeout: Option<Duration>,
@@ -75,22 +79,23 @@ pub fn run(args: Args) -> Result<()> {
             "{file} has no spec, so ktune assumed this one (`ktune init` writes it out):\n\n    {spec}\n"
         ));
     }
+    let settings = args.settings(&project)?;
     unix::catch_signals()?;
     let scratch = Scratch::new()?;
     let devices = usable(devices::select(&args.device, &scratch)?, &project)?;
     // Refuses a bad database once, and not once for each device.
     drop(Database::open(&args.database.db)?);
-    let reports = search::run(&project, &combinations(&args.size), &devices, &args.settings(), &scratch);
+    let reports = search::run(&project, &combinations(&args.size), &devices, &settings, &scratch);
     if args.json {
         text::print(&summary::document(&reports).to_string())?;
     } else if reports.iter().any(|report| !report.search.entries.is_empty()) {
-        text::print(&summary::table(&reports))?;
+        text::print(&summary::table(&reports, &peaks(&reports)))?;
     }
     verdict(&reports, args.shard)
 }
 
 impl Args {
-    fn settings(&self) -> Settings {
+    fn settings(&self, project: &Project) -> Result<Settings> {
         let (mut max_variants, mut max_time) = (None, None);
         for budget in &self.budget {
             match *budget {
@@ -98,7 +103,12 @@ impl Args {
                 Budget::Time(time) => max_time = Some(time),
             }
         }
-        Settings {
+        let openings = self.openings.iter().map(|text| {
+            let assignments: Vec<_> = text.split([',', ' ']).filter(|part| !part.is_empty()).collect();
+            kernel::point_of(&assignments, project).with_context(|| format!("cannot --try {text}"))
+        });
+        Ok(Settings {
+            openings: openings.collect::<Result<_>>()?,
             database: self.database.db.clone(),
             strategy: self.strategy,
             max_variants,
@@ -112,8 +122,16 @@ impl Args {
                 .map_or_else(|| thread::available_parallelism().map_or(1, NonZero::get), usize::from),
             cold_cache: self.cold_cache,
             retry_failed: self.retry_failed,
-        }
+        })
     }
+}
+
+/// By device id, for the devices whose winner has a rate to compare.
+fn peaks(reports: &[Report]) -> HashMap<String, Peak> {
+    let mut rated: Vec<_> = reports.iter().filter(|report| report.search.work != (None, None)).collect();
+    rated.dedup_by_key(|report| &report.device.id);
+    let rated = rated.into_iter().take_while(|_| !unix::is_interrupted());
+    rated.filter_map(|Report { device, .. }| Some((device.id.clone(), peak::measure(device)?))).collect()
 }
 
 /// Leaves out devices that cannot run the kernel, and those whose results would be another's.

@@ -3,9 +3,8 @@ use super::search::{SizeValues, combinations, parse_size, usable};
 use crate::kernel::{self, KernelArgs};
 use crate::search::{problem_of, trial_key};
 use crate::{devices, scratch::Scratch, text};
-use anyhow::{Result, anyhow, bail};
-use ktune_core::strategy::Point;
-use ktune_core::{Instance, Shard, Space, did_you_mean};
+use anyhow::Result;
+use ktune_core::{Shard, Space};
 use ktune_db::{Database, Filter, Trial};
 
 /// Print a variant's final source, with its result and build log
@@ -48,7 +47,7 @@ pub fn run(args: Args) -> Result<()> {
     let point = winner
         .clone()
         .filter(|_| args.params.is_empty())
-        .map_or_else(|| point_of(&args.params, &instance), Ok)?;
+        .map_or_else(|| kernel::point_of(&args.params, &project), Ok)?;
     let (params, variant) =
         (instance.params(&point), instance.variant(&point).map_err(ktune_core::Error::from)?);
     let key = trial_key(&problem, identity, &params, Some(&variant));
@@ -68,28 +67,6 @@ pub fn run(args: Args) -> Result<()> {
     let head: String =
         head.lines().map(|line| format!("// {}\n", line.trim_end_matches(['\\', ' ']))).collect();
     Ok(text::print(&format!("{head}\n{}", variant.source))?)
-}
-
-fn point_of(assignments: &[String], instance: &Instance) -> Result<Point> {
-    let params = &instance.project.spec.params;
-    let mut point = vec![0; params.len()];
-    for assignment in assignments {
-        let (name, value) =
-            assignment.split_once('=').ok_or_else(|| anyhow!("write `{assignment}` as NAME=VALUE"))?;
-        let Some(position) = params.iter().position(|param| param.name == name) else {
-            bail!(
-                "there is no parameter `{name}`; {}",
-                did_you_mean(name, params.iter().map(|param| &param.name))
-            );
-        };
-        let values = params[position].values.iter();
-        let values: Vec<_> =
-            values.map(|value| value.as_str().map_or(value.to_string(), String::from)).collect();
-        let index = values.iter().position(|known| known == value);
-        point[position] =
-            index.ok_or_else(|| anyhow!("`{name}` has no value {value}; it has {}", values.join(", ")))?;
-    }
-    Ok(point)
 }
 
 fn outcome(trial: &Trial) -> String {

@@ -59,7 +59,7 @@ fn section(problem: &Problem, is_old: bool, searches: &[Search]) -> Result<Value
         let reference =
             search.trials.iter().rfind(|trial| trial.is_reference).and_then(|trial| trial.time_ms);
         let reference = search.winner.and_then(|winner| winner.details.reference_ms).or(reference);
-        let rate = |w: &Winner| text::rates(w.details.flops, w.details.bytes, w.time_ms);
+        let rate = |w: &Winner| text::rates(w.details.flops, w.details.bytes, w.time_ms, None);
         json!({
             "name": text::device(search.device),
             "driver": search.device.driver,

@@ -76,7 +76,7 @@ pub(super) fn run(
     let store = Store::open(&settings.database, problem_of(instance, settings.cold_cache), identity)?;
     let (earlier, rig) = (store.earlier()?, Rig::new(device, settings, directory));
     let session = Session::new(instance, &rig, identity, settings, &earlier)?;
-    let mut feed = Feed::new(&space, settings, &store, &earlier, &mut search.warnings)?;
+    let mut feed = Feed::new(&space, instance, settings, &store, &earlier, &mut search.warnings)?;
     let bar = context.progress.bar(device, feed.expected);
     let lanes = lane_count(instance, device, settings, feed.is_adaptive);
     let explored = Coordinator { session: &session, store: &store, bar: &bar, search }

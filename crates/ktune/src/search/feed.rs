@@ -1,9 +1,10 @@
 //! Which points a search tries, and how many.
 
 use super::{Settings, store::Store};
+use crate::{templates, text};
 use anyhow::Result;
-use ktune_core::Space;
-use ktune_core::strategy::{Domain, Kind, Point, Strategy};
+use ktune_core::strategy::{Domain, Kind, Point, Prior, Strategy};
+use ktune_core::{Instance, Space};
 use ktune_db::Trial;
 use std::collections::{HashSet, VecDeque};
 
@@ -12,7 +13,7 @@ const SMALL_SPACE: usize = 2048;
 /// The budget for a larger one.
 const DEFAULT_BUDGET: usize = 512;
 
-/// The points to try: the reference, an earlier run's, then the strategy's.
+/// The points to try: the reference, those asked for, an earlier run's, shipped winners, then the strategy's.
 pub struct Feed<'a> {
     pub space: &'a Space<'a>,
     strategy: Box<dyn Strategy + 'a>,
@@ -29,6 +30,7 @@ pub struct Feed<'a> {
 impl<'a> Feed<'a> {
     pub fn new(
         space: &'a Space,
+        instance: &Instance,
         settings: &Settings,
         store: &Store,
         earlier: &[Trial],
@@ -51,12 +53,33 @@ impl<'a> Feed<'a> {
         };
         let is_adaptive = !matches!(kind, Kind::Exhaustive | Kind::Random);
         let mut queue = VecDeque::from([space.reference()]);
+        for point in &settings.openings {
+            if space.allows(point) {
+                queue.extend(space.owns(point).then(|| point.clone()));
+            } else {
+                let params = text::params(&instance.params(point));
+                warnings
+                    .push(format!("{params} was not tried: it breaks a constraint or this device's limits"));
+            }
+        }
         let mut priors = Vec::new();
         if is_adaptive {
             // Its path depends on times and on the order of results, so it would not retrace its steps.
             let points = earlier.iter().filter_map(|trial| space.point_of(&trial.params));
             queue.extend(points.filter(|point| space.is_valid(point)));
             priors = store.priors(space)?;
+            let names: Vec<_> = space.dimensions().iter().map(|dimension| dimension.name.as_str()).collect();
+            for search in templates::measured(&instance.problem.kernel, &names, store.device()) {
+                let results = search.results.iter();
+                let results =
+                    results.filter_map(|(params, time_ms)| Some((space.point_of(params)?, Some(*time_ms))));
+                let prior = Prior { results: results.collect() };
+                if search.is_of_kind(store.device().kind) {
+                    let mut points = prior.results.iter().map(|(point, _)| point);
+                    queue.extend(points.find(|point| space.is_valid(point)).cloned());
+                }
+                priors.push(prior);
+            }
         }
         let expected = count.map(|count| count.min(budget)).or((budget < usize::MAX).then_some(budget));
         let strategy = kind.start(space, settings.seed, &priors);

@@ -27,6 +27,8 @@ pub struct Settings {
     pub database: PathBuf,
     /// `None` leaves the choice to the size of the space.
     pub strategy: Option<strategy::Kind>,
+    /// Variants to try before the strategy chooses any.
+    pub openings: Vec<strategy::Point>,
     pub max_variants: Option<usize>,
     pub max_time: Option<Duration>,
     pub timeout: Option<Duration>,

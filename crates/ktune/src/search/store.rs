@@ -21,6 +21,10 @@ impl Store {
         Ok(Self { database: Database::open(path)?, problem, device: device.clone() })
     }
 
+    pub fn device(&self) -> &Device {
+        &self.device
+    }
+
     pub fn earlier(&self) -> Result<Vec<Trial>> {
         Ok(self.database.trials(Filter {
             kernel: None,

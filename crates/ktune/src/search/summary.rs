@@ -1,13 +1,16 @@
 //! What a search prints at its end.
 
 use super::{Entry, Report};
-use crate::text;
+use crate::{peak::Peak, text};
 use ktune_db::Status;
 use serde_json::{Value, json};
+use std::collections::HashMap;
 
 pub fn document(reports: &[Report]) -> Value {
     let devices = reports.iter().map(|Report { device, problem, search, .. }| {
         let identity = &device.info.identity;
+        let best_ms = search.best.and_then(|best| search.entries[best].trial.time_ms);
+        let rate = |count: Option<f64>| Some(count? / best_ms? / 1e6);
         json!({
             "name": identity.name,
             "id": device.id,
@@ -16,6 +19,8 @@ pub fn document(reports: &[Report]) -> Value {
             "size": problem.as_ref().map(|problem| &problem.size),
             "reference": search.reference().map(trial),
             "best": search.best.map(|best| trial(&search.entries[best])),
+            "gflops": rate(search.work.0),
+            "gbs": rate(search.work.1),
             "trials": search.entries.iter().filter(|entry| entry.is_listed).map(trial).collect::<Vec<_>>(),
             "warnings": search.warnings,
             "error": search.error,
@@ -37,14 +42,14 @@ fn trial(Entry { trial, cached, .. }: &Entry) -> Value {
     })
 }
 
-pub fn table(reports: &[Report]) -> String {
+pub fn table(reports: &[Report], peaks: &HashMap<String, Peak>) -> String {
     let header = ["device", "size", "winner", "time", "speed-up", "rate", "variants"];
-    let rows: Vec<_> = reports.iter().map(row).collect();
+    let rows: Vec<_> = reports.iter().map(|report| row(report, peaks.get(&report.device.id))).collect();
     let failures: String = reports.iter().flat_map(failures).map(|line| format!("\n{line}")).collect();
     format!("{}\n{failures}", text::table(&header, &rows))
 }
 
-fn row(Report { device, problem, search, .. }: &Report) -> Vec<String> {
+fn row(Report { device, problem, search, .. }: &Report, peak: Option<&Peak>) -> Vec<String> {
     let mut cells =
         vec![device.label(), problem.as_ref().map_or(String::new(), |problem| problem.size_text())];
     let best = search.best.map(|best| &search.entries[best].trial);
@@ -54,7 +59,7 @@ fn row(Report { device, problem, search, .. }: &Report) -> Vec<String> {
             text::milliseconds(time_ms)
                 + &best.error_ms.map_or(String::new(), |e| format!(" ±{:.1}%", 100.0 * e / time_ms)),
             text::speed_up(search.reference().and_then(|reference| reference.trial.time_ms), time_ms),
-            text::rates(search.work.0, search.work.1, time_ms),
+            text::rates(search.work.0, search.work.1, time_ms, peak),
         ],
         None => ["none".into(), String::new(), String::new(), String::new()],
     });
