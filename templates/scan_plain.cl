@@ -1,5 +1,5 @@
 // What scan.cl.j2 must compute. One work-item alone would take a GPU many seconds.
-__kernel void scan_plain(__global uint *out, const __global uint *in, uint n) {
+__kernel void scan_plain(__global uint *restrict out, const __global uint *restrict in, uint n) {
     __local uint sums[256];
     const size_t item = get_local_id(0), length = n / 256 + 1;
     const size_t start = item * length, end = start + length < n ? start + length : n;

@@ -2,8 +2,12 @@
 //! variant, device and shard sees the same data.
 
 use super::{Layout, Number, Scalar};
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
+
+/// Larger buffers are filled on all cores.
+const PIECE_BYTES: usize = 16 << 20;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Fill {
@@ -44,14 +48,34 @@ impl Fill {
     }
 }
 
-fn fill(layout: &Layout, bytes: &mut [u8], value: impl Fn(u64, Scalar) -> Number) {
-    if layout.uniform() == Some(Scalar::Float) {
-        // The usual case, in a loop that the compiler can specialise.
-        let floats = bytes.as_chunks_mut::<4>().0.iter_mut().zip(0..);
-        return floats.for_each(|(bytes, index)| Scalar::Float.write(value(index, Scalar::Float), bytes));
+fn fill(layout: &Layout, bytes: &mut [u8], value: impl Fn(u64, Scalar) -> Number + Sync) {
+    // The usual cases, in loops that the compiler can specialise.
+    match layout.uniform() {
+        Some(Scalar::Float) => {
+            fill_plain::<4>(bytes, |index, to| Scalar::Float.write(value(index, Scalar::Float), to))
+        }
+        Some(scalar @ (Scalar::Signed(4) | Scalar::Unsigned(4))) => {
+            fill_plain::<4>(bytes, |index, to| Scalar::Unsigned(4).write(value(index, scalar), to))
+        }
+        Some(scalar) if scalar.bytes() == 1 => {
+            fill_plain::<1>(bytes, |index, to| scalar.write(value(index, scalar), to))
+        }
+        _ => {
+            for ((offset, scalar), index) in layout.scalars(bytes.len()).zip(0..) {
+                scalar.write(value(index, scalar), &mut bytes[offset..]);
+            }
+        }
     }
-    for ((offset, scalar), index) in layout.scalars(bytes.len()).zip(0..) {
-        scalar.write(value(index, scalar), &mut bytes[offset..]);
+}
+
+fn fill_plain<const BYTES: usize>(bytes: &mut [u8], write: impl Fn(u64, &mut [u8]) + Sync) {
+    let fill_piece = |(piece, bytes): (usize, &mut [u8])| {
+        let values = bytes.as_chunks_mut::<BYTES>().0.iter_mut();
+        values.zip((piece * PIECE_BYTES / BYTES) as u64..).for_each(|(to, index)| write(index, to));
+    };
+    match bytes.len() > PIECE_BYTES {
+        true => bytes.par_chunks_mut(PIECE_BYTES).enumerate().for_each(fill_piece),
+        false => fill_piece((0, bytes)),
     }
 }
 

@@ -1,7 +1,8 @@
 //! A worker's device and buffers: capturing the reference's output, checking, and timing.
 //!
 //! Beside each buffer the device holds its initial and its expected image, so that resetting and
-//! the usual comparison cost no transfer and no time on the cores that are compiling.
+//! the usual comparison cost no transfer and no time on the cores that are compiling. The expected
+//! image is the latest that passed; tolerances apply only to the reference's, on the host.
 
 use super::protocol::{Captured, Reply, Setup, Stop};
 use super::{guard, poison};
@@ -82,6 +83,16 @@ impl Bench {
                 }
                 Role::Scratch => None,
             });
+            if wrong.is_none() && buffer.role == Role::Output {
+                // Variants tend to round alike, so the next may match this one without a download.
+                let run = device::Run {
+                    program: id,
+                    copies: &[(working, expected)],
+                    launches: &[],
+                    repetitions: 1,
+                };
+                self.device.run(&run, &mut || {})?;
+            }
         }
         wrong.map_or(Ok(times), |reason| Err(Stop::failed(Status::Wrong, reason)))
     }
@@ -108,7 +119,10 @@ impl Bench {
         let (mut is_telling, mut warnings) = (false, Vec::new());
         for (index, buffer) in buffers(plan).filter(|(_, buffer)| is_captured(buffer)) {
             let (output, name) = (&outputs[&index], &buffer.name);
-            let (nans, total) = (poison::nans(buffer, output), buffer.element.scalars(buffer.bytes).count());
+            let (nans, total) = (
+                poison::nans(buffer, output),
+                buffer.bytes / buffer.element.bytes * buffer.element.fields.len(),
+            );
             self.upload(index, buffer)?;
             self.device.download(images(index).initial, &mut self.image)?;
             let is_changed = *output != self.image[guard::inside(buffer)];
