@@ -56,6 +56,13 @@ __KP_PTX_2(mul_rn_f32, float, __fmul_rn(a, b)) __KP_PTX_3(fma_rn_f32, float, fma
 __KP_PTX_2(min_f32, float, fminf(a, b)) __KP_PTX_2(max_f32, float, fmaxf(a, b)) __KP_PTX_1(abs_f32, float, fabsf(a))
 __device__ int __ptx_cvt_rni_s32_f32(float a) { return __float2int_rn(a); }
 
+__opencl("vload_half(0, (const half *)$0)") float __kp_load_private_half(const unsigned short *);
+__role(effect) __opencl("vstore_half_rte($0, 0, (half *)$1)") void __kp_store_private_half(float, unsigned short *);
+__role(effect) __opencl("vstore_half_rte($0, 0, (half *)$1)") void __kp_store_private_half(double, unsigned short *);
+__device__ float __ptx_cvt_f32_f16(unsigned short a) { return __kp_load_private_half(&a); }
+__device__ unsigned short __ptx_cvt_rn_f16_f32(float a) { unsigned short d; __kp_store_private_half(a, &d); return d; }
+__device__ unsigned short __ptx_cvt_rn_f16_f64(double a) { unsigned short d; __kp_store_private_half(a, &d); return d; }
+
 __device__ void __ptx_membar_cta() { __threadfence_block(); }
 __device__ void __ptx_membar_gl() { __threadfence(); }
 __device__ void __ptx_trap() { __trap(); }

@@ -1,4 +1,4 @@
-//! Translates CUDA C++ to OpenCL C 1.2: `front` lowers it to the IR, `passes` rewrite that, and `back` prints it.
+//! Translates CUDA C++ to OpenCL C 1.2 and back: `front` lowers to the IR, `passes` rewrite that, and `back` prints it.
 //!
 //! Internal to kport: nothing here is a stable API.
 
@@ -6,8 +6,10 @@ mod back;
 mod front;
 mod headers;
 mod manifest;
+mod opencl;
 mod passes;
 mod spec;
+mod vector;
 
 use std::path::{Path, PathBuf};
 
@@ -16,6 +18,7 @@ use kport_syntax::{Diagnostic, Origin};
 
 pub use kport_syntax::read_source;
 pub use manifest::{Kernel, Parameter, ParameterKind};
+pub use opencl::{CUDA_SIGNATURE, opencl_to_cuda};
 
 /// The first line of every translation starts with this, which is how kport knows a file that it wrote.
 pub const SIGNATURE: &str = "// Translated from CUDA by kport";
@@ -29,6 +32,8 @@ pub struct Options {
     pub defines: Vec<(String, String)>,
     /// The value of `__CUDA_ARCH__`.
     pub arch: u32,
+    /// The value of `__OPENCL_C_VERSION__`, when OpenCL C is read.
+    pub opencl_version: u32,
     /// Instances of kernel templates, such as `reduce<float, 256>`.
     pub instantiate: Vec<String>,
     /// The kernels to translate; all of them if empty.
@@ -43,6 +48,7 @@ impl Default for Options {
             include_dirs: Vec::new(),
             defines: Vec::new(),
             arch: 800,
+            opencl_version: 120,
             instantiate: Vec::new(),
             kernels: Vec::new(),
             keep_going: false,
@@ -76,10 +82,16 @@ impl std::error::Error for Error {}
 
 /// Translates `source`. `path` names it in errors, and is where its includes and its spec are looked for.
 pub fn cuda_to_opencl(path: &Path, source: &str, options: &Options) -> Result<Translation, Error> {
+    on_large_stack(path, |unit| translate(unit, path, source, options))
+}
+
+fn on_large_stack<T: Send>(
+    path: &Path,
+    work: impl FnOnce(&mut Unit) -> Result<T, Vec<Diagnostic>> + Send,
+) -> Result<T, Error> {
     let work = || {
         let mut unit = Unit::default();
-        translate(&mut unit, path, source, options)
-            .map_err(|errors| Error(render(&unit, &errors, false).join("\n\n")))
+        work(&mut unit).map_err(|errors| Error(render(&unit, &errors, false).join("\n\n")))
     };
     std::thread::scope(|scope| {
         let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
@@ -101,13 +113,7 @@ fn translate(
 ) -> Result<Translation, Vec<Diagnostic>> {
     let alone = |error: Box<Diagnostic>| vec![*error];
     let spec = spec::Spec::find(path, source).map_err(alone)?;
-    let mut defines = options.defines.clone();
-    defines.extend(
-        spec.defaults
-            .iter()
-            .filter(|(name, _)| options.defines.iter().all(|(given, _)| given != name))
-            .cloned(),
-    );
+    let defines = spec.with_defaults(&options.defines);
     let prelude = format!("#define __CUDA_ARCH__ {}\n#include <kport/prelude.h>\n", options.arch);
     let in_spec = spec.kernels.iter().filter(|name| name.contains('<') && options.kernels.is_empty());
     let epilogue: String =

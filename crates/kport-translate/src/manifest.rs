@@ -4,7 +4,7 @@ use serde::Serialize;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Kernel {
-    /// The name in the OpenCL file.
+    /// The name in the translation.
     pub name: String,
     /// The C++ name, with its namespaces and template arguments.
     pub source_name: String,
@@ -23,7 +23,7 @@ pub struct Kernel {
 pub struct Parameter {
     pub name: String,
     pub kind: ParameterKind,
-    /// As OpenCL spells it.
+    /// As the translation spells it.
     #[serde(rename = "type")]
     pub ty: String,
     /// The bytes of a value or of a symbol's buffer.
@@ -41,4 +41,8 @@ pub enum ParameterKind {
     Buffer,
     DynamicShared,
     Symbol,
+    /// In CUDA: a `kp_image`, an `int` of sampler flags, and where a `__local` parameter starts in dynamic shared memory.
+    Image,
+    Sampler,
+    SharedOffset,
 }

@@ -55,6 +55,12 @@ impl Spec {
         Ok(Spec { defaults: defaults.collect(), kernels: kernels.collect(), text: Some(text) })
     }
 
+    /// The given macros, and the first value of each other parameter.
+    pub fn with_defaults(&self, given: &[(String, String)]) -> Vec<(String, String)> {
+        let missing = self.defaults.iter().filter(|(name, _)| given.iter().all(|(other, _)| other != name));
+        given.iter().chain(missing).cloned().collect()
+    }
+
     /// The spec as it applies to the translation, in which a kernel may have another name.
     pub fn renamed(&self, translated: &[crate::Kernel]) -> Option<String> {
         let bare = |name: &str| {

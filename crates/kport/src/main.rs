@@ -1,7 +1,9 @@
 //! The `kport` command line.
 
+mod cl2cuda;
 mod cuda2cl;
 mod output;
+mod translate;
 
 use std::process::ExitCode;
 
@@ -22,11 +24,13 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Cuda2cl(cuda2cl::Args),
+    Cl2cuda(cl2cuda::Args),
 }
 
 fn main() -> ExitCode {
     let result = match Cli::parse().command {
         Command::Cuda2cl(args) => cuda2cl::run(args),
+        Command::Cl2cuda(args) => cl2cuda::run(args),
     };
     let Err(error) = result else { return ExitCode::SUCCESS };
     match error.downcast_ref::<kport_translate::Error>() {

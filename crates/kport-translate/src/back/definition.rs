@@ -77,7 +77,7 @@ impl Printer<'_> {
     }
 
     /// Breaks a long list after its commas.
-    fn wrapped(&mut self, text: &str) {
+    pub(super) fn wrapped(&mut self, text: &str) {
         let mut line = String::new();
         for piece in text.split_inclusive(", ") {
             if line.len() + piece.len() > TABLE_WIDTH && line.ends_with(", ") && !text.contains(['"', '\'']) {

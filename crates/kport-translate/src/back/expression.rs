@@ -7,15 +7,15 @@ use super::inventory::Definition;
 use super::names::Variable;
 
 const COMMA: u8 = 1;
-const ASSIGNMENT: u8 = 2;
+pub const ASSIGNMENT: u8 = 2;
 const CONDITIONAL: u8 = 3;
-const UNARY: u8 = 14;
-const POSTFIX: u8 = 15;
+pub const UNARY: u8 = 14;
+pub const POSTFIX: u8 = 15;
 
 /// Text, and the precedence of its outermost operator.
-type Piece = (String, u8);
+pub type Piece = (String, u8);
 
-fn at_least((text, own): Piece, wanted: u8) -> String {
+pub fn at_least((text, own): Piece, wanted: u8) -> String {
     if own < wanted { format!("({text})") } else { text }
 }
 
@@ -33,6 +33,12 @@ impl Printer<'_> {
         let is_narrow = expr.ty.scalar().is_some_and(|scalar| scalar < Scalar::Int && scalar != Scalar::Bool);
         match &expr.kind {
             ExprKind::Cast { operand, implicit: true } => match (&operand.kind, expr.ty.scalar()) {
+                (_, Some(Scalar::Half)) => self.piece(expr),
+                (ExprKind::Integer(value, _), Some(to))
+                    if self.names.is_cuda && !to.is_float() && to.size() == 8 =>
+                {
+                    self.piece(&Expr::integer(to.wrap(*value), to, expr.at))
+                }
                 (ExprKind::Integer(value, _), Some(to)) if to.is_float() && value.abs() < 1 << 24 => {
                     float(*value as f64, None, to)
                 }
@@ -73,7 +79,7 @@ impl Printer<'_> {
     }
 
     /// Under another cast, C no longer makes an implicit conversion by itself.
-    fn exact_if_converted(&self, expr: &Expr) -> Piece {
+    pub(super) fn exact_if_converted(&self, expr: &Expr) -> Piece {
         if matches!(expr.kind, ExprKind::Cast { implicit: true, .. }) {
             self.exact(expr)
         } else {
@@ -81,7 +87,11 @@ impl Printer<'_> {
         }
     }
 
-    fn piece(&self, expr: &Expr) -> Piece {
+    pub(super) fn piece(&self, expr: &Expr) -> Piece {
+        self.names.is_cuda.then(|| self.cuda_piece(expr)).flatten().unwrap_or_else(|| self.c_piece(expr))
+    }
+
+    pub(super) fn c_piece(&self, expr: &Expr) -> Piece {
         let word = |text: &str| (text.to_owned(), POSTFIX);
         match &expr.kind {
             ExprKind::Integer(value, spelling) => {
@@ -196,7 +206,7 @@ impl Printer<'_> {
     }
 
     fn is_vector(&self, ty: &Type) -> bool {
-        ty.record().is_some_and(|record| self.module[record].spelling.is_some())
+        !self.names.is_cuda && ty.record().is_some_and(|record| self.module[record].spelling.is_some())
     }
 
     fn address(&self, address: &Expr, object: &Expr) -> Piece {
@@ -228,7 +238,7 @@ impl Printer<'_> {
     fn call(&self, id: FunctionId, arguments: &[Expr]) -> Piece {
         let callee = &self.module[id];
         let Some(spelling) = callee.spelling else {
-            let passed = self.inventory.passed[&id].iter().map(|&global| {
+            let passed = self.inventory.passed[&id].iter().filter(|_| !self.names.is_cuda).map(|&global| {
                 let takes_address = !self.is_passed(global) && !self.module[global].ty.is_array();
                 format!("{}{}", if takes_address { "&" } else { "" }, self.variable(Variable::Global(global)))
             });
@@ -258,6 +268,9 @@ impl Printer<'_> {
 
     /// A value where C allows a list in braces.
     pub(super) fn initializer(&self, value: &Expr) -> String {
+        if self.names.is_cuda {
+            return self.cuda_initializer(value);
+        }
         let ExprKind::Aggregate(parts) = &value.kind else { return self.operand(value, ASSIGNMENT) };
         let fields = value.ty.record().map_or(&[][..], |record| &self.module[record].fields);
         let mut listed: Vec<_> = parts.iter().map(|part| self.initializer(part)).collect();

@@ -122,12 +122,27 @@ impl Printer<'_> {
             (None, true) => "static inline ",
             (None, false) => "static ",
         };
+        let numbered: Vec<_> =
+            parameters.iter().cloned().enumerate().map(|(index, text)| (Some(index), text)).collect();
+        self.signature_line(id, prefix, "", &numbered);
+    }
+
+    /// Each parameter comes with its place in the source, which its comments follow.
+    pub(super) fn signature_line(
+        &mut self,
+        id: FunctionId,
+        prefix: &str,
+        before_name: &str,
+        numbered: &[(Option<usize>, String)],
+    ) {
+        let function = &self.module[id];
+        let parameters: Vec<_> = numbered.iter().map(|(_, text)| text.as_str()).collect();
         let spell = |list: String| {
             format!(
                 "{prefix}{} {{",
                 self.declarator(
                     &function.result,
-                    &format!("{}({list})", self.name_of(Definition::Function(id))),
+                    &format!("{before_name}{}({list})", self.name_of(Definition::Function(id))),
                     Spaces::PRIVATE
                 )
             )
@@ -138,7 +153,10 @@ impl Printer<'_> {
             let mut list = String::new();
             for (index, parameter) in parameters.iter().enumerate() {
                 list += &format!("\n    {parameter}{}", if index + 1 < parameters.len() { "," } else { "" });
-                let comments = function.parameter_comments.iter().filter(|(owner, _)| owner.index() == index);
+                let comments = function
+                    .parameter_comments
+                    .iter()
+                    .filter(|(owner, _)| Some(owner.index()) == numbered[index].0);
                 for (_, comment) in comments {
                     let follows_line_comment =
                         list.rsplit('\n').next().is_some_and(|line| line.contains("//"));
@@ -197,6 +215,9 @@ impl Printer<'_> {
     }
 
     fn shared(&mut self, id: GlobalId) {
+        if self.names.is_cuda {
+            return self.cuda_shared(id);
+        }
         let (global, name) = (&self.module[id], self.scopes.declare_global(id, self.module, &self.names));
         if !self.owns_shared {
             let pointer = self.pointer_to(id);

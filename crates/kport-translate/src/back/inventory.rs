@@ -89,7 +89,7 @@ impl Inventory {
         self.passed.insert(id, passed);
     }
 
-    fn expr(&mut self, module: &Module, expr: &Expr) {
+    pub fn expr(&mut self, module: &Module, expr: &Expr) {
         match &expr.kind {
             ExprKind::Constant(id) => self.require(module, Definition::Constant(*id)),
             ExprKind::Global(id) if module[*id].storage == Storage::Table => {

@@ -90,12 +90,13 @@ impl Printer<'_> {
     }
 
     fn guard(&mut self, name: Symbol, value: Option<i128>) {
+        let command = if self.names.is_cuda { "cl2cuda" } else { "cuda2cl" };
         self.line(&match value {
             Some(value) => format!("#if defined({name}) && {name} != {value}"),
             None => format!("#ifdef {name}"),
         });
         self.line(&format!(
-            "#error \"the translation depends on {name}: pass its value to kport cuda2cl with -D\"\n#endif"
+            "#error \"the translation depends on {name}: pass its value to kport {command} with -D\"\n#endif"
         ));
     }
 

@@ -1,5 +1,6 @@
-//! Prints the IR as OpenCL C 1.2, for people to read.
+//! Prints the IR as OpenCL C 1.2, or with `cuda` as CUDA, for people to read.
 
+pub mod cuda;
 mod definition;
 mod expression;
 mod function;
@@ -53,7 +54,7 @@ struct Printer<'a> {
 
 pub fn print(module: &Module, kernels: &[FunctionId], context: &Context) -> Printed {
     let inventory = Inventory::of(module, kernels);
-    let names = Names::assign(module, &inventory);
+    let names = Names::assign(module, &inventory, false);
     let mut printer = Printer {
         module,
         inventory: &inventory,
@@ -66,6 +67,10 @@ pub fn print(module: &Module, kernels: &[FunctionId], context: &Context) -> Prin
     };
     let summaries: Vec<_> = kernels.iter().map(|&kernel| printer.summary(kernel)).collect();
     printer.heading(context, &summaries);
+    for extension in inventory.extensions(module, &inventory.functions) {
+        printer.line(&format!("#pragma OPENCL EXTENSION {extension} : enable"));
+    }
+    printer.blank_line();
     printer.macros(context);
     printer.opaque_macro(kernels);
     for definition in &inventory.definitions {
@@ -97,7 +102,12 @@ impl Printer<'_> {
         if let Some(spec) = context.spec.renamed(kernels) {
             self.line(&format!("{}{}*/", crate::spec::OPENER, spec.replace("*/", "* /")));
         }
-        self.line(&format!("{}. Launch with global = grid * block and local = block.", crate::SIGNATURE));
+        self.line(&match self.names.is_cuda {
+            true => {
+                format!("{}. Launch with grid = global / local and block = local.", crate::CUDA_SIGNATURE)
+            }
+            false => format!("{}. Launch with global = grid * block and local = block.", crate::SIGNATURE),
+        });
         self.blank_line();
         for comment in
             context.unit.heading.iter().filter(|comment| !comment.text.starts_with(crate::spec::OPENER))
@@ -106,10 +116,6 @@ impl Printer<'_> {
                 self.blank_line();
             }
             self.comment(comment.text);
-        }
-        self.blank_line();
-        for extension in self.inventory.extensions(self.module, &self.inventory.functions) {
-            self.line(&format!("#pragma OPENCL EXTENSION {extension} : enable"));
         }
         self.blank_line();
     }

@@ -1,4 +1,4 @@
-//! Gives everything a name that is legal in OpenCL and as close to the source's as it can be.
+//! Gives everything a name that is legal in the output and as close to the source's as it can be.
 
 use std::collections::HashMap;
 
@@ -6,10 +6,12 @@ use kport_ir::{GlobalId, Identity, LocalId, Module, RecordId};
 use kport_syntax::{Symbol, SymbolMap, SymbolSet};
 
 use super::inventory::{Definition, Inventory};
-use super::reserved::{is_keyword, is_reserved};
+use super::{cuda, reserved};
 
 #[derive(Default)]
 pub struct Names {
+    /// The output is CUDA, rather than OpenCL C.
+    pub is_cuda: bool,
     assigned: HashMap<Definition, Symbol>,
     taken: SymbolSet,
     fields: HashMap<RecordId, Vec<Symbol>>,
@@ -56,7 +58,11 @@ fn first_free(
 }
 
 impl Names {
-    pub fn assign(module: &Module, inventory: &Inventory) -> Self {
+    fn is_reserved(&self) -> fn(&str) -> bool {
+        if self.is_cuda { cuda::reserved::is_reserved } else { reserved::is_reserved }
+    }
+
+    pub fn assign(module: &Module, inventory: &Inventory, is_cuda: bool) -> Self {
         let mut all: Vec<_> = inventory
             .definitions
             .iter()
@@ -78,7 +84,7 @@ impl Names {
         let telling: HashMap<_, _> =
             namesakes.iter().map(|(name, group)| (name, telling_positions(group))).collect();
 
-        let (mut names, mut hints) = (Names::default(), HashMap::<String, u32>::new());
+        let (mut names, mut hints) = (Names { is_cuda, ..Names::default() }, HashMap::<String, u32>::new());
         for definition in all {
             let identity = definition.identity(module);
             let mut name = base_name(identity);
@@ -102,13 +108,15 @@ impl Names {
                 }
             }
             // A macro would also replace the lane of a vector.
-            if matches!(definition, Definition::Constant(_)) && matches!(name.as_str(), "x" | "y" | "z" | "w")
+            let is_wide_lane = is_cuda && matches!(name.as_bytes(), [b's', b'0'..=b'9' | b'a'..=b'f']);
+            if matches!(definition, Definition::Constant(_))
+                && (is_wide_lane || matches!(name.as_str(), "x" | "y" | "z" | "w"))
             {
                 name.push('_');
             }
             let name = first_free(
                 &name,
-                is_reserved,
+                names.is_reserved(),
                 |name| names.taken.contains(&name),
                 hints.entry(name.clone()).or_default(),
             );
@@ -128,7 +136,7 @@ impl Names {
             for field in &module[record].fields {
                 let name = first_free(
                     &legal(&field.name),
-                    is_keyword,
+                    if self.is_cuda { cuda::reserved::is_keyword } else { reserved::is_keyword },
                     |name| macros.contains(&name) || names.contains(&name),
                     &mut 0,
                 );
@@ -147,7 +155,7 @@ impl Names {
     }
 
     pub fn label(&self, label: Symbol) -> Symbol {
-        first_free(&legal(&label), is_reserved, |name| self.taken.contains(&name), &mut 0)
+        first_free(&legal(&label), self.is_reserved(), |name| self.taken.contains(&name), &mut 0)
     }
 }
 
@@ -185,7 +193,7 @@ impl Scopes {
         let hint = self.hints.entry(name.into()).or_default();
         let name = first_free(
             &legal(name),
-            is_reserved,
+            global.is_reserved(),
             |name| self.visible.contains(&name) || global.taken.contains(&name),
             hint,
         );

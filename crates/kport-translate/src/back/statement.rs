@@ -134,7 +134,7 @@ impl Printer<'_> {
             self.declarator(&target.ty.unqualified(), "kp_values", Spaces::PRIVATE),
             self.initializer(value)
         ));
-        self.line(&format!("for (uint kp_i = 0; kp_i < sizeof(kp_values) / sizeof({element}); ++kp_i)"));
+        self.line(&format!("for (unsigned kp_i = 0; kp_i < sizeof(kp_values) / sizeof({element}); ++kp_i)"));
         let pointer =
             self.type_name(&target.ty.innermost_element().unqualified().pointer_in(Spaces::PRIVATE));
         self.line(&format!("    (({pointer}){})[kp_i] = (({pointer})kp_values)[kp_i];", self.expr(target)));

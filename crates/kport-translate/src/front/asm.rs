@@ -27,7 +27,7 @@ impl Front<'_> {
             asm.inputs
                 .push((constraint.clone(), if constraint == "n" { self.c_constant(value)? } else { value }));
         }
-        if self.unit.is_builtin(at) {
+        if self.unit.is_builtin(at) || self.unit.is_opencl {
             return Ok(Stmt::Asm(Box::new(asm)));
         }
         if asm.text.trim().is_empty() {

@@ -43,7 +43,7 @@ impl Front<'_> {
         Evaluator::new(&self.module).evaluate(closed)
     }
 
-    fn evaluate(&mut self, closed: &Expr, pin: bool) -> Result<Datum> {
+    pub(super) fn evaluate(&mut self, closed: &Expr, pin: bool) -> Result<Datum> {
         let mut evaluator = Evaluator::new(&self.module);
         let Some(datum) = evaluator.evaluate(closed) else {
             return match evaluator.gave_up() {

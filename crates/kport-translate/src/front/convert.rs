@@ -250,6 +250,11 @@ impl Front<'_> {
     }
 
     pub(super) fn convert_value(&mut self, value: Value, to: &Type, allow_explicit: bool) -> Result<Expr> {
+        if self.unit.is_opencl
+            && let Some(converted) = self.c_conversion(&value, to)?
+        {
+            return Ok(converted);
+        }
         if self.standard_cost(&value, to).is_some() {
             return self.standard_conversion(value, to);
         }

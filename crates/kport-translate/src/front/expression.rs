@@ -37,6 +37,11 @@ impl Front<'_> {
     }
 
     pub(super) fn value(&mut self, expr: &ast::Expr) -> Result<Value> {
+        if self.unit.is_opencl
+            && let Some(value) = self.opencl_value(expr)?
+        {
+            return Ok(value);
+        }
         let at = expr.at;
         match &expr.kind {
             Written::Number(spelling) => literal::number(*spelling, at).map(Value::prvalue),
@@ -179,7 +184,7 @@ impl Front<'_> {
         record
     }
 
-    fn measured_type(&mut self, operand: &ast::TemplateArgument, at: At) -> Result<Type> {
+    pub(super) fn measured_type(&mut self, operand: &ast::TemplateArgument, at: At) -> Result<Type> {
         let mut inner = operand;
         let unwrapped;
         if let ast::TemplateArgument::Value(expr) = operand

@@ -36,6 +36,9 @@ impl Front<'_> {
         out: &mut Vec<Stmt>,
     ) -> Result<()> {
         match declaration {
+            ast::Declaration::Variable(variable) if self.unit.is_opencl => {
+                self.opencl_local(variable, out).map(drop)
+            }
             ast::Declaration::Variable(variable) => self.local_variable(variable, given, out).map(drop),
             ast::Declaration::Bindings(variable, names) => {
                 let whole = match given

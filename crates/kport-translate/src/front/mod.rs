@@ -25,6 +25,7 @@ mod lifetime;
 mod literal;
 mod local;
 mod member;
+pub mod opencl;
 mod operator;
 mod overload;
 mod pack;
@@ -85,6 +86,7 @@ struct Front<'a> {
     function_objects: HashMap<(At, ScopeId, Option<Vec<Argument>>), RecordId>,
     macro_constants: HashMap<MacroId, ConstantId>,
     host_names: std::cell::OnceCell<SymbolMap<Vec<At>>>,
+    opencl: opencl::State,
     warnings: Vec<Diagnostic>,
     depth: usize,
     frames: u32,
@@ -113,6 +115,7 @@ impl<'a> Front<'a> {
             function_objects: HashMap::new(),
             macro_constants: HashMap::new(),
             host_names: std::cell::OnceCell::new(),
+            opencl: opencl::State::default(),
             warnings: Vec::new(),
             depth: 0,
             frames: 0,

@@ -279,9 +279,8 @@ impl Front<'_> {
     }
 
     pub(super) fn undeclared(&self, word: Symbol, name: &ast::Name) -> Box<Diagnostic> {
-        if let Some((what, help)) =
-            name.segments.iter().find_map(|segment| crate::headers::unsupported(&segment.name))
-        {
+        let unsupported = if self.unit.is_opencl { opencl::unsupported } else { crate::headers::unsupported };
+        if let Some((what, help)) = name.segments.iter().find_map(|segment| unsupported(&segment.name)) {
             return Diagnostic::refusal(
                 name.at,
                 if word.starts_with("__kp_") {

@@ -93,6 +93,9 @@ impl Front<'_> {
 
     /// Defines the variable in the current scope.
     pub(super) fn define_variable(&mut self, variable: &ast::Variable) -> Result<Entity> {
+        if self.unit.is_opencl {
+            return self.opencl_static(variable);
+        }
         let (attributes, at) = (&variable.attributes, variable.name.at);
         let mut identity = self.identity_of_statement(&variable.name.last().name, variable.start);
         if let Some(arguments) =

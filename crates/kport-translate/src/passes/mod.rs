@@ -1,6 +1,7 @@
 //! Rewrites the IR until OpenCL C 1.2 can express it, and means by it what CUDA does.
 
 mod arithmetic;
+pub mod cuda;
 mod inline;
 mod lockstep;
 mod machine;

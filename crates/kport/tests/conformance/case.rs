@@ -24,14 +24,27 @@ impl Case {
             grid: sizes("grid="),
             block: sizes("block="),
             shared_bytes: setting("shared=").unwrap().parse().unwrap(),
-            suits_oclgrind: setting("// oclgrind: ").is_none(),
+            suits_oclgrind: setting("// oclgrind: ").is_none()
+                && path.extension().is_some_and(|extension| extension == "cu"),
             tolerance: setting("tolerance: ").map_or(1e-5, |tolerance| tolerance.parse().unwrap()),
             source,
         }
     }
 
+    pub fn is_opencl(&self) -> bool {
+        self.path.extension().is_some_and(|extension| extension == "cl")
+    }
+
+    fn as_cuda(&self) -> Result<String, String> {
+        if !self.is_opencl() {
+            return Ok(self.source.clone());
+        }
+        let translation = kport_translate::opencl_to_cuda(&self.path, &self.source, &Default::default());
+        translation.map(|translation| translation.source).map_err(|error| error.to_string())
+    }
+
     pub fn translate(&self) -> Result<String, String> {
-        let translation = kport_translate::cuda_to_opencl(&self.path, &self.source, &Default::default());
+        let translation = kport_translate::cuda_to_opencl(&self.path, &self.as_cuda()?, &Default::default());
         translation.map(|translation| translation.source).map_err(|error| error.to_string())
     }
 

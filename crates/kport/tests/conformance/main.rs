@@ -1,5 +1,5 @@
 //! Translates each case in `tests/conformance/cuda`, runs it on every OpenCL platform and under Oclgrind, and
-//! compares the result with the one recorded from nvcc.
+//! compares the result with the one recorded from nvcc. Those in `opencl` go to CUDA and back.
 
 mod case;
 mod opencl;
@@ -13,7 +13,7 @@ use libtest_mimic::{Arguments, Failed, Trial};
 
 use case::Case;
 
-const CASES: &str = "../../tests/conformance/cuda";
+const CASES: [&str; 2] = ["../../tests/conformance/cuda", "../../tests/conformance/opencl"];
 const OCLGRIND: &str = "/usr/lib/oclgrind/liboclgrind-rt-icd.so";
 
 static ENVIRONMENT: LazyLock<Vec<(OsString, OsString)>> = LazyLock::new(|| std::env::vars_os().collect());
@@ -49,8 +49,12 @@ fn main() {
     }
     targets.push(("oclgrind".into(), Path::new(OCLGRIND).exists().then_some(Target::Oclgrind)));
 
-    let mut paths: Vec<_> = std::fs::read_dir(CASES).unwrap().map(|entry| entry.unwrap().path()).collect();
-    paths.retain(|path| path.extension().is_some_and(|extension| extension == "cu"));
+    let mut paths: Vec<_> = CASES
+        .iter()
+        .flat_map(|folder| std::fs::read_dir(folder).unwrap())
+        .map(|entry| entry.unwrap().path())
+        .collect();
+    paths.retain(|path| path.extension().is_some_and(|extension| extension == "cu" || extension == "cl"));
     paths.sort();
     let is_required = std::env::var_os("KPORT_REQUIRE_OPENCL").is_some();
     let mut trials = Vec::new();
@@ -60,7 +64,8 @@ fn main() {
         if matches!(target, Some(Target::Oclgrind)) && !Case::read(path).suits_oclgrind {
             continue;
         }
-        let name = format!("{} on {device}", path.file_stem().unwrap().display());
+        let route = if Case::read(path).is_opencl() { " by round trip" } else { "" };
+        let name = format!("{}{route} on {device}", path.file_stem().unwrap().display());
         let (path, target, is_missing) = (path.clone(), target.clone(), target.is_none());
         let trial = Trial::test(name, move || run(&path, target.ok_or("this device is not installed")?));
         trials.push(trial.with_ignored_flag(is_missing && !is_required));

@@ -1,0 +1,125 @@
+//! Types, constants and tables.
+
+use std::collections::HashSet;
+
+use kport_ir::*;
+
+use super::super::Printer;
+use super::super::inventory::Definition;
+use super::super::types::aligned;
+use crate::front::opencl::image_name;
+use crate::vector::Shape;
+
+impl Printer<'_> {
+    pub(in crate::back) fn cuda_declarator(&self, ty: &Type, inner: &str) -> String {
+        let qualifiers = [(ty.is_const(), "const "), (ty.is_volatile(), "volatile ")];
+        let qualifiers: String =
+            qualifiers.iter().filter(|(is_set, _)| *is_set).map(|(_, word)| *word).collect();
+        let base = match (&ty.kind, ty.alias) {
+            (Kind::Array(element, length), _) => {
+                let length = match &length.spelled {
+                    Some(spelled) => self.expr(spelled),
+                    None if length.value == 0 => String::new(),
+                    None => length.value.to_string(),
+                };
+                return self.cuda_declarator(element, &format!("{inner}[{length}]"));
+            }
+            (_, Some(alias)) => self.name_of(Definition::Alias(alias)).to_owned(),
+            (Kind::Pointer(pointee, _), _) => {
+                let pointer = format!(
+                    "*{qualifiers}{}{inner}",
+                    if ty.qualifiers().is_restrict { "__restrict__ " } else { "" }
+                );
+                return self.cuda_declarator(
+                    pointee,
+                    &if pointee.is_array() { format!("({})", pointer.trim_end()) } else { pointer },
+                );
+            }
+            (kind, _) => match (Shape::of(self.module, ty), image_name(self.module, ty), kind) {
+                (Some(shape), ..) => shape.cuda_name(),
+                (_, Some(image), _) => format!("kp_{image}"),
+                (.., Kind::Record(record)) => self.name_of(Definition::Record(*record)).to_owned(),
+                _ => "void".into(),
+            },
+        };
+        format!("{qualifiers}{base} {inner}").trim_end().to_owned()
+    }
+
+    pub(super) fn cuda_definitions(&mut self) {
+        let (module, mut declared) = (self.module, HashSet::new());
+        for &definition in &self.inventory.definitions {
+            let (name, comments) = (self.name_of(definition), &definition.identity(module).comments);
+            match definition {
+                Definition::Constant(id) if !module[id].is_macro => {
+                    self.comments(comments);
+                    let value = &module[id].value;
+                    self.line(&format!(
+                        "constexpr {} = {};",
+                        self.cuda_declarator(&value.ty.unqualified(), name),
+                        self.exact_expr(value)
+                    ));
+                }
+                Definition::Alias(_) => self.definition(definition),
+                Definition::Record(id) if image_name(module, &id.into()).is_none() => {
+                    self.cuda_record(id, &mut declared)
+                }
+                Definition::Table(id) => {
+                    let table = &module[id];
+                    let is_constant = table.ty.qualifiers().space == Some(Space::Constant);
+                    let value = table
+                        .initializer
+                        .as_ref()
+                        .map_or_else(|| "{}".into(), |value| self.initializer(value));
+                    self.blank_line();
+                    self.comments(comments);
+                    self.wrapped(&format!(
+                        "{} {}{} = {value};",
+                        if is_constant { "__constant__" } else { "__device__" },
+                        self.cuda_declarator(&table.ty, name),
+                        aligned(table.alignment)
+                    ));
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn cuda_record(&mut self, id: RecordId, declared: &mut HashSet<RecordId>) {
+        let (module, record) = (self.module, &self.module[id]);
+        let head = |printer: &Self, id: RecordId, attributes: &str| {
+            format!(
+                "{}{attributes} {}",
+                if module[id].is_union { "union" } else { "struct" },
+                printer.name_of(Definition::Record(id))
+            )
+        };
+        self.blank_line();
+        declared.insert(id);
+        for field in &record.fields {
+            let pointees = std::iter::successors(Some(field.ty.innermost_element()), |ty| ty.pointee());
+            for other in pointees
+                .filter_map(Type::record)
+                .filter(|&other| module[other].spelling.is_none() && declared.insert(other))
+            {
+                self.line(&format!("{};", head(self, other, "")));
+            }
+        }
+        self.comments(&record.identity.comments);
+        if record.layout.is_none() {
+            return self.line(&format!("{};", head(self, id, "")));
+        }
+        let packed = if record.packed { " __attribute__((packed))" } else { "" };
+        self.line(&format!("{} {{", head(self, id, &format!("{packed}{}", aligned(record.alignment)))));
+        self.depth += 1;
+        for (index, field) in record.fields.iter().enumerate() {
+            self.comments(&field.comments);
+            // In C++ a `const` field would have to be initialised.
+            let declarator =
+                self.cuda_declarator(&field.ty.with_const(false), &self.names.field(module, id, index));
+            self.line(&format!("{declarator}{};", aligned(field.alignment)));
+        }
+        self.depth -= 1;
+        self.line("};");
+        self.blank_line();
+    }
+}

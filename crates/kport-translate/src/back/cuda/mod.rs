@@ -1,0 +1,74 @@
+//! Prints lowered OpenCL as CUDA. Statements and most expressions are C's, and come from the parent module.
+
+mod definition;
+mod expression;
+mod kernel;
+mod lanewise;
+mod library;
+pub mod reserved;
+
+use kport_syntax::Diagnostic;
+
+use super::inventory::Inventory;
+use super::names::{Names, Scopes};
+use super::{Context, Printed, Printer};
+use crate::front::opencl::Program;
+
+/// In a namespace, the file's names hide those of the host's headers, which nvcc always includes.
+const NAMESPACE: &str = "opencl";
+
+pub fn print(program: &mut Program, context: &Context) -> Printed {
+    for kernel in &program.kernels {
+        let name = &mut program.module[kernel.id].identity.name;
+        if reserved::is_c_function(name) {
+            *name = format!("{name}_").as_str().into();
+        }
+    }
+    let (module, ids) = (&program.module, program.kernels.iter().map(|kernel| kernel.id).collect::<Vec<_>>());
+    let mut inventory = Inventory::of(module, &ids);
+    for (_, size) in program.kernels.iter().flat_map(|kernel| &kernel.group_size) {
+        size.walk(&mut |part| inventory.expr(module, part));
+    }
+    let mut printer = Printer {
+        module,
+        inventory: &inventory,
+        names: Names::assign(module, &inventory, true),
+        scopes: Scopes::default(),
+        current: None,
+        owns_shared: true,
+        out: String::new(),
+        depth: 0,
+    };
+    printer.macros(context);
+    printer.cuda_definitions();
+    for &id in &inventory.functions {
+        printer.cuda_function(id, program.kernels.iter().find(|kernel| kernel.id == id));
+    }
+    let code = std::mem::take(&mut printer.out);
+    let helpers = lanewise::helpers(module, &inventory.functions, &program.lanewise);
+    let library = library::needed_by(&[&helpers, &code]);
+
+    let kernels: Vec<_> = program.kernels.iter().map(|kernel| printer.cuda_summary(kernel)).collect();
+    printer.heading(context, &kernels);
+    let sections = [
+        &format!("namespace {NAMESPACE} {{"),
+        &library,
+        &helpers,
+        &code,
+        &format!("}}  // namespace {NAMESPACE}"),
+    ];
+    let sections: Vec<_> = sections.iter().map(|text| text.trim()).filter(|text| !text.is_empty()).collect();
+    let renamed =
+        program.kernels.iter().zip(&kernels).filter(|(_, kernel)| kernel.name != kernel.source_name);
+    let warnings = renamed.map(|(entry, crate::Kernel { name, source_name, .. })| {
+        *Diagnostic::new(
+            entry.at,
+            format!("CUDA reserves the name `{source_name}`, so this kernel is called `{name}`"),
+        )
+    });
+    Printed {
+        warnings: warnings.collect(),
+        source: format!("{}{}\n", printer.out, sections.join("\n\n")),
+        kernels,
+    }
+}

@@ -1,0 +1,98 @@
+//! What `kport cuda2cl` and `kport cl2cuda` share: their flags, and writing the result.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use kport_translate::{Error, Options, Translation, read_source};
+
+use crate::output::Output;
+
+pub struct Direction {
+    pub command: &'static str,
+    pub extension: &'static str,
+    pub signature: &'static str,
+    pub translate: fn(&Path, &str, &Options) -> Result<Translation, Error>,
+}
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct Preprocessing {
+    /// Look for headers in this folder too
+    #[arg(short = 'I', value_name = "DIR")]
+    pub include_dirs: Vec<PathBuf>,
+    /// Define a macro
+    #[arg(short = 'D', value_name = "NAME[=VALUE]", value_parser = parse_define)]
+    pub defines: Vec<(String, String)>,
+}
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct Args {
+    /// The source to translate
+    file: PathBuf,
+    /// Where to write; `-` is standard output [default: FILE with the other extension]
+    #[arg(short, long, value_name = "OUT")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    preprocessing: Preprocessing,
+    /// Write the kernels that can be translated, even if others cannot
+    #[arg(long)]
+    keep_going: bool,
+    /// Write each kernel's parameters and needs as JSON [default: OUT with .json]
+    #[arg(long, value_name = "FILE")]
+    manifest: Option<Option<PathBuf>>,
+    /// Overwrite a file that kport did not write
+    #[arg(long)]
+    force: bool,
+}
+
+/// `options` holds what only this direction has.
+pub fn run(args: Args, options: Options, direction: &Direction) -> Result<()> {
+    let source = read_source(&args.file).with_context(|| format!("cannot read {}", args.file.display()))?;
+    let Preprocessing { include_dirs, defines } = args.preprocessing;
+    let options = Options { include_dirs, defines, keep_going: args.keep_going, ..options };
+    let translation = (direction.translate)(&args.file, &source, &options)?;
+    translation.skipped.iter().chain(&translation.warnings).for_each(|message| eprintln!("{message}\n"));
+
+    let path = args.output.unwrap_or_else(|| args.file.with_extension(direction.extension));
+    let mut outputs = vec![Output::prepare(
+        &path,
+        translation.source,
+        direction.signature,
+        &translation.inputs,
+        args.force,
+    )?];
+    if let Some(manifest) = args.manifest {
+        let beside = if path.as_os_str() == "-" { &args.file } else { &path }.with_extension("json");
+        let manifest = manifest.unwrap_or(beside);
+        anyhow::ensure!(
+            manifest != path,
+            "the manifest and the translation cannot both go to {}",
+            path.display()
+        );
+        let json = serde_json::json!({ "generator": direction.command, "kernels": translation.kernels });
+        outputs.push(Output::prepare(
+            &manifest,
+            format!("{json:#}\n"),
+            direction.command,
+            &translation.inputs,
+            args.force,
+        )?);
+    }
+    outputs.into_iter().try_for_each(Output::commit)?;
+    if !translation.skipped.is_empty() {
+        eprintln!(
+            "warning: the kernels with the errors above were left out; {} were written",
+            translation.kernels.len()
+        );
+    }
+    Ok(())
+}
+
+fn parse_define(text: &str) -> Result<(String, String), String> {
+    let (name, value) = text.split_once('=').unwrap_or((text, "1"));
+    if !name.starts_with(|c: char| c.is_alphabetic() || c == '_') || text.contains('\n') {
+        return Err("expected NAME or NAME=VALUE, on one line".into());
+    }
+    Ok((name.into(), value.into()))
+}
