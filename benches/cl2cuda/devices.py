@@ -1,0 +1,238 @@
+"""Runs an OpenCL kernel as it is, translated on CUDA, or translated there and back."""
+
+import ctypes
+import json
+import math
+import os
+import shutil
+import struct
+import subprocess
+import tempfile
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+ORDERS = {"R": (0x10B0, 1), "A": (0x10B1, 1), "RG": (0x10B2, 2), "RA": (0x10B3, 2), "RGBA": (0x10B5, 4), "BGRA": (0x10B6, 4)}
+DATA_TYPES = {
+    "SNORM_INT8": (0x10D0, "i1"), "SNORM_INT16": (0x10D1, "i2"), "UNORM_INT8": (0x10D2, "u1"), "UNORM_INT16": (0x10D3, "u2"),
+    "SIGNED_INT8": (0x10D7, "i1"), "SIGNED_INT16": (0x10D8, "i2"), "SIGNED_INT32": (0x10D9, "i4"),
+    "UNSIGNED_INT8": (0x10DA, "u1"), "UNSIGNED_INT16": (0x10DB, "u2"), "UNSIGNED_INT32": (0x10DC, "u4"),
+    "HALF_FLOAT": (0x10DD, "f2"), "FLOAT": (0x10DE, "f4"),
+}  # fmt: skip
+ADDRESSING = ["NONE", "CLAMP_TO_EDGE", "CLAMP", "REPEAT", "MIRRORED_REPEAT"]
+
+
+class Refused(Exception):
+    """kport gave an error instead of a translation."""
+
+
+@dataclass
+class Argument:
+    """`kind` is value, buffer, local, image or sampler. An image's data has the shape ([depth, ]height, width, channels)."""
+
+    kind: str
+    data: Any = None
+    order: str = "RGBA"
+    data_type: str = "FLOAT"
+    sampler: tuple[bool, str, bool] = (False, "NONE", False)  # normalised, addressing, linear
+
+
+@dataclass
+class Launch:
+    kernel: str
+    arguments: list[Argument]
+    size: list[int]
+    group: list[int] | None = None
+    offset: list[int] = field(default_factory=list)
+    repeats: int = 0
+
+    def block(self) -> list[int]:
+        return self.group or [math.gcd(self.size[0], 256), *[1] * (len(self.size) - 1)]
+
+
+def kport(*arguments: Any) -> None:
+    done = subprocess.run([os.environ.get("KPORT", "kport"), *map(str, arguments)], capture_output=True, text=True, check=False)
+    if done.returncode:
+        raise Refused(done.stderr.partition("\n")[0])
+
+
+def to_cuda(path: Path, options: list[str]) -> tuple[str, dict[str, str]]:
+    """The translation, and the new name of each kernel."""
+    with tempfile.TemporaryDirectory() as scratch:
+        kport("cl2cuda", path, *options, "-o", f"{scratch}/k.cu", "--manifest")
+        kernels = json.loads(Path(scratch, "k.json").read_text())["kernels"]
+        return Path(scratch, "k.cu").read_text(), {kernel["source_name"]: kernel["name"] for kernel in kernels}
+
+
+def nvrtc(source: str, options: list[str], output: str = "CUBIN") -> bytes:
+    home = Path(os.environ.get("CUDA_HOME") or Path(shutil.which("nvcc") or "").resolve().parents[1])
+    for builtins in home.glob("lib*/libnvrtc-builtins.so*"):
+        ctypes.CDLL(str(builtins))
+    library = ctypes.CDLL(str(next(home.glob("lib*/libnvrtc.so*"))))
+    program, size = ctypes.c_void_p(), ctypes.c_size_t()
+    library.nvrtcCreateProgram(ctypes.byref(program), source.encode(), b"k.cu", 0, None, None)
+    failed = library.nvrtcCompileProgram(program, len(options) + 1, (ctypes.c_char_p * (len(options) + 1))(b"-w", *map(str.encode, options)))
+    part = "ProgramLog" if failed else output
+    getattr(library, f"nvrtcGet{part}Size")(program, ctypes.byref(size))
+    result = ctypes.create_string_buffer(size.value)
+    getattr(library, f"nvrtcGet{part}")(program, result)
+    library.nvrtcDestroyProgram(ctypes.byref(program))
+    if failed:
+        raise RuntimeError(result.value.decode()[:600])
+    return result.raw
+
+
+def launch_macros(source: str, launch: Launch) -> list[str]:
+    """What an OpenCL launch can say and a CUDA launch cannot."""
+    offsets = [f"-DKP_OFFSET_{axis}={offset}" for axis, offset in zip("XYZ", launch.offset) if offset]
+    return offsets + [f"-DKP_WORK_DIM={len(launch.size)}"] * ("KP_WORK_DIM" in source)
+
+
+def carve(arguments: list[Argument]) -> tuple[list[Argument], int]:
+    """The arguments of the translated kernel, and its bytes of dynamic shared memory."""
+    kept, total = [argument for argument in arguments if argument.kind != "local"], 0
+    for local in (argument for argument in arguments if argument.kind == "local"):
+        kept += [Argument("value", np.array([total], "u4"))] * (total > 0)
+        total += -(-local.data.nbytes // 128) * 128
+    return kept, total
+
+
+class OpenCl:
+    def __init__(self, platform: str) -> None:
+        import pyopencl as cl
+
+        self.cl = cl
+        device = next(found for found in cl.get_platforms() if platform.lower() in found.name.lower()).get_devices()[0]
+        self.name, self.context = device.name, cl.Context([device])
+        self.queue = cl.CommandQueue(self.context, properties=cl.command_queue_properties.PROFILING_ENABLE)
+
+    def build(self, source: str, options: list[str]) -> Any:
+        program = self.cl._cl._Program(self.context, source)  # without pyopencl's cache and its own options
+        program.build(" ".join(options).encode())
+        return program
+
+    def load(self, path: Path, options: list[str]) -> None:
+        self.program = self.build(path.read_text(), [*options, f"-I{path.parent}"])
+
+    def upload(self, argument: Argument) -> Any:
+        cl, data = self.cl, argument.data
+        flags = cl.mem_flags.READ_WRITE | cl.mem_flags.COPY_HOST_PTR
+        if argument.kind == "image":
+            layout = cl.ImageFormat(ORDERS[argument.order][0], DATA_TYPES[argument.data_type][0])
+            return cl.create_image(self.context, flags, layout, shape=data.shape[-2::-1], hostbuf=data)
+        if argument.kind == "sampler":
+            normalised, addressing, linear = argument.sampler
+            return cl.Sampler(self.context, normalised, 0x1130 + ADDRESSING.index(addressing), 0x1140 + linear)
+        if argument.kind == "local":
+            return cl.LocalMemory(data.nbytes)
+        return cl.Buffer(self.context, flags, hostbuf=data) if argument.kind == "buffer" else data.tobytes()
+
+    def run(self, launch: Launch) -> tuple[list[Any], list[float]]:
+        """The buffers and images after the first run, and the milliseconds of each further one."""
+        cl, objects, results = self.cl, [self.upload(argument) for argument in launch.arguments], []
+        kernel = cl._cl.Kernel(self.program, launch.kernel)
+        for index, value in enumerate(objects):
+            kernel.set_arg(index, value)
+
+        def enqueue() -> Any:
+            return cl.enqueue_nd_range_kernel(self.queue, kernel, launch.size, launch.group, launch.offset or None)
+
+        enqueue().wait()
+        for argument, value in zip(launch.arguments, objects):
+            if argument.kind in ("buffer", "image"):
+                results.append(np.empty_like(argument.data))
+                shape = argument.data.shape[-2::-1]
+                region = {"origin": (0,) * len(shape), "region": shape} if argument.kind == "image" else {}
+                cl.enqueue_copy(self.queue, results[-1], value, **region)
+        events = [enqueue() for _ in range(launch.repeats)]
+        self.queue.finish()
+        return results, [(event.profile.end - event.profile.start) / 1e6 for event in events]
+
+
+class RoundTrip(OpenCl):
+    def load(self, path: Path, options: list[str]) -> None:
+        self.source, self.names = to_cuda(path, options)
+        self.programs: dict[tuple[str, ...], Any] = {}
+
+    def run(self, launch: Launch) -> tuple[list[Any], list[float]]:
+        macros = tuple(launch_macros(self.source, launch))
+        if any(argument.kind == "image" for argument in launch.arguments):
+            raise Refused("images do not survive the round trip")
+        if macros not in self.programs:
+            with tempfile.TemporaryDirectory() as scratch:
+                Path(scratch, "k.cu").write_text(self.source)
+                kport("cuda2cl", f"{scratch}/k.cu", *macros)
+                self.programs[macros] = self.build(Path(scratch, "k.cl").read_text(), [])
+        self.program = self.programs[macros]
+        arguments, shared = carve(launch.arguments)
+        arguments += [Argument("local", np.empty(shared, "u1"))] * (shared > 0)
+        return super().run(Launch(self.names[launch.kernel], arguments, launch.size, launch.block()))
+
+
+class Cuda:
+    def __init__(self) -> None:
+        import cupy
+
+        self.cupy, self.arch = cupy, f"-arch=sm_{cupy.cuda.Device().compute_capability}"
+        self.name = cupy.cuda.runtime.getDeviceProperties(0)["name"].decode()
+
+    def load(self, path: Path, options: list[str]) -> None:
+        self.source, self.names = to_cuda(path, options)
+        self.modules: dict[tuple[str, ...], Any] = {}
+
+    def upload(self, argument: Argument) -> tuple[Any, Any]:
+        """The kernel's argument, and what owns its memory."""
+        if argument.kind == "buffer":
+            array = self.cupy.asarray(argument.data.view("u1"))
+            return array, array
+        if argument.kind == "sampler":
+            normalised, addressing, linear = argument.sampler
+            return np.int32(normalised + 2 * ADDRESSING.index(addressing) + (0x20 if linear else 0x10)), None
+        packed, owner = self.image(argument) if argument.kind == "image" else (argument.data.tobytes(), None)
+        return np.frombuffer(packed, np.dtype([("bytes", "u1", len(packed))])), owner
+
+    def image(self, argument: Argument) -> tuple[bytes, Any]:
+        runtime, textures, data = self.cupy.cuda.runtime, self.cupy.cuda.texture, argument.data
+        size, channels = data.shape[-2::-1], data.shape[-1]
+        bits = (8 * data.itemsize * (index < channels) for index in range(4))
+        array = textures.CUDAarray(textures.ChannelFormatDescriptor(*bits, "iuf".index(data.dtype.kind)), *size, flags=runtime.cudaArraySurfaceLoadStore)
+        array.copy_from(data.reshape(*data.shape[:-2], -1))
+        resource = textures.ResourceDescriptor(runtime.cudaResourceTypeArray, cuArr=array)
+        description = textures.TextureDescriptor([runtime.cudaAddressModeClamp] * 3, 0, int("NORM" in argument.data_type), normalizedCoords=0)
+        texture, surface = textures.TextureObject(resource, description), textures.SurfaceObject(resource)
+        layout = (*size, 1, 1, 1)[:4] + (ORDERS[argument.order][0], DATA_TYPES[argument.data_type][0])
+        return struct.pack("QQ6i", texture.ptr, surface.ptr, *layout), (array, texture, surface)
+
+    def run(self, launch: Launch) -> tuple[list[Any], list[float]]:
+        cuda, macros = self.cupy.cuda, tuple(launch_macros(self.source, launch))
+        if macros not in self.modules:
+            self.modules[macros] = cuda.Module()
+            self.modules[macros].load(nvrtc(self.source, [self.arch, *macros]))
+        kernel, (arguments, shared) = self.modules[macros].get_function(self.names[launch.kernel]), carve(launch.arguments)
+        uploaded, block, results = [self.upload(argument) for argument in arguments], launch.block(), []
+        grid = tuple(size // group for size, group in zip(launch.size, block))
+
+        def enqueue() -> Any:
+            kernel(grid, tuple(block), tuple(value for value, _ in uploaded), shared)
+            event = cuda.Event()
+            event.record()
+            return event
+
+        enqueue().synchronize()
+        for argument, (_, owner) in zip(arguments, uploaded):
+            if argument.kind == "buffer":
+                results.append(owner.get().view(argument.data.dtype))
+            elif argument.kind == "image":
+                results.append(np.empty_like(argument.data))
+                owner[0].copy_to(results[-1].reshape(*argument.data.shape[:-2], -1))
+        # Launches queue up, so the time between two events holds no latency of the host's.
+        events = [enqueue() for _ in range(launch.repeats + 1)] if launch.repeats else []
+        cuda.Device().synchronize()
+        return results, [cuda.get_elapsed_time(start, end) for start, end in zip(events, events[1:])]
+
+
+def open_device(name: str) -> Any:
+    """`cuda`, part of an OpenCL platform's name, or that after `round-trip:`."""
+    return Cuda() if name == "cuda" else RoundTrip(name[11:]) if name.startswith("round-trip:") else OpenCl(name)
