@@ -442,6 +442,8 @@ pub enum ExprKind {
     /// `__is_enum(T)` and its kin, on which `<type_traits>` is built.
     Trait(Symbol, Vec<TemplateArgument>),
     Expansion(Box<Expr>, Pattern),
+    /// GNU C's `({ … })`, in OpenCL alone.
+    Statements(Vec<Statement>),
     Fold(Box<Fold>),
     Lambda(Box<Lambda>),
     /// Valid in host code alone; the text names it.

@@ -71,6 +71,9 @@ impl Parser<'_> {
     }
 
     fn parenthesized(&mut self) -> Result<ExprKind> {
+        if self.is("{") && self.unit.is_opencl && self.in_block {
+            return self.block().map(ExprKind::Statements);
+        }
         if self.is("{") {
             return Err(self
                 .error("statement expressions are not supported")

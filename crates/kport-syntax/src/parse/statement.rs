@@ -22,7 +22,7 @@ impl Parser<'_> {
         Ok(Body { member_initializers, statements: self.block()? })
     }
 
-    fn block(&mut self) -> Result<Vec<Statement>> {
+    pub(super) fn block(&mut self) -> Result<Vec<Statement>> {
         self.scoped(|parser| {
             parser.enclosed("{", "}", |parser| {
                 let mut statements = Vec::new();

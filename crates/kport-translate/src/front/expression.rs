@@ -127,6 +127,7 @@ impl Front<'_> {
             Written::List(_)
             | Written::Designated(..)
             | Written::DesignatedIndex(..)
+            | Written::Statements(_)
             | Written::Expansion(..) => fail(at, "expected a single value"),
             Written::HostOnly(keyword) => refuse(
                 at,

@@ -134,6 +134,7 @@ impl Front<'_> {
 
     pub(super) fn declare_temporaries(&mut self, out: &mut Vec<Stmt>) {
         out.extend(self.frame.temporaries.drain(..).map(|id| Stmt::Declare(id, None)));
+        out.extend(self.opencl.hoisted.remove(&self.frame.id).unwrap_or_default());
     }
 
     /// Lowers statements in a scope of their own.

@@ -28,9 +28,19 @@ impl Front<'_> {
                 }
             }
             Written::Binary(op, left, right) => {
-                let (left, right) = (self.value(left)?, self.value(right)?);
+                let left = self.value(left)?;
+                let right = if op.is_logical() {
+                    self.conditionally(|front| front.value(right))?
+                } else {
+                    self.value(right)?
+                };
                 self.c_binary(*op, left, right, at)?
             }
+            Written::Comma(first, last) => {
+                let first = self.value(first)?.expr;
+                first.then(self.conditionally(|front| front.value(last).and_then(|last| front.decay(last)))?)
+            }
+            Written::Statements(statements) => self.statement_expression(statements, at)?,
             Written::Assign(op, target, source) => {
                 let (target, source) = (self.selection(target)?, self.value(source)?);
                 self.c_assignment(*op, target, source, at)?
@@ -148,8 +158,10 @@ impl Front<'_> {
         otherwise: &ast::Expr,
         at: At,
     ) -> Result<Expr> {
-        let mut operand = |written| self.value(written).and_then(|value| self.decay(value));
-        let (condition, then, otherwise) = (operand(condition)?, operand(then)?, operand(otherwise)?);
+        let operand = |front: &mut Self, written| front.value(written).and_then(|value| front.decay(value));
+        let condition = operand(self, condition)?;
+        let (then, otherwise) = self.conditionally(|front| (operand(front, then), operand(front, otherwise)));
+        let (then, otherwise) = (then?, otherwise?);
         if let Some(shape) = self.vector(&condition.ty) {
             return self.vector_choice(condition, then, otherwise, shape, at);
         }

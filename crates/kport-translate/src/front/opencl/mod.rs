@@ -9,6 +9,7 @@ mod expression;
 mod image;
 mod initialize;
 mod printf;
+mod statements;
 mod swizzle;
 mod table;
 mod variable;
@@ -28,6 +29,8 @@ const WARP_SIZE: u32 = 32;
 
 #[derive(Default)]
 pub struct State {
+    /// For each frame, the statement expressions that run before the statement in hand.
+    pub hoisted: HashMap<u32, Vec<kport_ir::Stmt>>,
     vectors: HashMap<Shape, RecordId>,
     /// By name, spelling and types, the result's first.
     builtins: HashMap<(String, String, Vec<Type>), FunctionId>,
