@@ -58,12 +58,15 @@ def kport(*arguments: Any) -> None:
         raise Refused(done.stderr.partition("\n")[0])
 
 
+def new_names(manifest: Path) -> dict[str, str]:
+    return {kernel["source_name"].rpartition("::")[2]: kernel["name"] for kernel in json.loads(manifest.read_text())["kernels"]}
+
+
 def to_cuda(path: Path, options: list[str]) -> tuple[str, dict[str, str]]:
     """The translation, and the new name of each kernel."""
     with tempfile.TemporaryDirectory() as scratch:
         kport("cl2cuda", path, *options, "-o", f"{scratch}/k.cu", "--manifest")
-        kernels = json.loads(Path(scratch, "k.json").read_text())["kernels"]
-        return Path(scratch, "k.cu").read_text(), {kernel["source_name"]: kernel["name"] for kernel in kernels}
+        return Path(scratch, "k.cu").read_text(), new_names(Path(scratch, "k.json"))
 
 
 def nvrtc(source: str, options: list[str], output: str = "CUBIN") -> bytes:
@@ -143,9 +146,10 @@ class OpenCl:
         for argument, value in zip(launch.arguments, objects):
             if argument.kind in ("buffer", "image"):
                 results.append(np.empty_like(argument.data))
-                shape = argument.data.shape[-2::-1]
-                region = {"origin": (0,) * len(shape), "region": shape} if argument.kind == "image" else {}
-                cl.enqueue_copy(self.queue, results[-1], value, **region)
+                if argument.kind == "image":
+                    cl._cl._enqueue_read_image(self.queue, value, (0, 0, 0), (*argument.data.shape[-2::-1], 1, 1)[:3], results[-1])
+                else:
+                    cl.enqueue_copy(self.queue, results[-1], value)
         events = [enqueue() for _ in range(launch.repeats)]
         self.queue.finish()
         return results, [(event.profile.end - event.profile.start) / 1e6 for event in events]
@@ -163,12 +167,13 @@ class RoundTrip(OpenCl):
         if macros not in self.programs:
             with tempfile.TemporaryDirectory() as scratch:
                 Path(scratch, "k.cu").write_text(self.source)
-                kport("cuda2cl", f"{scratch}/k.cu", *macros)
+                kport("cuda2cl", f"{scratch}/k.cu", *macros, "--manifest")
                 self.programs[macros] = self.build(Path(scratch, "k.cl").read_text(), [])
+                self.final_names = new_names(Path(scratch, "k.json"))
         self.program = self.programs[macros]
         arguments, shared = carve(launch.arguments)
         arguments += [Argument("local", np.empty(shared, "u1"))] * (shared > 0)
-        return super().run(Launch(self.names[launch.kernel], arguments, launch.size, launch.block()))
+        return super().run(Launch(self.final_names[self.names[launch.kernel]], arguments, launch.size, launch.block()))
 
 
 class Cuda:

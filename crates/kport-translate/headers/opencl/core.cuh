@@ -3,6 +3,18 @@
 
 typedef unsigned long long kp_ulong;
 
+#ifdef __CUDACC_RTC__
+constexpr float kp_infinity = __builtin_bit_cast(float, 0x7f800000);
+#else
+constexpr float kp_infinity = __builtin_huge_valf();
+#endif
+
+#ifdef __CUDACC_RTC__
+constexpr float kp_not_a_number = __builtin_bit_cast(float, 0x7fc00000);
+#else
+constexpr float kp_not_a_number = __builtin_nanf("");
+#endif
+
 // OpenCL's half, without cuda_fp16.h, which NVRTC lacks. It computes in float, and rounds after each operation.
 struct kp_half {
     unsigned short bits;

@@ -52,7 +52,7 @@ struct kp_sum {
 struct kp_least {
     template <class Num> __device__ static Num of(Num a, Num b) { return b < a || a != a ? b : a; }
     template <class Num> __device__ static Num identity() {
-        if constexpr ((Num)0.5f != 0) return __builtin_huge_valf();
+        if constexpr ((Num)0.5f != 0) return kp_infinity;
         else return kp_highest<Num>();
     }
 };
@@ -60,7 +60,7 @@ struct kp_least {
 struct kp_greatest {
     template <class Num> __device__ static Num of(Num a, Num b) { return b > a || a != a ? b : a; }
     template <class Num> __device__ static Num identity() {
-        if constexpr ((Num)0.5f != 0) return -__builtin_huge_valf();
+        if constexpr ((Num)0.5f != 0) return -kp_infinity;
         else return kp_lowest<Num>();
     }
 };

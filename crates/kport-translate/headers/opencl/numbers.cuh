@@ -31,7 +31,7 @@ template <class Num> __device__ Num kp_minmag(Num x, Num y) { return fabs(x) < f
 
 template <class Num> __device__ Num kp_powr(Num x, Num y) {
     bool undefined = !(x >= 0) || y != y || (y == 0 && (x == 0 || isinf(x))) || (x == 1 && isinf(y));
-    return undefined ? (Num)__builtin_nanf("") : pow(fabs(x), y);
+    return undefined ? (Num)kp_not_a_number : pow(fabs(x), y);
 }
 
 // The sign is set apart because a large n is not exact as a float.
@@ -43,7 +43,7 @@ template <class Num> __device__ Num kp_pown(Num x, int n) {
 
 // One Newton step repairs the rounding of 1 / n.
 template <class Num> __device__ Num kp_rootn(Num x, int n) {
-    if (n == 0 || (x < 0 && n % 2 == 0)) return (Num)__builtin_nanf("");
+    if (n == 0 || (x < 0 && n % 2 == 0)) return (Num)kp_not_a_number;
     double magnitude = fabs((double)x), root = pow(magnitude, 1.0 / n);
     if constexpr (sizeof(Num) == 8) {
         double ratio = magnitude / pow(root, (double)n);

@@ -26,10 +26,7 @@ impl Printer<'_> {
                     if *value < 0.0 { "-" } else { "" },
                     if self.module.size_of(&expr.ty) == 4 { "" } else { "(double)" },
                 );
-                format!(
-                    "{sign}{single}{}",
-                    if value.is_nan() { "__builtin_nanf(\"\")" } else { "__builtin_huge_valf()" }
-                )
+                format!("{sign}{single}{}", if value.is_nan() { "kp_not_a_number" } else { "kp_infinity" })
             }
             ExprKind::Null => "nullptr".into(),
             ExprKind::String(bytes) => format!("(const signed char *){}", quote(bytes)),

@@ -102,8 +102,12 @@ impl Front<'_> {
             .iter()
             .zip(&types)
             .map(|(argument, ty)| self.convert(Value::prvalue(argument.clone()).into(), ty));
-        let arguments = arguments.collect::<Result<_>>()?;
-        Ok(Some(self.row_call(name, row, shape, suffixes.rounding, arguments, at)))
+        let (mut arguments, mut steps) = (arguments.collect::<Result<Vec<_>>>()?, Vec::new());
+        if !row.spelling.contains("$0") {
+            // CUDA has no use for a barrier's flags.
+            steps.extend(arguments.drain(..).filter(|unused| !unused.is_pure(&self.module)));
+        }
+        Ok(Some(sequence(steps, self.row_call(name, row, shape, suffixes.rounding, arguments, at))))
     }
 
     pub(super) fn no_overload(&self, name: &str, arguments: &[Expr], at: At) -> Box<Diagnostic> {

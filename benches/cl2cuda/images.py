@@ -1,0 +1,75 @@
+#!/usr/bin/env python3
+"""Reads and writes images of each format with each sampler, on NVIDIA's OpenCL and translated on CUDA, and compares."""
+
+import itertools
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+from devices import ADDRESSING, DATA_TYPES, ORDERS, Argument, Launch, open_device
+
+SOURCE = """
+#pragma OPENCL EXTENSION cl_khr_3d_image_writes : enable
+#define KERNELS(name, image, suffix, lane, lanes) \\
+    kernel void read_##name(global float4 *out, read_only image in, sampler_t sampler, global const float4 *at, int whole) { \\
+        float4 place = at[get_global_id(0)]; \\
+        out[get_global_id(0)] = convert_float4(whole ? read_image##suffix(in, sampler, convert_int4_rtn(place).lanes) \\
+                                                     : read_image##suffix(in, sampler, place.lanes)); \\
+    } \\
+    kernel void write_##name(write_only image out, global const float4 *colours) { \\
+        int i = get_global_id(0); \\
+        write_image##suffix(out, (int4)(i % 8, i / 8 % 4, i / 32, 0).lanes, convert_##lane(colours[i])); \\
+    }
+KERNELS(f1, image1d_t, f, float4, x) KERNELS(f2, image2d_t, f, float4, xy) KERNELS(f3, image3d_t, f, float4, xyzw)
+KERNELS(i2, image2d_t, i, int4, xy) KERNELS(u2, image2d_t, ui, uint4, xy)
+"""
+
+
+def launches() -> Iterator[tuple[str, Launch]]:
+    random = np.random.default_rng(1)
+    formats = [(2, order, data_type) for order in ("R", "RG", "RGBA") for data_type in DATA_TYPES]
+    formats += [(2, "BGRA", "UNORM_INT8"), (2, "A", "FLOAT"), (2, "RA", "FLOAT"), (1, "RGBA", "FLOAT"), (3, "RGBA", "FLOAT"), (3, "R", "UNORM_INT8")]
+    for axes, order, data_type in formats:
+        dtype, shape = np.dtype(DATA_TYPES[data_type][1]), (2, 4, 8)[3 - axes :]
+        lane = dtype.kind if "SIGNED" in data_type else "f"
+        texels = random.random((*shape, ORDERS[order][1])) * (1 if dtype.kind == "f" else 250) - (125 if dtype.kind == "i" else 0)
+        image, label = Argument("image", texels.astype(dtype), order, data_type), f"{axes}D {order} {data_type}"
+        colours = (random.random((64, 4)) * 2.4 - 1.2) * (1 if lane == "f" else 300 if dtype.itemsize == 1 else 70000)
+        colours = (abs(colours) if lane == "u" else colours).astype("f4")
+        yield f"write {label}", Launch(f"write_{lane}{axes}", [image, Argument("buffer", colours)], [int(np.prod(shape))])
+        for addressing, normalised, linear, whole in itertools.product(ADDRESSING[1:], *[(False, True)] * 3):
+            if whole and (normalised or linear) or linear and lane != "f" or "REPEAT" in addressing and not normalised:
+                continue
+            # The hardware filters with eight bits of the fraction, so the points need no more.
+            points = (random.integers(-256, 512, (64, 4)) * 2 + 1) / 512 * (1 if normalised else np.array([8, 4, 2, 1]))
+            arguments = [Argument("buffer", np.zeros(256, "f4")), image, Argument("sampler", sampler=(normalised, addressing, linear))]
+            arguments += [Argument("buffer", points.astype("f4")), Argument("value", np.array([whole], "i4"))]
+            yield f"read {label} {addressing} {normalised=} {linear=} {whole=}", Launch(f"read_{lane}{axes}", arguments, [64])
+
+
+def main() -> None:
+    devices = [open_device(name) for name in (sys.argv[1:] or ["NVIDIA", "cuda"])]
+    with tempfile.TemporaryDirectory() as scratch:
+        Path(scratch, "images.cl").write_text(SOURCE)
+        for device in devices:
+            device.load(Path(scratch, "images.cl"), [])
+    agreed = total = 0
+    for label, launch in launches():
+        try:
+            wanted = devices[0].run(launch)[0][0].astype("f8")
+        except devices[0].cl.Error:
+            continue  # a format that the driver lacks
+        error = np.abs(devices[1].run(launch)[0][0].astype("f8") - wanted).max()
+        # A write may round either way to a normalised integer or a half.
+        allowed = 0.01 if "linear=True" in label else 1 if label.startswith("write") and "NORM" in label else 1e-3 if "HALF" in label else 1e-6
+        agreed, total = agreed + (error <= allowed), total + 1
+        if not error <= allowed:
+            print(f"{label}: differs by {error}")
+    print(f"{agreed} of {total} agree")
+    sys.exit(agreed != total)
+
+
+if __name__ == "__main__":
+    main()
