@@ -18,6 +18,11 @@ n = "n"
 
 [work]
 bytes = "8 * n * n"
+
+[split]
+rows = "n"
+group_rows = "BLOCK_Y * ROWS"
+buffers = { out = "n", in = { row = "n", halo = 1 } }
 */
 
 // The sum of three pixels along a row; the image's edge repeats outwards.

@@ -6,7 +6,7 @@ use crate::{
     variant,
 };
 use ktune_db::{Api, Contents, Trial, Winner, content_hash};
-use ktune_runtime::internal::Index;
+use ktune_runtime::internal::{Index, write_bundle};
 use std::{
     collections::{BTreeMap, BTreeSet},
     fs,
@@ -69,6 +69,12 @@ pub fn collect(builder: &Builder) -> Result<Collection, Error> {
         collection.kernels.push(kernel);
     }
     Ok(collection)
+}
+
+/// A bundle of one variant at its own size, for `ktune run`.
+pub fn bundle_of(winner: &Winner) -> Result<Vec<u8>, Error> {
+    let kernel = Collection::default().kernel(&Builder::new(""), vec![winner], &[])?;
+    Ok(write_bundle(&kernel.index, &kernel.blobs))
 }
 
 /// The database's own messages speak of `--db`, which a build script does not have.

@@ -14,6 +14,7 @@ mod expression;
 mod portability;
 mod rust;
 mod signature;
+mod sizing;
 #[cfg(test)]
 mod tests;
 mod variant;
@@ -110,6 +111,6 @@ impl std::error::Error for Error {}
 /// For `ktune embed`. It may change in any release.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::collect::{Collection, Kernel, collect};
+    pub use crate::collect::{Collection, Kernel, bundle_of, collect};
     pub use crate::signature::{Element, Parameter, Passing, identifier, unique_names};
 }

@@ -11,7 +11,9 @@ use std::path::Path;
 const RESERVED: &str = "as async await break const continue crate dyn else enum extern false fn \
     for gen if impl in let loop match mod move mut pub ref return self Self static struct super \
     trait true try type unsafe use where while abstract become box do final macro override priv \
-    typeof unsized virtual yield None Some Ok Err BUNDLE OpenCl Cuda Size queue stream rt";
+    typeof unsized virtual yield None Some Ok Err BUNDLE OpenCl Cuda Split Size queue stream rt";
+
+const LINE: &str = "\n                ";
 
 /// The code, under `file_name`, and the bundles that it includes.
 pub fn files(kernels: &[Kernel], file_name: &str) -> Vec<(String, Vec<u8>)> {
@@ -24,7 +26,15 @@ pub fn files(kernels: &[Kernel], file_name: &str) -> Vec<(String, Vec<u8>)> {
         let each_size = |form: fn(&String) -> String| sizes.iter().map(form).collect::<String>();
         let [opencl, cuda] = [opencl(&kernel.opencl_parameters), cuda(&kernel.cuda_parameters)];
         let bundle_name = Path::new(&bundle).file_name().unwrap_or_default().to_string_lossy();
+        let (split, can_split) = (
+            split(&kernel.opencl_parameters),
+            kernel.index.variants.iter().any(|variant| variant.split.is_some()),
+        );
         let holes = [
+            ("@split@", if can_split { include_str!("split.rs.in") } else { "" }.into()),
+            ("@split_generics@", split.generics),
+            ("@split_parameters@", split.parameters),
+            ("@split_arguments@", split.arguments),
             ("@module@", module),
             ("@size_fields@", each_size(|name| format!("\n        pub {name}: usize,"))),
             ("@sizes@", each_size(|name| format!("size.{name}, "))),
@@ -58,7 +68,6 @@ struct Launch {
 /// `buffer` gives a buffer's type and an expression for its handle and length, from its name,
 /// its element type and whether it is constant.
 fn launch(parameters: &[Parameter], buffer: fn(&str, &str, bool) -> (String, String)) -> Launch {
-    const LINE: &str = "\n                ";
     let mut launch = Launch::default();
     let names = unique_names(parameters.iter().map(|parameter| &parameter.name), RESERVED);
     for (position, (parameter, name)) in parameters.iter().zip(names).enumerate() {
@@ -102,4 +111,19 @@ fn cuda(parameters: &[Parameter]) -> Launch {
             format!("rt::cuda_buffer_mut({name}, stream)"),
         ),
     })
+}
+
+/// The same parameters, with slices for buffers.
+fn split(parameters: &[Parameter]) -> Launch {
+    let slices = launch(parameters, |_, element, is_const| {
+        (format!("&{}[{element}]", if is_const { "" } else { "mut " }), String::new())
+    });
+    let names = unique_names(parameters.iter().map(|parameter| &parameter.name), RESERVED);
+    let arguments = parameters.iter().zip(names).map(|(parameter, name)| match parameter.passing {
+        Passing::Buffer { is_const: true } => format!("{LINE}    rt::Host::input({name}),"),
+        Passing::Buffer { is_const: false } => format!("{LINE}    rt::Host::output({name}),"),
+        Passing::Scalar => format!("{LINE}    rt::Host::value(&[{name}], {name} as f64),"),
+        Passing::Array(_) => format!("{LINE}    rt::Host::value(&{name}, 0.0),"),
+    });
+    Launch { generics: slices.generics.replace(',', ": Copy,"), arguments: arguments.collect(), ..slices }
 }

@@ -1,6 +1,6 @@
 //! The parameters of a launch function, in terms that every host language has.
 
-use ktune_db::{Api, Argument, ArgumentKind, Winner};
+use ktune_db::{Api, Argument, ArgumentKind, Launch, Origin, Winner};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Parameter {
@@ -65,13 +65,37 @@ impl Parameter {
     }
 }
 
+/// The name under which the application passes an argument; `None` if the runtime supplies it.
+pub fn passed_as<'a>(winner: &Winner, launch: &'a Launch, argument: &'a Argument) -> Option<&'a String> {
+    match launch.scalars.get(&argument.name) {
+        _ if argument.kind == ArgumentKind::Local => None,
+        Some(Origin::Shared(name)) => Some(name),
+        Some(Origin::Step(_)) => None,
+        None if winner.details.launches.len() == 1 && launch.scalars.is_empty() => Some(&argument.name),
+        None => argument.buffer.as_ref(),
+    }
+}
+
+/// The application's arguments. What a pipeline's steps share is passed once, where it first appears.
+pub fn passed(winner: &Winner) -> Vec<Argument> {
+    let mut passed: Vec<Argument> = Vec::new();
+    for launch in &winner.details.launches {
+        for argument in &launch.arguments {
+            let Some(name) = passed_as(winner, launch, argument) else { continue };
+            match passed.iter_mut().find(|known| known.name == *name) {
+                Some(known) => known.is_const &= argument.is_const,
+                None => passed.push(Argument { name: name.clone(), ..argument.clone() }),
+            }
+        }
+    }
+    passed
+}
+
 /// The signature that an API's winners share. An API with none borrows the other's, so that
 /// whether a program compiles does not depend on where it was tuned.
 pub fn of(winners: &[&Winner], api: Api) -> Result<Vec<Parameter>, String> {
-    let signature = |winner: &Winner| -> Vec<Parameter> {
-        let launches = winner.details.launches.iter();
-        launches.flat_map(|launch| &launch.arguments).filter_map(Parameter::of).collect()
-    };
+    let signature =
+        |winner: &Winner| -> Vec<Parameter> { passed(winner).iter().filter_map(Parameter::of).collect() };
     let mut own = winners.iter().filter(|winner| winner.device.api == api);
     let first = own.next().unwrap_or(&winners[0]);
     match own.find(|winner| signature(winner) != signature(first)) {

@@ -179,7 +179,7 @@ fn the_winner_that_travels_best_comes_first() {
     ];
     let collection = collect(&project(directory.path(), winners, trials)).unwrap();
     let variants = collection.kernels[0].index.variants.iter();
-    let order: Vec<_> = variants.map(|v| (v.local[0], v.misbehaved_on.len())).collect();
+    let order: Vec<_> = variants.map(|v| (v.launches[0].local[0], v.misbehaved_on.len())).collect();
     assert_eq!(order, [(16, 0), (8, 0), (32, 1)]);
 }
 
@@ -205,7 +205,7 @@ fn an_expression_that_disagrees_with_the_tuner_is_not_trusted() {
     tuned.details.launches[0].global_expressions[0] = "n // 2".into();
     let collection = collect(&project(directory.path(), vec![tuned], vec![])).unwrap();
     let variant = &collection.kernels[0].index.variants[0];
-    assert_eq!(variant.global[0].count(&[1024]), Some(256));
+    assert_eq!(variant.launches[0].global[0].count(&[1024]), Some(256));
     assert_eq!(variant.requirements[0].holds.value(&[2048]), Some(0.0));
     assert!(collection.warnings[0].contains("runs at n=1024 only"));
 }

@@ -16,7 +16,9 @@ pub use merge::Changes;
 pub use open::{Database, Error};
 pub use read::Filter;
 pub use records::{Api, Device, DeviceKind, Params, Problem, Size, Status, Trial};
-pub use winner::{Argument, ArgumentKind, Details, InputFile, InputRole, Launch, Winner};
+pub use winner::{
+    Argument, ArgumentKind, Count, Cut, Details, InputFile, InputRole, Launch, Origin, Split, Winner,
+};
 
 use std::time::{SystemTime, UNIX_EPOCH};
 

@@ -2,6 +2,7 @@
 
 use crate::{Device, Params, Problem, key_of};
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
 
 /// The best variant of one kernel at one size on one device.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -52,6 +53,38 @@ pub struct Details {
     pub bytes: Option<f64>,
     /// Hash of the trials that it beat. Empty while the search that chose it is unfinished.
     pub field: String,
+    /// How the launch is shared among devices, if the spec says.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub split: Option<Split>,
+}
+
+/// The work is a sequence of rows along one axis of the launch.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Split {
+    pub axis: usize,
+    pub rows: Count,
+    /// The rows that one work-group covers.
+    pub group_rows: Count,
+    pub cuts: Vec<Cut>,
+}
+
+/// A buffer that is a sequence of rows.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Cut {
+    /// Its name in the spec's `[args]`.
+    pub buffer: String,
+    pub element_bytes: u64,
+    /// In elements.
+    pub row: Count,
+    /// The rows before and after its own that a chunk reads.
+    pub halo: [Count; 2],
+}
+
+/// An expression like a [`Launch`]'s, and its value when tuned.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Count {
+    pub expression: String,
+    pub value: u64,
 }
 
 /// One kernel launch.
@@ -76,6 +109,18 @@ pub struct Launch {
     /// ends with a `Local` of this size.
     pub shared_bytes: u64,
     pub shared_expression: String,
+    /// In a pipeline, where each scalar parameter gets its value.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub scalars: BTreeMap<String, Origin>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Origin {
+    /// The argument or size of this name, which the steps share.
+    Shared(String),
+    /// An expression of the step's own, which gave these bytes when tuned.
+    Step(Vec<u8>),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

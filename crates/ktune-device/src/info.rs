@@ -32,11 +32,45 @@ pub struct DeviceInfo {
     pub extensions: Vec<String>,
     /// Whether the driver ends kernels that run for long; `None` if it does not tell.
     pub watchdog: Option<bool>,
+    /// Into how many sub-devices it can be divided evenly; 1 if it cannot.
+    pub max_sub_devices: u64,
+    /// Set for a sub-device, whose `index` is that of the whole.
+    pub part: Option<Part>,
+}
+
+/// One of `count` equal sub-devices.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Part {
+    pub index: usize,
+    pub count: usize,
+    name_of_whole: String,
 }
 
 impl DeviceInfo {
     pub fn is_cpu(&self) -> bool {
         self.identity.kind == DeviceKind::Cpu
+    }
+
+    /// `None` if it cannot be divided so. ktune-runtime gives sub-devices the same names.
+    pub fn parts(&self, count: usize) -> Option<Vec<DeviceInfo>> {
+        let compute_units = self.compute_units.checked_div(count as u64)?;
+        let part = |index| {
+            let name = format!("{} ({compute_units}-unit part)", self.identity.name);
+            let part = Some(Part { index, count, name_of_whole: self.identity.name.clone() });
+            DeviceInfo {
+                identity: Device { name, ..self.identity.clone() },
+                compute_units,
+                max_sub_devices: 1,
+                part,
+                ..self.clone()
+            }
+        };
+        (compute_units > 0 && (2..=self.max_sub_devices).contains(&(count as u64)))
+            .then(|| (0..count).map(part).collect())
+    }
+
+    pub fn name_of_whole(&self) -> &str {
+        self.part.as_ref().map_or(&self.identity.name, |part| &part.name_of_whole)
     }
 
     /// When in doubt, yes: the price is only that they are searched in turn.

@@ -48,14 +48,14 @@ impl Choice {
         Some(value)
     }
 
-    /// The launch's size in work-items (threads), also on CUDA.
+    /// The launch's size in work-items (threads), also on CUDA. A pipeline gives its first.
     pub fn global(&self) -> &[usize] {
-        &self.plan.global
+        &self.plan.launches[0].global
     }
 
     /// The work-group (block) size. It is empty if the driver chooses.
     pub fn local(&self) -> &[usize] {
-        &self.plan.local
+        &self.plan.launches[0].local
     }
 
     /// The least size of a buffer argument, which can depend on the variant.

@@ -24,10 +24,14 @@ mod format;
 mod opencl;
 mod plan;
 mod select;
+#[cfg(any(feature = "opencl", feature = "cuda"))]
+mod split;
 #[cfg(test)]
 mod tests;
 
 pub use choice::{Choice, Match};
+#[cfg(any(feature = "opencl", feature = "cuda"))]
+pub use split::{Device, Share};
 
 /// Why a kernel could not be loaded or launched.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -50,6 +54,8 @@ pub enum Error {
 /// For `ktune-build` and the code that it generates. It may change in any release.
 #[doc(hidden)]
 pub mod internal {
+    #[cfg(any(feature = "opencl", feature = "cuda"))]
+    pub use crate::split::{Engine, Host, Loaded, Shape, SplitKernel};
     pub use crate::{format::*, plan::Arg};
     #[cfg(feature = "cuda")]
     pub use {
@@ -85,5 +91,17 @@ macro_rules! if_cuda { ($($item:item)*) => { $($item)* }; }
 #[macro_export]
 #[cfg(not(feature = "cuda"))]
 macro_rules! if_cuda {
+    ($($item:item)*) => {};
+}
+
+#[doc(hidden)]
+#[macro_export]
+#[cfg(any(feature = "opencl", feature = "cuda"))]
+macro_rules! if_either { ($($item:item)*) => { $($item)* }; }
+
+#[doc(hidden)]
+#[macro_export]
+#[cfg(not(any(feature = "opencl", feature = "cuda")))]
+macro_rules! if_either {
     ($($item:item)*) => {};
 }

@@ -3,8 +3,9 @@
 use crate::{
     Choice, Error,
     format::{Api, Identity, Variant},
-    plan::{Arg, Plan, Setting},
+    plan::{self, Arg, Launch, Plan, Value},
     select::{self, Code},
+    split::Shape,
 };
 use opencl3::{
     command_queue::CommandQueue,
@@ -16,14 +17,15 @@ use opencl3::{
     memory::{Buffer, ClMem},
     platform::Platform,
     program::Program,
-    types::{cl_device_id, cl_mem},
+    types::{cl_device_id, cl_event, cl_mem},
 };
-use std::ptr;
+use std::{ops::Range, ptr};
 
 /// Not `Sync`, because OpenCL keeps a launch's arguments in the kernel object.
 #[derive(Debug)]
 pub struct OpenClKernel {
-    kernel: Kernel,
+    /// One for each launch.
+    kernels: Vec<Kernel>,
     pub choice: Choice,
 }
 
@@ -39,39 +41,76 @@ impl OpenClKernel {
         }
         let device = Device::new(device);
         let identity = identify(device).map_err(failed("asking what the device is"))?;
-        let (kernel, choice) = select::load(bundle, &identity, size, |variant, plan, code| {
-            let kernel = build(context, device, variant, code)?;
-            let misfit = misfit(&kernel, device, &identity, plan).map_err(|error| error.to_string())?;
-            misfit.map_or(Ok(kernel), Err)
-        })?;
-        Ok(OpenClKernel { kernel, choice })
+        let (kernels, choice) = select::load(bundle, &identity, size, builder(context, device, &identity))?;
+        Ok(OpenClKernel { kernels, choice })
     }
 
+    pub(crate) fn load_split(
+        bundle: &[u8],
+        context: &Context,
+        device: Device,
+        size: &[usize],
+    ) -> Result<(Self, Shape), Error> {
+        let identity = identify(device).map_err(failed("asking what the device is"))?;
+        let ((kernels, shape), choice) =
+            select::load_split(bundle, &identity, size, builder(context, device, &identity))?;
+        Ok((OpenClKernel { kernels, choice }, shape))
+    }
+
+    /// A pipeline's launches wait for each other, also in an out-of-order queue. The event is the last one's.
+    ///
     /// # Safety
     /// The arguments must have the kernel's types, and the kernel must stay inside its buffers.
     pub unsafe fn launch(&self, queue: &CommandQueue, arguments: &[Arg]) -> Result<Event, Error> {
-        let plan = &self.choice.plan;
-        plan.check(&self.choice.kernel, arguments)?;
-        let passed = (0..).zip(&plan.settings).filter(|(_, s)| !matches!(s, Setting::Local { .. }));
-        for ((index, _), argument) in passed.zip(arguments) {
-            // SAFETY: an `Arg` borrows `size` bytes at `pointer`.
-            unsafe { set_kernel_arg(self.kernel.get(), index, argument.size, argument.pointer) }
+        let Choice { kernel, plan, .. } = &self.choice;
+        plan::check(kernel, &plan.settings, arguments.iter().map(|argument| argument.measure))?;
+        // SAFETY: the caller vouches for it.
+        let launch = |step: usize, after: &[cl_event]| unsafe {
+            self.enqueue(step, queue, arguments, &plan.launches[step].global, None, after)
+        };
+        (1..self.kernels.len()).try_fold(launch(0, &[])?, |event, step| launch(step, &[event.get()]))
+    }
+
+    /// # Safety
+    /// As for `launch`, and the arguments must have been checked.
+    pub(crate) unsafe fn launch_groups(
+        &self,
+        queue: &CommandQueue,
+        arguments: &[Arg],
+        axis: usize,
+        groups: Range<usize>,
+    ) -> Result<Event, Error> {
+        let launch = &self.choice.plan.launches[0];
+        let (mut global, mut offset) = (launch.global.clone(), [0; 3]);
+        (global[axis], offset[axis]) = (groups.len() * launch.local[axis], groups.start * launch.local[axis]);
+        // SAFETY: the caller vouches for it.
+        unsafe { self.enqueue(0, queue, arguments, &global, Some(&offset), &[]) }
+    }
+
+    unsafe fn enqueue(
+        &self,
+        step: usize,
+        queue: &CommandQueue,
+        arguments: &[Arg],
+        global: &[usize],
+        offset: Option<&[usize; 3]>,
+        after: &[cl_event],
+    ) -> Result<Event, Error> {
+        let (kernel, launch) = (self.kernels[step].get(), &self.choice.plan.launches[step]);
+        for (index, value) in (0..).zip(&launch.values) {
+            if let Value::Passed(argument) = *value {
+                // SAFETY: an `Arg` borrows `size` bytes at `pointer`.
+                unsafe {
+                    set_kernel_arg(kernel, index, arguments[argument].size, arguments[argument].pointer)
+                }
                 .map_err(|code| failed("setting an argument")(ClError(code)))?;
+            }
         }
-        let local = if plan.local.is_empty() { ptr::null() } else { plan.local.as_ptr() };
-        let (kernel, global) = (self.kernel.get(), &plan.global);
+        let local = if launch.local.is_empty() { ptr::null() } else { launch.local.as_ptr() };
+        let (axes, offset) = (global.len() as u32, offset.map_or(ptr::null(), |offset| offset.as_ptr()));
         // SAFETY: a plan's `local` is empty or as long as `global`; the caller vouches for the rest.
-        unsafe {
-            queue.enqueue_nd_range_kernel(
-                kernel,
-                global.len() as u32,
-                ptr::null(),
-                global.as_ptr(),
-                local,
-                &[],
-            )
-        }
-        .map_err(failed("the launch"))
+        unsafe { queue.enqueue_nd_range_kernel(kernel, axes, offset, global.as_ptr(), local, after) }
+            .map_err(failed("the launch"))
     }
 }
 
@@ -84,9 +123,25 @@ fn failed(action: &'static str) -> impl Fn(ClError) -> Error {
     move |error| Error::Driver(format!("OpenCL: {action} failed with {error}"))
 }
 
-fn build(context: &Context, device: Device, variant: &Variant, code: Code) -> Result<Kernel, String> {
+fn builder(
+    context: &Context,
+    device: Device,
+    identity: &Identity,
+) -> impl Fn(&Variant, &Plan, Code) -> Result<Vec<Kernel>, String> {
+    move |variant, plan, code| {
+        let kernels = build(context, device, variant, code)?;
+        for (kernel, launch) in kernels.iter().zip(&plan.launches) {
+            misfit(kernel, device, identity, launch)
+                .map_err(|error| error.to_string())?
+                .map_or(Ok(()), Err)?;
+        }
+        Ok(kernels)
+    }
+}
+
+fn build(context: &Context, device: Device, variant: &Variant, code: Code) -> Result<Vec<Kernel>, String> {
     let options = variant.options.join(" ");
-    if options.contains('\0') || variant.entry.contains('\0') {
+    if options.contains('\0') || variant.launches.iter().any(|launch| launch.entry.contains('\0')) {
         return Err("its name or options hold a NUL".into());
     }
     let refused = |error: ClError| format!("the driver refused it with {error}");
@@ -100,22 +155,30 @@ fn build(context: &Context, device: Device, variant: &Variant, code: Code) -> Re
         let log = program.get_build_log(device.id()).unwrap_or_default();
         return Err(format!("{}\n{log}", refused(error)).trim_end().into());
     }
-    Kernel::create(&program, &variant.entry).map_err(refused)
+    variant.launches.iter().map(|launch| Kernel::create(&program, &launch.entry).map_err(refused)).collect()
 }
 
-/// Sets the `__local` arguments, which never change, and says which limit the launch exceeds.
+/// Sets the arguments that never change, and says which limit the launch exceeds.
 fn misfit(
     kernel: &Kernel,
     device: Device,
     identity: &Identity,
-    plan: &Plan,
+    launch: &Launch,
 ) -> Result<Option<String>, ClError> {
     let mut local_arguments = 0u64;
-    for (index, setting) in (0..).zip(&plan.settings) {
-        if let Setting::Local { bytes } = *setting {
-            local_arguments = local_arguments.saturating_add(bytes as u64);
-            // SAFETY: no memory is passed. A size of 0 is an error, even if nothing uses it.
-            unsafe { kernel.set_arg_local_buffer(index, bytes.max(1)) }?;
+    for (index, value) in (0..).zip(&launch.values) {
+        match *value {
+            Value::Local(bytes) => {
+                local_arguments = local_arguments.saturating_add(bytes as u64);
+                // SAFETY: no memory is passed. A size of 0 is an error, even if nothing uses it.
+                unsafe { kernel.set_arg_local_buffer(index, bytes.max(1)) }?;
+            }
+            Value::Bytes(ref bytes) => {
+                // SAFETY: the driver copies the bytes before it returns.
+                unsafe { set_kernel_arg(kernel.get(), index, bytes.len(), bytes.as_ptr().cast()) }
+                    .map_err(ClError)?;
+            }
+            Value::Passed(_) => {}
         }
     }
     let needed = kernel.get_local_mem_size(device.id())?.max(local_arguments);
@@ -130,15 +193,18 @@ fn misfit(
         "nvidia" => device.max_work_group_size()?,
         _ => kernel.get_work_group_size(device.id())?,
     };
-    let too_long = plan.local.iter().zip(device.max_work_item_sizes()?).any(|(&n, most)| n > most);
-    let items = plan.local.iter().fold(1usize, |items, &n| items.saturating_mul(n));
+    let too_long = launch.local.iter().zip(device.max_work_item_sizes()?).any(|(&n, most)| n > most);
+    let items = launch.local.iter().fold(1usize, |items, &n| items.saturating_mul(n));
     Ok((too_long || items > most)
-        .then(|| format!("its work-group {:?} is too large for the device", plan.local)))
+        .then(|| format!("its work-group {:?} is too large for the device", launch.local)))
 }
 
 /// Must agree with the identity that the tuner stores.
-fn identify(device: Device) -> Result<Identity, ClError> {
-    let name = device.name()?.trim().to_owned();
+pub(crate) fn identify(device: Device) -> Result<Identity, ClError> {
+    let mut name = device.name()?.trim().to_owned();
+    if device.parent_device().is_ok_and(|parent| !parent.is_null()) {
+        name += &format!(" ({}-unit part)", device.max_compute_units()?);
+    }
     let vendor = vendor_word(device.vendor()?.trim().to_lowercase());
     let kind = match device.dev_type()? {
         bits if bits & CL_DEVICE_TYPE_CPU != 0 => "cpu",

@@ -16,6 +16,32 @@ pub fn load<T>(
     bundle: &[u8],
     device: &Identity,
     size: &[usize],
+    build: impl FnMut(&Variant, &Plan, Code) -> Result<T, String>,
+) -> Result<(T, Choice), Error> {
+    first_accepted(bundle, device, size, true, build)
+}
+
+/// The same for launches on parts of the range, which need an addition to the source.
+#[cfg(any(feature = "opencl", feature = "cuda"))]
+pub fn load_split<T>(
+    bundle: &[u8],
+    device: &Identity,
+    size: &[usize],
+    mut build: impl FnMut(&Variant, &Plan, Code) -> Result<T, String>,
+) -> Result<((T, crate::split::Shape), Choice), Error> {
+    first_accepted(bundle, device, size, false, |variant, plan, code| {
+        let Code::Source(source) = code else { return Err("a binary cannot be split".into()) };
+        let shape = crate::split::Shape::new(variant, plan)?;
+        let source = crate::split::with_true_ids(source, device.api, &shape, &plan.launches[0])?;
+        Ok((build(variant, plan, Code::Source(&source))?, shape))
+    })
+}
+
+fn first_accepted<T>(
+    bundle: &[u8],
+    device: &Identity,
+    size: &[usize],
+    takes_binaries: bool,
     mut build: impl FnMut(&Variant, &Plan, Code) -> Result<T, String>,
 ) -> Result<(T, Choice), Error> {
     let (index, blobs) = read_bundle(bundle)?;
@@ -33,7 +59,7 @@ pub fn load<T>(
         let binary = variant.binary.of(blobs).map(Code::Binary);
         let source = variant.source.of(blobs).and_then(|bytes| str::from_utf8(bytes).ok());
         let attempts = [(true, binary), (false, source.map(Code::Source))];
-        let skipped = usize::from(!binary_suits(variant, device, matched));
+        let skipped = usize::from(!takes_binaries || !binary_suits(variant, device, matched));
         for (is_from_binary, code) in attempts.into_iter().skip(skipped) {
             let form = if is_from_binary { "binary" } else { "source" };
             match code.ok_or_else(|| "it is damaged".into()).and_then(|code| build(variant, &plan, code)) {

@@ -1,7 +1,7 @@
 use crate::{
     Choice, Error, Match,
     format::*,
-    plan::Arg,
+    plan::{self, Value},
     select::{self, Code},
 };
 
@@ -27,12 +27,15 @@ fn variant(tag: &str, device: Identity, size: i64) -> Variant {
         device,
         size: vec![size],
         params: vec![("TAG".into(), tag.into())],
-        global: vec![n()],
-        local: vec![8],
-        shared_bytes: Formula::constant(0.0),
+        launches: vec![Launch {
+            global: vec![n()],
+            local: vec![8],
+            shared_bytes: Formula::constant(0.0),
+            bindings: vec![Binding::Passed(0), Binding::Local(Formula::constant(32.0)), Binding::Passed(1)],
+            ..Launch::default()
+        }],
         slots: vec![
             Slot::Buffer { name: "out".into(), bytes: n().apply(Operator::Multiply, Formula::constant(4.0)) },
-            Slot::Local { bytes: Formula::constant(32.0) },
             Slot::Scalar { name: "n".into(), expected: Some(n()) },
         ],
         ..Variant::default()
@@ -130,7 +133,7 @@ fn a_variant_that_misbehaved_stays_on_its_own_device() {
 #[test]
 fn a_short_buffer_and_a_contradictory_size_are_refused() {
     let plan = choose(&bundle(vec![variant("a", h100(), 64)]), &h100(), 64).unwrap().plan;
-    let check = |bytes, n| plan.check("k", &[Arg::new(&0, bytes), Arg::new(&0, n)]);
+    let check = |bytes, n| plan::check("k", &plan.settings, [bytes, n].into_iter());
     assert_eq!(check(256.0, 64.0), Ok(()));
     assert!(check(255.0, 64.0).unwrap_err().to_string().contains("`out` holds 255 bytes"));
     assert!(check(256.0, 65.0).unwrap_err().to_string().contains("`n` is 65, and must be 64"));
@@ -158,4 +161,16 @@ fn a_bundle_of_format_1_still_loads() {
     let bundle = include_bytes!("../fixtures/format-1.ktune");
     let choice = choose(bundle, &h100(), 100).unwrap();
     assert_eq!((choice.param("TAG"), choice.global()), (Some("a"), &[104][..]));
+    assert_eq!(choice.plan.launches[0].values, [Value::Passed(0), Value::Local(32), Value::Passed(1)]);
+}
+
+#[test]
+fn a_computed_argument_must_fit_its_type() {
+    assert_eq!(Number::Signed(2).encode(-2.0), Some(vec![254, 255]));
+    assert_eq!(Number::Unsigned(1).encode(255.0), Some(vec![255]));
+    assert_eq!(Number::Real(4).encode(0.1), Some(0.1f32.to_le_bytes().into()));
+    for (number, value) in [(Number::Signed(1), 128.0), (Number::Unsigned(4), -1.0), (Number::Signed(4), 0.5)]
+    {
+        assert_eq!(number.encode(value), None);
+    }
 }

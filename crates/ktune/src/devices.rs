@@ -50,9 +50,49 @@ impl Found {
     }
 }
 
+/// What follows a selector's `/`: `N` for N equal sub-devices, or `N.K` for the one numbered K.
+#[derive(Clone, Copy)]
+struct Division {
+    count: usize,
+    only: Option<usize>,
+}
+
+impl Division {
+    fn split_off(selector: &str) -> (String, Option<Division>) {
+        let divided = selector.rsplit_once('/').and_then(|(whole, parts)| {
+            let (count, only) =
+                parts.split_once('.').map_or((parts, None), |(count, only)| (count, Some(only)));
+            Some((
+                whole,
+                Some(Division { count: count.parse().ok()?, only: only.map(str::parse).transpose().ok()? }),
+            ))
+        });
+        let (whole, division) = divided.unwrap_or((selector, None));
+        (whole.to_lowercase(), division)
+    }
+
+    fn apply(self, whole: &Found) -> Result<Vec<Found>> {
+        let (Division { count, only }, label) = (self, whole.label());
+        let Some(parts) = whole.info.parts(count) else {
+            match whole.info.max_sub_devices.min(whole.info.compute_units) {
+                ..2 => bail!("{label} has no sub-devices"),
+                most => bail!("{label} cannot be divided into {count}; choose from 2 to {most}"),
+            }
+        };
+        if only.is_some_and(|only| only >= count) {
+            bail!("the {count} sub-devices of {label} are numbered from 0 to {}", count - 1);
+        }
+        let parts = parts.into_iter().enumerate().filter(|(index, _)| only.is_none_or(|only| only == *index));
+        let found =
+            |(index, info)| Found { id: format!("{}/{count}.{index}", whole.id), info, ..whole.clone() };
+        Ok(parts.map(found).collect())
+    }
+}
+
 /// The devices that any of `selectors` names. It is an error if one of them names none.
 pub fn select(selectors: &[String], scratch: &Scratch) -> Result<Vec<Found>> {
-    let selectors: Vec<_> = selectors.iter().map(|selector| selector.trim().to_lowercase()).collect();
+    let (selectors, divisions): (Vec<_>, Vec<_>) =
+        selectors.iter().map(|selector| Division::split_off(selector.trim())).unzip();
     // Starting a driver takes up to a second, so an API that cannot match is not asked.
     let could_match = |api: &Api| {
         let excludes = |selector: &String| {
@@ -64,7 +104,7 @@ pub fn select(selectors: &[String], scratch: &Scratch) -> Result<Vec<Found>> {
         !selectors.iter().all(excludes)
     };
     let apis: Vec<_> = Api::ALL.iter().copied().filter(could_match).collect();
-    let mut devices = discover(&apis, scratch)?;
+    let devices = discover(&apis, scratch)?;
     if let Some(selector) =
         selectors.iter().find(|selector| !devices.iter().any(|found| found.matches(selector)))
     {
@@ -80,8 +120,16 @@ pub fn select(selectors: &[String], scratch: &Scratch) -> Result<Vec<Found>> {
         let near = near.map_or(String::new(), |help| format!(" {help}"));
         bail!("no device matches `{selector}`;{near} these are here:\n  {}", names.join("\n  "));
     }
-    devices.retain(|found| selectors.iter().any(|selector| found.matches(selector)));
-    Ok(devices)
+    let mut chosen: Vec<Found> = Vec::new();
+    for whole in &devices {
+        for (_, division) in selectors.iter().zip(&divisions).filter(|(selector, _)| whole.matches(selector))
+        {
+            let mut named = division.map_or(Ok(vec![whole.clone()]), |division| division.apply(whole))?;
+            named.retain(|found| chosen.iter().all(|known| known.id != found.id));
+            chosen.extend(named);
+        }
+    }
+    Ok(chosen)
 }
 
 /// Warns of drivers that fail, and goes on without them.

@@ -68,7 +68,7 @@ pub fn properties(device: &DeviceInfo) -> Value {
         .as_object()
         .into_iter()
         .flatten()
-        .filter(|(key, _)| !["identity", "index"].contains(&key.as_str()));
+        .filter(|(key, _)| !["identity", "index", "part"].contains(&key.as_str()));
     shown.for_each(|(key, value)| flat[key] = value.clone());
     flat
 }

@@ -9,6 +9,7 @@ mod peak;
 mod report;
 mod scratch;
 mod search;
+mod split;
 mod templates;
 mod text;
 mod translate;

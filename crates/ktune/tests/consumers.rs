@@ -34,7 +34,7 @@ fn tune(directory: &Path) -> Option<Contents> {
         return None;
     }
     let database = directory.join("ktune.db");
-    for (file, size) in [("gemm.cu", "n=128"), ("blend.cl", "n=1000")] {
+    for (file, size) in [("../../kernels/gemm.cu", "n=128"), ("blend.cl", "n=1000"), ("sum.cu", "n=1000")] {
         let mut search = Command::new(KTUNE);
         search.arg("search").arg(consumers().join(file)).arg("--db").arg(&database);
         output(search.args(["--device", "opencl", "--size", size, "--budget", "1"])).unwrap();

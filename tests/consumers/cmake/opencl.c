@@ -24,6 +24,22 @@ static void check_blend(cl_context context, cl_device_id device, cl_command_queu
     clReleaseMemObject(output);
 }
 
+/* The mean of the values is 1.5, and both steps scale it. */
+static void check_pipeline(cl_context context, cl_device_id device, cl_command_queue queue) {
+    float in[4096], out = 0;
+    for (int i = 0; i < 4096; i++) in[i] = i < 4095 ? 1 : 2049;
+    sum_opencl sum;
+    REQUIRE(sum_opencl_load(&sum, context, device, 4096) == KTUNE_OK, sum.choice.message);
+    cl_mem buffers[] = {clCreateBuffer(context, CL_MEM_READ_WRITE, ktune_buffer_bytes(&sum.choice, "partial"), NULL, NULL),
+                        clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, sizeof in, in, NULL),
+                        clCreateBuffer(context, CL_MEM_WRITE_ONLY, sizeof out, NULL, NULL)};
+    REQUIRE(sum_opencl_launch(&sum, queue, buffers[0], buffers[1], 4096, 3, buffers[2], NULL) == KTUNE_OK, sum.choice.message);
+    REQUIRE(!clEnqueueReadBuffer(queue, buffers[2], CL_TRUE, 0, sizeof out, &out, 0, NULL, NULL), "cannot read");
+    REQUIRE(out == 13.5f, "the sum is wrong");
+    sum_opencl_release(&sum);
+    for (int i = 0; i < 3; i++) clReleaseMemObject(buffers[i]);
+}
+
 static void multiply(cl_device_id device, size_t n) {
     char name[256] = "";
     clGetDeviceInfo(device, CL_DEVICE_NAME, sizeof name - 1, name, NULL);
@@ -46,6 +62,7 @@ static void multiply(cl_device_id device, size_t n) {
     REQUIRE(!clEnqueueReadBuffer(queue, buffers[0], CL_TRUE, 0, bytes, host[0], 0, NULL, NULL), "cannot read");
     check(host[0], host[1], host[2], n);
     check_blend(context, device, queue);
+    check_pipeline(context, device, queue);
 
     for (int i = 0; i < 3; i++) {
         clReleaseMemObject(buffers[i]);

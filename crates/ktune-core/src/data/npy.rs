@@ -62,3 +62,19 @@ impl<'a> Array<'a> {
         Ok(())
     }
 }
+
+/// Writes a buffer as a flat array of its scalars or, where NumPy has no such type, of its bytes.
+pub fn write(layout: &Layout, bytes: &[u8], file: &mut impl std::io::Write) -> std::io::Result<()> {
+    let (kind, width) = match layout.uniform() {
+        Some(Scalar::Signed(width)) => ('i', width.into()),
+        Some(Scalar::Unsigned(width)) => ('u', width.into()),
+        Some(real @ (Scalar::Half | Scalar::Float | Scalar::Double)) => ('f', real.bytes()),
+        _ => ('u', 1),
+    };
+    let header =
+        format!("{{'descr': '<{kind}{width}', 'fortran_order': False, 'shape': ({},)}}", bytes.len() / width);
+    // Version 1.0, and a header of 118 bytes, so that the data starts at 128.
+    file.write_all(b"\x93NUMPY\x01\x00\x76\x00")?;
+    writeln!(file, "{header:117}")?;
+    file.write_all(bytes)
+}

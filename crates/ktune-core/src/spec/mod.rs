@@ -2,6 +2,7 @@
 
 mod arguments;
 mod parse;
+pub(crate) mod split;
 mod table;
 
 pub(crate) use parse::parse;
@@ -26,10 +27,17 @@ pub struct Spec {
     pub(crate) steps: Vec<Step>,
     pub(crate) arguments: Vec<Argument>,
     pub(crate) reference: Option<Reference>,
+    pub(crate) split: Option<split::Split>,
     pub(crate) opencl_options: Vec<String>,
     pub(crate) cuda_options: Vec<String>,
     pub(crate) flops: Option<Expression>,
     pub(crate) bytes: Option<Expression>,
+}
+
+impl Spec {
+    pub fn can_split(&self) -> bool {
+        self.split.is_some()
+    }
 }
 
 pub struct Param {

@@ -1,7 +1,7 @@
 //! Reads a spec, all but its `[args]`.
 
 use super::table::{Document, Item};
-use super::{Argument, Binding, Param, Reference, Spec, Step, VEC_TYPE_HINT, WORK_GROUP, arguments};
+use super::{Argument, Binding, Param, Reference, Spec, Step, VEC_TYPE_HINT, WORK_GROUP, arguments, split};
 use crate::error::{Result, did_you_mean};
 use crate::expression::Expression;
 use crate::source::{Dialect, lex, types};
@@ -22,6 +22,7 @@ const SECTIONS: &[&str] = &[
     "check",
     "build",
     "work",
+    "split",
 ];
 const LAUNCH_KEYS: &[&str] = &["global", "local", "grid", "block", "shared"];
 const WORK_GROUP_VALUES: &[&str] = &["required", "hint", "none"];
@@ -50,12 +51,14 @@ pub fn parse(file: &str, text: &str) -> Result<Spec> {
         root.read("work", |t| t.only(&["flops", "bytes"]))?,
     );
     let work = |key| work.and_then(|work| work.get(key)).map(|item| item.expression(&known)).transpose();
+    let launches = steps.all(root)?;
     Ok(Spec {
         name: root.read("name", Item::string)?.map(|name| name.value),
         constraints: root.read("constraints", |item| item.expressions(&known))?.unwrap_or_default(),
         sizes,
         params,
-        steps: steps.all(root)?,
+        split: root.read("split", |table| split::read(table, &launches, &arguments, &known))?,
+        steps: launches,
         reference: root.read("reference", |table| steps.reference(table, root))?,
         opencl_options: options(build, "opencl")?,
         cuda_options: options(build, "cuda")?,

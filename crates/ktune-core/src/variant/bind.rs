@@ -8,7 +8,7 @@ use crate::expression::Expression;
 use crate::source::outline::{Parameter, Passing};
 use crate::source::{Dialect, types};
 use crate::spec::{self, Binding, Data, Role};
-use ktune_db::{ArgumentKind, Launch};
+use ktune_db::{ArgumentKind, Launch, Origin};
 
 impl Instance<'_> {
     pub(super) fn bind(&self, draft: &Draft) -> Result<(Plan, Vec<Launch>)> {
@@ -19,6 +19,11 @@ impl Instance<'_> {
             let mut arguments = Vec::new();
             for parameter in &call.kernel.parameters {
                 let (argument, record) = self.argument(call, parameter, draft, &mut buffers)?;
+                if let Argument::Value(bytes) = &argument
+                    && self.project.spec.steps.len() > 1
+                {
+                    launch.scalars.insert(parameter.name.clone(), self.origin(call, parameter, bytes));
+                }
                 arguments.push(argument);
                 launch.arguments.push(record);
             }
@@ -36,6 +41,16 @@ impl Instance<'_> {
         }
         self.complete(&mut buffers)?;
         Ok((Plan { buffers, steps }, launches))
+    }
+
+    fn origin(&self, call: &Call, parameter: &Parameter, bytes: &[u8]) -> Origin {
+        match call.step.bindings.iter().find(|(name, _)| *name == parameter.name) {
+            Some((_, Binding::Value(_))) => Origin::Step(bytes.into()),
+            Some((_, Binding::Argument(index))) => {
+                Origin::Shared(self.project.spec.arguments[*index].name.value.clone())
+            }
+            None => Origin::Shared(parameter.name.clone()),
+        }
     }
 
     fn launch(&self, call: &Call, draft: &Draft) -> Result<Launch> {

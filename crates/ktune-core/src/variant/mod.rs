@@ -4,6 +4,7 @@ mod bind;
 mod buffers;
 mod compose;
 mod plan;
+mod split;
 
 pub use compose::{Translate, Translated, Translation};
 pub(crate) use compose::{choose, define_lines};
@@ -136,6 +137,11 @@ impl<'a> Instance<'a> {
         let (project, point) = (self.project, vec![0; self.values.len()]);
         let draft = self.draft(&project.code, &project.spec.steps, &point)?;
         let (plan, _) = self.bind(&draft)?;
+        project
+            .spec
+            .split
+            .iter()
+            .try_for_each(|split| split::evaluate(split, &plan, &draft.scope).map(drop))?;
         let stem = self.problem.file.split('.').next().unwrap_or_default();
         self.problem.kernel = match (&project.spec.name, project.spec.steps.len()) {
             (Some(name), _) => name.clone(),
@@ -183,8 +189,12 @@ impl<'a> Instance<'a> {
         let count = |work: &Option<Expression>| {
             work.as_ref().map(|work| Ok(work.number(&draft.scope)?.real())).transpose().map_err(Unfit::Launch)
         };
+        let is_reference_kernel = !std::ptr::eq(steps, &spec.steps[..]);
+        let split = spec.split.as_ref().filter(|_| !is_reference_kernel);
+        let split = split.map(|split| split::evaluate(split, &plan, &draft.scope));
         let mut details = Details {
             launches,
+            split: split.transpose().map_err(Unfit::Launch)?,
             size_specific,
             constraints: spec
                 .constraints

@@ -80,6 +80,8 @@ fn describe(index: i32) -> Result<DeviceInfo, DriverError> {
         warp_size: get(CU_DEVICE_ATTRIBUTE_WARP_SIZE)?,
         vector_width: types.into_iter().map(|name| (name.into(), 1)).collect(),
         extensions: Vec::new(),
+        max_sub_devices: 1,
+        part: None,
         watchdog: Some(get(CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT)? != 0),
     })
 }

@@ -10,6 +10,9 @@ use opencl3::platform::get_platforms;
 /// What cl3 answers when there is no libOpenCL.
 const NO_LOADER: i32 = -2000;
 
+/// From cl.h.
+pub const CL_DEVICE_PARTITION_EQUALLY: isize = 0x1086;
+
 pub fn list() -> Listing {
     let mut problems = Vec::new();
     let devices = all(&mut problems).into_iter().map(|(_, info)| info);
@@ -64,6 +67,9 @@ fn describe(device: &Device, platform: &str, index: usize) -> Result<DeviceInfo,
         _ if nvidia => Some(device.compute_kernel_exec_timeout_nv()? != 0),
         _ => None,
     };
+    let can_divide =
+        device.partition_properties().is_ok_and(|ways| ways.contains(&CL_DEVICE_PARTITION_EQUALLY));
+    let max_sub_devices = device.partition_max_sub_devices().ok().filter(|_| can_divide);
     Ok(DeviceInfo {
         identity,
         index,
@@ -82,6 +88,8 @@ fn describe(device: &Device, platform: &str, index: usize) -> Result<DeviceInfo,
         vector_width: vector_widths(device).collect(),
         extensions,
         watchdog,
+        max_sub_devices: max_sub_devices.unwrap_or(1).max(1).into(),
+        part: None,
     })
 }
 

@@ -9,16 +9,18 @@ use crate::{BufferId, Built, Device, DeviceInfo, Error, ProgramId, Result, Run, 
 use opencl3::command_queue::{CL_QUEUE_PROFILING_ENABLE, CommandQueue};
 use opencl3::memory::{Buffer, CL_MEM_READ_WRITE};
 use opencl3::types::{CL_BLOCKING, cl_device_id};
-use opencl3::{context::Context, error_codes::ClError, kernel::Kernel, program::Program};
+use opencl3::{context::Context, device::SubDevice, error_codes::ClError, kernel::Kernel, program::Program};
 use std::{collections::HashMap, ptr};
 
 pub struct OpenCl {
-    // Fields drop in order, so the context comes last.
+    // Fields drop in order, so the context and its device come last.
     programs: HashMap<ProgramId, Loaded>,
     buffers: HashMap<BufferId, Memory>,
     comparer: Option<run::Comparer>,
     queue: CommandQueue,
     context: Context,
+    /// Keeps a sub-device alive.
+    _parts: Vec<SubDevice>,
     device: cl_device_id,
     info: DeviceInfo,
 }
@@ -46,9 +48,22 @@ fn describe(error: &ClError) -> String {
 impl OpenCl {
     pub fn open(info: &DeviceInfo) -> Result<Self> {
         let found = list::all(&mut Vec::new()).into_iter().nth(info.index);
-        let Some((device, _)) = found.filter(|(_, found)| found.identity == info.identity) else {
+        let is_whole_of_it = |found: &DeviceInfo| match &info.part {
+            Some(part) => found.parts(part.count).is_some_and(|parts| parts[0].identity == info.identity),
+            None => found.identity == info.identity,
+        };
+        let Some((mut device, _)) = found.filter(|(_, found)| is_whole_of_it(found)) else {
             return Err(Error::Driver("the driver no longer lists it".into()));
         };
+        let mut parts = Vec::new();
+        if let Some(part) = &info.part {
+            parts = device.create_sub_devices(&[
+                list::CL_DEVICE_PARTITION_EQUALLY,
+                info.compute_units as isize,
+                0,
+            ])?;
+            device = parts.get(part.index).ok_or_else(|| unknown("sub-device"))?.id().into();
+        }
         let context = Context::from_device(&device)?;
         // Its replacement needs OpenCL 2.0.
         #[allow(deprecated)]
@@ -59,6 +74,7 @@ impl OpenCl {
             comparer: None,
             queue,
             context,
+            _parts: parts,
             device: device.id(),
             info: info.clone(),
         })

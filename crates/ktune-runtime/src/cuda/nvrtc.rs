@@ -63,7 +63,7 @@ struct Program<'a>(&'a Library, *mut c_void);
 pub fn compile(source: &str, variant: &Variant, architecture: &str) -> Result<Vec<u8>, String> {
     let library = NVRTC.as_ref().ok_or("NVRTC was not found; install it, or set CUDA_HOME")?;
     let c_string = |text: &str| CString::new(text).map_err(|error| error.to_string());
-    let (source, name) = (c_string(source)?, c_string(&variant.name)?);
+    let source = c_string(source)?;
     let mut options = variant.options.clone();
     if !options.iter().any(|option| option.contains("-arch")) {
         options.push(format!("--gpu-architecture={architecture}"));
@@ -74,7 +74,8 @@ pub fn compile(source: &str, variant: &Variant, architecture: &str) -> Result<Ve
     let options: Vec<_> = options.iter().map(|option| option.as_ptr()).collect();
 
     let program = Program::new(library, &source)?;
-    if variant.name != variant.entry {
+    for launch in variant.launches.iter().filter(|launch| launch.name != launch.entry) {
+        let name = c_string(&launch.name)?;
         // This instantiates a template.
         call!(library, "nvrtcAddNameExpression", program.1 => *mut c_void, name.as_ptr() => *const c_char)?;
     }

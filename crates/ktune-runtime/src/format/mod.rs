@@ -4,15 +4,17 @@
 
 mod formula;
 mod identity;
+mod launch;
 
 pub use formula::{Formula, Operator, Step};
 pub use identity::{Api, Identity};
+pub use launch::{Binding, Cut, Launch, Number, Split};
 
 use crate::Error;
 use serde::{Deserialize, Serialize};
 
 const MAGIC: &[u8; 8] = b"KTUNEBDL";
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Index {
@@ -35,14 +37,9 @@ pub struct Variant {
     pub source: Blob,
     pub binary: Blob,
     pub options: Vec<String>,
-    /// The kernel as the source and as the binary name it.
-    pub name: String,
-    pub entry: String,
-    /// In work-items, before rounding up to `local`.
-    pub global: Vec<Formula>,
-    /// Empty if the driver chooses.
-    pub local: Vec<u64>,
-    pub shared_bytes: Formula,
+    /// One for a plain kernel; a pipeline's, in order.
+    pub launches: Vec<Launch>,
+    pub split: Option<Split>,
     pub slots: Vec<Slot>,
 }
 
@@ -53,7 +50,7 @@ pub struct Requirement {
     pub otherwise: String,
 }
 
-/// One parameter of the kernel.
+/// One of the application's arguments.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Slot {
@@ -65,9 +62,6 @@ pub enum Slot {
     Scalar {
         name: String,
         expected: Option<Formula>,
-    },
-    Local {
-        bytes: Formula,
     },
 }
 
@@ -115,5 +109,11 @@ pub fn read_bundle(bundle: &[u8]) -> Result<(Index, &[u8]), Error> {
     if crc32fast::hash(index) != crc32 {
         return Err(damaged());
     }
-    Ok((serde_json::from_slice(index).map_err(|_| damaged())?, blobs))
+    let mut index: serde_json::Value = serde_json::from_slice(index).map_err(|_| damaged())?;
+    if format == 1 {
+        let variants =
+            index.get_mut("variants").and_then(|variants| variants.as_array_mut()).ok_or_else(damaged)?;
+        variants.iter_mut().try_for_each(launch::upgrade_format_1).ok_or_else(damaged)?;
+    }
+    Ok((serde_json::from_value(index).map_err(|_| damaged())?, blobs))
 }

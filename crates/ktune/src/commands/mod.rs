@@ -9,6 +9,7 @@ mod init;
 mod new;
 mod replay;
 mod report;
+mod run;
 mod search;
 mod show;
 mod submit;
@@ -21,6 +22,7 @@ pub enum Command {
     Init(init::Args),
     New(new::Args),
     Search(search::Args),
+    Run(run::Args),
     Best(best::Args),
     Convert(convert::Args),
     Show(show::Args),
@@ -41,6 +43,7 @@ impl Command {
             Command::Init(args) => init::run(args),
             Command::New(args) => new::run(args),
             Command::Search(args) => search::run(args),
+            Command::Run(args) => run::run(args),
             Command::Best(args) => best::run(args),
             Command::Convert(args) => convert::run(args),
             Command::Show(args) => show::run(args),

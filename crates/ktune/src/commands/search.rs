@@ -19,7 +19,7 @@ use std::{collections::HashMap, num::NonZero, thread, time::Duration};
 pub struct Args {
     #[command(flatten)]
     kernel: KernelArgs,
-    /// all, cpu, gpu, cuda, opencl, an id from `ktune devices`, or part of a name; may be repeated
+    /// all, cpu, gpu, cuda, opencl, an id from `ktune devices`, or part of a name; SEL/N for N sub-devices; may be repeated
     #[arg(long, value_name = "SEL", default_value = "all")]
     device: Vec<String>,
     #[command(flatten)]
@@ -219,7 +219,7 @@ pub fn parse_size(text: &str) -> Result<SizeValues, &'static str> {
     parsed.ok_or("write a name and whole numbers, as in n=1024 or n=512,1024")
 }
 
-fn parse_seconds(text: &str) -> Result<Duration, &'static str> {
+pub fn parse_seconds(text: &str) -> Result<Duration, &'static str> {
     seconds(text, 1.0).ok_or("write a number of seconds above zero")
 }
 

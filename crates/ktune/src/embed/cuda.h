@@ -1,7 +1,7 @@
-#if defined(CUDA_VERSION) && !defined(KTUNE_CUDA_1)
-#define KTUNE_CUDA_1
+#if defined(CUDA_VERSION) && !defined(KTUNE_CUDA_2)
+#define KTUNE_CUDA_2
 
-typedef struct { CUmodule module; CUfunction function; } ktune_cuda_;
+typedef struct { CUmodule module; CUfunction functions[KTUNE_MOST_LAUNCHES_]; } ktune_cuda_;
 
 typedef struct {
     ktune_choice *choice;
@@ -29,7 +29,8 @@ static inline char *ktune_nvrtc_(const ktune_variant_ *variant, const char *arch
         options[count++] = include[i];
     }
     nvrtcResult error = nvrtcCreateProgram(&program, (const char *)variant->source.bytes, "kernel.cu", 0, NULL, NULL);
-    if (!error && strcmp(variant->name, variant->entry)) error = nvrtcAddNameExpression(program, variant->name);
+    for (const ktune_launch_ *launch = variant->launches; !error && launch->entry; launch++)
+        if (strcmp(launch->name, launch->entry)) error = nvrtcAddNameExpression(program, launch->name);
     if (!error) error = nvrtcCompileProgram(program, count, options);
     if (!(error ? nvrtcGetProgramLogSize : nvrtcGetCUBINSize)(program, &length) && (output = (char *)calloc(length + 1, 1)))
         (error ? nvrtcGetProgramLog : nvrtcGetCUBIN)(program, output);
@@ -45,22 +46,28 @@ static inline char *ktune_nvrtc_(const ktune_variant_ *variant, const char *arch
 }
 
 /* Grants the dynamic shared memory, and checks the device's limits. */
-static inline int ktune_cuda_fits_(const ktune_cuda_build_ *build, char *why) {
-    const ktune_choice *choice = build->choice;
+static inline int ktune_cuda_fits_(const ktune_cuda_build_ *build, int step, char *why) {
+    const ktune_shape_ *shape = &build->choice->shapes_[step];
+    const CUfunction function = build->kernel->functions[step];
+    size_t shared = shape->shared_bytes;
     int most = 0;
+    /* Launches of one kernel share its grant. */
+    for (int other = 0; other < step; other++)
+        if (build->kernel->functions[other] == function && build->choice->shapes_[other].shared_bytes > shared)
+            shared = build->choice->shapes_[other].shared_bytes;
     for (int axis = 0; axis < 3; axis++) {
         int grid = 0, block = 0;
         cuDeviceGetAttribute(&grid, (CUdevice_attribute)(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X + axis), build->device);
         cuDeviceGetAttribute(&block, (CUdevice_attribute)(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X + axis), build->device);
-        if (!choice->local[axis] || choice->local[axis] > (size_t)block || choice->global[axis] / choice->local[axis] > (size_t)grid)
+        if (!shape->local[axis] || shape->local[axis] > (size_t)block || shape->global[axis] / shape->local[axis] > (size_t)grid)
             return ktune_say_(why, "its grid or block is too large for the device");
     }
-    cuFuncGetAttribute(&most, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, build->kernel->function);
-    if (choice->local[0] * choice->local[1] * choice->local[2] > (size_t)most)
+    cuFuncGetAttribute(&most, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, function);
+    if (shape->local[0] * shape->local[1] * shape->local[2] > (size_t)most)
         return ktune_say_(why, "its block is too large for the device");
-    if (choice->shared_bytes_ > INT32_MAX ||
-        cuFuncSetAttribute(build->kernel->function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, (int)choice->shared_bytes_))
-        return ktune_say_(why, "it needs %.0f bytes of shared memory, more than the device has", (double)choice->shared_bytes_);
+    if (shared > INT32_MAX ||
+        cuFuncSetAttribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, (int)shared))
+        return ktune_say_(why, "it needs %.0f bytes of shared memory, more than the device has", (double)shared);
     return 1;
 }
 
@@ -82,13 +89,14 @@ static inline int ktune_cuda_compile_(void *state, char *why) {
     CUresult error = cuModuleLoadData(&module, image);
     free(image);
     if (error) return ktune_say_(why, "the driver refused it with error %d", (int)error);
-    error = cuModuleGetFunction(&build->kernel->function, module, variant->entry);
-    if (error ? ktune_say_(why, "the driver refused it with error %d", (int)error) : ktune_cuda_fits_(build, why)) {
-        build->kernel->module = module;
-        return 1;
+    int fits = 1;
+    for (int step = 0; fits && variant->launches[step].entry; step++) {
+        error = cuModuleGetFunction(&build->kernel->functions[step], module, variant->launches[step].entry);
+        fits = error ? ktune_say_(why, "the driver refused it with error %d", (int)error) : ktune_cuda_fits_(build, step, why);
     }
-    cuModuleUnload(module);
-    return 0;
+    if (fits) build->kernel->module = module;
+    else cuModuleUnload(module);
+    return fits;
 }
 
 /* The identity must agree with the one that the tuner stores. */
@@ -116,14 +124,20 @@ static inline double ktune_cuda_bytes_(CUdeviceptr buffer) { return buffer ? KTU
 static inline ktune_status ktune_cuda_launch_(ktune_choice *choice, const ktune_cuda_ *kernel, CUstream stream,
                                               const ktune_argument_ *arguments) {
     void *values[KTUNE_MOST_SLOTS_];
+    int64_t room[KTUNE_MOST_SLOTS_];
     ktune_status status = ktune_check_(choice, arguments);
-    if (status) return status;
-    for (int i = 0; arguments[i].value; i++) values[i] = (void *)(uintptr_t)arguments[i].value;
-    const size_t *global = choice->global, *local = choice->local;
-    CUresult error = cuLaunchKernel(kernel->function, (unsigned)(global[0] / local[0]), (unsigned)(global[1] / local[1]),
-                                    (unsigned)(global[2] / local[2]), (unsigned)local[0], (unsigned)local[1], (unsigned)local[2],
-                                    (unsigned)choice->shared_bytes_, stream, values, NULL);
-    return error ? ktune_fail_(choice, "CUDA: the launch", (int)error) : KTUNE_OK;
+    for (int step = 0; !status && choice->variant_->launches[step].entry; step++) {
+        const ktune_binding_ *bindings = choice->variant_->launches[step].bindings;
+        const size_t *global = choice->shapes_[step].global, *local = choice->shapes_[step].local;
+        for (int i = 0; bindings[i].what; i++)
+            values[i] = (void *)(uintptr_t)(bindings[i].what == 'p' ? arguments[bindings[i].number].value
+                                                                    : ktune_supplied_(&bindings[i], choice->size_, &room[i]));
+        CUresult error = cuLaunchKernel(kernel->functions[step], (unsigned)(global[0] / local[0]), (unsigned)(global[1] / local[1]),
+                                        (unsigned)(global[2] / local[2]), (unsigned)local[0], (unsigned)local[1], (unsigned)local[2],
+                                        (unsigned)choice->shapes_[step].shared_bytes, stream, values, NULL);
+        if (error) status = ktune_fail_(choice, "CUDA: the launch", (int)error);
+    }
+    return status;
 }
 
 #endif

@@ -6,7 +6,7 @@ mod tests;
 
 use anyhow::{Result, ensure};
 use ktune_build::internal::{Kernel, Parameter, Passing, unique_names};
-use ktune_runtime::internal::Api;
+use ktune_runtime::internal::{Api, Variant};
 
 pub const CMAKE_MODULE: &str = include_str!("ktune.cmake");
 
@@ -17,6 +17,7 @@ const RUNTIME: [&str; 3] = [include_str!("select.h"), include_str!("opencl.h"), 
 /// As in select.h.
 const MOST_SIZES: usize = 32;
 const MOST_SLOTS: usize = 128;
+const MOST_LAUNCHES: usize = 64;
 
 /// Words that one of the kernel languages allows as a name and C or C++ does not, and the names
 /// that the generated functions use.
@@ -33,9 +34,14 @@ pub fn header(kernels: &[Kernel]) -> Result<String> {
 
 fn kernel(kernel: &Kernel) -> Result<String> {
     let index = &kernel.index;
+    let fits = |variant: &Variant| {
+        variant.slots.len() < MOST_SLOTS
+            && variant.launches.len() <= MOST_LAUNCHES
+            && variant.launches.iter().all(|launch| launch.bindings.len() < MOST_SLOTS)
+    };
     ensure!(
-        index.size_names.len() <= MOST_SIZES && index.variants.iter().all(|v| v.slots.len() < MOST_SLOTS),
-        "{} has too many sizes or arguments; a header takes {MOST_SIZES} and {}",
+        index.size_names.len() <= MOST_SIZES && index.variants.iter().all(fits),
+        "{} has too many sizes, arguments or steps; a header takes {MOST_SIZES}, {} and {MOST_LAUNCHES}",
         index.kernel,
         MOST_SLOTS - 1
     );

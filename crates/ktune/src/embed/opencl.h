@@ -1,9 +1,10 @@
-#if defined(CL_VERSION_1_2) && !defined(KTUNE_OPENCL_1)
-#define KTUNE_OPENCL_1
+#if defined(CL_VERSION_1_2) && !defined(KTUNE_OPENCL_2)
+#define KTUNE_OPENCL_2
 
 typedef struct {
     ktune_choice *choice;
-    cl_kernel *kernel;
+    /* One for each launch. */
+    cl_kernel *kernels;
     cl_context context;
     cl_device_id device;
     int is_nvidia;
@@ -30,7 +31,8 @@ static inline cl_int ktune_opencl_identify_(cl_device_id id, ktune_opencl_names_
     const cl_device_info major_nv = 0x4000, minor_nv = 0x4001;
     cl_platform_id platform;
     cl_device_type type;
-    cl_uint major, minor;
+    cl_device_id parent;
+    cl_uint major, minor, units;
     cl_int error;
     memset(names, 0, sizeof *names);
     if ((error = clGetDeviceInfo(id, CL_DEVICE_VENDOR, 255, names->vendor, NULL)) ||
@@ -42,6 +44,9 @@ static inline cl_int ktune_opencl_identify_(cl_device_id id, ktune_opencl_names_
         return error;
     device->vendor = ktune_vendor_(names->vendor);
     device->name = ktune_trim_(names->name);
+    if (!clGetDeviceInfo(id, CL_DEVICE_PARENT_DEVICE, sizeof parent, &parent, NULL) && parent &&
+        !clGetDeviceInfo(id, CL_DEVICE_MAX_COMPUTE_UNITS, sizeof units, &units, NULL))
+        snprintf(names->name + strlen(names->name), sizeof names->name - strlen(names->name), " (%u-unit part)", units);
     device->architecture = names->architecture;
     device->kind = type & CL_DEVICE_TYPE_CPU ? "cpu" : type & CL_DEVICE_TYPE_GPU ? "gpu" : "accelerator";
     device->platform = ktune_trim_(names->platform);
@@ -61,36 +66,46 @@ static inline cl_int ktune_opencl_identify_(cl_device_id id, ktune_opencl_names_
     return CL_SUCCESS;
 }
 
-/* Sets the __local arguments, which never change, and checks the device's limits. */
-static inline int ktune_opencl_fits_(const ktune_opencl_build_ *build, char *why) {
+/* Sets the arguments that never change, and checks the device's limits. */
+static inline int ktune_opencl_fits_(const ktune_opencl_build_ *build, int step, char *why) {
     const ktune_choice *choice = build->choice;
+    const ktune_binding_ *bindings = choice->variant_->launches[step].bindings;
+    const cl_kernel kernel = build->kernels[step];
     cl_ulong needed = 0, used = 0, available = 0;
     size_t most = 0, longest[16] = {0};
     cl_int error = CL_SUCCESS;
-    for (cl_uint i = 0; !error && choice->variant_->slots[i].what; i++) {
-        if (choice->variant_->slots[i].what != 'l') continue;
-        needed += (cl_ulong)choice->values_[i];
-        error = clSetKernelArg(*build->kernel, i, choice->values_[i] > 0 ? (size_t)choice->values_[i] : 1, NULL);
+    int64_t room;
+    for (cl_uint i = 0; !error && bindings[i].what; i++) {
+        if (bindings[i].what == 'l') {
+            size_t bytes = (size_t)ktune_value_(bindings[i].formula, choice->size_);
+            needed += bytes;
+            error = clSetKernelArg(kernel, i, bytes ? bytes : 1, NULL);
+        } else if (bindings[i].what != 'p') {
+            error = clSetKernelArg(kernel, i, bindings[i].number, ktune_supplied_(&bindings[i], choice->size_, &room));
+        }
     }
     /* NVIDIA's driver understates a kernel's work-group limit, and counts local memory of its own. */
-    if (error || (error = clGetKernelWorkGroupInfo(*build->kernel, build->device, CL_KERNEL_LOCAL_MEM_SIZE, sizeof used, &used, NULL)) ||
+    if (error || (error = clGetKernelWorkGroupInfo(kernel, build->device, CL_KERNEL_LOCAL_MEM_SIZE, sizeof used, &used, NULL)) ||
         (error = clGetDeviceInfo(build->device, CL_DEVICE_LOCAL_MEM_SIZE, sizeof available, &available, NULL)) ||
         (error = clGetDeviceInfo(build->device, CL_DEVICE_MAX_WORK_ITEM_SIZES, sizeof longest, longest, NULL)) ||
         (error = build->is_nvidia ? clGetDeviceInfo(build->device, CL_DEVICE_MAX_WORK_GROUP_SIZE, sizeof most, &most, NULL)
-                 : clGetKernelWorkGroupInfo(*build->kernel, build->device, CL_KERNEL_WORK_GROUP_SIZE, sizeof most, &most, NULL)))
+                 : clGetKernelWorkGroupInfo(kernel, build->device, CL_KERNEL_WORK_GROUP_SIZE, sizeof most, &most, NULL)))
         return ktune_say_(why, "the driver refused it with error %d", error);
     if (used > needed) needed = used;
     if (needed > available + (build->is_nvidia ? 16 : 0))
         return ktune_say_(why, "it needs %.0f bytes of local memory, and the device has %.0f", (double)needed, (double)available);
-    const size_t *local = choice->local;
+    const size_t *local = choice->shapes_[step].local;
     if (local[0] * local[1] * local[2] > most || local[0] > longest[0] || local[1] > longest[1] || local[2] > longest[2])
         return ktune_say_(why, "its work-group is too large for the device");
     return 1;
 }
 
-static inline void ktune_opencl_release_(ktune_choice *choice, cl_kernel *kernel) {
-    if (*kernel) clReleaseKernel(*kernel);
-    *kernel = NULL;
+static inline void ktune_opencl_drop_(cl_kernel *kernels) {
+    for (int step = 0; step < KTUNE_MOST_LAUNCHES_ && kernels[step]; kernels[step++] = NULL) clReleaseKernel(kernels[step]);
+}
+
+static inline void ktune_opencl_release_(ktune_choice *choice, cl_kernel *kernels) {
+    ktune_opencl_drop_(kernels);
     choice->variant_ = NULL;
 }
 
@@ -106,24 +121,24 @@ static inline int ktune_opencl_compile_(void *state, char *why) {
         : clCreateProgramWithSource(build->context, 1, &source, &variant->source.length, &error);
     if (!error && (error = clBuildProgram(program, 1, &build->device, variant->options[0], NULL, NULL)))
         clGetProgramBuildInfo(program, build->device, CL_PROGRAM_BUILD_LOG, sizeof log - 1, log, NULL);
-    if (!error) *build->kernel = clCreateKernel(program, variant->entry, &error);
+    for (int step = 0; !error && variant->launches[step].entry; step++)
+        build->kernels[step] = clCreateKernel(program, variant->launches[step].entry, &error);
     if (program) clReleaseProgram(program);
-    if (error) return ktune_say_(why, "the driver refused it with error %d%s%.1000s", error, *log ? "\n" : "", log);
-    if (ktune_opencl_fits_(build, why)) return 1;
-    clReleaseKernel(*build->kernel);
-    *build->kernel = NULL;
-    return 0;
+    int fits = !error || ktune_say_(why, "the driver refused it with error %d%s%.1000s", error, *log ? "\n" : "", log);
+    for (int step = 0; fits && variant->launches[step].entry; step++) fits = ktune_opencl_fits_(build, step, why);
+    if (!fits) ktune_opencl_drop_(build->kernels);
+    return fits;
 }
 
-static inline ktune_status ktune_opencl_load_(ktune_choice *choice, cl_kernel *kernel, const ktune_request_ *request,
+static inline ktune_status ktune_opencl_load_(ktune_choice *choice, cl_kernel *kernels, const ktune_request_ *request,
                                               cl_context context, cl_device_id id) {
     ktune_opencl_names_ names;
     ktune_device_ device;
     memset(choice, 0, sizeof *choice);
-    *kernel = NULL;
+    memset(kernels, 0, KTUNE_MOST_LAUNCHES_ * sizeof *kernels);
     cl_int error = ktune_opencl_identify_(id, &names, &device);
     if (error) return ktune_fail_(choice, "OpenCL: asking what the device is", error);
-    ktune_opencl_build_ build = {choice, kernel, context, id, !strcmp(device.vendor, "nvidia")};
+    ktune_opencl_build_ build = {choice, kernels, context, id, !strcmp(device.vendor, "nvidia")};
     return ktune_select_(choice, request, &device, 0, ktune_opencl_compile_, &build);
 }
 
@@ -133,19 +148,28 @@ static inline double ktune_opencl_bytes_(cl_mem buffer) {
     return (double)bytes;
 }
 
-static inline ktune_status ktune_opencl_launch_(ktune_choice *choice, cl_kernel kernel, cl_command_queue queue,
-                                                const ktune_argument_ *argument, cl_event *event) {
-    ktune_status status = ktune_check_(choice, argument);
-    if (status) return status;
-    for (cl_uint i = 0; choice->variant_->slots[i].what; i++) {
-        if (choice->variant_->slots[i].what == 'l') continue;
-        cl_int error = clSetKernelArg(kernel, i, argument->size, argument->value);
-        if (error) return ktune_fail_(choice, "OpenCL: setting an argument", error);
-        argument++;
+/* A pipeline's launches wait for each other, also in an out-of-order queue. `event` is the last one's. */
+static inline ktune_status ktune_opencl_launch_(ktune_choice *choice, const cl_kernel *kernels, cl_command_queue queue,
+                                                const ktune_argument_ *arguments, cl_event *event) {
+    ktune_status status = ktune_check_(choice, arguments);
+    cl_event before = NULL;
+    for (int step = 0; !status && choice->variant_->launches[step].entry; step++) {
+        const ktune_launch_ *launch = &choice->variant_->launches[step];
+        const ktune_shape_ *shape = &choice->shapes_[step];
+        cl_event done = NULL;
+        cl_int error = CL_SUCCESS;
+        for (cl_uint i = 0; !error && launch->bindings[i].what; i++) {
+            const size_t passed = launch->bindings[i].number;
+            if (launch->bindings[i].what == 'p') error = clSetKernelArg(kernels[step], i, arguments[passed].size, arguments[passed].value);
+        }
+        if (error) status = ktune_fail_(choice, "OpenCL: setting an argument", error);
+        else if ((error = clEnqueueNDRangeKernel(queue, kernels[step], shape->dimensions, NULL, shape->global, shape->local[0] ? shape->local : NULL,
+                                                 before != NULL, before ? &before : NULL, launch[1].entry ? &done : event)))
+            status = ktune_fail_(choice, "OpenCL: the launch", error);
+        if (before) clReleaseEvent(before);
+        before = done;
     }
-    cl_int error = clEnqueueNDRangeKernel(queue, kernel, choice->dimensions, NULL, choice->global,
-                                          choice->local[0] ? choice->local : NULL, 0, NULL, event);
-    return error ? ktune_fail_(choice, "OpenCL: the launch", error) : KTUNE_OK;
+    return status;
 }
 
 #endif

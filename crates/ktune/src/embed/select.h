@@ -1,6 +1,6 @@
 /* What the kernels share: the tables' types, and the fall-back order of ktune-runtime. */
-#ifndef KTUNE_SELECT_1
-#define KTUNE_SELECT_1
+#ifndef KTUNE_SELECT_2
+#define KTUNE_SELECT_2
 
 #include <stdarg.h>
 #include <stddef.h>
@@ -26,39 +26,48 @@ typedef enum { KTUNE_OK, KTUNE_NO_VARIANT, KTUNE_BAD_ARGUMENT, KTUNE_DRIVER_FAIL
 typedef struct { char what; double number; } ktune_step_;
 typedef struct { const char *vendor, *name, *architecture, *kind, *platform, *driver; } ktune_device_;
 typedef struct { const ktune_step_ *holds; const char *otherwise; } ktune_requirement_;
-/* A 'b'uffer, 'l'ocal memory or a 's'calar, with its bytes or expected value. */
+/* One of the application's arguments: a 'b'uffer or a 's'calar, with its bytes or expected value. */
 typedef struct { char what; const char *name; const ktune_step_ *formula; } ktune_slot_;
+/* A kernel parameter's value: the 'p'assed argument with this number, 'l'ocal memory, or that number of bytes which
+   are 'c'onstant or hold a formula's value as a signed 'i'nteger, 'u'nsigned or 'f'loat. */
+typedef struct { char what; size_t number; const ktune_step_ *formula; const unsigned char *bytes; } ktune_binding_;
+typedef struct {
+    const char *name, *entry;
+    const ktune_binding_ *bindings;
+    const ktune_step_ *global[3], *shared_bytes;
+    size_t local[3];
+} ktune_launch_;
+typedef struct { unsigned dimensions; size_t global[3], local[3], shared_bytes; } ktune_shape_;
 typedef struct { const unsigned char *bytes; size_t length; uint32_t crc32; } ktune_blob_;
 typedef struct { const void *value; size_t size; double measure; } ktune_argument_;
 
 /* Each list ends with an entry of zeros. */
 typedef struct {
-    const char *description, *name, *entry;
+    const char *description;
     ktune_device_ device;
     const ktune_device_ *misbehaved_on;
     const double *size;
     const char *const *params, *const *options;
     const ktune_requirement_ *requirements;
     const ktune_slot_ *slots;
-    const ktune_step_ *global[3], *shared_bytes;
-    size_t local[3];
+    const ktune_launch_ *launches;
     ktune_blob_ source, binary;
 } ktune_variant_;
 
-enum { KTUNE_MOST_SIZES_ = 32, KTUNE_MOST_SLOTS_ = 128, KTUNE_DEEPEST_FORMULA_ = 512 };
+enum { KTUNE_MOST_SIZES_ = 32, KTUNE_MOST_SLOTS_ = 128, KTUNE_MOST_LAUNCHES_ = 64, KTUNE_DEEPEST_FORMULA_ = 512 };
 
 typedef struct {
     /* After loading, what was chosen and why. After a failure, what went wrong. */
     char message[4096];
     ktune_match matched;
     int is_from_binary;
-    /* In work-items, also on CUDA. `local` is zero if the driver chooses. */
+    /* In work-items, also on CUDA. `local` is zero if the driver chooses. A pipeline gives its first launch. */
     unsigned dimensions;
     size_t global[3], local[3];
 
     const ktune_variant_ *variant_;
-    size_t shared_bytes_;
-    double values_[KTUNE_MOST_SLOTS_];
+    ktune_shape_ shapes_[KTUNE_MOST_LAUNCHES_];
+    double size_[KTUNE_MOST_SIZES_], values_[KTUNE_MOST_SLOTS_];
 } ktune_choice;
 
 /* A tuning parameter's value, or NULL. */
@@ -140,32 +149,60 @@ static inline double ktune_value_(const ktune_step_ *step, const double *size) {
 
 static inline int ktune_is_count_(double x) { return ktune_is_whole_(x) && x >= 0 && x < (double)SIZE_MAX / 2; }
 
-/* Works out the launch, or says why the variant does not fit this size. */
+/* The bytes of a value that the runtime supplies, in `room` if it is computed. NULL if it does not fit its type.
+   Devices are taken to be little-endian, as the host is. */
+static inline const void *ktune_supplied_(const ktune_binding_ *binding, const double *size, int64_t *room) {
+    if (binding->what == 'c') return binding->bytes;
+    double value = ktune_value_(binding->formula, size), span = ktune_apply_('^', 256, (double)binding->number);
+    double lowest = binding->what == 'i' ? -span / 2 : 0;
+    float narrow = value == KTUNE_FAULT_ ? 0 : (float)value;
+    if (value == KTUNE_FAULT_) return NULL;
+    if (binding->what == 'f') return binding->number == 4 ? memcpy(room, &narrow, 4) : memcpy(room, &value, 8);
+    *room = (int64_t)value;
+    return ktune_is_whole_(value) && value >= lowest && value < lowest + span ? room : NULL;
+}
+
+static inline int ktune_shape_of_(const ktune_launch_ *launch, const double *size, ktune_shape_ *shape, char *why) {
+    const char *undefined = "its launch is undefined at this size";
+    double shared = ktune_value_(launch->shared_bytes, size);
+    int64_t room;
+    if (!ktune_is_count_(shared)) return ktune_say_(why, "%s", undefined);
+    shape->shared_bytes = (size_t)shared;
+    shape->dimensions = 0;
+    for (unsigned axis = 0; axis < 3; axis++) {
+        double items = launch->global[axis] ? ktune_value_(launch->global[axis], size) : 1;
+        size_t local = launch->local[axis] ? launch->local[axis] : 1;
+        if (!ktune_is_count_(items)) return ktune_say_(why, "%s", undefined);
+        if (items == 0) return ktune_say_(why, "its launch is empty at this size");
+        shape->global[axis] = ((size_t)items + local - 1) / local * local;
+        shape->local[axis] = launch->local[0] ? local : 0;
+        shape->dimensions += launch->global[axis] != NULL;
+    }
+    for (const ktune_binding_ *b = launch->bindings; b->what; b++)
+        if (b->what == 'l' ? !ktune_is_count_(ktune_value_(b->formula, size)) : b->what != 'p' && !ktune_supplied_(b, size, &room))
+            return ktune_say_(why, "%s", undefined);
+    return 1;
+}
+
+/* Works out the launches, or says why the variant does not fit this size. */
 static inline int ktune_plan_(ktune_choice *choice, const double *size, int is_tuned_size, char *why) {
     const ktune_variant_ *variant = choice->variant_;
-    const char *undefined = "its launch is undefined at this size";
     for (const ktune_requirement_ *r = variant->requirements; r->holds && !is_tuned_size; r++) {
         double holds = ktune_value_(r->holds, size);
         if (holds == 0 || holds == KTUNE_FAULT_) return ktune_say_(why, "%s", r->otherwise);
     }
-    choice->dimensions = 0;
-    for (unsigned axis = 0; axis < 3; axis++) {
-        double items = variant->global[axis] ? ktune_value_(variant->global[axis], size) : 1;
-        size_t local = variant->local[axis] ? variant->local[axis] : 1;
-        if (!ktune_is_count_(items)) return ktune_say_(why, "%s", undefined);
-        if (items == 0) return ktune_say_(why, "its launch is empty at this size");
-        choice->global[axis] = ((size_t)items + local - 1) / local * local;
-        choice->local[axis] = variant->local[0] ? local : 0;
-        choice->dimensions += variant->global[axis] != NULL;
-    }
     for (int i = 0; variant->slots[i].what; i++) {
         const ktune_slot_ *slot = &variant->slots[i];
         double value = choice->values_[i] = slot->formula ? ktune_value_(slot->formula, size) : 0;
-        if (slot->what == 's' ? value == KTUNE_FAULT_ : !ktune_is_count_(value)) return ktune_say_(why, "%s", undefined);
+        if (slot->what == 's' ? value == KTUNE_FAULT_ : !ktune_is_count_(value))
+            return ktune_say_(why, "its launch is undefined at this size");
     }
-    double shared = ktune_value_(variant->shared_bytes, size);
-    if (!ktune_is_count_(shared)) return ktune_say_(why, "%s", undefined);
-    choice->shared_bytes_ = (size_t)shared;
+    for (int step = 0; variant->launches[step].entry; step++)
+        if (!ktune_shape_of_(&variant->launches[step], size, &choice->shapes_[step], why)) return 0;
+    choice->dimensions = choice->shapes_->dimensions;
+    memcpy(choice->global, choice->shapes_->global, sizeof choice->global);
+    memcpy(choice->local, choice->shapes_->local, sizeof choice->local);
+    memcpy(choice->size_, size, sizeof choice->size_);
     return 1;
 }
 
@@ -299,7 +336,6 @@ static inline ktune_status ktune_check_(ktune_choice *choice, const ktune_argume
     if (!choice->variant_) return KTUNE_NO_VARIANT;
     for (int i = 0; choice->variant_->slots[i].what; i++) {
         const ktune_slot_ *slot = &choice->variant_->slots[i];
-        if (slot->what == 'l') continue;
         double given = argument++->measure, wanted = choice->values_[i];
         if (slot->what == 'b' ? given >= wanted : !slot->formula || given == wanted) continue;
         *choice->message = 0;

@@ -1,7 +1,9 @@
 //! A kernel's variants as the C initialisers of select.h's types.
 
 use ktune_build::internal::Kernel;
-use ktune_runtime::internal::{Api, Blob, Formula, Identity, Operator, Slot, Step, Variant};
+use ktune_runtime::internal::{
+    Api, Binding, Blob, Formula, Identity, Launch, Number, Operator, Slot, Step, Variant,
+};
 
 const NO_DEVICE: &str = "{0, 0, 0, 0, 0, 0}";
 
@@ -11,9 +13,7 @@ pub fn variants(kernel: &Kernel, api: Api) -> String {
     let mut tables = Tables { kernel, name, text: String::new(), count: 0 };
     let variants = kernel.index.variants.iter().filter(|variant| variant.device.api == api);
     let rows: String = variants.map(|variant| format!("    {},\n", tables.variant(variant))).collect();
-    let end = format!(
-        "{{0, 0, 0, {NO_DEVICE}, 0, 0, 0, 0, 0, 0, {{0, 0, 0}}, 0, {{0, 0, 0}}, {{0, 0, 0}}, {{0, 0, 0}}}}"
-    );
+    let end = format!("{{0, {NO_DEVICE}, 0, 0, 0, 0, 0, 0, 0, {{0, 0, 0}}, {{0, 0, 0}}}}");
     format!("{}static const ktune_variant_ {}[] = {{\n{rows}    {end}\n}};\n", tables.text, tables.name)
 }
 
@@ -54,12 +54,9 @@ impl Tables<'_> {
             .map(|r| format!("{{{}, {}}}", self.formula(&r.holds), string(&r.otherwise)))
             .collect();
         let slots: Vec<_> = variant.slots.iter().map(|slot| self.slot(slot)).collect();
-        let global = [0, 1, 2].map(|axis| variant.global.get(axis).map_or("0".into(), |f| self.formula(f)));
-        let local = [0, 1, 2].map(|axis| variant.local.get(axis).unwrap_or(&0).to_string());
+        let launches: Vec<_> = variant.launches.iter().map(|launch| self.launch(launch)).collect();
         let fields = [
             string(&self.kernel.index.describe(variant)),
-            string(&variant.name),
-            string(&variant.entry),
             device(&variant.device),
             self.array("ktune_device_", variant.misbehaved_on.iter().map(device), NO_DEVICE),
             self.array("double", variant.size.iter().map(|n| format!("{n}.0")), "0"),
@@ -67,20 +64,52 @@ impl Tables<'_> {
             self.array("const char *", options.iter().map(|option| string(option)), "0"),
             self.array("ktune_requirement_", requirements, "{0, 0}"),
             self.array("ktune_slot_", slots, "{0, 0, 0}"),
-            format!("{{{}}}", global.join(", ")),
-            self.formula(&variant.shared_bytes),
-            format!("{{{}}}", local.join(", ")),
+            self.array("ktune_launch_", launches, "{0, 0, 0, {0, 0, 0}, 0, {0, 0, 0}}"),
             self.blob(variant.source),
             self.blob(variant.binary),
         ];
         format!("{{{}}}", fields.join(", "))
     }
 
+    fn launch(&mut self, launch: &Launch) -> String {
+        let bindings: Vec<_> = launch.bindings.iter().map(|binding| self.binding(binding)).collect();
+        let global = [0, 1, 2].map(|axis| launch.global.get(axis).map_or("0".into(), |f| self.formula(f)));
+        let local = [0, 1, 2].map(|axis| launch.local.get(axis).unwrap_or(&0).to_string());
+        let fields = [
+            string(&launch.name),
+            string(&launch.entry),
+            self.array("ktune_binding_", bindings, "{0, 0, 0, 0}"),
+            format!("{{{}}}", global.join(", ")),
+            self.formula(&launch.shared_bytes),
+            format!("{{{}}}", local.join(", ")),
+        ];
+        format!("{{{}}}", fields.join(", "))
+    }
+
+    fn binding(&mut self, binding: &Binding) -> String {
+        match binding {
+            Binding::Passed(index) => format!("{{'p', {index}, 0, 0}}"),
+            Binding::Local(bytes) => format!("{{'l', 0, {}, 0}}", self.formula(bytes)),
+            Binding::Constant(bytes) => format!(
+                "{{'c', {}, 0, {}}}",
+                bytes.len(),
+                self.array("unsigned char", bytes.iter().map(u8::to_string), "0")
+            ),
+            Binding::Computed(value, number) => {
+                let (what, bytes) = match number {
+                    Number::Signed(bytes) => ('i', bytes),
+                    Number::Unsigned(bytes) => ('u', bytes),
+                    Number::Real(bytes) => ('f', bytes),
+                };
+                format!("{{'{what}', {bytes}, {}, 0}}", self.formula(value))
+            }
+        }
+    }
+
     fn slot(&mut self, slot: &Slot) -> String {
         let (what, name, formula) = match slot {
             Slot::Buffer { name, bytes } => ('b', name.as_str(), Some(bytes)),
             Slot::Scalar { name, expected } => ('s', name.as_str(), expected.as_ref()),
-            Slot::Local { bytes } => ('l', "", Some(bytes)),
         };
         format!("{{'{what}', {}, {}}}", string(name), formula.map_or("0".into(), |f| self.formula(f)))
     }

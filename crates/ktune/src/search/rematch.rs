@@ -46,6 +46,9 @@ pub fn decide(session: &Session, space: &Space, store: &Store, search: &mut Sear
             let details = &mut winner.details;
             (details.constraints, details.flops, details.bytes) =
                 (variant.details.constraints, variant.details.flops, variant.details.bytes);
+            details.split = variant.details.split;
+            let launches = details.launches.iter_mut().zip(variant.details.launches);
+            launches.for_each(|(stored, fresh)| stored.scalars = fresh.scalars);
         });
         return if winner == *settled.1 {
             Ok(())

@@ -291,7 +291,7 @@ fn read(path: &Path) -> Result<Vec<u8>> {
     fs::read(path).map_err(|error| Stop::Fatal(format!("cannot read {}: {error}", path.display())))
 }
 
-fn read_array(path: &Path, buffer: &Buffer, into: &mut [u8]) -> Result<()> {
+pub fn read_array(path: &Path, buffer: &Buffer, into: &mut [u8]) -> Result<()> {
     let written = npy::Array::new(&read(path)?).and_then(|array| array.write(&buffer.element, into));
     written.map_err(|why| Stop::Fatal(format!("cannot use {} for `{}`: {why}", path.display(), buffer.name)))
 }

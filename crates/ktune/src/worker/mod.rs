@@ -3,11 +3,12 @@
 mod bench;
 mod guard;
 pub mod machine;
+mod member;
 mod poison;
 mod process;
 pub mod protocol;
 mod serve;
 
-pub use bench::{expected_path, is_captured, with_zeros};
+pub use bench::{expected_path, is_captured, read_array, with_zeros};
 pub use process::{COMPILE_TIMEOUT_FLAG, Environment, Limits, Worker};
 pub use serve::serve;

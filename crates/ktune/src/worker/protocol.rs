@@ -3,9 +3,10 @@
 use ktune_core::variant::Plan;
 use ktune_db::{Api, Status};
 use ktune_device::{Built, DeviceInfo, Listing, ProgramId, Source};
+use ktune_runtime::internal::Shape;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use std::io::{self, Read, Write};
-use std::path::PathBuf;
+use std::{ops::Range, path::PathBuf};
 
 #[derive(Serialize, Deserialize)]
 pub enum Request {
@@ -22,6 +23,26 @@ pub enum Request {
     Binary(ProgramId),
     /// Has no reply.
     Unload(ProgramId),
+    /// Loads a bundle at a size, for a split run. It needs no [`Request::Attach`].
+    Join(Box<DeviceInfo>, #[serde(with = "serde_bytes")] Vec<u8>, Vec<usize>),
+    Chunk(Chunk),
+}
+
+/// The calls of [`ktune_runtime::internal::Engine`].
+#[derive(Serialize, Deserialize)]
+pub enum Chunk {
+    Write {
+        argument: usize,
+        offset: usize,
+        #[serde(with = "serde_bytes")]
+        bytes: Vec<u8>,
+    },
+    Launch(Range<usize>),
+    Read {
+        argument: usize,
+        offset: usize,
+        length: usize,
+    },
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -45,6 +66,7 @@ pub enum Reply {
     Captured(Captured),
     Times(Vec<f64>),
     Binary(#[serde(with = "serde_bytes")] Vec<u8>),
+    Joined(Shape),
     Stopped(Stop),
 }
 

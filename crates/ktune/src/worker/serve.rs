@@ -1,10 +1,11 @@
 //! A worker's main loop.
 
-use super::bench::Bench;
 use super::protocol::{self, Reply, Request, Setup, Stop};
+use super::{bench::Bench, member};
 use crate::unix;
 use ktune_db::Api;
 use ktune_device::{Built, ProgramId, Source};
+use ktune_runtime::internal::Engine;
 use std::{sync::mpsc, thread};
 
 /// Compilers recurse deeply, and a CPU driver may run a kernel on the calling thread.
@@ -37,6 +38,7 @@ pub fn serve() -> anyhow::Result<()> {
 struct Server {
     setup: Option<Setup>,
     bench: Option<Bench>,
+    engine: Option<Box<dyn Engine>>,
 }
 
 impl Server {
@@ -52,6 +54,15 @@ impl Server {
             Request::Check(id, plan) => Reply::Times(self.bench()?.check(id, &plan, notify)?),
             Request::Time(id, plan, count) => Reply::Times(self.bench()?.time(id, &plan, count, notify)?),
             Request::Binary(id) => Reply::Binary(self.bench()?.device.binary(id)?),
+            Request::Join(device, bundle, size) => {
+                let (engine, shape) = member::join(&device, &bundle, &size).map_err(Stop::Fatal)?;
+                self.engine = Some(engine);
+                Reply::Joined(shape)
+            }
+            Request::Chunk(chunk) => {
+                let engine = self.engine.as_mut().ok_or_else(Stop::out_of_turn)?;
+                member::answer(engine.as_mut(), chunk, notify).map_err(Stop::Fatal)?
+            }
             Request::Unload(id) => {
                 self.bench.iter_mut().for_each(|bench| bench.device.unload(id));
                 return Ok(None);

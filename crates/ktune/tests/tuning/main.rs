@@ -5,4 +5,5 @@ mod gpu;
 mod harness;
 mod kernels;
 mod resuming;
+mod splitting;
 mod trust;

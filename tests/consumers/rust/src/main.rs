@@ -5,7 +5,7 @@ mod kernels {
 }
 
 use cudarc::driver::CudaContext;
-use kernels::{blend, gemm};
+use kernels::{blend, gemm, sum};
 use opencl3::{
     command_queue::CommandQueue,
     context::Context,
@@ -40,6 +40,7 @@ fn run() -> Result<()> {
     let gpus = if has_cuda { CudaContext::device_count().unwrap_or(0) } else { 0 };
     for ordinal in 0..gpus as usize {
         problem.check(&on_cuda(&problem, ordinal)?)?;
+        check_cuda_pipeline(ordinal)?;
     }
     let platforms = get_platforms().unwrap_or_default();
     let devices: Vec<_> =
@@ -47,10 +48,63 @@ fn run() -> Result<()> {
     for &id in &devices {
         problem.check(&on_opencl(&problem, Device::new(id))?)?;
         check_blend(Device::new(id))?;
+        check_opencl_pipeline(Device::new(id))?;
     }
     if gpus == 0 && devices.is_empty() {
         return Err("there is no device".into());
     }
+    on_all_at_once(&problem, gemm::Split::load(gemm::Size { n })?)?;
+    if let Some(halves) = ktune_runtime::Device::all().iter().find_map(|device| device.partition(2).ok()) {
+        on_all_at_once(&problem, gemm::Split::load_on(&halves, gemm::Size { n })?)?;
+    }
+    Ok(())
+}
+
+fn on_all_at_once(problem: &Problem, mut gemm: gemm::Split) -> Result<()> {
+    let Problem { n, a, b } = problem;
+    let mut product = vec![f32::NAN; n * n];
+    // SAFETY: the kernel stays inside matrices of n by n.
+    for share in unsafe { gemm.run(&mut product, a, b, *n as i32) }? {
+        println!("Split, {share}");
+        assert_eq!(share.failure, None);
+    }
+    problem.check(&product)
+}
+
+/// Not the tuned size. The mean of these values is 1.5, and both steps scale it.
+const SUMMED: [f32; 4096] = {
+    let mut values = [1.0; 4096];
+    values[4095] = 2049.0;
+    values
+};
+
+fn check_opencl_pipeline(device: Device) -> Result<()> {
+    let context = Context::from_device(&device)?;
+    let queue = CommandQueue::create_default(&context, 0)?;
+    let sum = sum::OpenCl::load(&context, device.id(), sum::Size { n: SUMMED.len() })?;
+    let (partials, mut result) = (sum.choice().buffer_bytes("partial").ok_or("no scratch")? / 4, [0.0]);
+    // SAFETY: the transfers block, and the kernel checks its index.
+    unsafe {
+        let buffer = |length| Buffer::create(&context, CL_MEM_READ_WRITE, length, ptr::null_mut());
+        let (mut partial, mut input, mut output) = (buffer(partials)?, buffer(SUMMED.len())?, buffer(1)?);
+        queue.enqueue_write_buffer(&mut input, CL_BLOCKING, 0, &SUMMED, &[])?;
+        sum.launch(&queue, &mut partial, &input, SUMMED.len() as i32, 3.0, &mut output)?;
+        queue.enqueue_read_buffer(&output, CL_BLOCKING, 0, &mut result, &[])?;
+    }
+    assert_eq!(result, [13.5]);
+    Ok(())
+}
+
+fn check_cuda_pipeline(ordinal: usize) -> Result<()> {
+    let context = CudaContext::new(ordinal)?;
+    let stream = context.default_stream();
+    let sum = sum::Cuda::load(&context, sum::Size { n: SUMMED.len() })?;
+    let mut partial = stream.alloc_zeros(sum.choice().buffer_bytes("partial").ok_or("no scratch")? / 4)?;
+    let (input, mut output) = (stream.clone_htod(&SUMMED)?, stream.alloc_zeros(1)?);
+    // SAFETY: the kernel checks its index.
+    unsafe { sum.launch(&stream, &mut partial, &input, SUMMED.len() as i32, 3.0, &mut output) }?;
+    assert_eq!(stream.clone_dtoh(&output)?, [13.5]);
+    println!("  the pipeline is right: {}", sum.choice());
     Ok(())
 }
 

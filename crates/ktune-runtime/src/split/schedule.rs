@@ -1,0 +1,146 @@
+//! Which rows a device takes next.
+//!
+//! Chunks start small and grow until a device's speed is known. It then takes part of what it could do
+//! by the time that all would finish, so a slow device never keeps a fast one waiting for long.
+
+use std::ops::Range;
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::time::Instant;
+
+/// A chunk is at most this many times the largest that its device has finished.
+const GROWTH: usize = 16;
+/// The first launch may include compiling, so it takes this many to judge a device.
+const TRIAL_CHUNKS: usize = 2;
+/// A device this many times as fast as all the others takes its share at once. Halving it again and
+/// again would cost a GPU more in part-filled launches than the others can gain.
+const DOMINANT: f64 = 4.0;
+/// Shares below this many seconds are not halved either.
+const BRIEF: f64 = 0.002;
+/// How much of a device's speed is remembered after a slower chunk, which may just have been small.
+const MEMORY: f64 = 0.7;
+
+/// What is known of a device's speed. It lasts from run to run.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Pace {
+    rows_per_second: f64,
+    largest_chunk: usize,
+    chunks: usize,
+}
+
+pub struct Schedule {
+    state: Mutex<State>,
+    changed: Condvar,
+    start: Instant,
+}
+
+pub(super) struct State {
+    unit: usize,
+    longest_seconds: f64,
+    /// The last is taken first.
+    pending: Vec<Range<usize>>,
+    /// `None` for a device that has failed.
+    paces: Vec<Option<Pace>>,
+    /// Each device's chunk, and when it took it.
+    taken: Vec<Option<(Range<usize>, f64)>>,
+}
+
+impl Schedule {
+    pub fn new(rows: usize, unit: usize, longest_seconds: f64, paces: Vec<Option<Pace>>) -> Self {
+        let state = Mutex::new(State::new(rows, unit, longest_seconds, paces));
+        Schedule { state, changed: Condvar::new(), start: Instant::now() }
+    }
+
+    /// Waits while others are working, since one of them may hand its chunk back.
+    pub fn take(&self, device: usize) -> Option<Range<usize>> {
+        let mut state = self.state();
+        while !state.is_done() {
+            if let Some(rows) = state.take(device, self.start.elapsed().as_secs_f64()) {
+                return Some(rows);
+            }
+            state = self.changed.wait(state).unwrap_or_else(PoisonError::into_inner);
+        }
+        None
+    }
+
+    pub fn finish(&self, device: usize, seconds: f64) -> Pace {
+        let pace = self.state().finish(device, seconds);
+        self.changed.notify_all();
+        pace
+    }
+
+    /// Hands back the device's chunk, and gives it no more.
+    pub fn retire(&self, device: usize) {
+        let mut state = self.state();
+        let chunk = state.taken[device].take();
+        state.pending.extend(chunk.map(|(rows, _)| rows));
+        state.paces[device] = None;
+        self.changed.notify_all();
+    }
+
+    pub fn is_done(&self) -> bool {
+        self.state().is_done()
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl State {
+    pub fn new(rows: usize, unit: usize, longest_seconds: f64, paces: Vec<Option<Pace>>) -> Self {
+        let pending = std::iter::once(0..rows).collect();
+        State { unit, longest_seconds, pending, taken: vec![None; paces.len()], paces }
+    }
+
+    pub fn is_done(&self) -> bool {
+        self.pending.is_empty() && self.taken.iter().all(Option::is_none)
+    }
+
+    /// `None` if nothing is left, or if a faster device would be done with it sooner.
+    pub fn take(&mut self, device: usize, now: f64) -> Option<Range<usize>> {
+        let pace = self.paces[device]?;
+        let (speed, speeds) =
+            (pace.rows_per_second, self.paces.iter().flatten().map(|pace| pace.rows_per_second));
+        let (total, is_fastest) = (speeds.clone().sum::<f64>(), speeds.clone().all(|other| other <= speed));
+        let seconds = self.seconds_left(now);
+        let is_whole = speed >= DOMINANT * (total - speed) || seconds < BRIEF;
+        let rows = speed * if is_whole { seconds } else { seconds / 2.0 }.min(self.longest_seconds);
+        let units = rows.min(pace.largest_chunk.saturating_mul(GROWTH) as f64) / self.unit as f64;
+        let is_too_slow = speed * seconds < self.unit as f64 && !is_fastest && pace.chunks >= TRIAL_CHUNKS;
+        let units = if is_fastest { units.ceil() } else { units.floor() }.max(1.0);
+        let first = self.pending.pop_if(|_| !is_too_slow)?;
+        let end = first.end.min(first.start.saturating_add((units as usize).saturating_mul(self.unit)));
+        self.pending.extend((end < first.end).then_some(end..first.end));
+        self.taken[device] = Some((first.start..end, now));
+        Some(first.start..end)
+    }
+
+    pub fn finish(&mut self, device: usize, seconds: f64) -> Pace {
+        let rows = self.taken[device].take().map_or(0, |(rows, _)| rows.len());
+        let pace = self.paces[device].get_or_insert_default();
+        *pace = Pace {
+            rows_per_second: (rows as f64 / seconds.max(1e-9)).max(MEMORY * pace.rows_per_second),
+            largest_chunk: pace.largest_chunk.max(rows),
+            chunks: pace.chunks + 1,
+        };
+        *pace
+    }
+
+    /// How long all would need together for what is pending, each starting when its chunk should end.
+    fn seconds_left(&self, now: f64) -> f64 {
+        let devices = self.paces.iter().zip(&self.taken).filter_map(|(pace, taken)| {
+            let speed = pace.map(|pace| pace.rows_per_second).filter(|&speed| speed > 0.0)?;
+            let busy = taken.as_ref().map_or(0.0, |(rows, since)| since + rows.len() as f64 / speed - now);
+            Some((busy.max(0.0), speed))
+        });
+        let mut devices: Vec<_> = devices.collect();
+        devices.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let (mut rows, mut total) = (self.pending.iter().map(Range::len).sum::<usize>() as f64, 0.0);
+        for (busy, speed) in devices {
+            if busy * total < rows {
+                (rows, total) = (rows + busy * speed, total + speed);
+            }
+        }
+        if total > 0.0 { rows / total } else { 0.0 }
+    }
+}
