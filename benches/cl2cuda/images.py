@@ -68,7 +68,7 @@ def main() -> None:
         if not error <= allowed:
             print(f"{label}: differs by {error}")
     print(f"{agreed} of {total} agree")
-    sys.exit(agreed != total)
+    sys.exit(int(agreed != total))
 
 
 if __name__ == "__main__":
