@@ -94,6 +94,16 @@ pub fn passed(winner: &Winner) -> Vec<Argument> {
 /// The signature that an API's winners share. An API with none borrows the other's, so that
 /// whether a program compiles does not depend on where it was tuned.
 pub fn of(winners: &[&Winner], api: Api) -> Result<Vec<Parameter>, String> {
+    let mut arguments =
+        winners.iter().flat_map(|winner| &winner.details.launches).flat_map(|launch| &launch.arguments);
+    if let Some(opaque) =
+        arguments.find(|argument| matches!(argument.kind, ArgumentKind::Image | ArgumentKind::Sampler))
+    {
+        return Err(format!(
+            "`{}` is an image or a sampler, which the library cannot pass; export the winner with `ktune best`",
+            opaque.name
+        ));
+    }
     let signature =
         |winner: &Winner| -> Vec<Parameter> { passed(winner).iter().filter_map(Parameter::of).collect() };
     let mut own = winners.iter().filter(|winner| winner.device.api == api);

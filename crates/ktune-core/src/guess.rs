@@ -186,6 +186,9 @@ impl<'a> Guess<'a> {
         let name = &parameter.name;
         let layout = parameter.layout.as_ref().map_err(|why| format!("for `{name}`, {why}"))?;
         Ok(match (parameter.passing, &layout.fields[..]) {
+            (Passing::Image(_) | Passing::Sampler, _) => {
+                return Err(format!("`{name}` is an image or a sampler"));
+            }
             (Passing::Local, _) => format!("{{ len = \"{items}\" }}"),
             (Passing::Global, _) if parameter.is_const || self.only_reads(name) => {
                 format!("{{ len = \"{len}\", fill = \"random\" }}")

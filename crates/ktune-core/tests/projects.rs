@@ -43,6 +43,7 @@ fn instance(project: &Project) -> Result<Instance<'_>, Error> {
         local_mem_size: 48 << 10,
         max_alloc_size: 1 << 30,
         predefined: Vec::new(),
+        predefined_in_translation: Vec::new(),
         properties: serde_json::json!({ "kind": "gpu", "compute_units": 8 }),
     };
     Instance::new(project, &Default::default(), target, &no_translator)

@@ -150,6 +150,8 @@ pub enum ArgumentKind {
     Buffer,
     Local,
     Scalar,
+    Image,
+    Sampler,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -4,10 +4,12 @@
 //! corrupt or end the process that runs it; nothing here can prevent that, and the parent expects it.
 
 mod cuda;
+mod image;
 mod info;
 mod opencl;
 
 pub use cuda::nvrtc::compile as compile_cuda;
+pub use image::Image;
 pub use info::DeviceInfo;
 
 use ktune_db::Api;
@@ -110,6 +112,9 @@ pub enum Argument {
     },
     Local(usize),
     Value(Vec<u8>),
+    Image(Image),
+    /// OpenCL C's flags.
+    Sampler(u32),
 }
 
 pub type Result<T> = std::result::Result<T, Error>;

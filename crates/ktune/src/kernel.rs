@@ -48,17 +48,12 @@ fn read(path: &Path) -> io::Result<(PathBuf, Vec<u8>)> {
     Ok((path.canonicalize()?, fs::read(path)?))
 }
 
-/// Whether the device can be given the kernel at all.
-pub fn can_run(project: &Project, device: &DeviceInfo) -> bool {
-    project.dialect() == Dialect::Cuda || device.identity.api == Api::OpenCl
-}
-
 pub fn instance<'a>(
     project: &'a Project,
     size: &Size,
     device: &DeviceInfo,
 ) -> ktune_core::Result<Instance<'a>> {
-    Instance::new(project, size, target(device), &crate::translate::cuda_to_opencl)
+    Instance::new(project, size, target(device), &crate::translate::translate)
 }
 
 /// The device as one flat object, for `device.*` and `ktune devices --json`.
@@ -74,6 +69,13 @@ pub fn properties(device: &DeviceInfo) -> Value {
 }
 
 fn target(device: &DeviceInfo) -> Target {
+    let versions: Vec<_> = ["__OPENCL_VERSION__", "__OPENCL_C_VERSION__", "CL_VERSION_1_2"]
+        .map(|name| (name.into(), "120".into()))
+        .into();
+    let translated = kport_translate::Options::CUDA_EXTENSIONS
+        .iter()
+        .chain(&["__KPORT__"])
+        .map(|name| (name.to_string(), "1".into()));
     let (dialect, mut predefined) = match device.identity.api {
         Api::Cuda => {
             let capability = device.identity.architecture.trim_start_matches("sm_");
@@ -81,10 +83,7 @@ fn target(device: &DeviceInfo) -> Target {
                 ["__CUDACC__", "__CUDACC_RTC__", "__cplusplus"].map(|name| (name.into(), "201703".into()));
             (Dialect::Cuda, [&flags[..], &[("__CUDA_ARCH__".into(), format!("{capability}0"))]].concat())
         }
-        Api::OpenCl => {
-            let versions = ["__OPENCL_VERSION__", "__OPENCL_C_VERSION__", "CL_VERSION_1_2"];
-            (Dialect::OpenCl, versions.map(|name| (name.into(), "120".into())).into())
-        }
+        Api::OpenCl => (Dialect::OpenCl, versions.clone()),
     };
     predefined.extend(device.extensions.iter().map(|name| (name.clone(), "1".into())));
     Target {
@@ -95,6 +94,7 @@ fn target(device: &DeviceInfo) -> Target {
         local_mem_size: device.local_mem_size,
         max_alloc_size: device.max_alloc_size,
         predefined,
+        predefined_in_translation: versions.into_iter().chain(translated).collect(),
         properties: properties(device),
     }
 }

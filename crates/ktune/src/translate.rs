@@ -1,9 +1,10 @@
 //! The one call into the translator.
 
 use kport_translate::{Kernel, Options, ParameterKind};
+use ktune_core::source::Dialect;
 use ktune_core::variant::{Translated, Translation};
 
-pub fn cuda_to_opencl(request: &Translation) -> Translated {
+pub fn translate(request: &Translation) -> Translated {
     let options = Options {
         include_dirs: request.include_dirs.into(),
         defines: request.defines.into(),
@@ -11,7 +12,12 @@ pub fn cuda_to_opencl(request: &Translation) -> Translated {
         kernels: request.kernels.iter().map(|name| selector(name).into()).collect(),
         ..Options::default()
     };
-    let translation = kport_translate::cuda_to_opencl(request.path, request.source, &options);
+    let translate = if request.from == Dialect::Cuda {
+        kport_translate::cuda_to_opencl
+    } else {
+        kport_translate::opencl_to_cuda
+    };
+    let translation = translate(request.path, request.source, &options);
     let translation = translation.map_err(|error| error.to_string())?;
     let kernels = request.kernels.iter().map(|name| {
         let kernel = find(&translation.kernels, name)?;
@@ -20,6 +26,10 @@ pub fn cuda_to_opencl(request: &Translation) -> Translated {
                 "error: on OpenCL the variable `{}` becomes an argument, which a spec cannot give; \
                  make it `const`, or pass it to the kernel",
                 symbol.name
+            )),
+            None if request.from == Dialect::OpenCl => Ok((
+                format!("{}::{}", kport_translate::Translation::CUDA_NAMESPACE, kernel.name),
+                kernel.dynamic_shared,
             )),
             None => Ok((kernel.name.clone(), kernel.dynamic_shared)),
         }

@@ -1,7 +1,5 @@
 // What every OpenCL C file can use. The vector types and the functions are not declared here: see builtins.txt.
 
-#define __KPORT__ 1
-#define __OPENCL_VERSION__ 300
 #define CL_VERSION_1_0 100
 #define CL_VERSION_1_1 110
 #define CL_VERSION_1_2 120
@@ -18,35 +16,6 @@
 #define __builtin_assume(condition) ((void)0)
 #define __builtin_unreachable() ((void)0)
 #define NULL 0
-
-#define cl_khr_fp16 1
-#define cl_khr_fp64 1
-#define cl_khr_byte_addressable_store 1
-#define cl_khr_3d_image_writes 1
-#define cl_khr_global_int32_base_atomics 1
-#define cl_khr_global_int32_extended_atomics 1
-#define cl_khr_local_int32_base_atomics 1
-#define cl_khr_local_int32_extended_atomics 1
-#define cl_khr_int64_base_atomics 1
-#define cl_khr_int64_extended_atomics 1
-#define cl_khr_subgroups 1
-#define cl_khr_subgroup_shuffle 1
-#define cl_khr_subgroup_shuffle_relative 1
-#define cl_intel_required_subgroup_size 1
-#if __OPENCL_C_VERSION__ >= 200
-#define __opencl_c_fp64 1
-#define __opencl_c_int64 1
-#define __opencl_c_images 1
-#define __opencl_c_3d_image_writes 1
-#define __opencl_c_read_write_images 1
-#define __opencl_c_generic_address_space 1
-#define __opencl_c_program_scope_global_variables 1
-#define __opencl_c_subgroups 1
-#define __opencl_c_work_group_collective_functions 1
-#define __opencl_c_atomic_order_acq_rel 1
-#define __opencl_c_atomic_order_seq_cst 1
-#define __opencl_c_atomic_scope_device 1
-#endif
 
 typedef unsigned char uchar;
 typedef unsigned short ushort;

@@ -40,6 +40,9 @@ pub enum Passing {
     Value,
     Global,
     Local,
+    /// With its number of axes.
+    Image(u8),
+    Sampler,
 }
 
 /// What was lifted out of the text at an offset: a qualifier, an attribute's tokens, or a body.

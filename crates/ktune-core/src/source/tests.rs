@@ -14,6 +14,8 @@ fn signatures(source: &str, dialect: Dialect, template_arguments: &[&str]) -> St
                 Passing::Global if parameter.is_const => "*const ",
                 Passing::Global => "*",
                 Passing::Local => "*local ",
+                Passing::Image(_) => "image of ",
+                Passing::Sampler => "sampler ",
             };
             format!("{}: {passing}{layout}", parameter.name)
         });
@@ -44,7 +46,7 @@ fn opencl_signatures_resolve_qualifiers_macros_and_typedefs() {
     assert_eq!(
         signatures(source, OpenCl, &[]),
         "first(out: *double, in: *const double, tile: *local float3/16, table: *const uchar, n: ulong, p: *float) \
-         second(image: ?, new: uint)"
+         second(image: image of float4/16, new: uint)"
     );
 }
 

@@ -12,11 +12,13 @@ struct Type {
     pointers: usize,
     is_const: bool,
     is_local: bool,
+    /// For an image or a sampler.
+    opaque: Option<Passing>,
 }
 
 impl From<Result<Layout, String>> for Type {
     fn from(layout: Result<Layout, String>) -> Self {
-        Self { layout, pointers: 0, is_const: false, is_local: false }
+        Self { layout, pointers: 0, is_const: false, is_local: false, opaque: None }
     }
 }
 
@@ -103,7 +105,7 @@ impl<'a> Types<'a> {
         Parameter {
             name: if name.is_empty() { format!("arg{position}") } else { name.into() },
             passing: match (pointers, declared.is_local) {
-                (0, _) => Passing::Value,
+                (0, _) => declared.opaque.unwrap_or(Passing::Value),
                 (_, true) => Passing::Local,
                 _ => Passing::Global,
             },
@@ -159,9 +161,19 @@ impl<'a> Types<'a> {
 
     fn by_name(&self, name: &str) -> Type {
         let name = name.rsplit("::").next().unwrap_or(name).trim();
+        let opaque = match name {
+            _ if self.dialect == Dialect::Cuda => None,
+            "image1d_t" => Some(Passing::Image(1)),
+            "image2d_t" => Some(Passing::Image(2)),
+            "image3d_t" => Some(Passing::Image(3)),
+            "sampler_t" => Some(Passing::Sampler),
+            _ => None,
+        };
+        // An image's texels are `float4` unless the spec gives their `type`.
+        let known = opaque.map_or(name, |opaque| if opaque == Passing::Sampler { "int" } else { "float4" });
         let builtin =
-            || builtin(name, self.dialect).ok_or_else(|| format!("ktune does not know the type `{name}`"));
-        self.named.get(name).cloned().unwrap_or_else(|| builtin().into())
+            || builtin(known, self.dialect).ok_or_else(|| format!("ktune does not know the type `{name}`"));
+        self.named.get(name).cloned().unwrap_or_else(|| Type { opaque, ..builtin().into() })
     }
 
     fn structure(&self, node: Node, body: Node, name: &str, depth: usize) -> Result<Layout, String> {

@@ -1,11 +1,12 @@
 //! Reads a spec's `[args]` and `[check]`.
 
 use super::table::Item;
-use super::{Argument, Data, FillSpec, Memory, Role};
+use super::{Argument, Data, FillSpec, Memory, Role, image};
 use crate::data::Tolerance;
 use crate::error::Result;
 
-const MEMORY_KEYS: &[&str] = &["len", "output", "scratch", "fill", "expect", "rtol", "atol", "type"];
+const MEMORY_KEYS: &[&str] =
+    &["len", "output", "scratch", "fill", "expect", "rtol", "atol", "type", "image", "normalized"];
 const FILLS: &str = "a fill is \"random\", \"range\", a number, [low, high], or a .npy file";
 
 pub fn read(root: Item, known: &[String]) -> Result<Vec<Argument>> {
@@ -28,7 +29,10 @@ fn argument(item: Item, known: &[String], check: Tolerance) -> Result<Argument> 
     let data = match item.get("value") {
         _ if !item.value.is_table() => Data::Value(item.expressions(known)?),
         Some(value) => item.only(&["value", "type"]).and(value.expressions(known)).map(Data::Value)?,
-        None => Data::Memory(Box::new(memory(item.only(MEMORY_KEYS)?, known, check)?)),
+        None => match item.get("sampler") {
+            Some(flags) => item.only(&["sampler"]).and(image::sampler(flags)).map(Data::Sampler)?,
+            None => Data::Memory(Box::new(memory(item.only(MEMORY_KEYS)?, known, check)?)),
+        },
     };
     Ok(Argument { name: item.located(item.key.into()), type_name: item.read("type", Item::string)?, data })
 }
@@ -44,12 +48,13 @@ fn memory(item: Item, known: &[String], check: Tolerance) -> Result<Memory> {
     };
     let default = if role == Role::Input { FillSpec::Random } else { FillSpec::Poison };
     let fill = item.read("fill", |item| fill(item, known))?.unwrap_or(default);
-    let len = item.read("len", |item| item.expression(known))?;
+    let (image, texels) = image::image(item, known)?.unzip();
+    let len = item.read("len", |item| item.expression(known))?.or(texels);
     if len.is_none() && expect.is_none() && !matches!(fill, FillSpec::File(_)) {
         let error = item.error(format!("`{}` has no `len`", item.key));
         return Err(error.help("give its length in elements, as in: len = \"n\""));
     }
-    Ok(Memory { len, role, fill, expect, tolerance: tolerance(item, check)? })
+    Ok(Memory { image, len, role, fill, expect, tolerance: tolerance(item, check)? })
 }
 
 fn fill(item: Item, known: &[String]) -> Result<FillSpec> {

@@ -1,6 +1,7 @@
 //! The tuning spec; `docs/spec.md` is its manual.
 
 mod arguments;
+pub(crate) mod image;
 mod parse;
 pub(crate) mod split;
 mod table;
@@ -89,16 +90,34 @@ pub(crate) enum Data {
     /// One expression for each field.
     Value(Vec<Expression>),
     Memory(Box<Memory>),
+    /// OpenCL C's flags.
+    Sampler(u32),
 }
 
-#[derive(Debug)]
 pub(crate) struct Memory {
+    pub image: Option<image::Image>,
     /// `None` takes a `.npy` file's.
     pub len: Option<Expression>,
     pub role: Role,
     pub fill: FillSpec,
     pub expect: Option<Located<String>>,
     pub tolerance: Tolerance,
+}
+
+/// A revision hashes this, so it names an image only where there is one.
+impl std::fmt::Debug for Memory {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let mut text = f.debug_struct("Memory");
+        text.field("len", &self.len)
+            .field("role", &self.role)
+            .field("fill", &self.fill)
+            .field("expect", &self.expect)
+            .field("tolerance", &self.tolerance);
+        if let Some(image) = &self.image {
+            text.field("image", image);
+        }
+        text.finish()
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

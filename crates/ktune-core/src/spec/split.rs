@@ -84,6 +84,6 @@ fn cut(item: Item, arguments: &[Argument], known: &[String]) -> Result<Cut> {
 fn role(argument: &Argument) -> Option<Role> {
     match &argument.data {
         Data::Memory(memory) => Some(memory.role),
-        Data::Value(_) => None,
+        Data::Value(_) | Data::Sampler(_) => None,
     }
 }

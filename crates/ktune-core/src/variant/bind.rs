@@ -138,6 +138,22 @@ impl Instance<'_> {
         let (given, place) = (&arguments[index], &arguments[index].name.place);
         let element = layout(parameter, Some(given), draft, place)?;
         let memory = match (&given.data, parameter.passing) {
+            (Data::Sampler(flags), Passing::Sampler) => {
+                return Ok((
+                    Argument::Sampler(*flags),
+                    record(parameter, ArgumentKind::Sampler, &element, flags.to_string(), 4),
+                ));
+            }
+            (_, Passing::Sampler) => {
+                let help = format!(
+                    "write it as: {} = {{ sampler = \"CLK_ADDRESS_CLAMP | CLK_FILTER_NEAREST\" }}",
+                    given.name.value
+                );
+                return Err(place.error(format!("`{}` is a sampler", parameter.name)).help(help));
+            }
+            (Data::Sampler(_), _) => {
+                return Err(place.error(format!("`{}` is not a sampler", parameter.name)));
+            }
             (Data::Value(fields), _) => return value(parameter, element, fields, draft, place),
             (Data::Memory(_), Passing::Value) => {
                 let help = format!("give its value, as in: {} = 1", given.name.value);
@@ -155,13 +171,15 @@ impl Instance<'_> {
             ));
         }
         let buffer = self.buffer(index, memory, element, bytes, draft, &mut buffers[index])?;
+        let argument = super::image::argument(parameter, memory.image.as_ref(), index, buffer, draft, place)?;
+        let kind = if memory.image.is_some() { ArgumentKind::Image } else { ArgumentKind::Buffer };
         let record = ktune_db::Argument {
             buffer: Some(buffer.name.clone()),
             is_output: buffer.role == Role::Output,
             is_scratch: buffer.role == Role::Scratch,
-            ..record(parameter, ArgumentKind::Buffer, &buffer.element, expression, buffer.bytes as u64)
+            ..record(parameter, kind, &buffer.element, expression, buffer.bytes as u64)
         };
-        Ok((Argument::Buffer(index), record))
+        Ok((argument, record))
     }
 
     fn missing(&self, call: &Call, parameter: &Parameter) -> Error {
@@ -170,7 +188,12 @@ impl Instance<'_> {
         let is_parameter =
             |given: &&spec::Argument| call.kernel.parameters.iter().any(|p| p.name == given.name.value);
         let spare = arguments.iter().filter(|given| !is_parameter(given));
-        let example = if parameter.passing == Passing::Value { "1" } else { "{ len = \"n\" }" };
+        let example = match parameter.passing {
+            Passing::Value => "1",
+            Passing::Image(_) => "{ image = [\"w\", \"h\"] }",
+            Passing::Sampler => "{ sampler = \"CLK_FILTER_NEAREST\" }",
+            Passing::Global | Passing::Local => "{ len = \"n\" }",
+        };
         match spare.min_by_key(|given| strsim::osa_distance(&given.name.value, name)) {
             Some(near) if strsim::osa_distance(&near.name.value, name) <= 2 => {
                 near.name.place.error(why).help(format!("did you mean `{name}` for `{}`?", near.name.value))
@@ -205,6 +228,11 @@ fn value(
     place: &Place,
 ) -> Result<(Argument, ktune_db::Argument)> {
     let name = &parameter.name;
+    if matches!(parameter.passing, Passing::Image(_) | Passing::Sampler) {
+        return Err(place
+            .error(format!("`{name}` is an image or a sampler"))
+            .help("describe it under [args], with `image` or `sampler`"));
+    }
     if parameter.passing != Passing::Value {
         return Err(place
             .error(format!("`{name}` is a pointer"))

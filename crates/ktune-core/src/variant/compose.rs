@@ -11,10 +11,11 @@ use ktune_db::{ArgumentKind, Details, Params};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-/// Turns CUDA into OpenCL C.
+/// Turns CUDA into OpenCL C, or OpenCL C into CUDA.
 pub type Translate<'a> = &'a (dyn Fn(&Translation) -> Translated + Sync);
 
 pub struct Translation<'a> {
+    pub from: Dialect,
     pub path: &'a Path,
     pub source: &'a str,
     pub include_dirs: &'a [PathBuf],
@@ -99,8 +100,8 @@ impl Instance<'_> {
         })
     }
 
-    fn options(&self) -> &[String] {
-        match self.target.dialect {
+    fn options(&self, dialect: Dialect) -> &[String] {
+        match dialect {
             Dialect::Cuda => &self.project.spec.cuda_options,
             Dialect::OpenCl => &self.project.spec.opencl_options,
         }
@@ -108,16 +109,16 @@ impl Instance<'_> {
 
     /// The macros that the compiler has before it reads the source.
     fn predefined(&self, dialect: Dialect) -> Vec<(String, String)> {
-        if dialect != self.target.dialect {
+        if dialect == Dialect::Cuda && self.target.dialect == Dialect::OpenCl {
             return [("__CUDACC__", "1"), ("__CUDA_ARCH__", "800")]
                 .map(|(name, value)| (name.into(), value.into()))
                 .into();
         }
-        let options = self.options().join(" ").replace("-D ", "-D");
-        let given = options.split(' ').filter_map(|option| option.strip_prefix("-D"));
-        let given = given.map(|text| text.split_once('=').unwrap_or((text, "1")));
-        let given = given.map(|(name, value)| (name.into(), value.into()));
-        self.target.predefined.iter().cloned().chain(given).collect()
+        let given = option_macros(self.options(dialect));
+        match dialect == self.target.dialect {
+            true => self.target.predefined.iter().cloned().chain(given).collect(),
+            false => self.target.predefined_in_translation.iter().cloned().chain(given).collect(),
+        }
     }
 
     /// Returns the final source, its essence, and the kernels' names in it.
@@ -134,7 +135,7 @@ impl Instance<'_> {
                 kernels.push(call.name.clone());
             }
         }
-        details.options = self.options().into();
+        details.options = self.options(self.target.dialect).into();
         let (mut body, defines) = match (draft.code.dialect, self.target.dialect) {
             (Dialect::OpenCl, Dialect::OpenCl) => (draft.inlined.clone(), &draft.defines[..]),
             (Dialect::Cuda, Dialect::Cuda) => {
@@ -147,7 +148,7 @@ impl Instance<'_> {
                 (self.translated(draft, &mut kernels, plan, details)?, &[][..])
             }
             (Dialect::OpenCl, Dialect::Cuda) => {
-                return Err(Error::new("OpenCL C cannot run on a CUDA device"));
+                (self.translated_to_cuda(draft, &mut kernels, plan, details)?, &[][..])
             }
         };
         for (index, name) in kernels.iter().enumerate() {
@@ -159,6 +160,48 @@ impl Instance<'_> {
         Ok((define_lines(defines) + &body, essence(defines, &body), kernels))
     }
 
+    fn translation(
+        &self,
+        draft: &Draft,
+        defines: &[(String, String)],
+        kernels: &[String],
+    ) -> Result<(String, Vec<(String, bool)>)> {
+        let translation = (self.translate)(&Translation {
+            from: draft.code.dialect,
+            path: &draft.code.path,
+            source: &draft.rendered,
+            include_dirs: &self.project.options.include_dirs,
+            defines,
+            kernels,
+        });
+        let (source, translated) =
+            translation.map_err(|log| Error::new(log.trim_start_matches("error: ")))?;
+        // A spec beside the file is carried over, and would outdate a stored source as it changes.
+        Ok((edit::split_spec(&source).map_or(source, |(_, code)| code.trim_start().into()), translated))
+    }
+
+    fn translated_to_cuda(
+        &self,
+        draft: &Draft,
+        kernels: &mut [String],
+        plan: &mut Plan,
+        details: &mut Details,
+    ) -> Result<String> {
+        let defines = [option_macros(self.options(Dialect::OpenCl)), draft.defines.clone()].concat();
+        let (mut source, translated) = self.translation(draft, &defines, kernels)?;
+        kernels.iter_mut().zip(translated).for_each(|(kernel, (name, _))| *kernel = name);
+        if source.contains("KP_WORK_DIM") {
+            let axes = plan.steps[0].global.len();
+            if plan.steps.iter().any(|step| step.global.len() != axes) {
+                let error = Error::new("on CUDA, `get_work_dim` has one value for all steps");
+                return Err(error.help("give each step as many axes, or pass the number as an argument"));
+            }
+            source.insert_str(0, &format!("#define KP_WORK_DIM {axes}\n"));
+        }
+        super::to_cuda::adapt(&mut plan.steps, details);
+        Ok(source)
+    }
+
     fn translated(
         &self,
         draft: &Draft,
@@ -166,15 +209,7 @@ impl Instance<'_> {
         plan: &mut Plan,
         details: &mut Details,
     ) -> Result<String> {
-        let translation = (self.translate)(&Translation {
-            path: &draft.code.path,
-            source: &draft.rendered,
-            include_dirs: &self.project.options.include_dirs,
-            defines: &draft.defines,
-            kernels,
-        });
-        let (source, translated) =
-            translation.map_err(|log| Error::new(log.trim_start_matches("error: ")))?;
+        let (source, translated) = self.translation(draft, &draft.defines, kernels)?;
         for ((step, launch), call) in plan.steps.iter_mut().zip(&mut details.launches).zip(&draft.steps) {
             let (name, has_shared) = &translated[step.kernel];
             // A CPU does not notice the overrun, so such a launch would pass and win.
@@ -206,8 +241,7 @@ impl Instance<'_> {
                 });
             }
         }
-        // A spec beside the file is carried over, and would outdate a stored source as it changes.
-        Ok(edit::split_spec(&source).map_or(source, |(_, code)| code.trim_start().into()))
+        Ok(source)
     }
 
     /// The qualifiers for one kernel, less those that its author already gave it.
@@ -228,7 +262,8 @@ impl Instance<'_> {
         let work_group = if is_fixed { qualifier(WORK_GROUP).unwrap_or("required") } else { "none" };
         let [x, y, z] = [0, 1, 2].map(|axis| first.local.get(axis).copied().unwrap_or(1));
         if self.target.dialect == Dialect::Cuda {
-            let is_wanted = work_group == "required" && !has("__launch_bounds__") && !has("__maxnreg__");
+            let is_wanted = work_group == "required"
+                && !["__launch_bounds__", "__maxnreg__", "reqd_work_group_size"].into_iter().any(has);
             return if is_wanted { format!("__launch_bounds__({})", x * y * z) } else { String::new() };
         }
         let wanted = [
@@ -240,6 +275,16 @@ impl Instance<'_> {
         let written = wanted.filter_map(|(name, value)| Some(format!("__attribute__(({name}({})))", value?)));
         written.collect::<Vec<_>>().join(" ")
     }
+}
+
+/// The macros that `-D` gives among a compiler's options.
+fn option_macros(options: &[String]) -> Vec<(String, String)> {
+    let options = options.join(" ").replace("-D ", "-D");
+    let given = options.split(' ').filter_map(|option| option.strip_prefix("-D"));
+    given
+        .map(|text| text.split_once('=').unwrap_or((text, "1")))
+        .map(|(name, value)| (name.into(), value.into()))
+        .collect()
 }
 
 fn call<'a>(

@@ -3,8 +3,10 @@
 mod bind;
 mod buffers;
 mod compose;
+mod image;
 mod plan;
 mod split;
+mod to_cuda;
 
 pub use compose::{Translate, Translated, Translation};
 pub(crate) use compose::{choose, define_lines};
@@ -30,6 +32,8 @@ pub struct Target {
     pub max_alloc_size: u64,
     /// Macros that the device's compiler defines.
     pub predefined: Vec<(String, String)>,
+    /// Those that the translator defines when it reads OpenCL C for a CUDA device.
+    pub predefined_in_translation: Vec<(String, String)>,
     /// What expressions see as `device`.
     pub properties: serde_json::Value,
 }

@@ -40,4 +40,13 @@ pub enum Argument {
     Buffer(usize),
     Local(usize),
     Value(Vec<u8>),
+    /// The texels are in a buffer. The format is as in `cl_image_format`.
+    Image {
+        buffer: usize,
+        size: Vec<usize>,
+        channel_order: u32,
+        data_type: u32,
+    },
+    /// OpenCL C's flags.
+    Sampler(u32),
 }

@@ -1,5 +1,6 @@
 //! CUDA's driver API: programs and buffers.
 
+mod image;
 mod list;
 pub mod nvrtc;
 mod run;

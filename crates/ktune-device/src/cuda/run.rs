@@ -1,7 +1,8 @@
 //! CUDA's driver API: launches, their times, and comparing buffers. All use the default stream.
 
+use super::image::Array;
 use super::{Cuda, Memory, describe_error};
-use crate::{Argument, BUFFER_GRANULE, Error, Launch, Result, Run, Source, unknown};
+use crate::{Argument, BUFFER_GRANULE, Error, Image, Launch, Result, Run, Source, unknown};
 use cudarc::driver::result::{self, DriverError, event, function, stream};
 use cudarc::driver::sys::{self, CUfunction, CUfunction_attribute::*};
 use std::ffi::c_void;
@@ -30,18 +31,30 @@ pub fn helper_source() -> Source {
     Source { text: HELPERS.into(), options: Vec::new(), kernels: vec!["differ".into(), "delay".into()] }
 }
 
+type Arrays<'a> = [(&'a Image, Array)];
+
 impl Cuda {
     pub(super) fn run_timed(&mut self, run: &Run) -> Result<Vec<f64>> {
         while self.events.len() < 2 * run.repetitions {
             let event = event::create(sys::CUevent_flags::CU_EVENT_DEFAULT)?;
             self.events.push(event);
         }
+        let arrays = run
+            .images()
+            .into_iter()
+            .map(|image| Ok((image, Array::new(image)?)))
+            .collect::<Result<Vec<_>>>()?;
         let pairs = || self.events.chunks(2).take(run.repetitions);
         // Events time the gaps too. Holding the stream until all is enqueued leaves none.
-        let commands = run.repetitions * (2 + run.copies.len() + run.launches.len());
+        let commands = run.repetitions * (2 + run.copies.len() + run.launches.len() + arrays.len());
         let cycles = DELAY_CYCLES_PER_COMMAND * commands as u64;
         self.launch_helper(DELAY, 1, 1, &[cycles])?;
-        let enqueued = pairs().try_for_each(|pair| self.enqueue_repetition(run, pair));
+        let enqueued = pairs()
+            .enumerate()
+            .try_for_each(|(repetition, pair)| self.enqueue_repetition(run, repetition, &arrays, pair));
+        let enqueued = enqueued.and_then(|()| {
+            arrays.iter().try_for_each(|(image, array)| self.copy_texels(image, array, false))
+        });
         // A fault also makes later launches fail, so it is the error to report.
         result::ctx::synchronize()
             .map_err(|error| Error::Fault(format!("the kernel failed with {}", describe_error(&error))))?;
@@ -51,7 +64,17 @@ impl Cuda {
         times.map(|time| Ok(f64::from(time?))).collect()
     }
 
-    fn enqueue_repetition(&self, run: &Run, events: &[sys::CUevent]) -> Result<()> {
+    fn copy_texels(&self, image: &Image, array: &Array, into_image: bool) -> Result<()> {
+        array.copy_texels(image, self.memory(image.id)?.address + image.offset as u64, into_image)
+    }
+
+    fn enqueue_repetition(
+        &self,
+        run: &Run,
+        repetition: usize,
+        arrays: &Arrays,
+        events: &[sys::CUevent],
+    ) -> Result<()> {
         let loaded = self.programs.get(&run.program);
         let functions = &loaded.ok_or_else(|| unknown("program"))?.functions;
         for &(from, to) in run.copies {
@@ -60,23 +83,32 @@ impl Cuda {
             // SAFETY: both allocations hold `bytes`, and outlive the run.
             unsafe { result::memcpy_dtod_async(to.address, from.address, bytes, stream::null())? };
         }
+        for (image, array) in arrays.iter().filter(|(image, _)| image.is_filled_before(repetition, run)) {
+            self.copy_texels(image, array, true)?;
+        }
         // SAFETY: the events are never destroyed.
         let record = |event| unsafe { event::record(event, stream::null()) };
         record(events[0])?;
         for launch in run.launches {
             let function = functions.get(launch.kernel);
-            self.launch(*function.ok_or_else(|| unknown("kernel"))?, launch)?;
+            self.launch(*function.ok_or_else(|| unknown("kernel"))?, launch, arrays)?;
         }
         Ok(record(events[1])?)
     }
 
-    fn launch(&self, function: CUfunction, launch: &Launch) -> Result<()> {
+    fn launch(&self, function: CUfunction, launch: &Launch, arrays: &Arrays) -> Result<()> {
         let values = launch.arguments.iter().map(|argument| match argument {
             Argument::Buffer { id, offset, .. } => {
                 let address = self.memory(*id)?.address + *offset as u64;
                 Ok(address.to_ne_bytes().to_vec())
             }
             Argument::Value(bytes) => Ok(bytes.clone()),
+            Argument::Sampler(flags) => Ok(flags.to_ne_bytes().to_vec()),
+            Argument::Image(image) => arrays
+                .iter()
+                .find(|(known, _)| known.id == image.id)
+                .map(|(_, array)| array.argument(image))
+                .ok_or_else(|| unknown("image")),
             Argument::Local(_) => Err(Error::Launch("CUDA has no local arguments".into())),
         });
         let mut values = values.collect::<Result<Vec<_>>>()?;

@@ -1,5 +1,6 @@
 //! OpenCL 1.2: programs and buffers.
 
+mod image;
 mod list;
 mod run;
 

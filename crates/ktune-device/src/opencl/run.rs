@@ -20,9 +20,14 @@ pub struct Comparer {
     flag: Buffer<u8>,
 }
 
-/// The sub-buffers that a run's arguments name. Overlapping ones would be undefined, so a buffer
-/// that is passed twice gets one.
-type Views = HashMap<BufferId, Buffer<u8>>;
+/// What a run's arguments name, kept until it ends.
+#[derive(Default)]
+struct Views {
+    /// Overlapping sub-buffers would be undefined, so a buffer that is passed twice gets one.
+    buffers: HashMap<BufferId, Buffer<u8>>,
+    images: HashMap<BufferId, opencl3::memory::Image>,
+    samplers: Vec<opencl3::memory::Sampler>,
+}
 
 impl OpenCl {
     pub(super) fn run_timed(&self, run: &Run, on_start: &mut dyn FnMut()) -> Result<Vec<f64>> {
@@ -33,9 +38,15 @@ impl OpenCl {
         if !compiles_late {
             on_start();
         }
-        let mut views = Views::new();
-        let repetitions: Result<Vec<_>> =
-            (0..run.repetitions).map(|_| self.enqueue_repetition(run, kernels, &mut views)).collect();
+        let (mut views, images) = (Views::default(), run.images());
+        for image in &images {
+            views.images.insert(image.id, self.create_image(image)?);
+        }
+        let repetitions: Result<Vec<_>> = (0..run.repetitions)
+            .map(|repetition| self.enqueue_repetition(run, repetition, kernels, &mut views))
+            .collect();
+        let copied =
+            images.iter().try_for_each(|image| self.copy_texels(image, &views.images[&image.id], false));
         if compiles_late {
             if let Some(first) = repetitions.iter().flatten().flatten().next() {
                 self.wait_for_start(first);
@@ -44,16 +55,25 @@ impl OpenCl {
         }
         // A fault also makes later launches fail, so it is the error to report.
         self.queue.finish().map_err(fault)?;
-        repetitions?.iter().map(|events| elapsed(events)).collect()
+        copied.and(repetitions)?.iter().map(|events| elapsed(events)).collect()
     }
 
-    fn enqueue_repetition(&self, run: &Run, kernels: &[Kernel], views: &mut Views) -> Result<Vec<Event>> {
+    fn enqueue_repetition(
+        &self,
+        run: &Run,
+        repetition: usize,
+        kernels: &[Kernel],
+        views: &mut Views,
+    ) -> Result<Vec<Event>> {
         for &(from, to) in run.copies {
             let (from, to) = (self.memory(from)?, self.memory(to)?);
             let (queue, source, target) = (self.queue.get(), from.buffer.get(), to.buffer.get());
             // SAFETY: both buffers live, and the driver checks the range.
             let copy = unsafe { enqueue_copy_buffer(queue, source, target, 0, 0, to.bytes, 0, ptr::null()) };
             drop(Event::new(copy.map_err(ClError)?));
+        }
+        for image in run.images().into_iter().filter(|image| image.is_filled_before(repetition, run)) {
+            self.copy_texels(image, &views.images[&image.id], true)?;
         }
         let launches = run.launches.iter().map(|launch| {
             let kernel = kernels.get(launch.kernel);
@@ -78,6 +98,17 @@ impl OpenCl {
                     let view = self.view(views, id, offset, bytes)?;
                     // SAFETY: the value is a live cl_mem, which `views` keeps until the run ends.
                     unsafe { kernel.set_arg(index, &view.get()) }
+                }
+                // SAFETY: likewise.
+                Argument::Image(ref image) => unsafe {
+                    kernel.set_arg(index, &views.images[&image.id].get())
+                },
+                Argument::Sampler(flags) => {
+                    let sampler = self.create_sampler(flags)?;
+                    // SAFETY: the value is a live cl_sampler, which `views` keeps until the run ends.
+                    let set = unsafe { kernel.set_arg(index, &sampler.get()) };
+                    views.samplers.push(sampler);
+                    set
                 }
                 // SAFETY: no memory is passed.
                 Argument::Local(bytes) => unsafe { kernel.set_arg_local_buffer(index, bytes) },
@@ -104,7 +135,7 @@ impl OpenCl {
         bytes: usize,
     ) -> Result<&'a Buffer<u8>> {
         use std::collections::hash_map::Entry;
-        Ok(match views.entry(id) {
+        Ok(match views.buffers.entry(id) {
             Entry::Occupied(view) => view.into_mut(),
             Entry::Vacant(slot) => {
                 let whole = &self.memory(id)?.buffer;

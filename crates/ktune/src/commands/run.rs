@@ -1,7 +1,7 @@
 use super::DatabaseArg;
 use super::search::{SizeValues, combinations, parse_seconds, parse_size};
 use crate::devices::{self, Found};
-use crate::kernel::{self, KernelArgs};
+use crate::kernel::KernelArgs;
 use crate::split::{Job, Outcome};
 use crate::{scratch::Scratch, text, unix};
 use anyhow::{Result, bail, ensure};
@@ -56,13 +56,7 @@ pub fn run(args: Args) -> Result<()> {
     let [size] = &combinations(&args.size)[..] else { bail!("`ktune run` takes one value for each --size") };
     unix::catch_signals()?;
     let scratch = Scratch::new()?;
-    let mut devices = devices::select(&args.device, &scratch)?;
-    devices.retain(|device| kernel::can_run(&project, &device.info));
-    ensure!(
-        !devices.is_empty(),
-        "no chosen device can run {}; try --device opencl",
-        args.kernel.file.display()
-    );
+    let devices = devices::select(&args.device, &scratch)?;
     let is_named = |device: &Found| args.device.iter().any(|id| id.trim() == device.id);
     let job = Job {
         project: &project,

@@ -82,7 +82,7 @@ pub fn run(args: Args) -> Result<()> {
     let settings = args.settings(&project)?;
     unix::catch_signals()?;
     let scratch = Scratch::new()?;
-    let devices = usable(devices::select(&args.device, &scratch)?, &project)?;
+    let devices = usable(devices::select(&args.device, &scratch)?);
     // Refuses a bad database once, and not once for each device.
     drop(Database::open(&args.database.db)?);
     let reports = search::run(&project, &combinations(&args.size), &devices, &settings, &scratch);
@@ -134,16 +134,11 @@ fn peaks(reports: &[Report]) -> HashMap<String, Peak> {
     rated.filter_map(|Report { device, .. }| Some((device.id.clone(), peak::measure(device)?))).collect()
 }
 
-/// Leaves out devices that cannot run the kernel, and those whose results would be another's.
-pub fn usable(devices: Vec<Found>, project: &Project) -> Result<Vec<Found>> {
+/// Leaves out the devices whose results would be another's.
+fn usable(devices: Vec<Found>) -> Vec<Found> {
     let mut usable: Vec<Found> = Vec::new();
     for device in devices {
-        if !kernel::can_run(project, &device.info) {
-            text::note(&format!(
-                "note: skipping {}: ktune cannot yet run OpenCL C through CUDA",
-                device.label()
-            ));
-        } else if let Some(twin) = usable.iter().find(|other| other.info.identity == device.info.identity) {
+        if let Some(twin) = usable.iter().find(|other| other.info.identity == device.info.identity) {
             text::note(&format!(
                 "note: skipping {}: the results for {} hold for it too",
                 device.label(),
@@ -153,10 +148,7 @@ pub fn usable(devices: Vec<Found>, project: &Project) -> Result<Vec<Found>> {
             usable.push(device);
         }
     }
-    if usable.is_empty() {
-        bail!("no chosen device can run {}; try --device opencl", project.path().display());
-    }
-    Ok(usable)
+    usable
 }
 
 /// Says what went wrong. A search with a winner has not failed, unless it could not finish.

@@ -1,5 +1,5 @@
 use super::DatabaseArg;
-use super::search::{SizeValues, combinations, parse_size, usable};
+use super::search::{SizeValues, combinations, parse_size};
 use crate::kernel::{self, KernelArgs};
 use crate::search::{problem_of, trial_key};
 use crate::{devices, scratch::Scratch, text};
@@ -33,7 +33,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<()> {
     let project = args.kernel.load()?;
-    let device = usable(devices::select(&args.device, &Scratch::new()?)?, &project)?.remove(0);
+    let device = devices::select(&args.device, &Scratch::new()?)?.remove(0);
     let instance = kernel::instance(&project, &combinations(&args.size)[0], &device.info)?;
     let (problem, identity) = (problem_of(&instance, args.cold_cache), &device.info.identity);
     let (mut trials, mut winner) = (Vec::new(), None);

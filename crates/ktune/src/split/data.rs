@@ -34,6 +34,16 @@ impl Data {
         for (argument, record) in arguments {
             match argument {
                 Argument::Local(_) => {}
+                // An offset into shared memory, which the runtime supplies.
+                Argument::Value(_)
+                    if matches!(
+                        variant.details.launches[0].scalars.get(&record.name),
+                        Some(ktune_db::Origin::Step(_))
+                    ) => {}
+                Argument::Image { .. } | Argument::Sampler(_) => anyhow::bail!(
+                    "`{}` is an image or a sampler, which cannot be split across devices",
+                    record.name
+                ),
                 Argument::Value(bytes) => {
                     let scalar = ktune_core::data::Scalar::from_name(&record.type_name);
                     held.push(Held::Value(

@@ -274,6 +274,17 @@ fn launches(plan: &Plan) -> Vec<device::Launch> {
             offset: guard::BYTES,
             bytes: plan.buffers[index].as_ref().map_or(0, |buffer| buffer.bytes),
         },
+        Argument::Image { buffer, ref size, channel_order, data_type } => {
+            device::Argument::Image(device::Image {
+                id: images(buffer).working,
+                offset: guard::BYTES,
+                size: size.clone(),
+                texel_bytes: plan.buffers[buffer].as_ref().map_or(0, |buffer| buffer.element.bytes),
+                channel_order,
+                data_type,
+            })
+        }
+        Argument::Sampler(flags) => device::Argument::Sampler(flags),
         Argument::Local(bytes) => device::Argument::Local(bytes),
         Argument::Value(ref bytes) => device::Argument::Value(bytes.clone()),
     };

@@ -12,8 +12,8 @@ fn gpus(api: &str) -> Vec<Lab> {
 }
 
 #[test]
-fn each_fault_gets_its_status_under_opencl() {
-    for lab in gpus("opencl") {
+fn each_fault_of_an_opencl_kernel_gets_its_status_under_both_apis() {
+    for lab in gpus("opencl").into_iter().chain(gpus("cuda")) {
         lab.write("faulty.cl", example("faulty.cl"));
         assert_faults_are_told_apart(&lab, "faulty.cl");
     }

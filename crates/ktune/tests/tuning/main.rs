@@ -4,6 +4,7 @@ mod command_line;
 mod gpu;
 mod harness;
 mod kernels;
+mod portable;
 mod resuming;
 mod splitting;
 mod trust;
