@@ -76,6 +76,8 @@ pub struct Record {
     pub is_union: bool,
     pub fields: Vec<Field>,
     pub packed: bool,
+    /// It is reached from a pointer to a base, so all its objects must hold their pointers in the same way.
+    pub is_downcast_to: bool,
     pub alignment: Option<u64>,
     /// `None` while the record is incomplete.
     pub layout: Option<Layout>,

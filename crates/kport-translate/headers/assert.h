@@ -1,6 +1,8 @@
 #undef assert
 #ifdef NDEBUG
 #define assert(condition) ((void)0)
+#elif defined(__KP_PROGRAM)
+#define assert(condition) ((condition) ? (void)0 : __kp_assertion_failed(__FILE__, __LINE__, __func__, #condition))
 #else
 #define assert(condition) \
     ((condition) ? (void)0 : (printf("%s:%d: assertion `%s` failed\n", __FILE__, __LINE__, #condition), __kp_abort()))

@@ -96,6 +96,7 @@ __device__ void __threadfence_system() {
     else __threadfence_block();
 }
 
+#ifndef __KP_PROGRAM
 __role(printf) __opencl("printf") int printf(const char *, ...);
 __KP_STD(printf)
 
@@ -104,6 +105,7 @@ __device__ void __trap() {
     if (__kport_nvidia) asm volatile("trap;");
     else printf("kport: a thread called __trap()\n");
 }
+#endif
 
 __device__ void __nanosleep(unsigned) {}
 

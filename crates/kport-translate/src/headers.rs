@@ -9,6 +9,8 @@ macro_rules! header {
 pub fn find(name: &str) -> Option<&'static str> {
     Some(match name.strip_prefix("cuda/std/").unwrap_or(name) {
         "kport/prelude.h" => header!("prelude.h"),
+        "kport/program.h" => header!("program.h"),
+        "kport/texture_references.h" => header!("texture_references.h"),
         "kport/limits.h" => header!("limits.h"),
         "kport/vector.h" => header!("vector.h"),
         "kport/math.h" => header!("math.h"),
@@ -59,6 +61,9 @@ pub fn find(name: &str) -> Option<&'static str> {
         | "cstdlib"
         | "string.h"
         | "cstring"
+        | "new"
+        | "time.h"
+        | "ctime"
         | "stdbool.h" => "",
         _ => return None,
     })
@@ -88,9 +93,10 @@ pub fn unsupported(name: &str) -> Option<(&'static str, &'static str)> {
         "__kp_grid_sync" | "this_cluster" => {
             ("a wait for other blocks, which OpenCL lacks", "split the kernel in two")
         }
-        "malloc" | "free" | "alloca" => {
-            ("dynamic memory, which OpenCL lacks", "pass in a buffer from the host")
-        }
+        "malloc" | "free" | "alloca" => (
+            "dynamic memory, which OpenCL lacks",
+            "pass in a buffer from the host, or build the whole program with `kport cc`",
+        ),
         "clock" | "clock64" | "clock_t" => {
             ("a device clock, which OpenCL lacks", "time the kernel from the host")
         }
@@ -101,9 +107,10 @@ pub fn unsupported(name: &str) -> Option<(&'static str, &'static str)> {
         | "cudaStream_t"
         | "cudaDeviceSynchronize"
         | "cudaStreamCreateWithFlags" => ("part of dynamic parallelism", "launch from the host"),
-        "texture" | "surface" => {
-            ("a texture or surface reference, which CUDA 12 removed", "use a texture or surface object")
-        }
+        "texture" | "surface" => (
+            "a texture or surface reference, which CUDA 12 removed",
+            "use a texture or surface object, or build the whole program with `kport cc`",
+        ),
         _ if name.starts_with("tex") && ["Lod", "Grad", "gather"].iter().any(|form| name.ends_with(form)) => {
             ("a mipmap or gather fetch", "make each level a texture of its own, and use tex2D")
         }

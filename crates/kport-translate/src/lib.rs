@@ -8,6 +8,7 @@ mod headers;
 mod manifest;
 mod opencl;
 mod passes;
+pub mod program;
 mod spec;
 mod vector;
 

@@ -1,5 +1,6 @@
 //! The `kport` command line.
 
+mod cc;
 mod cl2cuda;
 mod cuda2cl;
 mod output;
@@ -25,12 +26,16 @@ struct Cli {
 enum Command {
     Cuda2cl(cuda2cl::Args),
     Cl2cuda(cl2cuda::Args),
+    Cc(cc::Args),
+    Run(cc::RunArgs),
 }
 
 fn main() -> ExitCode {
     let result = match Cli::parse().command {
         Command::Cuda2cl(args) => cuda2cl::run(args),
         Command::Cl2cuda(args) => cl2cuda::run(args),
+        Command::Cc(args) => return cc::build(args),
+        Command::Run(args) => return cc::run(args),
     };
     let Err(error) = result else { return ExitCode::SUCCESS };
     match error.downcast_ref::<kport_translate::Error>() {

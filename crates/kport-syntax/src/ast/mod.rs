@@ -446,8 +446,20 @@ pub enum ExprKind {
     Statements(Vec<Statement>),
     Fold(Box<Fold>),
     Lambda(Box<Lambda>),
+    New(Box<New>),
+    /// True for `delete[]`.
+    Delete(Box<Expr>, bool),
     /// Valid in host code alone; the text names it.
     HostOnly(&'static str),
+}
+
+/// `new (placement) T[length] initializer`
+#[derive(Debug)]
+pub struct New {
+    pub placement: Vec<Expr>,
+    pub ty: Type,
+    pub length: Option<Expr>,
+    pub initializer: Option<Initializer>,
 }
 
 /// `(left op ... op right)`, where one side holds the packs and the other may be missing.

@@ -128,7 +128,12 @@ impl Parser<'_> {
             "*" => ExprKind::Deref,
             "&" => ExprKind::AddressOf,
             "sizeof" | "alignof" | "__alignof__" => return self.size_query(),
-            "new" | "delete" | "throw" => return self.host_only(),
+            "::" if matches!(self.ahead(1).text.as_str(), "new" | "delete") => {
+                self.advance();
+                return self.unary();
+            }
+            "new" | "delete" => return self.attempt(Self::allocation).map_or_else(|| self.host_only(), Ok),
+            "throw" => return self.host_only(),
             _ => {
                 let primary = self.primary()?;
                 let primary = self.with_macro_names(primary, first);
@@ -179,6 +184,26 @@ impl Parser<'_> {
             }
         };
         Ok(node(build(Box::new(operand)), at))
+    }
+
+    fn allocation(&mut self) -> Result<Expr> {
+        let at = self.at();
+        if self.advance().is("delete") {
+            let is_array = self.eat("[") && self.eat("]");
+            return Ok(node(ExprKind::Delete(Box::new(self.nested(Self::unary)?), is_array), at));
+        }
+        let placement = if self.is("(") { self.arguments()? } else { Vec::new() };
+        let base = self.specifiers(None, &mut Vec::new())?.required_type(self)?;
+        let mut ty = self.pointers(base, &mut Attributes::default())?;
+        let mut lengths = Vec::new();
+        while self.is("[") {
+            lengths.push(self.enclosed("[", "]", Self::expression)?);
+        }
+        while let Some(inner) = (lengths.len() > 1).then(|| lengths.pop()).flatten() {
+            ty = Type::Array(Box::new(ty), Some(inner.into()));
+        }
+        let initializer = if self.is("=") { None } else { self.initializer()? };
+        Ok(node(ExprKind::New(Box::new(New { placement, ty, length: lengths.pop(), initializer })), at))
     }
 
     fn host_only(&mut self) -> Result<Expr> {

@@ -187,9 +187,15 @@ impl Preprocessor<'_> {
                 let arguments = self.expand_all(line[1..].to_vec())?;
                 self.pack(&arguments);
             }
-            "push_macro" | "pop_macro" => {
-                let help = "use #undef and #define";
-                return Err(Diagnostic::refusal(span, "`#pragma push_macro` is not supported", help));
+            action @ ("push_macro" | "pop_macro") => {
+                let name = Symbol::from(line.get(2).map_or("", |name| name.text.trim_matches('"')));
+                if action == "push_macro" {
+                    self.pushed_macros.push((name, self.defined.get(&name).copied()));
+                } else if let Some(index) = self.pushed_macros.iter().rposition(|(pushed, _)| *pushed == name)
+                {
+                    self.defined.remove(&name);
+                    self.defined.extend(self.pushed_macros.remove(index).1.map(|id| (name, id)));
+                }
             }
             _ => {}
         }

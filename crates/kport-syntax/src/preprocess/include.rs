@@ -25,7 +25,7 @@ impl Preprocessor<'_> {
             Some(Header::Builtin(text)) => {
                 (PathBuf::from(format!("<built-in {:p}>", text)), Header::Builtin(text))
             }
-            None if quoted && !is_system_header(&name) => {
+            None if quoted && !is_system_header(&name) && !self.unit.has_unseen_headers => {
                 return Err(
                     Diagnostic::new(span, format!("cannot find `{name}`")).help("name its folder with -I")
                 );

@@ -72,6 +72,8 @@ pub struct Unit {
     /// The comments that head the main file, which are not among `comments`.
     pub heading: Vec<Comment>,
     pub missing_headers: Vec<String>,
+    /// Set beforehand if the host compiler has found every header, so that one that is missing here is the system's.
+    pub has_unseen_headers: bool,
     /// Where `#pragma pack` changed, and to what.
     pub packing: Vec<(At, Option<u64>)>,
     /// The first token of `Config::epilogue`.
@@ -94,6 +96,7 @@ impl Unit {
             loaded: HashMap::new(),
             once: HashSet::new(),
             pack_stack: Vec::new(),
+            pushed_macros: Vec::new(),
             counter: 0,
             produced: 0,
             depth: 0,
@@ -161,6 +164,7 @@ struct Preprocessor<'a> {
     loaded: HashMap<PathBuf, (FileId, Rc<[Token]>)>,
     once: HashSet<FileId>,
     pack_stack: Vec<Option<u64>>,
+    pushed_macros: Vec<(Symbol, Option<MacroId>)>,
     counter: u32,
     /// Tokens made by macros and includes so far.
     produced: usize,

@@ -93,7 +93,9 @@ impl Printer<'_> {
             );
             self.line("__attribute__((intel_vec_len_hint(1)))\n#endif");
         }
+        self.add_offset_parameters(id, &mut parameters);
         self.signature(named, &parameters);
+        self.apply_offsets(id);
         if function.kernel.is_some() {
             self.hoisted_shared(id);
         }

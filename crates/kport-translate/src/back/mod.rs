@@ -7,6 +7,7 @@ mod function;
 mod inventory;
 mod macros;
 mod names;
+pub mod program;
 mod reserved;
 mod statement;
 mod summary;
@@ -48,6 +49,8 @@ struct Printer<'a> {
     current: Option<FunctionId>,
     /// Whether it is a kernel that uses its local variables directly, rather than through `KP_OPAQUE`.
     owns_shared: bool,
+    /// Whether kernels can be built to take an offset for each pointer.
+    takes_offsets: bool,
     out: String,
     depth: usize,
 }
@@ -55,30 +58,12 @@ struct Printer<'a> {
 pub fn print(module: &Module, kernels: &[FunctionId], context: &Context) -> Printed {
     let inventory = Inventory::of(module, kernels);
     let names = Names::assign(module, &inventory, false);
-    let mut printer = Printer {
-        module,
-        inventory: &inventory,
-        names,
-        scopes: Scopes::default(),
-        current: None,
-        owns_shared: false,
-        out: String::new(),
-        depth: 0,
-    };
+    let mut printer = Printer::new(module, &inventory, names);
     let summaries: Vec<_> = kernels.iter().map(|&kernel| printer.summary(kernel)).collect();
     printer.heading(context, &summaries);
-    for extension in inventory.extensions(module, &inventory.functions) {
-        printer.line(&format!("#pragma OPENCL EXTENSION {extension} : enable"));
-    }
-    printer.blank_line();
+    printer.extension_pragmas();
     printer.macros(context);
-    printer.opaque_macro(kernels);
-    for definition in &inventory.definitions {
-        printer.definition(*definition);
-    }
-    for &function in &inventory.functions {
-        printer.function(function);
-    }
+    printer.code(kernels);
 
     let warnings = kernels
         .iter()
@@ -97,7 +82,34 @@ pub fn print(module: &Module, kernels: &[FunctionId], context: &Context) -> Prin
     Printed { warnings: warnings.collect(), kernels: summaries, source: printer.out }
 }
 
-impl Printer<'_> {
+impl<'a> Printer<'a> {
+    fn new(module: &'a Module, inventory: &'a Inventory, names: Names) -> Self {
+        Printer {
+            module,
+            inventory,
+            names,
+            scopes: Scopes::default(),
+            current: None,
+            owns_shared: false,
+            takes_offsets: false,
+            out: String::new(),
+            depth: 0,
+        }
+    }
+
+    fn extension_pragmas(&mut self) {
+        for extension in self.inventory.extensions(self.module, &self.inventory.functions) {
+            self.line(&format!("#pragma OPENCL EXTENSION {extension} : enable"));
+        }
+        self.blank_line();
+    }
+
+    fn code(&mut self, kernels: &[FunctionId]) {
+        self.opaque_macro(kernels);
+        self.inventory.definitions.iter().for_each(|&definition| self.definition(definition));
+        self.inventory.functions.iter().for_each(|&function| self.function(function));
+    }
+
     fn heading(&mut self, context: &Context, kernels: &[crate::Kernel]) {
         if let Some(spec) = context.spec.renamed(kernels) {
             self.line(&format!("{}{}*/", crate::spec::OPENER, spec.replace("*/", "* /")));

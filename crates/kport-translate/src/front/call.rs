@@ -18,6 +18,10 @@ impl Front<'_> {
         let function = match &callee.kind {
             ast::ExprKind::Member { object, arrow, name } => {
                 let object = self.member_object(object, *arrow)?;
+                if name.last().name == ast::DESTRUCTOR {
+                    return self.destructor_call(object, name);
+                }
+                self.note_direct_call(name, callee.at);
                 match self.member(object.clone(), name)? {
                     Entity::Overloads(methods) => {
                         let operands = self.operands(arguments)?;
@@ -34,6 +38,7 @@ impl Front<'_> {
     }
 
     fn call_by_name(&mut self, name: &ast::Name, arguments: &[ast::Expr], at: At) -> Result<Value> {
+        self.note_direct_call(name, at);
         let entity = self.resolve(name, Wanted::Anything);
         if let Err(error) = &entity
             && (error.fatal || name.is_qualified())
@@ -131,7 +136,7 @@ impl Front<'_> {
 
     fn call_object(&mut self, function: Value, operands: Vec<Operand>, at: At) -> Result<Value> {
         let Some(record) = function.ty().record() else {
-            return fail(at, format!("`{}` cannot be called", self.describe(function.ty())));
+            return self.call_through_pointer(function, operands, at);
         };
         if let Some(overloads) = self.classes[record.index()].stands_for.clone() {
             return self.call_overloads(&overloads, None, operands, at);
@@ -181,7 +186,8 @@ impl Front<'_> {
             return launch::dynamic_parallelism(at);
         }
         let instance = self
-            .instance(chosen, at)
+            .virtual_instance(chosen, object.as_ref(), at)?
+            .map_or_else(|| self.instance(chosen, at), Ok)
             .map_err(|error| error.note(at, format!("in `{}`, called here", self.display_name(chosen))))?;
         if instance.id.is_some_and(|id| self.module[id].role == Some(Role::Printf)) {
             return self.printf(instance.id, operands, at);

@@ -24,6 +24,7 @@ impl Front<'_> {
             }
             Kind::Record(_) => self.construct(to, vec![value.into()], at)?,
             _ if value.ty().record().is_some() => self.convert_value(value, to, true)?,
+            _ if self.converts_to_function_pointer(&value, to) => self.function_pointer(value, to)?,
             Kind::Pointer(..) if value.is_null_literal() => Expr::zero(to, at),
             _ => {
                 let operand = self.decay(value)?;
@@ -60,9 +61,9 @@ impl Front<'_> {
             if self.path_to_base(source, target).is_some() {
                 return Ok(recast(self.pointer_to_base(pointer, &target.into())?, to));
             }
-            if let Some(offset) =
-                self.offset_of_base(target, source, pointer.at)?.filter(|&offset| offset > 0)
-            {
+            let offset = self.offset_of_base(target, source, pointer.at)?;
+            self.module[target].is_downcast_to |= offset.is_some() && !self.module[source].fields.is_empty();
+            if let Some(offset) = offset.filter(|&offset| offset > 0) {
                 let offset = Expr::integer(offset, Scalar::Int, pointer.at);
                 let bytes = Type::from(Scalar::Char).pointer();
                 return self.unless_null(pointer, |_, pointer| {
@@ -101,7 +102,12 @@ impl Front<'_> {
         Ok(held.clone().assign(pointer).then(held.choose(moved, null)))
     }
 
-    fn offset_of_base(&mut self, derived: RecordId, base: RecordId, at: At) -> Result<Option<u64>> {
+    pub(super) fn offset_of_base(
+        &mut self,
+        derived: RecordId,
+        base: RecordId,
+        at: At,
+    ) -> Result<Option<u64>> {
         if self.path_to_base(derived, base).is_none() {
             return Ok(None);
         }

@@ -144,6 +144,7 @@ impl Front<'_> {
             self.import(scope, if is_dependent { At::END } else { At(0) }, inherited);
             self.classes[record.index()].bases.push(Base { record: base, field: None });
         }
+        self.add_dynamic_base(record, class);
         for member in class.members.iter().flatten() {
             match member {
                 ast::Declaration::Variable(field) if !field.attributes.is_static => {

@@ -69,7 +69,9 @@ impl Front<'_> {
                 self.call(chosen, None, arguments, at)?.expr
             }
         };
-        if owner == record { Ok(built) } else { self.initialize_around_base(record, built, at) }
+        let is_marked = owner == record && !chosen.callable.is_implicit();
+        let built = if owner == record { built } else { self.initialize_around_base(record, built, at)? };
+        Ok(if is_marked { built } else { self.stamped(built) })
     }
 
     /// An object whose constructor was inherited, and has built its first base.
@@ -98,6 +100,10 @@ impl Front<'_> {
                 Ok(Some(self.call(&chosen, None, Vec::new(), at)?.expr))
             }
             None if !constructors.callables.is_empty() => Err(self.no_match(&constructors, &[], at)),
+            _ if self.is_polymorphic(record) => {
+                let members = self.default_members(record, false, at)?;
+                Ok(Some(self.stamped(members.unwrap_or_else(|| Expr::zero(&record.into(), at)))))
+            }
             _ => self.default_members(record, false, at),
         }
     }
@@ -255,6 +261,7 @@ impl Front<'_> {
             let target = base.field.map(|field| Value::lvalue(object.clone().field(field, &self.module)));
             self.initialize_part(target, &base.record.into(), for_class(base.record), out)?;
         }
+        out.extend(self.stamps(object).into_iter().map(Stmt::Expr));
         for member in self.classes[record.index()].members.clone() {
             let Some(field) = member.declaration.clone() else { continue };
             let names = self.in_scope(class_scope, |front| front.names_of_field(&field))?;

@@ -110,6 +110,9 @@ impl Front<'_> {
         if let Some(cost) = self.relation(&from, to) {
             return Some(cost);
         }
+        if self.converts_to_function_pointer(value, to) {
+            return Some(Cost::new(if value.is_null_literal() { Rank::Conversion } else { Rank::Exact }, 1));
+        }
         Some(match (&from.kind, &to.kind) {
             (Kind::Scalar(scalar) | Kind::Enum(_, scalar), Kind::Scalar(target))
                 if !self.is_scoped_enum(&from) =>
@@ -272,7 +275,13 @@ impl Front<'_> {
     fn standard_conversion(&mut self, value: Value, to: &Type) -> Result<Expr> {
         let to = to.unqualified();
         if to.record().is_some() {
-            return self.base_part(value, &to).and_then(|object| self.copy(object));
+            return self
+                .base_part(value, &to)
+                .and_then(|object| self.copy(object))
+                .map(|copy| self.stamped(copy));
+        }
+        if self.converts_to_function_pointer(&value, &to) {
+            return self.function_pointer(value, &to);
         }
         if to.pointee().is_some() && value.is_null_literal() {
             return Ok(Expr::zero(&to, value.expr.at));

@@ -129,6 +129,8 @@ impl Front<'_> {
             | Written::DesignatedIndex(..)
             | Written::Statements(_)
             | Written::Expansion(..) => fail(at, "expected a single value"),
+            Written::New(written) => self.new_expression(written, at),
+            Written::Delete(operand, is_array) => self.delete_expression(operand, *is_array, at),
             Written::HostOnly(keyword) => refuse(
                 at,
                 format!("OpenCL has no `{keyword}`"),

@@ -29,6 +29,7 @@ struct Builder {
     run: Option<BitRun>,
     /// Where the data of the last base ends, if C++ would put the next field into its padding.
     reusable_from: Option<u64>,
+    id: RecordId,
 }
 
 impl Front<'_> {
@@ -65,9 +66,10 @@ impl Front<'_> {
             alignment,
             packed: class.attributes.packed,
             spelling: class.attributes.spelling,
+            is_downcast_to: self.is_polymorphic(id),
             ..self.module[id].clone()
         };
-        let mut builder = Builder { record, members: Vec::new(), run: None, reusable_from: None };
+        let mut builder = Builder { record, members: Vec::new(), run: None, reusable_from: None, id };
         for index in 0..self.classes[id.index()].bases.len() {
             let base = self.classes[id.index()].bases[index].record;
             self.classes[id.index()].bases[index].field = self.add_base(&mut builder, base, class.name.at)?;
@@ -78,7 +80,9 @@ impl Front<'_> {
                 ast::Declaration::Variable(field) if !field.attributes.is_static => {
                     self.add_member(&mut builder, field)?
                 }
-                ast::Declaration::Function(method) => is_virtual |= method.attributes.is_virtual,
+                ast::Declaration::Function(method) => {
+                    is_virtual |= method.attributes.is_virtual && !self.program.is_whole
+                }
                 ast::Declaration::Unparsed(unparsed) if !unparsed.has_parameters => {
                     return Err(unparsed.error.clone());
                 }
@@ -92,7 +96,7 @@ impl Front<'_> {
             return refuse(
                 class.name.at,
                 "OpenCL has no virtual functions or bases",
-                "use a template, or a tag and a `switch`",
+                "use a tag and a `switch`; in a whole program, `kport cc` supports virtual functions of plain bases",
             );
         }
         if let Some(&(_, Some(limit))) = self.unit.packing.iter().rev().find(|(at, _)| *at <= class.start) {
@@ -112,11 +116,11 @@ impl Front<'_> {
 
     fn add_base(&mut self, builder: &mut Builder, base: RecordId, at: At) -> Result<Option<usize>> {
         self.complete(base, at)?;
-        let Some(last) = self.module[base].fields.last() else {
+        if self.module[base].fields.is_empty() {
             builder.record.alignment = builder.record.alignment.max(self.module[base].alignment);
             return Ok(None);
-        };
-        let data_size = last.offset + self.module.size_of(&last.ty);
+        }
+        let data_size = self.data_size(base);
         let name = symbol(self.module[base].identity.name.to_lowercase());
         self.add_field(builder, Field::new(name, base.into()), at)?;
         if !self.is_plain_data(base) && !self.module[base].is_union {
@@ -124,6 +128,20 @@ impl Front<'_> {
             builder.reusable_from = builder.record.fields.last().map(|field| field.offset + data_size);
         }
         Ok(Some(builder.record.fields.len() - 1))
+    }
+
+    /// Where the data of a class ends, which may be in the padding of its last base.
+    fn data_size(&mut self, record: RecordId) -> u64 {
+        let Some(last) = self.module[record].fields.last().cloned() else { return 0 };
+        let base = last
+            .ty
+            .record()
+            .filter(|&base| self.classes[record.index()].members.is_empty() && !self.is_plain_data(base));
+        last.offset
+            + match base {
+                Some(base) => self.data_size(base),
+                None => self.module.size_of(&last.ty),
+            }
     }
 
     /// Whether the ABI keeps the padding at the end of this class when it is a base.
@@ -159,6 +177,7 @@ impl Front<'_> {
                 .fields
                 .last()
                 .is_some_and(|field| field.offset != free.next_multiple_of(alignment))
+                && !self.may_differ_from_host(builder.id)
             {
                 let message = "C++ puts this member into the padding before it, which C cannot express";
                 return refuse(at, message, "reorder the members, or fill the padding with a member");

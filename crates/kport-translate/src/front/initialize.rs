@@ -124,7 +124,8 @@ impl Front<'_> {
 
     fn is_aggregate(&mut self, ty: &Type, at: At) -> Result<bool> {
         match ty.record() {
-            Some(record) => Ok(self.constructors(record, at)?.iter().all(Callable::is_implicit)),
+            Some(record) => Ok(self.constructors(record, at)?.iter().all(Callable::is_implicit)
+                && !self.is_polymorphic(record)),
             None => Ok(ty.is_array()),
         }
     }

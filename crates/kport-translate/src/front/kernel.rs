@@ -173,7 +173,7 @@ impl Front<'_> {
         namespaces.fold(self.display_name(candidate), |inner, namespace| format!("{namespace}::{inner}"))
     }
 
-    fn kernel(&mut self, candidate: &Candidate) -> Result<FunctionId> {
+    pub(super) fn kernel(&mut self, candidate: &Candidate) -> Result<FunctionId> {
         let declaration = &candidate.callable.declaration;
         let at = declaration.name.at;
         if let Some((_, index)) = candidate.parameters.iter().find(|(ty, _)| ty.is_reference()) {
@@ -205,7 +205,7 @@ impl Front<'_> {
         Ok(id)
     }
 
-    fn helper(&mut self, name: &str) -> Result<FunctionId> {
+    pub(super) fn helper(&mut self, name: &str) -> Result<FunctionId> {
         let entries: Vec<_> =
             self.own_entries(ScopeId::ROOT, name.into()).iter().map(|(_, entity)| entity.clone()).collect();
         let callable = scope::functions_among(&entries).pop().expect("the prelude defines every helper");

@@ -51,7 +51,7 @@ impl Front<'_> {
     }
 
     /// The calls that end the life of an object.
-    fn destruction(&mut self, object: Expr) -> Result<Vec<Expr>> {
+    pub(super) fn destruction(&mut self, object: Expr) -> Result<Vec<Expr>> {
         if !self.needs_destruction(&object.ty) {
             return Ok(Vec::new());
         }
@@ -59,6 +59,7 @@ impl Front<'_> {
         let (mut calls, mut parts) = (Vec::new(), self.parts_of(&object)?);
         if let Some(record) = object.ty.record() {
             if let Some(destructor) = self.destructor(record) {
+                calls.extend(self.stamps(&object));
                 let call = self.call_overloads(
                     &Overloads::of(vec![destructor]),
                     Some(Value::lvalue(object.clone())),

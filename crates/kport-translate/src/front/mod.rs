@@ -30,6 +30,7 @@ mod operator;
 mod overload;
 mod pack;
 mod printf;
+pub mod program;
 mod scope;
 mod statement;
 mod table;
@@ -87,6 +88,7 @@ struct Front<'a> {
     macro_constants: HashMap<MacroId, ConstantId>,
     host_names: std::cell::OnceCell<SymbolMap<Vec<At>>>,
     opencl: opencl::State,
+    program: program::State,
     warnings: Vec<Diagnostic>,
     depth: usize,
     frames: u32,
@@ -116,6 +118,7 @@ impl<'a> Front<'a> {
             macro_constants: HashMap::new(),
             host_names: std::cell::OnceCell::new(),
             opencl: opencl::State::default(),
+            program: program::State::default(),
             warnings: Vec::new(),
             depth: 0,
             frames: 0,

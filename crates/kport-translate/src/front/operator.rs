@@ -127,7 +127,7 @@ impl Front<'_> {
     }
 
     pub(super) fn dereference(&mut self, pointer: Value, at: At) -> Result<Value> {
-        if self.is_function_object(&pointer) {
+        if self.is_function_object(&pointer) || self.is_function_pointer(pointer.ty()) {
             return Ok(pointer);
         }
         if pointer.ty().record().is_some()
@@ -203,6 +203,8 @@ impl Front<'_> {
                 self.condition(left)?.binary(op, self.conditionally(|front| front.condition(right))?),
             ));
         }
+        let left = self.like_function_pointer(left, right.ty())?;
+        let right = self.like_function_pointer(right, left.ty())?;
         let (left_type, right_type) = (left.ty().clone(), right.ty().clone());
         let nulls = (left.is_null_literal(), right.is_null_literal());
         let (left, right) = (
@@ -325,6 +327,16 @@ impl Front<'_> {
         let (own, other) = (first.ty().decayed(), second.ty().decayed());
         if own == other {
             return Ok(Some(own));
+        }
+        for (ty, value) in [(&own, first), (&other, second)] {
+            let pointer = if self.is_function_pointer(ty) {
+                Some(ty.clone())
+            } else {
+                self.natural_function_pointer(value)
+            };
+            if pointer.is_some() {
+                return Ok(pointer);
+            }
         }
         if let Some((own, other)) = own.scalar().zip(other.scalar()) {
             return Ok(Some(own.common(other).into()));

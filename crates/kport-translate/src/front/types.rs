@@ -27,16 +27,17 @@ impl Front<'_> {
                 pointee if pointee.is_reference() => {
                     return fail(at, "a pointer cannot point to a reference");
                 }
-                pointee => pointee.pointer(),
+                pointee => self.pointer_to_function(&pointee).unwrap_or_else(|| pointee.pointer()),
             },
             ast::Type::Reference { to, rvalue } => match self.resolve_type(to, at)? {
                 to if to.is_void() => return fail(at, "a reference cannot refer to `void`"),
-                to => to.reference(*rvalue),
+                to => self.pointer_to_function(&to).unwrap_or_else(|| to.reference(*rvalue)),
             },
             ast::Type::Array(element, length) => {
                 let element = self.resolve_type(element, at)?;
                 element.array(length.as_ref().map_or(Ok(0.into()), |length| self.array_length(length))?)
             }
+            ast::Type::Function(signature) if self.program.is_whole => self.function_type(signature, at)?,
             ast::Type::Function(_) => Kind::Function.into(),
         })
     }
@@ -196,6 +197,6 @@ pub fn function_pointer<T>(at: At) -> Result<T> {
     refuse(
         at,
         "OpenCL has no function pointers",
-        "pass the function as a template argument, or choose it with a `switch`",
+        "pass the function as a template argument, or build the whole program with `kport cc`",
     )
 }

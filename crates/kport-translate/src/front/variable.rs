@@ -118,7 +118,9 @@ impl Front<'_> {
         }
         let (ty, initializer) = self.declared_type_and_value(variable)?;
         let in_function = self.scope_data(self.scope).kind == ScopeKind::Block;
-        let on_device = attributes.device || attributes.constant || in_function;
+        self.require_defined_here(variable)?;
+        let is_set_by_runtime = !in_function && self.is_set_by_runtime(variable);
+        let on_device = attributes.device || attributes.constant || in_function || is_set_by_runtime;
         if !on_device && (!ty.is_const() || initializer.is_none()) || ty.is_reference() {
             let message = format!("`{}` is a host variable, which device code cannot use", identity.name);
             return Err(
@@ -127,6 +129,7 @@ impl Front<'_> {
         }
         let initializer = initializer.map(|value| self.c_constant(value)).transpose()?;
         let is_fixed = initializer.is_some()
+            && !is_set_by_runtime
             && (ty.is_const() || !self.is_named_by_host(identity.name, at) && attributes.constant);
         let storage = match initializer {
             Some(value) if ty.is_const() && ty.scalar().is_some() => {
@@ -169,6 +172,9 @@ impl Front<'_> {
 
     /// Whether code outside the device functions mentions `name`, and so may write to it.
     pub(super) fn is_named_by_host(&self, name: Symbol, declared_at: At) -> bool {
+        if self.program.is_whole {
+            return self.is_named_by_program(name);
+        }
         let names = self.host_names.get_or_init(|| {
             let mut names = SymbolMap::<Vec<At>>::default();
             let mut in_call = false;

@@ -23,6 +23,8 @@ pub struct Inliner<'a> {
     /// The variables that must outlive a wait, and so are declared before everything.
     pub hoisted: Vec<LocalId>,
     pub labels: u32,
+    /// Makes each call a statement of its own, rather than inlining it.
+    pub keeps_calls: bool,
 }
 
 impl Inliner<'_> {
@@ -52,7 +54,9 @@ impl Inliner<'_> {
     fn stmt(&mut self, mut stmt: Stmt, hoists: bool, exit: &Exit, out: &mut Block) {
         match stmt {
             Stmt::Shared(_) => {}
-            Stmt::Target { portable, .. } => out.push(Stmt::Block(self.block(portable, exit))),
+            Stmt::Target { portable, .. } if !self.keeps_calls => {
+                out.push(Stmt::Block(self.block(portable, exit)))
+            }
             Stmt::Declare(id, value) if hoists => {
                 let value = value.map(|value| self.lift(value, out));
                 self.hoist(id, value, out);
@@ -176,7 +180,7 @@ impl Inliner<'_> {
         let (callee, at) = (&self.module[id], self.function.identity.at);
         let result = (!callee.result.is_void())
             .then(|| self.variable(callee.identity.name.trim_start_matches('_'), &callee.result));
-        if callee.role.is_some() {
+        if callee.role.is_some() || self.keeps_calls {
             let id = if callee.role == Some(Role::Arrived) { self.helpers[Helper::Arrived] } else { id };
             let call = Expr::new(ExprKind::Call(id, arguments), callee.result.clone(), at);
             out.push(Stmt::Expr(result.iter().fold(call, |call, result| result.clone().assign(call))));
@@ -196,7 +200,7 @@ impl Inliner<'_> {
     }
 
     /// Gives an inlined body variables and labels of its own.
-    fn rename(&mut self, block: &mut Block, first: u32, labels: &mut HashMap<Symbol, Symbol>) {
+    pub fn rename(&mut self, block: &mut Block, first: u32, labels: &mut HashMap<Symbol, Symbol>) {
         for stmt in block {
             match stmt {
                 Stmt::Declare(id, _) => id.0 += first,

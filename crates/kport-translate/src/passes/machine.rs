@@ -30,7 +30,8 @@ struct Machine<'a> {
 pub fn build(module: &Module, kernel: FunctionId, waits: &Waits, helpers: &Helpers) -> Function {
     let mut function = module[kernel].clone();
     let (body, at) = (function.body.take().unwrap_or_default(), function.identity.at);
-    let mut inliner = Inliner { module, waits, helpers, function, hoisted: Vec::new(), labels: 0 };
+    let mut inliner =
+        Inliner { module, waits, helpers, function, hoisted: Vec::new(), labels: 0, keeps_calls: false };
     let exit = Exit { result: None, label: "kp_done".into() };
     let mut thread = inliner.block(body, &exit);
     let Inliner { mut function, hoisted, .. } = inliner;

@@ -2,9 +2,11 @@
 
 mod arithmetic;
 pub mod cuda;
+mod early_exit;
 mod inline;
 mod lockstep;
 mod machine;
+pub mod recursion;
 mod spaces;
 mod tidy;
 mod uniformity;
@@ -91,6 +93,10 @@ pub fn run(
             module[kernel].kernel.iter_mut().for_each(|kernel| kernel.portable = Some(portable));
         }
     }
+    early_exit::run(
+        module,
+        &kernels.iter().copied().filter(|&kernel| !waits.includes(kernel)).collect::<Vec<_>>(),
+    );
     for id in module.reachable(with_portable_bodies(module, &kernels)) {
         tidy::run(module, id);
     }
@@ -121,7 +127,7 @@ fn refuse_recursion(
             return Err(Diagnostic::refusal(
                 at,
                 format!("`{name}` is recursive, which OpenCL forbids"),
-                "use a loop with a stack of its own, or a template",
+                "use a loop with a stack of its own, or build the whole program with `kport cc`",
             ));
         }
         if module[callee].body.is_none() && module[callee].spelling.is_none() {

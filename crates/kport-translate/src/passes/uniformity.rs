@@ -26,6 +26,11 @@ impl Waits {
         waits
     }
 
+    /// Treats the calls of these functions as waits.
+    pub fn among(functions: &[FunctionId]) -> Self {
+        Waits(functions.iter().copied().collect())
+    }
+
     pub fn includes(&self, function: FunctionId) -> bool {
         self.0.contains(&function)
     }

@@ -10,7 +10,7 @@ pub mod reserved;
 use kport_syntax::Diagnostic;
 
 use super::inventory::Inventory;
-use super::names::{Names, Scopes};
+use super::names::Names;
 use super::{Context, Printed, Printer};
 use crate::front::opencl::Program;
 
@@ -30,14 +30,8 @@ pub fn print(program: &mut Program, context: &Context) -> Printed {
         size.walk(&mut |part| inventory.expr(module, part));
     }
     let mut printer = Printer {
-        module,
-        inventory: &inventory,
-        names: Names::assign(module, &inventory, true),
-        scopes: Scopes::default(),
-        current: None,
         owns_shared: true,
-        out: String::new(),
-        depth: 0,
+        ..Printer::new(module, &inventory, Names::assign(module, &inventory, true))
     };
     printer.macros(context);
     printer.cuda_definitions();

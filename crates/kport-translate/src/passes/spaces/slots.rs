@@ -8,7 +8,8 @@ use kport_ir::{Kind, Module, RecordId, Spaces, Type};
 #[derive(Clone, Copy)]
 enum Shape {
     Slots(usize),
-    /// A union or a struct that points to itself. It has no slots: its pointers are always tagged.
+    /// A union, the target of a downcast, or a struct that points to itself.
+    /// It has no slots: its pointers are always tagged.
     Fixed,
 }
 
@@ -48,7 +49,10 @@ impl Slots {
         }
         let (fields, mut seen) = (&module[record].fields, HashSet::new());
         let is_recursive = fields.iter().any(|field| reaches(module, &field.ty, record, &mut seen));
-        let shape = match is_recursive || module[record].is_union && module.stores_pointer(&record.into()) {
+        let shape = match is_recursive
+            || (module[record].is_union || module[record].is_downcast_to)
+                && module.stores_pointer(&record.into())
+        {
             true => Shape::Fixed,
             false => Shape::Slots(fields.iter().map(|field| self.count(module, &field.ty)).sum()),
         };

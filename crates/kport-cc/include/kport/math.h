@@ -1,0 +1,62 @@
+// The functions that nvcc gives host code beyond the C library's.
+#pragma once
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <assert.h>
+#include <stdio.h>
+
+#include <cmath>
+#include <cstdlib>
+#include <new>
+#include <type_traits>
+#include <utility>
+
+#define __KPORT_EXTREMES(Result, A, B)                                                                        \
+    inline Result min(A a, B b) { return (Result)b < (Result)a ? b : a; }                                     \
+    inline Result max(A a, B b) { return (Result)a < (Result)b ? b : a; }
+#define __KPORT_INTEGERS(T)                                                                                   \
+    __KPORT_EXTREMES(T, T, T)                                                                                 \
+    __KPORT_EXTREMES(unsigned T, unsigned T, unsigned T)                                                      \
+    __KPORT_EXTREMES(unsigned T, T, unsigned T)                                                               \
+    __KPORT_EXTREMES(unsigned T, unsigned T, T)
+#define __KPORT_FLOATS(Result, A, B)                                                                          \
+    inline Result min(A a, B b) { return std::fmin(a, b); }                                                   \
+    inline Result max(A a, B b) { return std::fmax(a, b); }
+
+__KPORT_INTEGERS(int)
+__KPORT_INTEGERS(long)
+__KPORT_INTEGERS(long long)
+__KPORT_FLOATS(float, float, float)
+__KPORT_FLOATS(double, double, double)
+__KPORT_FLOATS(double, float, double)
+__KPORT_FLOATS(double, double, float)
+inline unsigned umin(unsigned a, unsigned b) { return min(a, b); }
+inline unsigned umax(unsigned a, unsigned b) { return max(a, b); }
+inline long long llmin(long long a, long long b) { return min(a, b); }
+inline long long llmax(long long a, long long b) { return max(a, b); }
+inline unsigned long long ullmin(unsigned long long a, unsigned long long b) { return min(a, b); }
+inline unsigned long long ullmax(unsigned long long a, unsigned long long b) { return max(a, b); }
+
+#define __KPORT_FUNCTION(name, result)                                                                        \
+    inline double name(double x) { return result; }                                                           \
+    inline float name##f(float x) { return (float)name(x); }
+#if !defined(__GLIBC__) || __GLIBC_MINOR__ < 42
+__KPORT_FUNCTION(rsqrt, 1 / sqrt(x))
+#endif
+__KPORT_FUNCTION(rcbrt, 1 / cbrt(x))
+__KPORT_FUNCTION(normcdf, erfc(-x * M_SQRT1_2) / 2)
+// Newer C libraries have these.
+#if !defined(__GLIBC__) || __GLIBC_MINOR__ < 41
+__KPORT_FUNCTION(sinpi, x == floor(x) ? 0 * x : sin(M_PI * remainder(x, 2)))
+__KPORT_FUNCTION(cospi, sinpi(0.5 - fabs(remainder(x, 2))))
+#endif
+inline void sincospi(double x, double *sine, double *cosine) { *sine = sinpi(x), *cosine = cospi(x); }
+inline void sincospif(float x, float *sine, float *cosine) { *sine = sinpif(x), *cosine = cospif(x); }
+
+#undef __KPORT_EXTREMES
+#undef __KPORT_INTEGERS
+#undef __KPORT_FLOATS
+#undef __KPORT_FUNCTION

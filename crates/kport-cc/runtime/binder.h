@@ -1,0 +1,131 @@
+// Gives a kernel its arguments, and brings what they point to within the device's reach.
+#pragma once
+
+#include "runtime.h"
+
+namespace kport {
+
+class Binder {
+public:
+    Binder(Stream &stream, Kernel &kernel) : stream(stream), device(*stream.device), kernel(kernel), built(built_for(device, kernel)) {
+        if (built.epoch != device.epoch) built.arguments.assign(2 * kernel.parameters.size(), {});
+    }
+
+    void bind(const void *const *arguments, size_t shared) {
+        unsigned offset_index = unsigned(kernel.parameters.size());
+        for (unsigned index = 0; index < kernel.parameters.size(); ++index) {
+            const Parameter &parameter = kernel.parameters[index];
+            switch (parameter.kind) {
+            case Parameter::value: bind_value(index, parameter, arguments[index]); break;
+            case Parameter::pointer: bind_pointer(index, *static_cast<char *const *>(arguments[index]), offset_index++); break;
+            case Parameter::dynamic_shared: bind_shared(index, std::max<size_t>(shared, 16)); break;
+            case Parameter::symbol: bind_pointer(index, address_on(device, *parameter.variable)); break;
+            case Parameter::report: bind_pointer(index, report_buffer(device)), device.may_have_reported = true; break;
+            case Parameter::heap: bind_pointer(index, heap_buffer(device)); break;
+            }
+        }
+        if (kernel.follows_pointers) expose_all_memory();
+        built.epoch = device.epoch;
+    }
+
+    // Memory that the host may look at whenever it likes must be current when the launch returns.
+    void bring_back() {
+        if (shadowed.empty() && !(uses_managed && !catches_host_access(device))) return;
+        check(device, cl::Finish(stream.queue), "waiting for the device");
+        for (Allocation *allocation : shadowed) read_now(allocation->base, allocation->shadows[&device], allocation->bytes);
+        move_to_host(device);
+    }
+
+private:
+    Stream &stream;
+    Device &device;
+    Kernel &kernel;
+    Built &built;
+    std::vector<Allocation *> shadowed;
+    bool uses_managed = false;
+
+    char *reachable(char *pointer) {
+        Block *block = pointer ? block_at(pointer) : nullptr;
+        if (block && block->device == &device) {
+            if (block->migrates) move_to_device(*block), uses_managed = true;
+            return pointer;
+        }
+        if (block && !block->is_host_visible)
+            refuse(cudaErrorIllegalAddress, "`" + kernel.source_name + "` is launched on " + device.name + " with memory of " + block->device->name + "; copy it with cudaMemcpyPeer");
+        if (block) move_to_host(*block->device);
+        // The end of a range points just past it.
+        Allocation *allocation = pointer && device.sharing != Sharing::system ? allocation_at(pointer) ?: allocation_at(pointer - 1) : nullptr;
+        if (!allocation) return pointer;
+        char *&shadow = allocation->shadows[&device];
+        if (!shadow) try {
+            shadow = reserve(device, allocation->bytes, Placement::alone);
+        } catch (const Failure &) {
+            allocation->shadows.erase(&device);
+            throw;
+        }
+        if (std::find(shadowed.begin(), shadowed.end(), allocation) == shadowed.end()) {
+            // Earlier commands may still be writing to it. The lock is kept, since the arguments are half set.
+            check(device, cl::Finish(begin(stream)), "waiting for the device");
+            write_now(shadow, allocation->base, allocation->bytes), shadowed.push_back(allocation);
+        }
+        return shadow + (pointer - allocation->base);
+    }
+
+    bool changes(unsigned index, const void *value, size_t bytes) {
+        std::string &known = built.arguments[index];
+        if (known.size() == bytes && memcmp(known.data(), value, bytes) == 0) return false;
+        return known.assign(static_cast<const char *>(value), bytes), true;
+    }
+
+    void accept(unsigned index, int status) {
+        if (!status) return;
+        built.arguments[index].clear();
+        refuse(cudaErrorInvalidValue, device.name + " rejects argument " + std::to_string(index + 1) + " of `" + kernel.source_name + "` with OpenCL error " + std::to_string(status));
+    }
+
+    void set(unsigned index, const void *value, size_t bytes) {
+        if (changes(index, value, bytes)) accept(index, cl::SetKernelArg(built.kernel, index, bytes, value));
+    }
+
+    void bind_shared(unsigned index, size_t bytes) {
+        if (changes(index, &bytes, sizeof bytes)) accept(index, cl::SetKernelArg(built.kernel, index, bytes, nullptr));
+    }
+
+    void bind_value(unsigned index, const Parameter &parameter, const void *value) {
+        if (parameter.pointers.empty() || device.sharing == Sharing::none) return set(index, value, parameter.bytes);
+        std::string patched(static_cast<const char *>(value), parameter.bytes);
+        for (size_t offset : parameter.pointers) {
+            char *pointer;
+            memcpy(&pointer, &patched[offset], sizeof pointer);
+            // A struct may hold pointers that this kernel does not follow, such as another device's.
+            Block *block = block_at(pointer);
+            if (!block || block->is_host_visible) pointer = reachable(pointer);
+            memcpy(&patched[offset], &pointer, sizeof pointer);
+        }
+        set(index, patched.data(), parameter.bytes);
+    }
+
+    void bind_pointer(unsigned index, char *pointer, unsigned offset_index = 0) {
+        pointer = reachable(pointer);
+        if (device.sharing != Sharing::none) {
+            if (changes(index, &pointer, sizeof pointer)) accept(index, cl::SetKernelArgSVMPointer(built.kernel, index, pointer));
+            return;
+        }
+        Block *block = block_at(pointer);
+        if (pointer && !block) refuse(cudaErrorIllegalAddress, "argument " + std::to_string(index + 1) + " of `" + kernel.source_name + "` points into no allocation");
+        cl::Buffer buffer = block ? block->buffer : nullptr;
+        uint64_t offset = block ? pointer - block->base : 0;
+        set(index, &buffer, sizeof buffer);
+        if (offset_index) set(offset_index, &offset, sizeof offset);
+    }
+
+    void expose_all_memory() {
+        if (built.epoch == device.epoch && !device.has_managed_blocks) return;
+        std::vector<void *> bases;
+        for (Block *block : blocks_of(device)) bases.push_back(reachable(block->base));
+        if (built.epoch != device.epoch && !bases.empty())
+            check(device, cl::SetKernelExecInfo(built.kernel, cl::kernel_svm_pointers, bases.size() * sizeof(void *), bases.data()), "listing a kernel's memory");
+    }
+};
+
+}

@@ -1,0 +1,103 @@
+// Builds each kernel when it is first needed, and keeps the binaries on disk.
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <fstream>
+#include <sstream>
+
+#include "runtime.h"
+
+namespace kport {
+
+// A frame takes about this much of CUDA's stack, so the default of 1 KiB allows 128 calls.
+constexpr size_t STACK_BYTES_PER_CALL = 8;
+
+static std::string fingerprint(std::string_view bytes) {
+    __uint128_t hash = __uint128_t(0x6c62272e07bb0142) << 64 | 0x62b821756295c58d;
+    for (unsigned char byte : bytes) hash = (hash ^ byte) * (__uint128_t(1) << 88 | 0x13b);
+    char text[33];
+    snprintf(text, sizeof text, "%016lx%016lx", uint64_t(hash >> 64), uint64_t(hash));
+    return text;
+}
+
+// Empty if there is none.
+static std::string cache_folder() {
+    auto variable = [](const char *name) { return std::string(getenv(name) ?: ""); };
+    if (!variable("KPORT_CACHE").empty()) return variable("KPORT_CACHE") + "/kernels";
+    if (!variable("XDG_CACHE_HOME").empty()) return variable("XDG_CACHE_HOME") + "/kport/kernels";
+    return variable("HOME").empty() ? "" : variable("HOME") + "/.cache/kport/kernels";
+}
+
+// A file starts with the fingerprint of the rest, since drivers crash on damaged binaries.
+static cl::Program load_binary(Device &device, const std::string &path, const std::string &options) {
+    std::ostringstream contents;
+    contents << std::ifstream(path, std::ios::binary).rdbuf();
+    std::string file = contents.str();
+    if (file.size() <= 32 || file.compare(0, 32, fingerprint(std::string_view(file).substr(32))) != 0) return nullptr;
+    const char *binary = file.data() + 32;
+    size_t bytes = file.size() - 32;
+    int status = 0;
+    cl::Program program = cl::CreateProgramWithBinary(device.context, 1, &device.id, &bytes, &binary, nullptr, &status);
+    if (status) return nullptr;
+    return cl::BuildProgram(program, 1, &device.id, options.c_str(), nullptr, nullptr) ? (cl::ReleaseProgram(program), nullptr) : program;
+}
+
+static void store_binary(cl::Program program, const std::string &path) {
+    size_t bytes = 0;
+    if (cl::GetProgramInfo(program, cl::binary_sizes, sizeof bytes, &bytes, nullptr) || bytes == 0) return;
+    std::string binary(bytes, 0), draft = path + '.' + std::to_string(getpid());
+    char *target = binary.data();
+    if (cl::GetProgramInfo(program, cl::binaries, sizeof target, &target, nullptr)) return;
+    for (size_t slash = 0; (slash = path.find('/', slash + 1)) != std::string::npos;) mkdir(path.substr(0, slash).c_str(), 0700);
+    bool is_written = bool(std::ofstream(draft, std::ios::binary) << fingerprint(binary) << binary << std::flush);
+    if (!is_written || rename(draft.c_str(), path.c_str()) != 0) unlink(draft.c_str());
+}
+
+static cl::Program compile(Device &device, const Kernel &kernel, std::string_view source, const std::string &options) {
+    const char *text = source.data();
+    size_t length = source.size();
+    int status = 0;
+    cl::Program program = cl::CreateProgramWithSource(device.context, 1, &text, &length, &status);
+    check(device, status, "loading a kernel");
+    if (cl::BuildProgram(program, 1, &device.id, options.c_str(), nullptr, nullptr) == 0) return program;
+    std::string log = text_of([&](auto... answer) { return cl::GetProgramBuildInfo(program, device.id, cl::build_log, answer...); });
+    cl::ReleaseProgram(program);
+    refuse(cudaErrorNoKernelImageForDevice, "`" + kernel.source_name + "` does not build on " + device.name +
+                                                "; `kport cc --keep` saves its source, and KPORT_DEVICE picks another device\n" + log);
+}
+
+static cl::Kernel build(Device &device, const Kernel &kernel, std::string_view source, const std::string &options) {
+    std::string folder = cache_folder();
+    std::string path = folder + '/' + fingerprint(device.platform_name + '\n' + device.name + '\n' + device.driver + '\n' + options + '\n' + std::string(source));
+    cl::Program program = folder.empty() ? nullptr : load_binary(device, path, options);
+    if (!program) {
+        program = compile(device, kernel, source, options);
+        if (!folder.empty()) store_binary(program, path);
+    }
+    int status = 0;
+    cl::Kernel made = cl::CreateKernel(program, kernel.name.c_str(), &status);
+    cl::ReleaseProgram(program);
+    check(device, status, "creating a kernel");
+    return made;
+}
+
+Built &built_for(Device &device, Kernel &kernel) {
+    Built &built = kernel.built[&device];
+    size_t depth = kernel.recurses ? std::max<size_t>(device.limits[cudaLimitStackSize], 1024) / STACK_BYTES_PER_CALL : 0;
+    if (built.kernel && built.recursion_depth == depth) return built;
+    if (kernel.follows_pointers && device.sharing == Sharing::none)
+        refuse(cudaErrorNotSupported, "`" + kernel.source_name + "` follows pointers that are stored in memory or in a struct, or uses a texture or the heap. " +
+                                          device.name + " has no shared virtual memory, which that needs: pass each pointer as an argument of its own, or pick another device with KPORT_DEVICE");
+    built.options = "-w" + std::string(kernel.options);
+    if (depth) built.options += " -DKP_RECURSION_DEPTH=" + std::to_string(depth);
+    if (device.sharing == Sharing::none) built.options += " -DKP_OFFSETS";
+    // Launch bounds promise that a block of that size fits in the registers.
+    size_t threads = std::max(built.widest_block, kernel.max_threads);
+    if (device.is_nvidia && threads > 256) built.options += " -cl-nv-maxrregcount=" + std::to_string(65536 / round_up(threads, 128) / 8 * 8);
+    cl::Kernel made = build(device, kernel, kernel.source, built.options);
+    if (built.kernel) cl::ReleaseKernel(built.kernel);
+    built.kernel = made, built.recursion_depth = depth, built.epoch = UINT64_MAX;
+    return built;
+}
+
+}

@@ -1,0 +1,88 @@
+//! One source file to one object.
+
+use std::path::{Path, PathBuf};
+
+use kport_translate::program::{self, Program, Request};
+
+use crate::flags::Language;
+use crate::host::HostHalf;
+use crate::instances::Instance;
+use crate::tools::Tools;
+use crate::{Result, cannot, host, instances, module, read, write};
+
+pub struct Job<'a> {
+    pub source: &'a Path,
+    pub language: Language,
+    /// With other suffixes, the files between the steps.
+    pub stem: PathBuf,
+    pub object: PathBuf,
+}
+
+pub fn compile(tools: &Tools, job: &Job) -> Result<()> {
+    let mut reader = tools.reader(job.source, job.language);
+    reader.args(tools.dependency_flags(&job.object));
+    if job.language != Language::Cuda {
+        return tools.run("compiling", reader.args(["-c", "-o"]).arg(&job.object));
+    }
+    let [preprocessed, assembly] = ["ii", "s"].map(|suffix| job.stem.with_extension(suffix));
+    tools.run("preprocessing", reader.args(["-E", "-dD", "-o"]).arg(&preprocessed))?;
+    let half = host::split(&read(&preprocessed)?, &tools.toolkit.root)?;
+    write(&preprocessed, &half.source)?;
+    keep(tools, job, "host.ii", &half.source)?;
+
+    let compile_host = || {
+        let mut compiler = tools.compiler(Language::Cuda);
+        // Device code is appended to the assembly, which link-time optimisation would not be.
+        compiler.args(["-S", "-fno-lto", "-Wno-unknown-pragmas", "-x", "c++-cpp-output"]).arg(&preprocessed);
+        tools.run("compiling host code", compiler.arg("-o").arg(&assembly))
+    };
+    let mut wanted = instances::plain(&half.kernels);
+    let program = if half.kernels.iter().any(|kernel| kernel.is_template) {
+        compile_host()?;
+        assemble(tools, &assembly, &job.stem.with_extension("keys.o"))?;
+        wanted.extend(instances::of_templates(&read(&job.stem.with_extension("keys.o"))?, &half.kernels)?);
+        translate(tools, job, &half, &wanted)?
+    } else {
+        std::thread::scope(|scope| {
+            let host = scope.spawn(compile_host);
+            let program = translate(tools, job, &half, &wanted);
+            host.join().unwrap_or(Err(crate::Error::Tool("compiling host code"))).and(program)
+        })?
+    };
+    program.warnings.iter().filter(|_| !tools.flags.quiet).for_each(|warning| eprintln!("{warning}\n"));
+    for kernel in &program.kernels {
+        keep(tools, job, &format!("{}.cl", kernel.name), kernel.source.as_bytes())?;
+    }
+    let embedded = module::assembly(&module::encode(&program, &wanted, tools.flags));
+    write(&assembly, [read(&assembly)?, embedded.into_bytes()].concat())?;
+    assemble(tools, &assembly, &job.object)
+}
+
+fn assemble(tools: &Tools, assembly: &Path, object: &Path) -> Result<()> {
+    tools.run("assembling", tools.bare().arg("-c").arg(assembly).arg("-o").arg(object))
+}
+
+fn translate(tools: &Tools, job: &Job, half: &HostHalf, wanted: &[Instance]) -> Result<Program> {
+    let flags = tools.flags;
+    if wanted.is_empty() && half.variables.is_empty() {
+        return Ok(Program::default());
+    }
+    let request = Request {
+        include_dirs: flags.include_dirs.clone(),
+        pre_includes: flags.pre_includes.clone(),
+        defines: flags.defines.clone(),
+        host_macros: half.macros.clone(),
+        arch: flags.arch.unwrap_or(800),
+        relocatable: flags.relocatable,
+        has_texture_references: half.has_texture_references,
+        kernels: wanted.iter().map(|instance| instance.request.clone()).collect(),
+        variables: half.variables.clone(),
+    };
+    let source = kport_translate::read_source(job.source).map_err(cannot("read", job.source))?;
+    Ok(program::translate(job.source, &source, &request)?)
+}
+
+fn keep(tools: &Tools, job: &Job, suffix: &str, bytes: &[u8]) -> Result<()> {
+    let name = Path::new(job.source.file_name().unwrap_or_default()).with_extension(suffix);
+    tools.flags.keep_folder.as_ref().map_or(Ok(()), |folder| write(&folder.join(name), bytes))
+}

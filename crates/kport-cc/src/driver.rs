@@ -1,0 +1,170 @@
+//! Carries out one command line: compiles its sources, and links or archives them.
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitStatus};
+use std::sync::Mutex;
+
+use crate::flags::{Flags, Goal, Item, Language};
+use crate::toolkit::Toolkit;
+use crate::tools::Tools;
+use crate::{Error, Result, cannot, compile};
+
+/// Does what nvcc would with `arguments`. Gives the program's status if they ask for it to be run.
+pub fn build(arguments: &[String]) -> Result<Option<ExitStatus>> {
+    carry_out(Flags::parse(arguments)?, false)
+}
+
+/// Builds a program in a temporary folder, and runs it with `program_arguments`.
+pub fn build_and_run(arguments: &[String], program_arguments: &[String]) -> Result<Option<ExitStatus>> {
+    let mut flags = Flags::parse(arguments)?;
+    flags.run.get_or_insert_default().extend_from_slice(program_arguments);
+    carry_out(flags, true)
+}
+
+fn carry_out(mut flags: Flags, is_temporary: bool) -> Result<Option<ExitStatus>> {
+    match flags.goal {
+        Goal::Version => {
+            let version = env!("CARGO_PKG_VERSION");
+            println!("kport cc {version}, in place of nvcc\nCuda compilation tools, release 13.0, V13.0.0");
+            return Ok(None);
+        }
+        Goal::Toolkit => {
+            let toolkit = Toolkit::cached()?;
+            #[cfg(unix)]
+            toolkit.add_compiler()?;
+            println!("{}", toolkit.root.display());
+            return Ok(None);
+        }
+        _ => check_files(&flags)?,
+    }
+    let scratch = tempfile::tempdir().map_err(cannot("write to", &std::env::temp_dir()))?;
+    if is_temporary && flags.output.is_none() {
+        let name = flags.files().next().and_then(Path::file_stem).unwrap_or_default();
+        flags.output = Some(scratch.path().join(name));
+    }
+    let toolkit = Toolkit::cached().or_else(|_| Toolkit::unpack(scratch.path()))?;
+    let tools = Tools { flags: &flags, toolkit, scratch: scratch.path() };
+    match flags.goal {
+        Goal::Preprocessed => preprocess(&tools, "-E")?,
+        Goal::Dependencies => preprocess(&tools, "-MM")?,
+        Goal::Objects => drop(compile_sources(&tools)?),
+        Goal::Archive => archive(&tools)?,
+        Goal::DeviceLink => device_link(&tools)?,
+        _ => {
+            let program = link(&tools)?;
+            if let Some(arguments) = &flags.run {
+                let status = Command::new(Path::new(".").join(&program)).args(arguments).status();
+                return status.map(Some).map_err(cannot("run", &program));
+            }
+        }
+    }
+    Ok(None)
+}
+
+fn check_files(flags: &Flags) -> Result<()> {
+    if flags.files().next().is_none() {
+        return Err(Error::Usage("no input files; for example: kport cc saxpy.cu -o saxpy".into()));
+    }
+    let output = flags.output.as_ref().and_then(|output| output.canonicalize().ok());
+    for file in flags.files() {
+        if Some(file.canonicalize().map_err(cannot("read", file))?) == output {
+            return Err(Error::Input(format!(
+                "{} is an input; choose another output with -o",
+                file.display()
+            )));
+        }
+    }
+    let is_source = |path: &PathBuf| {
+        path.extension().is_some_and(|suffix| {
+            ["cu", "cuh", "c", "cc", "cpp", "h", "hpp"].iter().any(|known| suffix == *known)
+        })
+    };
+    if let Some(source) = output.filter(is_source) {
+        return Err(Error::Input(format!(
+            "-o would overwrite the source file {}; choose another output",
+            source.display()
+        )));
+    }
+    if flags.goal == Goal::Objects && flags.output.is_some() && sources(flags).count() > 1 {
+        return Err(Error::Usage(
+            "-o names one object, but there are several sources; compile them one by one".into(),
+        ));
+    }
+    Ok(())
+}
+
+fn sources(flags: &Flags) -> impl Iterator<Item = (&Path, Language)> {
+    flags.items.iter().filter_map(|item| {
+        if let Item::Source(path, language) = item { Some((path.as_path(), *language)) } else { None }
+    })
+}
+
+fn output_or(flags: &Flags, name: impl AsRef<Path>) -> PathBuf {
+    flags.output.clone().unwrap_or_else(|| flags.output_folder.join(name))
+}
+
+fn preprocess(tools: &Tools, mode: &str) -> Result<()> {
+    sources(tools.flags).try_for_each(|(source, language)| {
+        let mut command = tools.reader(source, language);
+        command.arg(mode).args(tools.flags.output.iter().flat_map(|output| [Path::new("-o"), output]));
+        command.args(tools.flags.dependencies.iter().filter(|flag| mode == "-MM" && *flag != "-MMD"));
+        tools.run("preprocessing", &mut command)
+    })
+}
+
+/// Compiles on every core. Gives the objects in the order of their sources.
+fn compile_sources(tools: &Tools) -> Result<Vec<PathBuf>> {
+    let flags = tools.flags;
+    let jobs: Vec<_> = sources(flags)
+        .enumerate()
+        .map(|(index, (source, language))| {
+            let name = Path::new(source.file_name().unwrap_or_default()).with_extension("o");
+            let stem = tools.scratch.join(format!("{index}-{}", name.display()));
+            let object = if flags.goal == Goal::Objects { output_or(flags, name) } else { stem.clone() };
+            compile::Job { source, language, stem, object }
+        })
+        .collect();
+    let pending = Mutex::new(jobs.iter());
+    let next = || pending.lock().ok()?.next();
+    let work = || std::iter::from_fn(next).try_for_each(|job| compile::compile(tools, job));
+    let threads = std::thread::available_parallelism().map_or(1, usize::from).min(jobs.len());
+    std::thread::scope(|scope| {
+        let workers: Vec<_> = (0..threads).map(|_| scope.spawn(work)).collect();
+        workers.into_iter().try_for_each(|worker| worker.join().unwrap_or(Err(Error::Tool("compiling"))))
+    })?;
+    Ok(jobs.into_iter().map(|job| job.object).collect())
+}
+
+/// The items, with each source compiled.
+fn link_inputs(tools: &Tools, with_flags: bool) -> Result<Vec<PathBuf>> {
+    let mut objects = compile_sources(tools)?.into_iter();
+    let inputs = tools.flags.items.iter().filter_map(|item| match item {
+        Item::Source(..) => objects.next(),
+        Item::Binary(path) => Some(path.clone()),
+        Item::LinkFlag(flag) => with_flags.then(|| flag.into()),
+    });
+    Ok(inputs.collect())
+}
+
+fn link(tools: &Tools) -> Result<PathBuf> {
+    let program = output_or(tools.flags, "a.out");
+    let mut command = tools.compiler(Language::C);
+    command.args(link_inputs(tools, true)?).arg(tools.toolkit.library());
+    tools.run("linking", command.args(["-lstdc++", "-lm", "-ldl", "-pthread", "-o"]).arg(&program))?;
+    Ok(program)
+}
+
+fn archive(tools: &Tools) -> Result<()> {
+    let (draft, archive) = (tools.scratch.join("draft.a"), output_or(tools.flags, "a.a"));
+    tools.run("archiving", Command::new("ar").arg("qcs").arg(&draft).args(link_inputs(tools, false)?))?;
+    crate::write(&archive, crate::read(&draft)?)
+}
+
+/// Each object already has its device code, so this one is empty.
+fn device_link(tools: &Tools) -> Result<()> {
+    let mut command = tools.bare();
+    tools.run(
+        "linking",
+        command.args(["-c", "-x", "c++", "/dev/null", "-o"]).arg(output_or(tools.flags, "a_dlink.o")),
+    )
+}

@@ -1,0 +1,378 @@
+//! nvcc's command line.
+
+use std::collections::VecDeque;
+use std::path::{Path, PathBuf};
+
+use crate::{Error, Result};
+
+const MAX_OPTION_FILES: usize = 100;
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Goal {
+    #[default]
+    Program,
+    Objects,
+    Archive,
+    /// nvcc's separate link of device code.
+    DeviceLink,
+    Preprocessed,
+    Dependencies,
+    Version,
+    Toolkit,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Language {
+    Cuda,
+    Cpp,
+    C,
+}
+
+/// The linker cares about their order.
+pub enum Item {
+    Source(PathBuf, Language),
+    Binary(PathBuf),
+    LinkFlag(String),
+}
+
+#[derive(Default)]
+pub struct Flags {
+    pub goal: Goal,
+    pub items: Vec<Item>,
+    pub output: Option<PathBuf>,
+    pub output_folder: PathBuf,
+    pub compiler: Option<PathBuf>,
+    pub standard: Option<String>,
+    pub include_dirs: Vec<PathBuf>,
+    pub pre_includes: Vec<String>,
+    pub defines: Vec<(String, String)>,
+    /// For the preprocessor alone.
+    pub preprocessor: Vec<String>,
+    pub dependencies: Vec<String>,
+    /// For every step of the host compiler.
+    pub host: Vec<String>,
+    /// The highest of those named, as `__CUDA_ARCH__`.
+    pub arch: Option<u32>,
+    pub relocatable: bool,
+    pub flushes_denormals: bool,
+    pub keeps_products: bool,
+    pub keep_folder: Option<PathBuf>,
+    pub verbose: bool,
+    pub quiet: bool,
+    pub run: Option<Vec<String>>,
+    language: Option<Language>,
+}
+
+/// Flags that take a value: the short name, then the long one.
+const VALUED: [(&str, &str); 39] = [
+    ("-o", "--output-file"),
+    ("-odir", "--output-directory"),
+    ("-I", "--include-path"),
+    ("-isystem", "--system-include"),
+    ("-include", "--pre-include"),
+    ("-D", "--define-macro"),
+    ("-U", "--undefine-macro"),
+    ("-l", "--library"),
+    ("-L", "--library-path"),
+    ("-O", "--optimize"),
+    ("-std", "--std"),
+    ("-x", "--x"),
+    ("-ccbin", "--compiler-bindir"),
+    ("-Xcompiler", "--compiler-options"),
+    ("-Xlinker", "--linker-options"),
+    ("-arch", "--gpu-architecture"),
+    ("-gencode", "--generate-code"),
+    ("-rdc", "--relocatable-device-code"),
+    ("-ftz", "--ftz"),
+    ("-fmad", "--fmad"),
+    ("-default-stream", "--default-stream"),
+    ("-keep-dir", "--keep-dir"),
+    ("-optf", "--options-file"),
+    ("-run-args", "--run-args"),
+    ("-MF", "--dependency-output"),
+    ("-MT", "--dependency-target-name"),
+    ("-m", "--machine"),
+    // The rest tune NVIDIA's own tools.
+    ("-code", "--gpu-code"),
+    ("-Xptxas", "--ptxas-options"),
+    ("-Xnvlink", "--nvlink-options"),
+    ("-Xfatbin", "--fatbin-options"),
+    ("-Xcudafe", "--cudafe-options"),
+    ("-maxrregcount", "--maxrregcount"),
+    ("-prec-div", "--prec-div"),
+    ("-prec-sqrt", "--prec-sqrt"),
+    ("-cudart", "--cudart"),
+    ("-t", "--threads"),
+    ("-Werror", "--Werror"),
+    ("-diag-suppress", "--diag-suppress"),
+];
+
+/// The runtime stands in for these libraries.
+const BUILT_IN: [&str; 5] = ["cudart", "cudart_static", "cudadevrt", "cuda", "nvToolsExt"];
+
+#[rustfmt::skip]
+const IGNORED: [&str; 20] = [
+    "G", "device-debug", "lineinfo", "generate-line-info", "expt-relaxed-constexpr", "expt-extended-lambda",
+    "extended-lambda", "Wno-deprecated-gpu-targets", "forward-unknown-to-host-compiler", "allow-unsupported-compiler",
+    "forward-unknown-to-host-linker", "forward-unknown-opts", "extra-device-vectorization", "restrict", "res-usage",
+    "resource-usage", "dlto", "link", "src-in-ptx", "source-in-ptx",
+];
+
+fn usage<T>(message: String) -> Result<T> {
+    Err(Error::Usage(message))
+}
+
+/// A flag's short name, and the value that is joined to it.
+fn valued(argument: &str) -> Option<(&'static str, Option<&str>)> {
+    let (name, value) =
+        argument.split_once('=').map_or((argument, None), |(name, value)| (name, Some(value)));
+    if let Some((short, _)) = VALUED.iter().find(|(short, long)| name == *short || name == *long) {
+        return Some((short, value));
+    }
+    let is_number = |rest: &str| rest.bytes().all(|byte| byte.is_ascii_digit());
+    ["-isystem", "-I", "-D", "-U", "-l", "-L", "-O", "-m", "-t"].into_iter().find_map(|short| {
+        let rest = argument.strip_prefix(short)?;
+        (!matches!(short, "-m" | "-t") || is_number(rest)).then_some((short, Some(rest)))
+    })
+}
+
+/// nvcc splits a value at commas, unless a backslash or quotes protect them.
+fn list(value: &str) -> Vec<String> {
+    let (mut parts, mut quoted, mut letters) = (vec![String::new()], false, value.chars().peekable());
+    while let Some(letter) = letters.next() {
+        quoted ^= letter == '"';
+        match letter {
+            ',' if !quoted => parts.push(String::new()),
+            '\\' if letters.peek() == Some(&',') => {
+                parts.last_mut().into_iter().for_each(|part| part.extend(letters.next()))
+            }
+            _ => parts.last_mut().into_iter().for_each(|part| part.push(letter)),
+        }
+    }
+    parts.retain(|part| !part.is_empty());
+    parts
+}
+
+fn words(text: &str) -> Result<Vec<String>> {
+    shlex::split(text).map_or_else(|| usage(format!("a quote in `{text}` is never closed")), Ok)
+}
+
+impl Flags {
+    pub fn parse(arguments: &[String]) -> Result<Self> {
+        let (mut flags, mut files_read) = (Flags::default(), 0);
+        let mut rest: VecDeque<String> = arguments.iter().cloned().collect();
+        while let Some(argument) = rest.pop_front() {
+            if !argument.starts_with('-') {
+                flags.items.push(Item::Binary(argument.into()));
+                continue;
+            }
+            if flags.switch(&argument)? {
+                continue;
+            }
+            let Some((name, joined)) = valued(&argument) else {
+                flags.unknown(argument)?;
+                continue;
+            };
+            let is_bare_level = name == "-O" && rest.front().is_none_or(|next| next.parse::<u8>().is_err());
+            let value = joined
+                .map(str::to_owned)
+                .or_else(|| if is_bare_level { Some("1".into()) } else { rest.pop_front() });
+            let Some(value) = value else { return usage(format!("{argument} needs a value")) };
+            if name != "-optf" {
+                flags.value(name, &value)?;
+                continue;
+            }
+            files_read += 1;
+            if files_read > MAX_OPTION_FILES {
+                return usage(format!("{value} names itself as an options file"));
+            }
+            let text = crate::read(Path::new(&value))?;
+            words(&String::from_utf8_lossy(&text))?.into_iter().rev().for_each(|word| rest.push_front(word));
+        }
+        flags.classify_files()?;
+        Ok(flags)
+    }
+
+    fn switch(&mut self, argument: &str) -> Result<bool> {
+        match argument.trim_start_matches('-') {
+            "c" | "compile" => self.goal = Goal::Objects,
+            "dc" | "device-c" => (self.goal, self.relocatable) = (Goal::Objects, true),
+            "dlink" | "device-link" => self.goal = Goal::DeviceLink,
+            "lib" => self.goal = Goal::Archive,
+            "E" | "preprocess" => self.goal = Goal::Preprocessed,
+            "M" | "MM" | "generate-dependencies" | "generate-nonsystem-dependencies" => {
+                self.goal = Goal::Dependencies
+            }
+            "V" | "version" => self.goal = Goal::Version,
+            "toolkit" => self.goal = Goal::Toolkit,
+            "MD" | "MMD" | "generate-dependencies-with-compile" => self.dependencies.push("-MMD".into()),
+            "MP" => self.dependencies.push("-MP".into()),
+            "shared" => self.items.push(Item::LinkFlag("-shared".into())),
+            "g" | "debug" => self.host.push("-g".into()),
+            "pg" | "profile" => self.host.push("-pg".into()),
+            "w" | "disable-warnings" => (self.quiet, _) = (true, self.host.push("-w".into())),
+            "use_fast_math" => self.flushes_denormals = true,
+            "keep" | "save-temps" => _ = self.keep_folder.get_or_insert_default(),
+            "v" | "verbose" => self.verbose = true,
+            "run" => _ = self.run.get_or_insert_default(),
+            "ptx" | "cubin" | "fatbin" | "optix-ir" | "cuda" => {
+                return usage(format!(
+                    "{argument} asks for NVIDIA's own device code; `kport cuda2cl` writes OpenCL C"
+                ));
+            }
+            other => return Ok(IGNORED.contains(&other)),
+        }
+        Ok(true)
+    }
+
+    fn unknown(&mut self, argument: String) -> Result<()> {
+        if argument.starts_with("-Wl,") || matches!(argument.as_str(), "-rdynamic" | "-s") {
+            self.items.push(Item::LinkFlag(argument));
+        } else if ["-W", "-f", "-m", "-g", "-pthread", "-pedantic", "-pipe"]
+            .iter()
+            .any(|start| argument.starts_with(start))
+        {
+            self.host.push(argument);
+        } else {
+            return usage(format!(
+                "unknown flag {argument}; if it is the host compiler's, write -Xcompiler {argument}"
+            ));
+        }
+        Ok(())
+    }
+
+    fn value(&mut self, name: &str, value: &str) -> Result<()> {
+        let truth =
+            || value.parse::<bool>().or_else(|_| usage(format!("{name} takes true or false, not `{value}`")));
+        match name {
+            "-o" => self.output = Some(value.into()),
+            "-odir" => self.output_folder = value.into(),
+            "-keep-dir" => self.keep_folder = Some(value.into()),
+            "-ccbin" => self.compiler = Some(value.into()),
+            "-std" => self.standard = Some(value.replace("c++", "gnu++")),
+            "-O" => self.host.push(format!("-O{value}")),
+            "-I" | "-isystem" | "-include" | "-D" | "-U" => {
+                list(value).iter().for_each(|part| self.preprocess_with(name, part))
+            }
+            "-l" => self.items.extend(
+                list(value)
+                    .iter()
+                    .filter(|name| !BUILT_IN.contains(&name.as_str()))
+                    .map(|name| Item::LinkFlag(format!("-l{name}"))),
+            ),
+            "-L" => self.items.extend(list(value).iter().map(|folder| Item::LinkFlag(format!("-L{folder}")))),
+            "-Xlinker" => self.items.extend(
+                words(&list(value).join(" "))?.iter().map(|word| Item::LinkFlag(format!("-Wl,{word}"))),
+            ),
+            "-Xcompiler" => self.host_options(value)?,
+            "-MF" | "-MT" => self.dependencies.extend([name.into(), value.into()]),
+            "-arch" | "-gencode" => self.architecture(name, value)?,
+            "-rdc" => self.relocatable = truth()?,
+            "-ftz" => self.flushes_denormals = truth()?,
+            "-fmad" => self.keeps_products = !truth()?,
+            "-run-args" => self.run.get_or_insert_default().extend(list(value)),
+            "-default-stream" if value == "per-thread" => {
+                self.preprocess_with("-D", "CUDA_API_PER_THREAD_DEFAULT_STREAM")
+            }
+            "-m" if value != "64" => return usage("only 64-bit programs can be built".into()),
+            "-x" => {
+                self.language = Some(match value {
+                    "cu" => Language::Cuda,
+                    "c++" => Language::Cpp,
+                    "c" => Language::C,
+                    _ => return usage(format!("-x takes cu, c++ or c, not `{value}`")),
+                })
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn preprocess_with(&mut self, flag: &str, value: &str) {
+        self.preprocessor.extend([flag.into(), value.into()]);
+        let (name, body) = value.split_once('=').unwrap_or((value, "1"));
+        match flag {
+            "-D" => self.defines.push((name.into(), body.into())),
+            "-U" => self.defines.retain(|(defined, _)| defined != value),
+            "-include" => self.pre_includes.push(value.into()),
+            _ => self.include_dirs.push(value.into()),
+        }
+    }
+
+    /// Device code must see the macros and folders among these too.
+    fn host_options(&mut self, value: &str) -> Result<()> {
+        let unquoted: Vec<_> = list(value)
+            .iter()
+            .map(|part| {
+                part.strip_prefix('"').and_then(|part| part.strip_suffix('"')).unwrap_or(part).to_owned()
+            })
+            .collect();
+        let mut options = words(&unquoted.join(" "))?.into_iter();
+        while let Some(option) = options.next() {
+            match valued(&option) {
+                Some((name @ ("-I" | "-isystem" | "-include" | "-D" | "-U"), joined)) => self
+                    .preprocess_with(
+                        name,
+                        &joined.map(str::to_owned).or_else(|| options.next()).unwrap_or_default(),
+                    ),
+                Some(("-std", Some(standard))) => self.standard = Some(standard.into()),
+                _ if option.starts_with("-Wl,") || option.starts_with("-l") || option == "-shared" => {
+                    self.items.push(Item::LinkFlag(option))
+                }
+                _ => self.host.push(option),
+            }
+        }
+        Ok(())
+    }
+
+    fn architecture(&mut self, name: &str, value: &str) -> Result<()> {
+        if matches!(value, "native" | "all" | "all-major") {
+            return Ok(());
+        }
+        let digits =
+            value.split_once('_').and_then(|(_, rest)| rest.split(|c: char| !c.is_ascii_digit()).next());
+        match digits.and_then(|digits| digits.parse::<u32>().ok()) {
+            Some(version @ 10..200) => self.arch = self.arch.max(Some(10 * version)),
+            _ => return usage(format!("{name} expects an architecture such as sm_80, not `{value}`")),
+        }
+        Ok(())
+    }
+
+    fn classify_files(&mut self) -> Result<()> {
+        for item in &mut self.items {
+            let Item::Binary(path) = item else { continue };
+            let suffix = path.extension().unwrap_or_default().to_string_lossy();
+            let language = match (suffix.to_lowercase().as_str(), self.language) {
+                ("o" | "obj" | "a" | "lib" | "lo" | "so", _) => None,
+                _ if path.to_string_lossy().contains(".so.") => None,
+                ("ptx" | "cubin" | "fatbin", _) => {
+                    return Err(Error::Input(format!(
+                        "{} is NVIDIA's own device code, which cannot be translated; pass its CUDA source",
+                        path.display()
+                    )));
+                }
+                (_, Some(language)) => Some(language),
+                ("cu", _) => Some(Language::Cuda),
+                ("c", _) if suffix == "c" => Some(Language::C),
+                ("c" | "cc" | "cpp" | "cxx" | "c++", _) => Some(Language::Cpp),
+                _ => {
+                    return usage(format!(
+                        "cannot tell the language of {}; name it with -x cu, c++ or c",
+                        path.display()
+                    ));
+                }
+            };
+            if let Some(language) = language {
+                *item = Item::Source(std::mem::take(path), language);
+            }
+        }
+        Ok(())
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
+        self.items.iter().filter_map(|item| match item {
+            Item::Source(path, _) | Item::Binary(path) => Some(path.as_path()),
+            Item::LinkFlag(_) => None,
+        })
+    }
+}

@@ -1,0 +1,219 @@
+//! Turns preprocessed CUDA into the C++ that the host compiler gets.
+//!
+//! It works on tokens and keeps every line where it was, so the compiler's errors point at the user's own. Only
+//! declarations with one of CUDA's keywords, and launches, have to be recognised.
+
+mod declaration;
+mod launch;
+mod stub;
+mod tokens;
+
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
+
+use kport_translate::program::Definition;
+
+use crate::{Error, Result};
+use declaration::{Function, Shape};
+use tokens::Tokens;
+
+const KEYWORDS: [&str; 6] =
+    ["__host__", "__device__", "__global__", "__shared__", "__constant__", "__managed__"];
+
+pub struct HostKernel {
+    pub definition: Definition,
+    pub is_template: bool,
+    /// Its file and line.
+    pub place: String,
+}
+
+#[derive(Default)]
+pub struct HostHalf {
+    pub source: Vec<u8>,
+    pub kernels: Vec<HostKernel>,
+    /// The device variables that host code names.
+    pub variables: Vec<Definition>,
+    /// The constants of the system's headers, which the translator does not read.
+    pub macros: Vec<(String, String)>,
+    pub has_texture_references: bool,
+}
+
+struct DeviceVariable {
+    name: usize,
+    /// The `;` of its declaration.
+    end: usize,
+    ordinal: usize,
+    kind: &'static str,
+}
+
+struct Splitter {
+    tokens: Tokens,
+    half: HostHalf,
+    variables: Vec<DeviceVariable>,
+    /// How many kernels (true) or variables of each name have been defined.
+    defined: HashMap<(bool, &'static str), usize>,
+}
+
+pub fn split(preprocessed: &[u8], toolkit: &Path) -> Result<HostHalf> {
+    let (tokens, macros) = Tokens::read(preprocessed, toolkit)?;
+    let mut splitter = Splitter {
+        tokens,
+        half: HostHalf { macros, ..HostHalf::default() },
+        variables: Vec::new(),
+        defined: HashMap::new(),
+    };
+    splitter.run()?;
+    splitter.register_variables();
+    Ok(HostHalf { source: splitter.tokens.write(), ..splitter.half })
+}
+
+impl Splitter {
+    fn run(&mut self) -> Result<()> {
+        // For each open bracket, whether it is a namespace's.
+        let (mut open, mut declared_until, mut is_hidden) = (Vec::new(), 0, HashSet::new());
+        for at in 0..self.tokens.len() {
+            let (text, in_namespace) = (self.tokens.text(at), open.iter().all(|&is_namespace| is_namespace));
+            match text {
+                "{" | "(" | "[" => open.push(in_namespace && self.tokens.opens_namespace(at)),
+                "}" | ")" | "]" => _ = open.pop(),
+                _ if self.tokens.is_removed(at) => {}
+                "<<" if self.tokens.text(at + 1) == "<" && self.tokens.before(at) != "operator" => {
+                    launch::rewrite(&mut self.tokens, at)?
+                }
+                // The C++ library uses this word as an attribute.
+                "__noinline__" if !matches!(self.tokens.before(at), "(" | "," | "::") => {
+                    self.tokens.remove(at..at + 1)
+                }
+                "texture" | "surface" if matches!(self.tokens.before(at), "struct" | "class" | "using") => {
+                    _ = is_hidden.insert(text)
+                }
+                "texture" | "surface"
+                    if in_namespace && self.tokens.text(at + 1) == "<" && !is_hidden.contains(text) =>
+                {
+                    self.reference(at)
+                }
+                _ if KEYWORDS.contains(&text) => {
+                    if at >= declared_until {
+                        declared_until = self.declaration(at, in_namespace)?;
+                    }
+                    self.tokens.remove(at..at + 1);
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn next_ordinal(&mut self, is_kernel: bool, name: &'static str) -> usize {
+        let count = self.defined.entry((is_kernel, name)).or_default();
+        std::mem::replace(count, *count + 1)
+    }
+
+    /// Handles the declaration that has a keyword at `keyword`. Gives the end of its head.
+    fn declaration(&mut self, keyword: usize, in_namespace: bool) -> Result<usize> {
+        if let Some(body) = self.tokens.lambda_body(keyword) {
+            if !self.tokens.has(keyword..body, "__host__") {
+                let place = self.tokens.place(keyword);
+                return Err(Error::Input(format!(
+                    "{place}: a `__device__` lambda in host code is not supported; pass a struct with a `__device__ operator()`"
+                )));
+            }
+            return Ok(body);
+        }
+        let start = self.tokens.start_of_declaration(keyword);
+        match self.tokens.shape(start) {
+            Shape::Function(function) => {
+                self.function(start, &function);
+                Ok(function.body.map_or(function.parameters.end, |body| body.start))
+            }
+            Shape::Variables { names, end } => {
+                let has = |word| self.tokens.has(start..names.first().copied().unwrap_or(end), word);
+                let kind = if has("__managed__") { "managed_symbol" } else { "plain_symbol" };
+                let is_symbol =
+                    ["__device__", "__constant__", "__managed__"].into_iter().any(has) && !has("__shared__");
+                let is_definition = !has("extern") || self.tokens.has(start..end, "=");
+                if in_namespace && is_symbol && is_definition && !has("template") && !has("typedef") {
+                    self.add_variables(&names, end, kind);
+                }
+                Ok(end)
+            }
+        }
+    }
+
+    fn add_variables(&mut self, names: &[usize], end: usize, kind: &'static str) {
+        for &name in names {
+            let ordinal = self.next_ordinal(false, self.tokens.text(name));
+            self.variables.push(DeviceVariable { name, end, ordinal, kind });
+        }
+    }
+
+    fn reference(&mut self, at: usize) {
+        let (word, start) = (self.tokens.text(at), self.tokens.start_of_declaration(at));
+        self.tokens.replace(at, format!("__kport_{word}"));
+        self.half.has_texture_references = true;
+        if let Shape::Variables { names, end } = self.tokens.shape(start)
+            && !["extern", "typedef", "using"].iter().any(|word| self.tokens.has(start..at, word))
+        {
+            self.add_variables(
+                &names,
+                end,
+                if word == "texture" { "texture_reference" } else { "surface_reference" },
+            );
+        }
+    }
+
+    fn function(&mut self, start: usize, function: &Function) {
+        let Some(body) = function.body.clone() else { return };
+        let has = |word| self.tokens.has(start..function.parameters.start, word);
+        let replacement = if has("__global__") {
+            let name = self.tokens.text(function.word);
+            let (definition, place) = (
+                Definition { name: name.into(), ordinal: self.next_ordinal(true, name) },
+                self.tokens.place(function.word),
+            );
+            let stub = stub::write(&mut self.tokens, function, self.half.kernels.len());
+            self.half.kernels.push(HostKernel { definition, is_template: stub.is_template, place });
+            stub.body
+        } else if has("__host__") || has("constexpr") || !has("__device__") {
+            return;
+        } else if function.is_special_member {
+            // The host's copy of a device variable is constructed too.
+            String::new()
+        } else {
+            "::__kport::device_only(__func__);".into()
+        };
+        self.tokens.remove(body.start + 1..body.end - 1);
+        self.tokens.append(body.start, &replacement);
+    }
+
+    fn register_variables(&mut self) {
+        let mut last_use = HashMap::new();
+        for at in self.variables.first().map_or(0..0, |first| first.name..self.tokens.len()) {
+            if !self.tokens.is_removed(at) {
+                last_use.insert(self.tokens.text(at), at);
+            }
+        }
+        let declared_extern = |name| {
+            (0..self.tokens.len()).any(|at| {
+                self.tokens.text(at) == name
+                    && self.tokens.has(self.tokens.start_of_declaration(at)..at, "extern")
+            })
+        };
+        let is_named = |variable: &DeviceVariable| {
+            let name = self.tokens.text(variable.name);
+            variable.kind != "plain_symbol" || last_use[name] > variable.name || declared_extern(name)
+        };
+        self.variables.retain(is_named);
+        for (index, variable) in self.variables.iter().enumerate() {
+            let (name, kind) = (self.tokens.text(variable.name), variable.kind);
+            let call = format!(
+                "::__kport::add_symbol(__kport_module, {index}, __builtin_addressof({name}), sizeof {name}, ::__kport::{kind})"
+            );
+            self.tokens.append(
+                variable.end,
+                &format!(" static const bool __kport_symbol_{index} __attribute__((unused)) = {call};"),
+            );
+            self.half.variables.push(Definition { name: name.into(), ordinal: variable.ordinal });
+        }
+    }
+}

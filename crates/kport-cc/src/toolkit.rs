@@ -1,0 +1,154 @@
+//! The headers and the runtime library, unpacked into a folder that is laid out like CUDA's toolkit.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::{Path, PathBuf};
+
+use include_dir::{Dir, include_dir};
+
+use crate::{Result, cannot};
+
+static HEADERS: Dir = include_dir!("$CARGO_MANIFEST_DIR/include");
+const LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/libcudart.a"));
+const EMPTY_ARCHIVE: &[u8] = b"!<arch>\n";
+
+/// Headers whose contents `cuda_runtime.h` has.
+#[rustfmt::skip]
+const PARTS_OF_THE_RUNTIME: [&str; 16] = [
+    "builtin_types.h", "channel_descriptor.h", "cuda_device_runtime_api.h", "cuda_profiler_api.h",
+    "cuda_surface_types.h", "cuda_texture_types.h", "device_atomic_functions.h", "device_functions.h",
+    "device_launch_parameters.h", "device_types.h", "driver_functions.h", "math_functions.h", "surface_functions.h",
+    "surface_types.h", "texture_fetch_functions.h", "vector_functions.h",
+];
+
+const ALIASES: [(&str, &str); 5] = [
+    ("cooperative_groups/reduce.h", "cooperative_groups.h"),
+    ("cooperative_groups/scan.h", "cooperative_groups.h"),
+    ("cuda_fp16.hpp", "cuda_fp16.h"),
+    ("cuda_bf16.hpp", "cuda_bf16.h"),
+    ("nvtx3/nvToolsExt.h", "nvToolsExt.h"),
+];
+
+#[rustfmt::skip]
+const STANDARD: [&str; 13] = [
+    "algorithm", "array", "cassert", "cfloat", "climits", "cmath", "cstddef", "cstdint", "cstdlib", "functional",
+    "limits", "type_traits", "utility",
+];
+
+const REFUSED: [(&[&str], &str); 3] = [
+    (
+        &["cuda_gl_interop.h", "cudaGL.h", "cuda_egl_interop.h"],
+        "graphics interop is not supported; copy through host memory",
+    ),
+    (&["nvrtc.h"], "NVRTC is not supported; put the kernels in a .cu file"),
+    (&["mma.h"], "the tensor core API (wmma) is not supported; multiply the tiles with plain arithmetic"),
+];
+
+/// Host and device code can share these.
+const FROM_THE_TRANSLATOR: [&str; 2] = ["cuComplex.h", "math_constants.h"];
+
+pub struct Toolkit {
+    pub root: PathBuf,
+}
+
+fn headers() -> Vec<(PathBuf, String)> {
+    let written = HEADERS.files().chain(HEADERS.dirs().flat_map(Dir::files));
+    let mut headers: Vec<(PathBuf, String)> =
+        written.map(|file| (file.path().into(), String::from_utf8_lossy(file.contents()).into())).collect();
+    let mut add = |name: &str, text: String| headers.push((name.into(), text));
+    for (name, target) in PARTS_OF_THE_RUNTIME.map(|name| (name, "cuda_runtime.h")).into_iter().chain(ALIASES)
+    {
+        add(name, format!("#include <{target}>\n"));
+    }
+    for name in STANDARD {
+        let opening = "namespace std {}\nnamespace cuda { namespace std { using namespace ::std; } }";
+        add(&format!("cuda/std/{name}"), format!("#include <{name}>\n{opening}\n"));
+    }
+    for (names, why) in REFUSED {
+        names.iter().for_each(|name| add(name, format!("#error \"kport: {why}\"\n")));
+    }
+    for name in FROM_THE_TRANSLATOR {
+        let text = kport_translate::program::builtin_header(name).unwrap_or_default();
+        let text = text.replace("__device__", "static inline");
+        add(name, format!("#include <float.h>\n#include <math.h>\n#include <cuda_runtime.h>\n{text}"));
+    }
+    // The user's warning flags are not meant for these.
+    headers.iter_mut().for_each(|(_, text)| text.insert_str(0, "#pragma GCC system_header\n"));
+    headers
+}
+
+fn cache_folder() -> Option<PathBuf> {
+    let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
+    let usual = || variable("XDG_CACHE_HOME").or_else(|| Some(variable("HOME")?.join(".cache")));
+    std::path::absolute(variable("KPORT_CACHE").or_else(|| Some(usual()?.join("kport")))?).ok()
+}
+
+impl Toolkit {
+    /// Finds or makes it in the user's cache.
+    pub fn cached() -> Result<Self> {
+        let headers = headers();
+        let mut hasher = DefaultHasher::new();
+        (&headers, LIBRARY).hash(&mut hasher);
+        let cache = cache_folder()
+            .ok_or_else(|| crate::Error::Input("there is no cache folder; set KPORT_CACHE".into()))?;
+        let toolkit = Toolkit { root: cache.join(format!("toolkit-{:016x}", hasher.finish())) };
+        let is_whole = || {
+            toolkit.library().is_file()
+                && headers.iter().all(|(name, _)| toolkit.include().join(name).is_file())
+        };
+        if is_whole() {
+            return Ok(toolkit);
+        }
+        // Builds that run side by side each unpack a copy, and one of them takes the name.
+        std::fs::create_dir_all(&cache).map_err(cannot("create", &cache))?;
+        let draft = tempfile::tempdir_in(&cache).map_err(cannot("write to", &cache))?;
+        let moved = std::fs::rename(Self::unpack(draft.path())?.root, &toolkit.root);
+        if !is_whole() {
+            moved.map_err(cannot("replace the damaged", &toolkit.root))?;
+        }
+        Ok(toolkit)
+    }
+
+    pub fn unpack(folder: &Path) -> Result<Self> {
+        let toolkit = Toolkit { root: folder.join("toolkit") };
+        let libraries = [
+            ("cudart", LIBRARY),
+            ("cudart_static", LIBRARY),
+            ("cudadevrt", EMPTY_ARCHIVE),
+            ("cuda", EMPTY_ARCHIVE),
+        ];
+        let headers =
+            headers().into_iter().map(|(name, text)| (toolkit.include().join(name), text.into_bytes()));
+        for (path, bytes) in headers.chain(
+            libraries.map(|(name, bytes)| (toolkit.root.join(format!("lib64/lib{name}.a")), bytes.to_vec())),
+        ) {
+            let parent = path.parent().unwrap_or(folder);
+            std::fs::create_dir_all(parent).map_err(cannot("create", parent))?;
+            crate::write(&path, bytes)?;
+        }
+        Ok(toolkit)
+    }
+
+    pub fn include(&self) -> PathBuf {
+        self.root.join("include")
+    }
+
+    pub fn library(&self) -> PathBuf {
+        self.root.join("lib64/libcudart.a")
+    }
+
+    /// Adds `bin/nvcc`, for builds that look for the compiler in the toolkit.
+    #[cfg(unix)]
+    pub fn add_compiler(&self) -> Result<()> {
+        use std::os::unix::fs::PermissionsExt;
+        let (folder, kport) =
+            (self.root.join("bin"), std::env::current_exe().map_err(cannot("find", Path::new("kport")))?);
+        let script =
+            format!("#!/bin/sh\nexec '{}' cc \"$@\"\n", kport.to_string_lossy().replace('\'', "'\\''"));
+        let (draft, path) = (folder.join(std::process::id().to_string()), folder.join("nvcc"));
+        std::fs::create_dir_all(&folder)
+            .and_then(|()| std::fs::write(&draft, script))
+            .and_then(|()| std::fs::set_permissions(&draft, PermissionsExt::from_mode(0o755)))
+            .and_then(|()| std::fs::rename(&draft, &path))
+            .map_err(cannot("write", &path))
+    }
+}

@@ -1,0 +1,77 @@
+//! One kernel as a file of its own, for kport's runtime.
+
+use kport_ir::{ConstantId, FunctionId, GlobalId, LocalId, Module};
+
+use super::Printer;
+use super::function::is_symbol;
+use super::inventory::{Definition, Inventory};
+use super::names::{Names, Variable};
+
+const IF_OFFSETS: &str = "#ifdef KP_OFFSETS";
+
+pub struct Printed {
+    pub source: String,
+    pub summary: crate::Kernel,
+    /// The variables that it takes as its last arguments.
+    pub passed: Vec<GlobalId>,
+}
+
+pub fn print(module: &Module, kernel: FunctionId) -> Printed {
+    let inventory = Inventory::of(module, &[kernel]);
+    let mut printer = Printer {
+        takes_offsets: true,
+        ..Printer::new(module, &inventory, Names::assign(module, &inventory, false))
+    };
+    printer.extension_pragmas();
+    for definition in &inventory.definitions {
+        if let Definition::Constant(id) = *definition {
+            printer.fixed_macro(id);
+        }
+    }
+    printer.code(&[kernel]);
+    Printed {
+        summary: printer.summary(kernel),
+        passed: printer.kernel_variables(kernel, is_symbol),
+        source: printer.out,
+    }
+}
+
+impl Printer<'_> {
+    fn fixed_macro(&mut self, id: ConstantId) {
+        let constant = &self.module[id];
+        if constant.is_macro && !constant.identity.builtin {
+            let name = self.name_of(Definition::Constant(id));
+            self.line(&format!("#undef {name}\n#define {name} {}", self.macro_body(&constant.value)));
+        }
+    }
+
+    fn offset_pointers(&self, id: FunctionId) -> Vec<LocalId> {
+        let function = &self.module[id];
+        let parameters = (0..function.parameter_count as u32).map(LocalId);
+        parameters
+            .filter(|&local| {
+                self.takes_offsets && function.kernel.is_some() && function[local].ty.pointee().is_some()
+            })
+            .collect()
+    }
+
+    /// Without shared virtual memory, a pointer into a buffer is passed as the buffer and an offset.
+    pub(super) fn add_offset_parameters(&self, id: FunctionId, parameters: &mut [String]) {
+        let offsets: String =
+            self.offset_pointers(id).iter().map(|local| format!(", ulong kp_offset_{}", local.0)).collect();
+        if let Some(last) = parameters.last_mut().filter(|_| !offsets.is_empty()) {
+            *last += &format!("\n{IF_OFFSETS}\n    {offsets}\n#endif\n");
+        }
+    }
+
+    pub(super) fn apply_offsets(&mut self, id: FunctionId) {
+        for local in self.offset_pointers(id) {
+            let (name, ty) =
+                (self.variable(Variable::Local(local)), self.type_name(&self.module[id][local].ty));
+            self.line(&format!(
+                "{IF_OFFSETS}\n    {name} = ({ty})((__global char *){name} + kp_offset_{});\n#endif",
+                local.0
+            ));
+        }
+    }
+}

@@ -1,0 +1,306 @@
+//! The device code of one file of a whole program, for `kport cc`.
+//!
+//! The host compiler has said which kernels and variables are needed, and kport's runtime will launch them. That
+//! allows what a lone OpenCL file cannot have: a heap, faults that reach the host, and with those indirect calls
+//! and recursion.
+
+use std::collections::HashMap;
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
+
+use kport_ir::{
+    Evaluator, Expr, ExprKind, FunctionId, GlobalId, Kind, Module, Spaces, Storage, Type, walk_exprs,
+};
+use kport_syntax::Diagnostic;
+use kport_syntax::preprocess::{Config, Unit};
+
+use crate::{Error, back, front, passes};
+
+pub use crate::headers::find as builtin_header;
+
+/// The `__constant` arguments that every OpenCL device allows.
+const MAX_CONSTANT_ARGUMENTS: usize = 8;
+
+/// A kernel or a device variable: the `ordinal`th of its kind with this unqualified name in the file.
+#[derive(Clone, Debug)]
+pub struct Definition {
+    pub name: String,
+    pub ordinal: usize,
+}
+
+#[derive(Clone, Debug)]
+pub struct KernelRequest {
+    pub definition: Definition,
+    /// For a template: its arguments, with commas between.
+    pub arguments: Option<String>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Request {
+    pub include_dirs: Vec<PathBuf>,
+    pub pre_includes: Vec<String>,
+    pub defines: Vec<(String, String)>,
+    /// Defined unless kport's own headers do.
+    pub host_macros: Vec<(String, String)>,
+    pub arch: u32,
+    pub relocatable: bool,
+    pub has_texture_references: bool,
+    pub kernels: Vec<KernelRequest>,
+    /// Those that host code names.
+    pub variables: Vec<Definition>,
+}
+
+#[derive(Debug, Default)]
+pub struct Program {
+    /// In the order of the request.
+    pub kernels: Vec<Kernel>,
+    /// The requested variables, and then the others that kernels use.
+    pub symbols: Vec<Symbol>,
+    pub warnings: Vec<String>,
+}
+
+#[derive(Debug)]
+pub struct Kernel {
+    pub name: String,
+    pub source_name: String,
+    /// Of this kernel alone, so that a device builds only what is launched. With `KP_OFFSETS` defined it takes one
+    /// more argument for each `Argument::Pointer`: the bytes to add to it.
+    pub source: String,
+    pub arguments: Vec<Argument>,
+    pub max_threads: Option<u64>,
+    pub shared_bytes: u64,
+    /// It may reach memory that no argument points to.
+    pub follows_pointers: bool,
+    /// It needs `KP_RECURSION_DEPTH`.
+    pub recurses: bool,
+}
+
+#[derive(Debug)]
+pub enum Argument {
+    /// With the offsets of the pointers in it.
+    Value {
+        size: u64,
+        pointers: Vec<u64>,
+    },
+    Pointer,
+    DynamicShared,
+    Symbol(usize),
+    Report,
+    Heap,
+}
+
+#[derive(Debug)]
+pub struct Symbol {
+    pub name: String,
+    pub size: u64,
+    /// Without the zeros at its end.
+    pub initial: Vec<u8>,
+}
+
+pub fn translate(path: &Path, source: &str, request: &Request) -> Result<Program, Error> {
+    crate::on_large_stack(path, |unit| translate_unit(unit, path, source, request))
+}
+
+fn prelude(request: &Request) -> String {
+    let mut text = format!("#define __CUDA_ARCH__ {}\n#define __KP_PROGRAM\n", request.arch);
+    text += if request.has_texture_references { "#define __KP_TEXTURE_REFERENCES\n" } else { "" };
+    text += if request.relocatable { "#define __CUDACC_RDC__ 1\n" } else { "" };
+    text += "#include <kport/prelude.h>\n#include <kport/program.h>\n";
+    for (name, body) in &request.host_macros {
+        let guard = if name == "__cplusplus" { "#if 1" } else { &format!("#ifndef {name}") };
+        let _ = writeln!(text, "{guard}\n#define {name} {body}\n#endif");
+    }
+    for (name, body) in &request.defines {
+        let _ = writeln!(text, "#define {name} {body}");
+    }
+    for header in &request.pre_includes {
+        let found = Path::new(header).canonicalize().unwrap_or_else(|_| header.into());
+        let _ = writeln!(text, "#include \"{}\"", found.display());
+    }
+    text + "#include <assert.h>\n"
+}
+
+fn translate_unit(
+    unit: &mut Unit,
+    path: &Path,
+    source: &str,
+    request: &Request,
+) -> Result<Program, Vec<Diagnostic>> {
+    let alone = |error: Box<Diagnostic>| vec![*error];
+    let instances = request.kernels.iter().filter_map(|kernel| kernel.arguments.as_ref());
+    let config = Config {
+        include_dirs: &request.include_dirs,
+        defines: &[],
+        prelude: &prelude(request),
+        epilogue: &instances.map(|arguments| format!("__kp_instance<{arguments} >;\n")).collect::<String>(),
+        builtin_header: crate::headers::find,
+    };
+    unit.has_unseen_headers = true;
+    unit.preprocess(path, source, &config).map_err(alone)?;
+    let parsed = kport_syntax::parse::parse(unit).map_err(alone)?;
+    let front::program::LoweredProgram { mut lowered, variables, too_deep } =
+        front::program::lower(unit, &parsed, request)?;
+    let module = &mut lowered.module;
+    let mut symbols = Symbols::default();
+    for (variable, definition) in variables.iter().zip(&request.variables) {
+        symbols.add_requested(module, variable, &definition.name);
+    }
+    lowered.kernels.iter().for_each(|&kernel| limit_constant_arguments(module, kernel));
+    passes::recursion::run(module, &lowered.kernels, &lowered.helpers, too_deep);
+    let (kernels, failures) = passes::run(module, lowered.kernels, lowered.helpers);
+    if !failures.is_empty() {
+        return Err(failures);
+    }
+    let mut described = Vec::new();
+    for id in kernels {
+        // An offset may be added to it.
+        let count = module[id].parameter_count;
+        for body in passes::with_portable_bodies(module, &[id]) {
+            module[body].locals[..count]
+                .iter_mut()
+                .for_each(|parameter| parameter.ty = parameter.ty.with_const(false));
+        }
+        let printed = back::program::print(module, id);
+        described.push(describe(module, id, printed, &mut symbols));
+    }
+    Ok(Program {
+        kernels: described,
+        symbols: symbols.all,
+        warnings: crate::render(unit, &lowered.warnings, true),
+    })
+}
+
+fn describe(
+    module: &Module,
+    id: FunctionId,
+    printed: back::program::Printed,
+    symbols: &mut Symbols,
+) -> Kernel {
+    let back::program::Printed { source, summary, passed } = printed;
+    let own = module[id].parameters().iter().map(|parameter| match parameter.ty.pointee() {
+        Some(_) => Argument::Pointer,
+        None => Argument::Value {
+            size: module.size_of(&parameter.ty),
+            pointers: pointer_offsets(module, &parameter.ty),
+        },
+    });
+    let passed_arguments = passed.iter().map(|&global| match module[global].identity.name.as_str() {
+        "__kp_report" => Argument::Report,
+        "__kp_heap" => Argument::Heap,
+        _ => Argument::Symbol(symbols.index_of(module, global)),
+    });
+    Kernel {
+        arguments: own
+            .chain(summary.dynamic_shared.then_some(Argument::DynamicShared))
+            .chain(passed_arguments)
+            .collect(),
+        follows_pointers: follows_pointers(module, id, &passed),
+        recurses: source.contains(passes::recursion::DEPTH_MACRO),
+        name: summary.name,
+        source_name: summary.source_name,
+        max_threads: summary.max_threads,
+        shared_bytes: declared_shared_bytes(module, id),
+        source,
+    }
+}
+
+fn globals_of(module: &Module, kernel: FunctionId) -> std::collections::BTreeSet<GlobalId> {
+    let mut used = std::collections::BTreeSet::new();
+    for function in module.reachable([kernel]) {
+        walk_exprs(module[function].statements(), &mut |expr| {
+            used.extend(if let ExprKind::Global(id) = expr.kind { Some(id) } else { None })
+        });
+    }
+    used
+}
+
+/// What the program declared, without what emulation adds.
+fn declared_shared_bytes(module: &Module, kernel: FunctionId) -> u64 {
+    let globals = globals_of(module, kernel).into_iter().map(|id| &module[id]);
+    globals
+        .filter(|global| global.storage == Storage::Shared && !global.identity.builtin)
+        .map(|global| module.size_of(&global.ty))
+        .sum()
+}
+
+fn limit_constant_arguments(module: &mut Module, kernel: FunctionId) {
+    let mut constants: Vec<_> = globals_of(module, kernel).into_iter().collect();
+    constants.retain(|&id| module[id].storage == Storage::ConstantSymbol);
+    // Drivers count the program's own tables as one more.
+    constants
+        .into_iter()
+        .skip(MAX_CONSTANT_ARGUMENTS - 1)
+        .for_each(|id| module[id].storage = Storage::DeviceSymbol);
+}
+
+fn pointer_offsets(module: &Module, ty: &Type) -> Vec<u64> {
+    let shifted = |ty: &Type, by: u64| pointer_offsets(module, ty).into_iter().map(move |offset| offset + by);
+    match &ty.kind {
+        Kind::Pointer(..) => vec![0],
+        _ if !module.stores_pointer(ty) => Vec::new(),
+        Kind::Array(element, length) => {
+            (0..length.value).flat_map(|index| shifted(element, index * module.size_of(element))).collect()
+        }
+        // A union may hold a number where it could hold a pointer.
+        Kind::Record(id) if !module[*id].is_union => {
+            module[*id].fields.iter().flat_map(|field| shifted(&field.ty, field.offset)).collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
+/// A pointer that was stored is an integer by now, so following one shows as a cast.
+fn follows_pointers(module: &Module, kernel: FunctionId, passed: &[GlobalId]) -> bool {
+    let is_image = |ty: &Type| {
+        ty.pointee().and_then(Type::record).is_some_and(|id| module[id].identity.name == "__kp_image")
+    };
+    let own =
+        module[kernel].parameters().iter().map(|parameter| parameter.ty.pointee().unwrap_or(&parameter.ty));
+    let is_given_pointers =
+        own.chain(passed.iter().map(|&id| &module[id].ty)).any(|ty| module.stores_pointer(ty));
+    module.reachable([kernel]).into_iter().map(|id| &module[id]).any(|function| {
+        let mut casts = false;
+        walk_exprs(function.statements(), &mut |expr| {
+            casts |= matches!(&expr.kind, ExprKind::Cast { operand, .. } if expr.ty.spaces() == Spaces::GLOBAL && operand.ty.spaces() != Spaces::GLOBAL)
+        });
+        casts && (is_given_pointers || !function.identity.builtin) || function.parameters().iter().any(|parameter| is_image(&parameter.ty))
+    })
+}
+
+#[derive(Default)]
+struct Symbols {
+    all: Vec<Symbol>,
+    indices: HashMap<GlobalId, usize>,
+}
+
+impl Symbols {
+    fn add(&mut self, module: &Module, name: &str, ty: &Type, value: Option<&Expr>) -> usize {
+        let size = module.size_of(ty);
+        let mut initial = Vec::new();
+        if let Some(datum) = value.and_then(|value| Evaluator::new(module).evaluate(value)) {
+            initial.resize(size as usize, 0);
+            datum.write(ty, module, &mut initial);
+            initial.truncate(initial.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1));
+        }
+        self.all.push(Symbol { name: name.into(), size, initial });
+        self.all.len() - 1
+    }
+
+    /// A variable that became a constant still has a copy for the host to read.
+    fn add_requested(&mut self, module: &Module, variable: &Expr, name: &str) {
+        match variable.kind {
+            ExprKind::Global(id) => drop(self.index_of(module, id)),
+            _ => drop(self.add(module, name, &variable.ty, Some(variable))),
+        }
+    }
+
+    fn index_of(&mut self, module: &Module, id: GlobalId) -> usize {
+        if let Some(&known) = self.indices.get(&id) {
+            return known;
+        }
+        let index =
+            self.add(module, &module[id].identity.name, &module[id].ty, module[id].initializer.as_ref());
+        self.indices.insert(id, index);
+        index
+    }
+}

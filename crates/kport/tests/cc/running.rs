@@ -1,0 +1,105 @@
+//! What a built program does with its environment, and its faults.
+
+use crate::{Folder, PLATFORMS, SAXPY, assert_holds, require_device};
+
+fn built(source: &str) -> Folder {
+    let folder = Folder::with(&[("program.cu", source)]);
+    folder.output("kport cc program.cu -o program");
+    folder
+}
+
+#[test]
+fn a_device_that_is_not_there_is_explained() {
+    require_device!();
+    let outcome = built(SAXPY).shell("KPORT_DEVICE=abacus ./program");
+    assert_holds(&outcome.out, &["cudaErrorNoDevice"]);
+    assert_holds(&outcome.err, &["KPORT_DEVICE=abacus", "opencl:0", &PLATFORMS[0]]);
+}
+
+#[test]
+fn a_damaged_cache_is_built_again() {
+    require_device!();
+    let folder = built(SAXPY);
+    let script = "./program && for file in cache/kernels/*; do truncate -s -9 $file; done && ./program && ./program && ls cache/kernels | wc -l";
+    assert_eq!(folder.output(script), "13 26 cudaSuccess\n".repeat(3) + "1\n");
+}
+
+#[test]
+fn the_profile_has_each_launch_and_copy() {
+    require_device!();
+    let text = built(SAXPY).output("KPORT_PROFILE=trace.json ./program > /dev/null && cat trace.json");
+    let trace: serde_json::Value = serde_json::from_str(&text).unwrap();
+    let spans: Vec<_> =
+        trace["traceEvents"].as_array().unwrap().iter().filter(|event| event["ph"] == "X").collect();
+    let names: Vec<_> = spans.iter().map(|span| span["name"].as_str().unwrap()).collect();
+    assert_eq!(names, ["host to device", "saxpy", "device to host"]);
+    assert!(spans.is_sorted_by_key(|span| span["ts"].as_f64()));
+}
+
+#[test]
+fn one_program_uses_several_devices() {
+    require_device!();
+    let source = r#"#include <cstdio>
+__device__ int own = 1;
+__global__ void add(int *x, int *shared) { *x += own++; *shared += *x; }
+int main() {
+    int count, *shared, *previous = 0, host = 0;
+    cudaGetDeviceCount(&count);
+    cudaMallocManaged(&shared, 4);
+    *shared = 0;
+    for (int device = 0; device < 2; device++) {
+        int *x;
+        cudaSetDevice(device);
+        cudaMalloc(&x, 4);
+        device ? cudaMemcpyPeer(x, 1, previous, 0, 4) : cudaMemset(x, 0, 4);
+        add<<<1, 1>>>(previous = x, shared);
+        cudaDeviceSynchronize();
+    }
+    cudaMemcpy(&host, previous, 4, cudaMemcpyDeviceToHost);
+    printf("%d %d %d %d\n", count > 1, host, *shared, cudaGetLastError());
+}
+"#;
+    // PoCL can show its one processor twice.
+    let twice = if PLATFORMS.len() > 1 { "" } else { "POCL_DEVICES='pthread pthread'" };
+    let folder = built(source);
+    for sharing in ["system", "coarse", "none"] {
+        assert_eq!(
+            folder.output(&format!("{twice} KPORT_SVM={sharing} ./program")),
+            "1 2 3 0\n",
+            "{sharing}"
+        );
+    }
+}
+
+#[test]
+fn faults_in_device_code_are_reported() {
+    require_device!();
+    let source = r#"#include <cstdio>
+__device__ int sink(int n) { return n ? sink(n - 1) * 3 + 1 : 0; }
+__global__ void deep(int *out, int n) { *out = sink(n); }
+__global__ void call(int *out, int (*f)(int)) { *out = f(1); }
+int main() {
+    int *out;
+    for (int step = 0; step < 3; step++) {
+        cudaMalloc(&out, 4);
+        step < 2 ? deep<<<1, 1>>>(out, 127 + step) : call<<<1, 1>>>(out, nullptr);
+        puts(cudaGetErrorName(cudaDeviceSynchronize()));
+        cudaDeviceReset();
+    }
+}
+"#;
+    let outcome = built(source).shell("./program");
+    assert_eq!(outcome.out, "cudaSuccess\ncudaErrorHardwareStackError\ncudaErrorInvalidPc\n");
+    assert_holds(&outcome.err, &["deeper than 128 calls", "cudaLimitStackSize", "null or unknown function"]);
+}
+
+#[test]
+fn a_program_may_end_with_work_in_flight_and_free_from_its_destructors() {
+    require_device!();
+    let source = r#"#include <cstdio>
+struct Buffer { int *data; ~Buffer() { printf("freed %d\n", cudaFree(data)); } } buffer;
+__global__ void talk(int *data) { printf("from the device\n"); }
+int main() { cudaMalloc(&buffer.data, 4); talk<<<1, 1>>>(buffer.data); }
+"#;
+    assert_eq!(built(source).output("./program"), "from the device\nfreed 0\n");
+}
