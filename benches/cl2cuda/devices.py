@@ -36,6 +36,7 @@ class Argument:
     data: Any = None
     order: str = "RGBA"
     data_type: str = "FLOAT"
+    layout: str = "plain"  # or array, whose first axis counts layers, or buffer
     sampler: tuple[bool, str, bool] = (False, "NONE", False)  # normalised, addressing, linear
 
 
@@ -108,6 +109,7 @@ class OpenCl:
 
         self.cl = cl
         device = next(found for found in cl.get_platforms() if platform.lower() in found.name.lower()).get_devices()[0]
+        self.owners: list[Any] = []
         self.name, self.context = device.name, cl.Context([device])
         self.queue = cl.CommandQueue(self.context, properties=cl.command_queue_properties.PROFILING_ENABLE)
 
@@ -124,7 +126,11 @@ class OpenCl:
         flags = cl.mem_flags.READ_WRITE | cl.mem_flags.COPY_HOST_PTR
         if argument.kind == "image":
             layout = cl.ImageFormat(ORDERS[argument.order][0], DATA_TYPES[argument.data_type][0])
-            return cl.create_image(self.context, flags, layout, shape=data.shape[-2::-1], hostbuf=data)
+            if argument.layout == "buffer":
+                texels = cl.Buffer(self.context, flags, hostbuf=data)
+                self.owners.append(texels)
+                return cl.create_image(self.context, cl.mem_flags.READ_WRITE, layout, shape=data.shape[:1], buffer=texels)
+            return cl.create_image(self.context, flags, layout, shape=data.shape[-2::-1], hostbuf=data, is_array=argument.layout == "array")
         if argument.kind == "sampler":
             normalised, addressing, linear = argument.sampler
             return cl.Sampler(self.context, normalised, 0x1130 + ADDRESSING.index(addressing), 0x1140 + linear)
@@ -202,13 +208,31 @@ class Cuda:
         runtime, textures, data = self.cupy.cuda.runtime, self.cupy.cuda.texture, argument.data
         size, channels = data.shape[-2::-1], data.shape[-1]
         bits = (8 * data.itemsize * (index < channels) for index in range(4))
-        array = textures.CUDAarray(textures.ChannelFormatDescriptor(*bits, "iuf".index(data.dtype.kind)), *size, flags=runtime.cudaArraySurfaceLoadStore)
-        array.copy_from(data.reshape(*data.shape[:-2], -1))
-        resource = textures.ResourceDescriptor(runtime.cudaResourceTypeArray, cuArr=array)
+        channel_format = textures.ChannelFormatDescriptor(*bits, "iuf".index(data.dtype.kind))
         description = textures.TextureDescriptor([runtime.cudaAddressModeClamp] * 3, 0, int("NORM" in argument.data_type), normalizedCoords=0)
+        size, layers = (size[:-1], size[-1]) if argument.layout == "array" else (size, 0)
+        numbers = (*(*size, 1, 1)[:3], layers or 1, ORDERS[argument.order][0], DATA_TYPES[argument.data_type][0])
+        if argument.layout == "buffer":
+            array = self.cupy.asarray(data)
+            resource = textures.ResourceDescriptor(runtime.cudaResourceTypeLinear, arr=array, chDesc=channel_format, sizeInBytes=data.nbytes)
+            texture = textures.TextureObject(resource, description)
+            return struct.pack("QQ6i", texture.ptr, array.data.ptr, *numbers), (array, texture)
+        extent = (*(*size, 0)[:2], layers) if layers else size
+        array = textures.CUDAarray(channel_format, *extent, flags=runtime.cudaArraySurfaceLoadStore | (layers > 0))
+        self.copy_texels(array, data, numbers, True)
+        resource = textures.ResourceDescriptor(runtime.cudaResourceTypeArray, cuArr=array)
         texture, surface = textures.TextureObject(resource, description), textures.SurfaceObject(resource)
-        layout = (*size, 1, 1, 1)[:4] + (ORDERS[argument.order][0], DATA_TYPES[argument.data_type][0])
-        return struct.pack("QQ6i", texture.ptr, surface.ptr, *layout), (array, texture, surface)
+        return struct.pack("QQ6i", texture.ptr, surface.ptr, *numbers), (array, texture, surface, numbers)
+
+    @staticmethod
+    def copy_texels(array: Any, data: Any, numbers: tuple[int, ...], inwards: bool) -> None:
+        """By the driver's cuMemcpy3D, since CuPy cannot copy a 1D layered array."""
+        width, height, depth, layers = numbers[:4]
+        row = width * data.shape[-1] * data.itemsize
+        host, device = (1, data.ctypes.data, 0, 0, 0, row, height), (3, 0, 0, array.ptr, 0, 0, 0)
+        sides = [field for side in ((host, device) if inwards else (device, host)) for field in (0, 0, 0, 0, *side)]
+        status = ctypes.CDLL("libcuda.so.1").cuMemcpy3D_v2(struct.pack("25Q", *sides, row, height, depth * layers))
+        assert status == 0, f"cuMemcpy3D failed with {status}"
 
     def run(self, launch: Launch) -> tuple[list[Any], list[float]]:
         cuda, macros = self.cupy.cuda, tuple(launch_macros(self.source, launch))
@@ -229,9 +253,11 @@ class Cuda:
         for argument, (_, owner) in zip(arguments, uploaded):
             if argument.kind == "buffer":
                 results.append(owner.get().view(argument.data.dtype))
+            elif argument.layout == "buffer":
+                results.append(owner[0].get())
             elif argument.kind == "image":
                 results.append(np.empty_like(argument.data))
-                owner[0].copy_to(results[-1].reshape(*argument.data.shape[:-2], -1))
+                self.copy_texels(owner[0], results[-1], owner[3], False)
         # Launches queue up, so the time between two events holds no latency of the host's.
         events = [enqueue() for _ in range(launch.repeats + 1)] if launch.repeats else []
         cuda.Device().synchronize()

@@ -24,6 +24,24 @@ SOURCE = """
     }
 KERNELS(f1, image1d_t, f, float4, x) KERNELS(f2, image2d_t, f, float4, xy) KERNELS(f3, image3d_t, f, float4, xyzw)
 KERNELS(i2, image2d_t, i, int4, xy) KERNELS(u2, image2d_t, ui, uint4, xy)
+KERNELS(f2_array, image1d_array_t, f, float4, xy) KERNELS(f3_array, image2d_array_t, f, float4, xyzw)
+
+// NVIDIA's OpenCL has no read_write images, so there this reads a read_only one.
+#ifndef __KPORT__
+#define BOTH read_only
+#else
+#define BOTH read_write
+#endif
+#define LOAD(name, image, suffix, lanes) kernel void load_##name(global float4 *out, image in) { \\
+        int i = get_global_id(0); \\
+        out[i] = convert_float4(read_image##suffix(in, (int4)(i % 8, i / 8 % 4, i / 32, 0).lanes)); \\
+    }
+LOAD(f1, BOTH image1d_t, f, x) LOAD(f2, BOTH image2d_t, f, xy) LOAD(f3, BOTH image3d_t, f, xyzw)
+LOAD(i2, BOTH image2d_t, i, xy) LOAD(u2, BOTH image2d_t, ui, xy) LOAD(f1_buffer, image1d_buffer_t, f, x)
+LOAD(f2_array, BOTH image1d_array_t, f, xy) LOAD(f3_array, BOTH image2d_array_t, f, xyzw)
+kernel void write_f1_buffer(write_only image1d_buffer_t out, global const float4 *colours) {
+    write_imagef(out, (int)get_global_id(0), colours[get_global_id(0)]);
+}
 """
 
 
@@ -31,14 +49,19 @@ def launches() -> Iterator[tuple[str, Launch]]:
     random = np.random.default_rng(1)
     formats = [(2, order, data_type) for order in ("R", "RG", "RGBA") for data_type in DATA_TYPES]
     formats += [(2, "BGRA", "UNORM_INT8"), (2, "A", "FLOAT"), (2, "RA", "FLOAT"), (1, "RGBA", "FLOAT"), (3, "RGBA", "FLOAT"), (3, "R", "UNORM_INT8")]
-    for axes, order, data_type in formats:
+    layouts = [(1, "RGBA", "FLOAT", "buffer"), (1, "R", "HALF_FLOAT", "buffer"), (2, "RGBA", "FLOAT", "array"), (3, "RG", "UNORM_INT16", "array")]
+    for axes, order, data_type, layout in [(*plain, "plain") for plain in formats] + layouts:
         dtype, shape = np.dtype(DATA_TYPES[data_type][1]), (2, 4, 8)[3 - axes :]
         lane = dtype.kind if "SIGNED" in data_type else "f"
         texels = random.random((*shape, ORDERS[order][1])) * (1 if dtype.kind == "f" else 250) - (125 if dtype.kind == "i" else 0)
-        image, label = Argument("image", texels.astype(dtype), order, data_type), f"{axes}D {order} {data_type}"
+        image, label = Argument("image", texels.astype(dtype), order, data_type, layout), f"{axes}D {layout} {order} {data_type}"
+        name, count = f"{lane}{axes}_{layout}".removesuffix("_plain"), int(np.prod(shape))
         colours = (random.random((64, 4)) * 2.4 - 1.2) * (1 if lane == "f" else 300 if dtype.itemsize == 1 else 70000)
         colours = (abs(colours) if lane == "u" else colours).astype("f4")
-        yield f"write {label}", Launch(f"write_{lane}{axes}", [image, Argument("buffer", colours)], [int(np.prod(shape))])
+        yield f"write {label}", Launch(f"write_{name}", [image, Argument("buffer", colours)], [count])
+        yield f"load {label}", Launch(f"load_{name}", [Argument("buffer", np.zeros(256, "f4")), image], [count])
+        if layout == "buffer":
+            continue
         for addressing, normalised, linear, whole in itertools.product(ADDRESSING[1:], *[(False, True)] * 3):
             if whole and (normalised or linear) or linear and lane != "f" or "REPEAT" in addressing and not normalised:
                 continue
@@ -46,7 +69,7 @@ def launches() -> Iterator[tuple[str, Launch]]:
             points = (random.integers(-256, 512, (64, 4)) * 2 + 1) / 512 * (1 if normalised else np.array([8, 4, 2, 1]))
             arguments = [Argument("buffer", np.zeros(256, "f4")), image, Argument("sampler", sampler=(normalised, addressing, linear))]
             arguments += [Argument("buffer", points.astype("f4")), Argument("value", np.array([whole], "i4"))]
-            yield f"read {label} {addressing} {normalised=} {linear=} {whole=}", Launch(f"read_{lane}{axes}", arguments, [64])
+            yield f"read {label} {addressing} {normalised=} {linear=} {whole=}", Launch(f"read_{name}", arguments, [64])
 
 
 def main() -> None:
@@ -60,7 +83,8 @@ def main() -> None:
         try:
             wanted = devices[0].run(launch)[0][0].astype("f8")
         except devices[0].cl.Error:
-            continue  # a format that the driver lacks
+            print(f"{label}: skipped, since the driver lacks it")
+            continue
         error = np.abs(devices[1].run(launch)[0][0].astype("f8") - wanted).max()
         # A write may round either way to a normalised integer or a half.
         allowed = 0.01 if "linear=True" in label else 1 if label.startswith("write") and "NORM" in label else 1e-3 if "HALF" in label else 1e-6

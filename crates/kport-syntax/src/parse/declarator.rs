@@ -126,6 +126,11 @@ impl Parser<'_> {
     fn suffixes(&mut self, ty: Type, naming: Naming, attributes: &mut Attributes) -> Result<Type> {
         if self.is("[") && !self.ahead(1).is("[") {
             let length = self.enclosed("[", "]", |parser| {
+                // C allows `static` and qualifiers in the brackets of a parameter.
+                while parser.unit.is_opencl
+                    && (parser.eat("static") || parser.qualifier(&mut Qualifiers::default()))
+                {
+                }
                 if parser.is("]") { Ok(None) } else { parser.expression().map(Some) }
             })?;
             let element = self.nested(|parser| parser.suffixes(ty, naming, attributes))?;

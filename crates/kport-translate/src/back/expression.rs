@@ -59,6 +59,7 @@ impl Printer<'_> {
             }
             // A macro may be overridden with a literal of another type, and C's `sizeof` may have 32 bits.
             ExprKind::SizeOf(_) => self.cast(&expr.ty, expr),
+            _ if self.names.is_cuda && self.may_be_host_long(expr) => self.cast(&expr.ty, expr),
             _ => self.piece(expr),
         }
     }

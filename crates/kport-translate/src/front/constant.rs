@@ -196,6 +196,9 @@ impl Front<'_> {
             };
             let values = front.in_block(|front| front.enumerator_values(declaration, fixed))?;
             let holds_all = |scalar: &Scalar| values.iter().all(|(value, _)| scalar.wrap(*value) == *value);
+            // C compilers make an enum unsigned where they can, while its enumerators stay `int`.
+            let fixed =
+                fixed.or(Some(Scalar::UInt).filter(|unsigned| front.unit.is_opencl && holds_all(unsigned)));
             let underlying = fixed
                 .or([Scalar::Int, Scalar::UInt, Scalar::Long].into_iter().find(holds_all))
                 .unwrap_or(Scalar::ULong);
@@ -204,7 +207,9 @@ impl Front<'_> {
             let name = if declaration.name.starts_with('(') { symbol("enum") } else { declaration.name };
             front.enums.push(Enum { name, scope: members, scoped: declaration.scoped });
             for ((name, ..), (_, named)) in declaration.enumerators.iter().zip(values) {
-                let named = if named.ty.scalar() == Some(underlying) {
+                let named = if front.unit.is_opencl {
+                    named
+                } else if named.ty.scalar() == Some(underlying) {
                     Expr { ty: ty.clone(), ..named }
                 } else {
                     named.implicit_cast(ty.clone())

@@ -46,7 +46,7 @@ impl Printer<'_> {
     }
 
     pub(super) fn cuda_definitions(&mut self) {
-        let (module, mut declared) = (self.module, HashSet::new());
+        let (module, mut declared, mut defined) = (self.module, HashSet::new(), HashSet::new());
         for &definition in &self.inventory.definitions {
             let (name, comments) = (self.name_of(definition), &definition.identity(module).comments);
             match definition {
@@ -60,9 +60,7 @@ impl Printer<'_> {
                     ));
                 }
                 Definition::Alias(_) => self.definition(definition),
-                Definition::Record(id) if image_name(module, &id.into()).is_none() => {
-                    self.cuda_record(id, &mut declared)
-                }
+                Definition::Record(id) => self.cuda_record(id, &mut declared, &mut defined),
                 Definition::Table(id) => {
                     let table = &module[id];
                     let is_constant = table.ty.qualifiers().space == Some(Space::Constant);
@@ -84,8 +82,20 @@ impl Printer<'_> {
         }
     }
 
-    fn cuda_record(&mut self, id: RecordId, declared: &mut HashSet<RecordId>) {
+    fn cuda_record(
+        &mut self,
+        id: RecordId,
+        declared: &mut HashSet<RecordId>,
+        defined: &mut HashSet<RecordId>,
+    ) {
         let (module, record) = (self.module, &self.module[id]);
+        if record.spelling.is_some() || image_name(module, &id.into()).is_some() || !defined.insert(id) {
+            return;
+        }
+        // Through a cycle of pointers, the inventory may put a struct before one that it holds.
+        for inner in record.fields.iter().filter_map(|field| field.ty.innermost_element().record()) {
+            self.cuda_record(inner, declared, defined);
+        }
         let head = |printer: &Self, id: RecordId, attributes: &str| {
             format!(
                 "{}{attributes} {}",

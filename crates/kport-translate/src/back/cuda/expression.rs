@@ -57,6 +57,16 @@ impl Printer<'_> {
         Some((text, precedence))
     }
 
+    /// A size or a difference of pointers is the host's `long`, which overloads tell from `long long`.
+    pub(in crate::back) fn may_be_host_long(&self, expr: &Expr) -> bool {
+        let is_source = |part: &Expr| match &part.kind {
+            ExprKind::Binary(BinaryOp::Subtract, _, right) => right.ty.pointee().is_some(),
+            ExprKind::Constant(id) => self.may_be_host_long(&self.module[*id].value),
+            kind => matches!(kind, ExprKind::SizeOf(_)),
+        };
+        expr.ty.is_integer() && self.module.size_of(&expr.ty) == 8 && expr.any(is_source)
+    }
+
     /// `threadIdx.x` and its kin, where they need no detour through 64 bits.
     fn launch_variable(&self, expr: &Expr) -> Option<&'static str> {
         let ExprKind::Call(id, _) = expr.kind else { return None };

@@ -50,7 +50,7 @@ impl Front<'_> {
             let part = self.value(part)?.expr;
             match self.shape(&part.ty) {
                 Some(Shape { width: 1, .. }) if written.len() == 1 && !in_braces => {
-                    return self.splat(part, shape);
+                    return self.lane_value(part, shape).and_then(|lane| self.splat(lane, shape));
                 }
                 Some(own) if own == shape && written.len() == 1 => return Ok(part),
                 Some(Shape { width: 1, .. }) => parts.push(self.lane_value(part, shape)?),
