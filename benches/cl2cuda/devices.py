@@ -121,6 +121,9 @@ class OpenCl:
     def load(self, path: Path, options: list[str]) -> None:
         self.program = self.build(path.read_text(), [*options, f"-I{path.parent}"])
 
+    def copy_texels(self, enqueue: Any, image: Any, data: Any) -> None:
+        enqueue(self.queue, image, (0, 0, 0), (*data.shape[-2::-1], 1, 1)[:3], data)
+
     def upload(self, argument: Argument) -> Any:
         cl, data = self.cl, argument.data
         flags = cl.mem_flags.READ_WRITE | cl.mem_flags.COPY_HOST_PTR
@@ -130,7 +133,9 @@ class OpenCl:
                 texels = cl.Buffer(self.context, flags, hostbuf=data)
                 self.owners.append(texels)
                 return cl.create_image(self.context, cl.mem_flags.READ_WRITE, layout, shape=data.shape[:1], buffer=texels)
-            return cl.create_image(self.context, flags, layout, shape=data.shape[-2::-1], hostbuf=data, is_array=argument.layout == "array")
+            image = cl.create_image(self.context, cl.mem_flags.READ_WRITE, layout, shape=data.shape[-2::-1], is_array=argument.layout == "array")
+            self.copy_texels(cl._cl._enqueue_write_image, image, data)
+            return image
         if argument.kind == "sampler":
             normalised, addressing, linear = argument.sampler
             return cl.Sampler(self.context, normalised, 0x1130 + ADDRESSING.index(addressing), 0x1140 + linear)
@@ -153,7 +158,7 @@ class OpenCl:
             if argument.kind in ("buffer", "image"):
                 results.append(np.empty_like(argument.data))
                 if argument.kind == "image":
-                    cl._cl._enqueue_read_image(self.queue, value, (0, 0, 0), (*argument.data.shape[-2::-1], 1, 1)[:3], results[-1])
+                    self.copy_texels(cl._cl._enqueue_read_image, value, results[-1])
                 else:
                     cl.enqueue_copy(self.queue, results[-1], value)
         events = [enqueue() for _ in range(launch.repeats)]

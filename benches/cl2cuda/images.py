@@ -82,8 +82,8 @@ def main() -> None:
     for label, launch in launches():
         try:
             wanted = devices[0].run(launch)[0][0].astype("f8")
-        except devices[0].cl.Error:
-            print(f"{label}: skipped, since the driver lacks it")
+        except devices[0].cl.Error as refusal:
+            print(f"{label}: skipped, since {refusal}")
             continue
         error = np.abs(devices[1].run(launch)[0][0].astype("f8") - wanted).max()
         # A write may round either way to a normalised integer or a half.

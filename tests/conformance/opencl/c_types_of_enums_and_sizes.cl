@@ -1,5 +1,5 @@
 // An enum with no negative value is unsigned, `true` fills a vector with ones unless it is a literal's lane, and
-// sizes mix with ulong.
+// sizes mix with ulong. One member of a struct may be packed.
 // launch: grid=2,1,1 block=32,1,1 shared=0
 typedef struct Outer Outer;
 typedef struct {
@@ -9,6 +9,11 @@ typedef struct {
 struct Outer {
     Inner inner;
     int y;
+};
+struct Partly {
+    char tag;
+    int value __attribute__((packed));
+    short last;
 };
 enum Side { LEFT, RIGHT };
 enum Sign { MINUS = -1, PLUS = 1 };
@@ -32,4 +37,5 @@ __kernel void k(__global const int *ii, __global const float *fi, __global int *
     out[2] = ((int4)positive).x + 4 * ((int4)(positive)).y + 16 * ((int4)(n > 0)).z;
     out[3] = min((ulong)n, sizeof(int) + 1) + max((long)n, pair + 2 - pair);
     out[4] = outer.inner.owner->y + second(pair);
+    out[5] = ((__global const struct Partly *)ii)[g].value + sizeof(struct Partly) + '\xf0';
 }

@@ -108,10 +108,27 @@ impl Front<'_> {
                     .map(|layout| layout.alignment.max(field.alignment.unwrap_or(1)).min(limit));
             }
         }
+        self.pack_members(&mut builder);
         self.module.lay_out(&mut builder.record);
         self.module[id] = builder.record;
         self.classes[id.index()].members = builder.members;
         Ok(())
+    }
+
+    /// A packed member makes the record packed, and each other member then states its own alignment.
+    fn pack_members(&self, builder: &mut Builder) {
+        let is_packed =
+            |member: &&Member| member.declaration.as_ref().is_some_and(|field| field.attributes.packed);
+        let packed: Vec<_> = builder.members.iter().filter(is_packed).map(|member| member.field).collect();
+        if packed.is_empty() || std::mem::replace(&mut builder.record.packed, true) {
+            return;
+        }
+        for (_, field) in
+            builder.record.fields.iter_mut().enumerate().filter(|(index, _)| !packed.contains(index))
+        {
+            field.alignment =
+                field.alignment.max(self.module.layout(&field.ty).map(|layout| layout.alignment));
+        }
     }
 
     fn add_base(&mut self, builder: &mut Builder, base: RecordId, at: At) -> Result<Option<usize>> {

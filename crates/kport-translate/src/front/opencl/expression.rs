@@ -12,7 +12,13 @@ impl Front<'_> {
         let at = expr.at;
         let computed = match &expr.kind {
             Written::Number(spelling) if spelling.ends_with(['h', 'H']) => half_literal(spelling, at)?,
-            Written::Character(spelling) => literal::character(*spelling, at)?.implicit_cast(Scalar::Int),
+            Written::Character(spelling) => match literal::character(*spelling, at)? {
+                // The host's `char` may be unsigned.
+                Expr { kind: ExprKind::Integer(negative @ ..0, _), .. } => {
+                    Expr::integer(negative, Scalar::Int, at)
+                }
+                ascii => ascii.implicit_cast(Scalar::Int),
+            },
             Written::Macro(id, inner) if self.unit.macros[id.0 as usize].builtin => {
                 self.predefined_constant(*id, inner)?
             }
