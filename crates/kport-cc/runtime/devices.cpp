@@ -143,7 +143,8 @@ Device &usable(Device &device) {
     if (!status) device.errands = cl::CreateCommandQueue(context, device.id, 0, &status);
     if (status) refuse(cudaErrorDevicesUnavailable, "cannot open " + device.name + ": OpenCL error " + std::to_string(status));
     device.context = context;
-    if (device.streams.empty()) new_stream(device, 0);
+    new_stream(device, 0);
+    build_ahead(device);
     atexit([] {
         drain_devices();
         if (!has_exited) api(write_profile);

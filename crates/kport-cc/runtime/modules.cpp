@@ -73,13 +73,18 @@ Kernel &kernel_of(__kport::Stub &stub) {
     refuse(cudaErrorInvalidDeviceFunction, std::string("no device code was built for ") + name.key);
 }
 
-Kernel &kernel_at(const void *address) {
+static std::map<const void *, __kport::Stub *> &stubs() {
     Registry &registry = leaked<Registry>();
-    for (__kport::Stub *stub : registry.unindexed) registry.stubs[stub->name().address] = stub;
-    registry.unindexed.clear();
-    auto found = registry.stubs.find(address);
-    require(found != registry.stubs.end(), cudaErrorInvalidDeviceFunction);
-    return kernel_of(*found->second);
+    for (__kport::Stub *stub : std::exchange(registry.unindexed, {})) registry.stubs[stub->name().address] = stub;
+    return registry.stubs;
+}
+
+Kernel &kernel_at(const void *address) { return require(stubs().count(address), cudaErrorInvalidDeviceFunction), kernel_of(*stubs()[address]); }
+
+std::vector<Kernel *> all_kernels() {
+    std::vector<Kernel *> kernels;
+    for (auto [address, stub] : stubs()) kernels.push_back(&kernel_of(*stub));
+    return kernels;
 }
 
 char *address_on(Device &device, Symbol &symbol) {

@@ -1,4 +1,4 @@
-// Builds each kernel when it is first needed, and keeps the binaries on disk.
+// Builds the kernels, and keeps the binaries on disk.
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -11,6 +11,12 @@ namespace kport {
 
 // A frame takes about this much of CUDA's stack, so the default of 1 KiB allows 128 calls.
 constexpr size_t STACK_BYTES_PER_CALL = 8;
+
+// A program with more kernels than this seldom launches them all.
+constexpr size_t MAX_KERNELS_BUILT_AHEAD = 12;
+
+// A kernel that does not build is no error until it is launched.
+static bool is_ahead;
 
 static std::string fingerprint(std::string_view bytes) {
     __uint128_t hash = __uint128_t(0x6c62272e07bb0142) << 64 | 0x62b821756295c58d;
@@ -62,6 +68,7 @@ static cl::Program compile(Device &device, const Kernel &kernel, std::string_vie
     if (cl::BuildProgram(program, 1, &device.id, options.c_str(), nullptr, nullptr) == 0) return program;
     std::string log = text_of([&](auto... answer) { return cl::GetProgramBuildInfo(program, device.id, cl::build_log, answer...); });
     cl::ReleaseProgram(program);
+    require(!is_ahead, cudaErrorNoKernelImageForDevice);
     refuse(cudaErrorNoKernelImageForDevice, "`" + kernel.source_name + "` does not build on " + device.name +
                                                 "; `kport cc --keep` saves its source, and KPORT_DEVICE picks another device\n" + log);
 }
@@ -98,6 +105,18 @@ Built &built_for(Device &device, Kernel &kernel) {
     if (built.kernel) cl::ReleaseKernel(built.kernel);
     built.kernel = made, built.recursion_depth = depth, built.epoch = UINT64_MAX;
     return built;
+}
+
+// Programs time their first launch, and expect start-up costs to be behind them by then.
+void build_ahead(Device &device) {
+    std::vector<Kernel *> kernels = all_kernels();
+    if (kernels.size() > MAX_KERNELS_BUILT_AHEAD) return;
+    for (Kernel *kernel : kernels) try {
+        is_ahead = true;
+        if (!kernel->recurses && (!kernel->follows_pointers || device.sharing != Sharing::none)) built_for(device, *kernel);
+    } catch (const Failure &) {
+    }
+    is_ahead = false;
 }
 
 }

@@ -246,11 +246,13 @@ struct Kernel {
 
 Kernel &kernel_of(__kport::Stub &);
 Kernel &kernel_at(const void *address);
+std::vector<Kernel *> all_kernels();
 char *address_on(Device &, Symbol &);
 void forget_symbols(Device &);
 
 // programs.cpp
 Built &built_for(Device &, Kernel &);
+void build_ahead(Device &);
 
 // report.cpp: what kernels print, and why they stopped.
 char *report_buffer(Device &);

@@ -33,7 +33,9 @@ pub fn compile(tools: &Tools, job: &Job) -> Result<()> {
     let compile_host = || {
         let mut compiler = tools.compiler(Language::Cuda);
         // Device code is appended to the assembly, which link-time optimisation would not be.
-        compiler.args(["-S", "-fno-lto", "-Wno-unknown-pragmas", "-x", "c++-cpp-output"]).arg(&preprocessed);
+        compiler
+            .args(["-S", "-fno-lto", "-Wno-unknown-pragmas", "-Wno-unused-parameter", "-x", "c++-cpp-output"])
+            .arg(&preprocessed);
         tools.run("compiling host code", compiler.arg("-o").arg(&assembly))
     };
     let mut wanted = instances::plain(&half.kernels);

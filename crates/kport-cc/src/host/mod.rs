@@ -96,7 +96,10 @@ impl Splitter {
                     if at >= declared_until {
                         declared_until = self.declaration(at, in_namespace)?;
                     }
-                    self.tokens.remove(at..at + 1);
+                    // What only device code uses is unused here.
+                    let is_declaration = text != "__host__" && in_namespace;
+                    self.tokens
+                        .replace(at, if is_declaration { "__attribute__((unused))" } else { "" }.into());
                 }
                 _ => {}
             }

@@ -93,7 +93,11 @@ impl Preprocessor<'_> {
         let beside = includer.path.parent().filter(|_| beside_includer && !includer.builtin);
         let in_folder =
             |folder: &Path| Some(folder.join(name)).filter(|path| path.is_file() && *path != includer.path);
-        let own = beside.map(|folder| folder.join(name)).filter(|path| path.is_file());
+        let is_absolute = Path::new(name).is_absolute();
+        let own = beside
+            .or(is_absolute.then_some(Path::new("")))
+            .map(|folder| folder.join(name))
+            .filter(|path| path.is_file());
         // Built-in headers come before -I, which often names the CUDA toolkit.
         own.map(Header::OnDisk).or_else(|| (self.config.builtin_header)(name).map(Header::Builtin)).or_else(
             || self.config.include_dirs.iter().find_map(|folder| in_folder(folder)).map(Header::OnDisk),

@@ -6,6 +6,7 @@ mod early_exit;
 mod inline;
 mod lockstep;
 mod machine;
+mod own_parameters;
 pub mod recursion;
 mod spaces;
 mod tidy;
@@ -69,6 +70,7 @@ pub fn run(
         .filter_map(|kernel| keep(refuse_recursion(module, kernel, &mut Vec::new(), &mut finite)))
         .collect();
     let helpers = Helpers(helpers);
+    kernels.iter().for_each(|&kernel| own_parameters::run(&mut module[kernel]));
     arithmetic::run(module, &kernels, &helpers);
 
     let mut specializer = spaces::Specializer::new(module);

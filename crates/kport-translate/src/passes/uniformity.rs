@@ -98,7 +98,7 @@ fn analyse(
 }
 
 /// Finds the variables that may be changed through a pointer.
-fn note_exposed(expr: &Expr, exposed: &mut HashSet<LocalId>) {
+pub fn note_exposed(expr: &Expr, exposed: &mut HashSet<LocalId>) {
     match &expr.kind {
         ExprKind::Index(base, index) if matches!(base.kind, ExprKind::Decay(_)) => {
             base.for_each_operand(|array| note_exposed(array, exposed));
