@@ -8,6 +8,7 @@ struct thread_block {};
 struct grid_group {};
 struct coalesced_group {};
 template <unsigned Size, class Parent = void> struct thread_block_tile {};
+template <unsigned MaxThreads = 1024> struct block_tile_memory {};
 template <class T> struct plus {};
 template <class T> struct less {};
 template <class T> struct greater {};

@@ -7,11 +7,12 @@ namespace kport {
 
 class Binder {
 public:
-    Binder(Stream &stream, Kernel &kernel) : stream(stream), device(*stream.device), kernel(kernel), built(built_for(device, kernel)) {
+    Binder(Stream &stream, Kernel &kernel, const void *const *arguments)
+        : stream(stream), device(*stream.device), kernel(kernel), arguments(arguments), by_address(unknown_pointers()), built(built_for(device, kernel, by_address)) {
         if (built.epoch != device.epoch) built.arguments.assign(2 * kernel.parameters.size(), {});
     }
 
-    void bind(const void *const *arguments, size_t shared) {
+    Built &bind(size_t shared) {
         unsigned offset_index = unsigned(kernel.parameters.size());
         for (unsigned index = 0; index < kernel.parameters.size(); ++index) {
             const Parameter &parameter = kernel.parameters[index];
@@ -24,8 +25,9 @@ public:
             case Parameter::heap: bind_pointer(index, heap_buffer(device)); break;
             }
         }
-        if (kernel.follows_pointers) expose_all_memory();
+        if (kernel.follows_pointers || !by_address.empty()) expose_all_memory();
         built.epoch = device.epoch;
+        return built;
     }
 
     // Memory that the host may look at whenever it likes must be current when the launch returns.
@@ -40,9 +42,22 @@ private:
     Stream &stream;
     Device &device;
     Kernel &kernel;
+    const void *const *arguments;
+    std::vector<unsigned> by_address;
     Built &built;
     std::vector<Allocation *> shadowed;
     bool uses_managed = false;
+
+    // NVIDIA does not launch with a null pointer, or with one outside every allocation.
+    std::vector<unsigned> unknown_pointers() const {
+        std::vector<unsigned> found;
+        for (unsigned index = 0; index < kernel.parameters.size() && device.sharing != Sharing::none && device.sharing != Sharing::system; ++index) {
+            if (kernel.parameters[index].kind != Parameter::pointer) continue;
+            const char *pointer = *static_cast<char *const *>(arguments[index]);
+            if (!pointer || !(block_at(pointer) || allocation_at(pointer) || allocation_at(pointer - 1))) found.push_back(index);
+        }
+        return found;
+    }
 
     char *reachable(char *pointer) {
         Block *block = pointer ? block_at(pointer) : nullptr;
@@ -69,6 +84,11 @@ private:
             write_now(shadow, allocation->base, allocation->bytes), shadowed.push_back(allocation);
         }
         return shadow + (pointer - allocation->base);
+    }
+
+    char *placeholder() {
+        if (!device.placeholder) device.placeholder = reserve(device, 1, Placement::pooled);
+        return device.placeholder;
     }
 
     bool changes(unsigned index, const void *value, size_t bytes) {
@@ -108,6 +128,8 @@ private:
     void bind_pointer(unsigned index, char *pointer, unsigned offset_index = 0) {
         pointer = reachable(pointer);
         if (device.sharing != Sharing::none) {
+            if (offset_index && !by_address.empty()) set(offset_index, &pointer, sizeof pointer);
+            if (std::count(by_address.begin(), by_address.end(), index)) pointer = placeholder();
             if (changes(index, &pointer, sizeof pointer)) accept(index, cl::SetKernelArgSVMPointer(built.kernel, index, pointer));
             return;
         }
@@ -122,7 +144,8 @@ private:
     void expose_all_memory() {
         if (built.epoch == device.epoch && !device.has_managed_blocks) return;
         std::vector<void *> bases;
-        for (Block *block : blocks_of(device)) bases.push_back(reachable(block->base));
+        for (Block *block : blocks_of(device)) bases.push_back(kernel.follows_pointers || !block->migrates ? reachable(block->base) : nullptr);
+        bases.erase(std::remove(bases.begin(), bases.end(), nullptr), bases.end());
         if (built.epoch != device.epoch && !bases.empty())
             check(device, cl::SetKernelExecInfo(built.kernel, cl::kernel_svm_pointers, bases.size() * sizeof(void *), bases.data()), "listing a kernel's memory");
     }

@@ -162,7 +162,7 @@ static void reset(Device &device) {
     }
     forget_textures(device), forget_arrays(device), forget_symbols(device), deallocate_all(device), release_all(device);
     for (Stream *stream : device.streams) stream->is_open = stream == device.streams[0];
-    device.report = device.heap = nullptr;
+    device.report = device.heap = device.placeholder = nullptr;
     device.fatal = cudaSuccess, device.may_have_reported = false;
     describe(device);
 }

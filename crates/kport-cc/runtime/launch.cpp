@@ -45,9 +45,8 @@ static void launch(Kernel &kernel, const Configuration &configuration, const voi
     if (kernel.follows_pointers && device.sharing != Sharing::none) update_references(device, kernel);
     const size_t local[] = {configuration.block.x, configuration.block.y, configuration.block.z};
     const size_t global[] = {local[0] * configuration.grid.x, local[1] * configuration.grid.y, local[2] * configuration.grid.z};
-    Binder binder(stream, kernel);
-    binder.bind(arguments, configuration.shared);
-    Built &built = kernel.built[&device];
+    Binder binder(stream, kernel, arguments);
+    Built &built = binder.bind(configuration.shared);
     bool was_idle = stream.finished == stream.submitted;
     cl::Queue queue = begin(stream);
     int status = cl::EnqueueNDRangeKernel(queue, built.kernel, 3, nullptr, global, local, 0, nullptr, traced(stream, "kernel", kernel.source_name));

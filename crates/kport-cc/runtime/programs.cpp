@@ -88,22 +88,21 @@ static cl::Kernel build(Device &device, const Kernel &kernel, std::string_view s
     return made;
 }
 
-Built &built_for(Device &device, Kernel &kernel) {
-    Built &built = kernel.built[&device];
+Built &built_for(Device &device, Kernel &kernel, const std::vector<unsigned> &by_address) {
     size_t depth = kernel.recurses ? std::max<size_t>(device.limits[cudaLimitStackSize], 1024) / STACK_BYTES_PER_CALL : 0;
-    if (built.kernel && built.recursion_depth == depth) return built;
+    Built &built = kernel.built[&device][{depth, by_address}];
+    if (built.kernel) return built;
     if (kernel.follows_pointers && device.sharing == Sharing::none)
         refuse(cudaErrorNotSupported, "`" + kernel.source_name + "` follows pointers that are stored in memory or in a struct, or uses a texture or the heap. " +
                                           device.name + " has no shared virtual memory, which that needs: pass each pointer as an argument of its own, or pick another device with KPORT_DEVICE");
     built.options = "-w" + std::string(kernel.options);
     if (depth) built.options += " -DKP_RECURSION_DEPTH=" + std::to_string(depth);
-    if (device.sharing == Sharing::none) built.options += " -DKP_OFFSETS";
+    if (device.sharing == Sharing::none || !by_address.empty()) built.options += by_address.empty() ? " -DKP_OFFSETS=1" : " -DKP_OFFSETS=0";
+    for (unsigned index : by_address) built.options += " -DKP_ADDRESS_" + std::to_string(index);
     // Launch bounds promise that a block of that size fits in the registers.
     size_t threads = std::max(built.widest_block, kernel.max_threads);
     if (device.is_nvidia && threads > 256) built.options += " -cl-nv-maxrregcount=" + std::to_string(65536 / round_up(threads, 128) / 8 * 8);
-    cl::Kernel made = build(device, kernel, kernel.source, built.options);
-    if (built.kernel) cl::ReleaseKernel(built.kernel);
-    built.kernel = made, built.recursion_depth = depth, built.epoch = UINT64_MAX;
+    built.kernel = build(device, kernel, kernel.source, built.options), built.epoch = UINT64_MAX;
     return built;
 }
 

@@ -15,6 +15,7 @@
 #include <mutex>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -89,6 +90,8 @@ struct Device {
     size_t bytes_allocated;
     bool has_managed_blocks, may_have_reported;
     char *report, *heap;
+    // Stands for an argument that the kernel does not use.
+    char *placeholder;
 };
 
 const std::vector<Device *> &devices();
@@ -224,13 +227,20 @@ struct Parameter {
     std::vector<size_t> pointers;
 };
 
+// What a build of a kernel depends on, beyond the device.
+struct Flavour {
+    size_t recursion_depth;
+    // The pointer arguments that are passed as numbers, since the driver does not take them.
+    std::vector<unsigned> by_address;
+    bool operator<(const Flavour &other) const { return std::tie(recursion_depth, by_address) < std::tie(other.recursion_depth, other.by_address); }
+};
+
 struct Built {
     cl::Kernel kernel;
     std::string options;
     // What each argument was last set to, as of `epoch`.
     std::vector<std::string> arguments;
     uint64_t epoch;
-    size_t recursion_depth;
     // A block size that ran out of registers, which the next build must allow.
     size_t widest_block;
 };
@@ -241,7 +251,7 @@ struct Kernel {
     size_t max_threads, shared_bytes, dynamic_shared_limit;
     bool follows_pointers, recurses;
     std::vector<Parameter> parameters;
-    std::map<Device *, Built> built;
+    std::map<Device *, std::map<Flavour, Built>> built;
 };
 
 Kernel &kernel_of(__kport::Stub &);
@@ -251,7 +261,7 @@ char *address_on(Device &, Symbol &);
 void forget_symbols(Device &);
 
 // programs.cpp
-Built &built_for(Device &, Kernel &);
+Built &built_for(Device &, Kernel &, const std::vector<unsigned> &by_address = {});
 void build_ahead(Device &);
 
 // report.cpp: what kernels print, and why they stopped.

@@ -1,5 +1,5 @@
 #pragma once
-// Blocks, tiles of up to a warp, and coalesced groups.
+// Blocks, tiles, and coalesced groups.
 
 namespace cooperative_groups {
 
@@ -56,7 +56,7 @@ template <class T, class Move> __device__ T __kp_by_words(T value, Move move) {
     }
 
 template <unsigned Size> struct __kp_tile {
-    static_assert(Size <= 32 && (Size & (Size - 1)) == 0, "kport supports tiles of 1, 2, 4, 8, 16 or 32 threads");
+    static_assert((Size & (Size - 1)) == 0, "the size of a tile must be a power of two");
     __device__ static unsigned __first() { return __kp_lane() & -Size; }
     __device__ static unsigned __lanes() { return Size == 32 ? 0xffffffffu : 0xffffffffu >> (32 - Size) << __first(); }
     __device__ static void sync() { __syncwarp(__lanes()); }
@@ -71,7 +71,56 @@ template <unsigned Size> struct __kp_tile {
     __device__ operator thread_group() const { return {__lanes()}; }
 };
 
-template <unsigned Size, class Parent = void> struct thread_block_tile : __kp_tile<Size> {
+// How many warps have come to each tile's barrier, and a word for each tile to share. A tile of n threads has the
+// place 1024 / n + its number.
+__shared__ unsigned __kp_tile_arrivals[32], __kp_tile_words[32];
+template <unsigned MaxThreads = 1024> struct block_tile_memory {};
+template <unsigned MaxThreads> __device__ thread_block this_thread_block(block_tile_memory<MaxThreads> &) { return {}; }
+
+// A tile of several warps.
+template <unsigned Size> struct __kp_wide_tile {
+    static_assert(Size <= 1024 && (Size & (Size - 1)) == 0, "the size of a tile must be a power of two");
+    __device__ static unsigned __place() { return 1024 / Size + __kp_thread() / Size; }
+    __device__ static constexpr unsigned size() { return Size; }
+    __device__ static constexpr unsigned num_threads() { return Size; }
+    __device__ static unsigned thread_rank() { return __kp_thread() % Size; }
+
+    __device__ static void sync() {
+        unsigned *arrivals = &__kp_tile_arrivals[__place()], goal = 0, seen;
+        __threadfence_block();
+        __syncwarp();
+        do {
+            seen = __shfl_sync(0xffffffffu, __kp_lane() == 0 ? atomicAdd(arrivals, (unsigned)(goal == 0)) : 0, 0);
+            if (goal == 0) goal = (seen / (Size / 32) + 1) * (Size / 32);
+        } while (seen < goal);
+        __threadfence_block();
+    }
+
+    template <class T> __device__ static T shfl(T value, int rank) {
+        return __kp_by_words(value, [=](unsigned word) {
+            if (thread_rank() == rank % Size) atomicExch(&__kp_tile_words[__place()], word);
+            sync();
+            word = atomicOr(&__kp_tile_words[__place()], 0u);
+            sync();
+            return word;
+        });
+    }
+
+    template <class T, class Operation> __device__ static T __reduce(T value, Operation operation) {
+        for (int gap = 16; gap > 0; gap /= 2) value = operation(value, __kp_tile<32>::shfl_xor(value, gap));
+        T total = value;
+        for (int warp = 0; warp < Size / 32; ++warp) {
+            T part = shfl(value, 32 * warp);
+            total = warp ? operation(total, part) : part;
+        }
+        return total;
+    }
+
+    __device__ static int any(int predicate) { return __reduce(predicate != 0, [](bool a, bool b) { return a || b; }); }
+    __device__ static int all(int predicate) { return !any(!predicate); }
+};
+
+template <unsigned Size, class Parent = void> struct thread_block_tile : std::conditional_t<(Size > 32), __kp_wide_tile<Size>, __kp_tile<Size>> {
     unsigned __parent_size;
     __device__ explicit thread_block_tile(unsigned parent_size) : __parent_size(parent_size) {}
     template <class Other> __device__ thread_block_tile(thread_block_tile<Size, Other> other) : __parent_size(other.__parent_size) {}
@@ -80,6 +129,11 @@ template <unsigned Size, class Parent = void> struct thread_block_tile : __kp_ti
 };
 
 template <unsigned Size, class Parent> __device__ thread_block_tile<Size, Parent> tiled_partition(Parent parent) {
+    if constexpr (Size > 32 && std::is_same<Parent, thread_block>::value) {
+        __syncthreads();
+        if (__kp_thread() < 32) __kp_tile_arrivals[__kp_thread()] = 0;
+        __syncthreads();
+    }
     return thread_block_tile<Size, Parent>(parent.size());
 }
 
@@ -143,7 +197,8 @@ template <class Group, class T, class Operation = plus<T>> __device__ T exclusiv
 }
 
 template <unsigned Size, class Parent, class T, class Operation> __device__ T reduce(thread_block_tile<Size, Parent> tile, T value, Operation operation) {
-    for (int gap = Size / 2; gap > 0; gap /= 2) value = operation(value, tile.shfl_xor(value, gap));
+    if constexpr (Size > 32) value = tile.__reduce(value, operation);
+    else for (int gap = Size / 2; gap > 0; gap /= 2) value = operation(value, tile.shfl_xor(value, gap));
     return value;
 }
 

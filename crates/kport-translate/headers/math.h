@@ -63,6 +63,7 @@ __opencl("fma((double)$0, (double)$1, (double)$2)") __KP_WIDE(A) fma(A, B, C);
     __opencl("(" #name "($0) != 0)") bool name(float); __opencl("(" #name "($0) != 0)") bool name(double); \
     template <class T, class = __KP_WIDE(T)> __opencl("(" #name "((float)$0) != 0)") bool name(T); __KP_STD(name)
 __KP_TEST(isnan) __KP_TEST(isinf) __KP_TEST(isfinite) __KP_TEST(signbit)
+__device__ double nan(const char *) { return NAN; }
 #define nanf(tag) NAN
 #define __builtin_nanf(tag) NAN
 #define __builtin_inff() INFINITY

@@ -64,7 +64,8 @@ pub struct Kernel {
     pub name: String,
     pub source_name: String,
     /// Of this kernel alone, so that a device builds only what is launched. With `KP_OFFSETS` defined it takes one
-    /// more argument for each `Argument::Pointer`: the bytes to add to it.
+    /// more argument for each `Argument::Pointer`: the bytes to add to it if that macro is 1, or its whole address
+    /// if `KP_ADDRESS_` and the pointer's index is defined.
     pub source: String,
     pub arguments: Vec<Argument>,
     pub max_threads: Option<u64>,

@@ -68,9 +68,10 @@ impl Printer<'_> {
         for local in self.offset_pointers(id) {
             let (name, ty) =
                 (self.variable(Variable::Local(local)), self.type_name(&self.module[id][local].ty));
+            let (index, offset) = (local.0, format!("kp_offset_{}", local.0));
+            self.line(&format!("#ifdef KP_ADDRESS_{index}\n    {name} = ({ty}){offset};"));
             self.line(&format!(
-                "{IF_OFFSETS}\n    {name} = ({ty})((__global char *){name} + kp_offset_{});\n#endif",
-                local.0
+                "#elif KP_OFFSETS\n    {name} = ({ty})((__global char *){name} + {offset});\n#endif"
             ));
         }
     }

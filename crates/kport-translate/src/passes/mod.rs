@@ -1,5 +1,6 @@
 //! Rewrites the IR until OpenCL C 1.2 can express it, and means by it what CUDA does.
 
+mod alignment;
 mod arithmetic;
 pub mod cuda;
 mod early_exit;
@@ -89,6 +90,7 @@ pub fn run(
     let waits = uniformity::Waits::of(module, kernels.iter().chain(&helpers.0).copied());
     let mut verdicts = HashMap::new();
     for &kernel in &kernels {
+        alignment::run(module, kernel);
         if !uniformity::waits_together(module, kernel, &waits, &mut verdicts) {
             let portable = machine::build(module, kernel, &waits, &helpers);
             let portable = module.add_function(portable);
