@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Counts the OpenCL files in a folder that translate, and then compile for CUDA.
 
-    KPORT=target/release/kport benches/cl2cuda/corpus.py /usr/share/darktable/kernels
+KPORT=target/release/kport benches/cl2cuda/corpus.py /usr/share/darktable/kernels
 """
 
 import argparse
@@ -13,7 +13,8 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import cache, partial
 from pathlib import Path
 
-from devices import OpenCl, Refused, nvrtc, to_cuda
+from devices import OpenCl
+from launches import Refused, nvrtc, to_cuda
 
 
 @cache
@@ -38,7 +39,9 @@ def outcome(args: argparse.Namespace, path: Path) -> str:
         return str(error)
     with tempfile.TemporaryDirectory() as scratch:
         Path(scratch, "k.cu").write_text(source)
-        done = subprocess.run(["nvcc", "-w", "-arch=sm_90", "-cubin", "k.cu"], cwd=scratch, capture_output=True, text=True, check=False)
+        done = subprocess.run(
+            ["nvcc", "-w", "-arch=sm_90", "-cubin", "k.cu"], cwd=scratch, capture_output=True, text=True, check=False
+        )
     return done.stderr[:600] if done.returncode else "compiles"
 
 

@@ -8,8 +8,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-from devices import ADDRESSING, DATA_TYPES, ORDERS, Argument, Launch, open_device
+from devices import open_device
+from launches import ADDRESSING, DATA_TYPES, ORDERS, Argument, Launch
 
+BOTH = (False, True)
 SOURCE = """
 #pragma OPENCL EXTENSION cl_khr_3d_image_writes : enable
 #define KERNELS(name, image, suffix, lane, lanes) \\
@@ -48,13 +50,30 @@ kernel void write_f1_buffer(write_only image1d_buffer_t out, global const float4
 def launches() -> Iterator[tuple[str, Launch]]:
     random = np.random.default_rng(1)
     formats = [(2, order, data_type) for order in ("R", "RG", "RGBA") for data_type in DATA_TYPES]
-    formats += [(2, "BGRA", "UNORM_INT8"), (2, "A", "FLOAT"), (2, "RA", "FLOAT"), (1, "RGBA", "FLOAT"), (3, "RGBA", "FLOAT"), (3, "R", "UNORM_INT8")]
-    layouts = [(1, "RGBA", "FLOAT", "buffer"), (1, "R", "HALF_FLOAT", "buffer"), (2, "RGBA", "FLOAT", "array"), (3, "RG", "UNORM_INT16", "array")]
+    formats += [
+        (2, "BGRA", "UNORM_INT8"),
+        (2, "A", "FLOAT"),
+        (2, "RA", "FLOAT"),
+        (1, "RGBA", "FLOAT"),
+        (3, "RGBA", "FLOAT"),
+        (3, "R", "UNORM_INT8"),
+    ]
+    layouts = [
+        (1, "RGBA", "FLOAT", "buffer"),
+        (1, "R", "HALF_FLOAT", "buffer"),
+        (2, "RGBA", "FLOAT", "array"),
+        (3, "RG", "UNORM_INT16", "array"),
+    ]
     for axes, order, data_type, layout in [(*plain, "plain") for plain in formats] + layouts:
         dtype, shape = np.dtype(DATA_TYPES[data_type][1]), (2, 4, 8)[3 - axes :]
         lane = dtype.kind if "SIGNED" in data_type else "f"
-        texels = random.random((*shape, ORDERS[order][1])) * (1 if dtype.kind == "f" else 250) - (125 if dtype.kind == "i" else 0)
-        image, label = Argument("image", texels.astype(dtype), order, data_type, layout), f"{axes}D {layout} {order} {data_type}"
+        texels = random.random((*shape, ORDERS[order][1])) * (1 if dtype.kind == "f" else 250) - (
+            125 if dtype.kind == "i" else 0
+        )
+        image, label = (
+            Argument("image", texels.astype(dtype), order, data_type, layout),
+            f"{axes}D {layout} {order} {data_type}",
+        )
         name, count = f"{lane}{axes}_{layout}".removesuffix("_plain"), int(np.prod(shape))
         colours = (random.random((64, 4)) * 2.4 - 1.2) * (1 if lane == "f" else 300 if dtype.itemsize == 1 else 70000)
         colours = (abs(colours) if lane == "u" else colours).astype("f4")
@@ -62,12 +81,16 @@ def launches() -> Iterator[tuple[str, Launch]]:
         yield f"load {label}", Launch(f"load_{name}", [Argument("buffer", np.zeros(256, "f4")), image], [count])
         if layout == "buffer":
             continue
-        for addressing, normalised, linear, whole in itertools.product(ADDRESSING[1:], *[(False, True)] * 3):
+        for addressing, normalised, linear, whole in itertools.product(ADDRESSING[1:], BOTH, BOTH, BOTH):
             if whole and (normalised or linear) or linear and lane != "f" or "REPEAT" in addressing and not normalised:
                 continue
             # The hardware filters with eight bits of the fraction, so the points need no more.
             points = (random.integers(-256, 512, (64, 4)) * 2 + 1) / 512 * (1 if normalised else np.array([8, 4, 2, 1]))
-            arguments = [Argument("buffer", np.zeros(256, "f4")), image, Argument("sampler", sampler=(normalised, addressing, linear))]
+            arguments = [
+                Argument("buffer", np.zeros(256, "f4")),
+                image,
+                Argument("sampler", sampler=(normalised, addressing, linear)),
+            ]
             arguments += [Argument("buffer", points.astype("f4")), Argument("value", np.array([whole], "i4"))]
             yield f"read {label} {addressing} {normalised=} {linear=} {whole=}", Launch(f"read_{name}", arguments, [64])
 
@@ -87,7 +110,15 @@ def main() -> None:
             continue
         error = np.abs(devices[1].run(launch)[0][0].astype("f8") - wanted).max()
         # A write may round either way to a normalised integer or a half.
-        allowed = 0.01 if "linear=True" in label else 1 if label.startswith("write") and "NORM" in label else 1e-3 if "HALF" in label else 1e-6
+        allowed = (
+            0.01
+            if "linear=True" in label
+            else 1
+            if label.startswith("write") and "NORM" in label
+            else 1e-3
+            if "HALF" in label
+            else 1e-6
+        )
         agreed, total = agreed + (error <= allowed), total + 1
         if not error <= allowed:
             print(f"{label}: differs by {error}")

@@ -1,4 +1,4 @@
-// The kernels of speed.py: the usual kinds of OpenCL, with vectors, local memory, atomics, math and images.
+// The kernels of kernel_speed.py: the usual kinds of OpenCL, with vectors, local memory, atomics, math and images.
 
 kernel void axpy(global float4 *y, global const float4 *x, float a) {
     size_t i = get_global_id(0);

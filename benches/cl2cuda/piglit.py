@@ -22,7 +22,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from devices import Refused, open_device
+from devices import open_device
+from launches import Refused
 from piglit_cases import launch_of, sections
 
 FILE_TIMEOUT_S = 120
@@ -41,7 +42,9 @@ def outcomes(device: Any, path: Path) -> list[str]:
         try:
             launch, expected = launch_of(test)
             results = device.run(launch)[0]
-            difference = next(filter(None, (wanted.first_difference(results[index]) for index, wanted in expected.items())), None)
+            difference = next(
+                filter(None, (wanted.first_difference(results[index]) for index, wanted in expected.items())), None
+            )
             found.append(f"wrong: {difference}" if difference else "pass")
         except Exception as error:  # noqa: BLE001
             found.append(f"{'refused' if isinstance(error, Refused) else 'error'}: {error!r}"[:400])
@@ -73,14 +76,18 @@ def run_all(name: str, files: list[Path], jobs: int) -> dict[str, list[str]]:
         worker = None
         while path := pending.get():
             command = [sys.executable, __file__, "--worker", name]
-            worker = worker or subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True)
+            worker = worker or subprocess.Popen(
+                command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
+            )
             assert worker.stdin and worker.stdout
             timer = threading.Timer(FILE_TIMEOUT_S, worker.kill)
             timer.start()
             print(path, file=worker.stdin, flush=True)
             answer = worker.stdout.readline()
             timer.cancel()
-            results[path.name], is_spoilt = json.loads(answer) if answer else (["error: crash or timeout"] * len(sections(path)[1]), True)
+            results[path.name], is_spoilt = (
+                json.loads(answer) if answer else (["error: crash or timeout"] * len(sections(path)[1]), True)
+            )
             worker = None if is_spoilt else worker
         if worker:
             worker.communicate()
@@ -101,10 +108,20 @@ def main() -> None:
     parser.add_argument("--keep", type=Path, help="a JSON file for the reference's results, which is reused")
     parser.add_argument("--jobs", type=int, default=len(os.sched_getaffinity(0)))
     args = parser.parse_args()
-    found = [path for folder in ("tests/cl/program/execute", "generated_tests/cl") for path in (args.piglit / folder).rglob("*")]
-    files = [path for path in sorted(found) if path.suffix in (".cl", ".program_test") and re.search(args.only, path.name)]
+    found = [
+        path
+        for folder in ("tests/cl/program/execute", "generated_tests/cl")
+        for path in (args.piglit / folder).rglob("*")
+    ]
+    files = [
+        path for path in sorted(found) if path.suffix in (".cl", ".program_test") and re.search(args.only, path.name)
+    ]
     files = [path for path in files if sections(path)[1]]
-    reference = json.loads(args.keep.read_text()) if args.keep and args.keep.exists() else run_all(args.reference, files, args.jobs)
+    reference = (
+        json.loads(args.keep.read_text())
+        if args.keep and args.keep.exists()
+        else run_all(args.reference, files, args.jobs)
+    )
     if args.keep:
         args.keep.write_text(json.dumps(reference))
     translated = run_all(args.translated, files, args.jobs)
@@ -117,8 +134,13 @@ def main() -> None:
             print(f"{path.name}: {len(lost)} of {len(rows)}, first `{lost[0][0].get('name')}`: {lost[0][1]}")
     passing = sum(count for key, count in counts.items() if key.startswith("True"))
     print(f"{counts.total()} cases in {len(files)} files; {passing} pass on {args.reference}")
-    print(f"Of those, on {args.translated}:", ", ".join(f"{counts[f'True {key}']} {key}" for key in ("pass", "refused", "error", "wrong")))
-    print("Of the others:", ", ".join(f"{counts[f'False {key}']} {key}" for key in ("pass", "refused", "error", "wrong")))
+    print(
+        f"Of those, on {args.translated}:",
+        ", ".join(f"{counts[f'True {key}']} {key}" for key in ("pass", "refused", "error", "wrong")),
+    )
+    print(
+        "Of the others:", ", ".join(f"{counts[f'False {key}']} {key}" for key in ("pass", "refused", "error", "wrong"))
+    )
     for path in files:
         for test, before, after in zip(sections(path)[1], reference[path.name], translated[path.name]):
             if before != "pass" and after.startswith("wrong"):

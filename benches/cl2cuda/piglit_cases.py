@@ -1,12 +1,13 @@
 """Reads the tests of piglit's cl-program-tester, and judges their results."""
 
+import itertools
 import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from devices import DATA_TYPES, Argument, Launch
+from launches import DATA_TYPES, Argument, Launch
 
 LANES = {"char": "i1", "uchar": "u1", "short": "i2", "ushort": "u2", "int": "i4", "uint": "u4", "long": "i8", "ulong": "u8",
          "half": "f2", "float": "f4", "double": "f8"}  # fmt: skip
@@ -74,21 +75,35 @@ def launch_of(test: dict[str, Any]) -> tuple[Launch, dict[int, Expected]]:
     for direction, (index, kind, *words) in sorted(test["arguments"], key=lambda entry: entry[0]):
         tail = words[words.index("tolerance") :] if "tolerance" in words else []
         words = words[: len(words) - len(tail)]
-        settings = dict(zip(words, words[1:]))
+        settings = dict(itertools.pairwise(words))
         if kind == "sampler":
-            sampler = (settings["normalized_coords"] == "1", settings["addressing_mode"], settings["filter_mode"] == "LINEAR")
+            sampler = (
+                settings["normalized_coords"] == "1",
+                settings["addressing_mode"],
+                settings["filter_mode"] == "LINEAR",
+            )
             arguments[int(index)] = Argument(kind, sampler=sampler)
             continue
         if kind == "image":
             shape = (int(settings["image_height"]), int(settings["image_width"]))
             data, compared = values(words[0], words[1 : words.index("image_type")], shape[0] * shape[1])
             data_type = settings["image_channel_data_type"]
-            argument = Argument(kind, data.view(DATA_TYPES[data_type][1]).reshape(*shape, -1), settings["image_channel_order"], data_type)
+            argument = Argument(
+                kind,
+                data.view(DATA_TYPES[data_type][1]).reshape(*shape, -1),
+                settings["image_channel_order"],
+                data_type,
+            )
         else:
             data, compared = values(words[0], words[1:]) if kind == "buffer" else values(kind, words)
             argument = Argument("value" if kind != "buffer" else "local" if words[1].lower() == "null" else kind, data)
         if direction == "arg_out":
-            expected[int(index)] = Expected(data, compared, float.fromhex(tail[1]) if tail and "0x" in tail[1] else float(tail[1]) if tail else 0, "ulp" in tail)
+            expected[int(index)] = Expected(
+                data,
+                compared,
+                float.fromhex(tail[1]) if tail and "0x" in tail[1] else float(tail[1]) if tail else 0,
+                "ulp" in tail,
+            )
             # A kernel that writes nothing must not pass.
             argument.data = np.full_like(argument.data.view("u1"), 0xA5).view(argument.data.dtype)
         arguments.setdefault(int(index), argument)
@@ -99,5 +114,11 @@ def launch_of(test: dict[str, Any]) -> tuple[Launch, dict[int, Expected]]:
 
     ordered = [arguments[index] for index in sorted(arguments)]
     outputs = [index for index in sorted(arguments) if arguments[index].kind in ("buffer", "image")]
-    launch = Launch(test["kernel_name"], ordered, sizes("global_size", "1"), sizes("local_size", "") or None, sizes("global_offset", ""))
+    launch = Launch(
+        test["kernel_name"],
+        ordered,
+        sizes("global_size", "1"),
+        sizes("local_size", "") or None,
+        sizes("global_offset", ""),
+    )
     return launch, {outputs.index(index): wanted for index, wanted in expected.items()}

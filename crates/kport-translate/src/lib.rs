@@ -10,6 +10,7 @@ mod opencl;
 mod passes;
 pub mod program;
 mod spec;
+pub mod survey;
 mod vector;
 
 use std::path::{Path, PathBuf};
@@ -115,20 +116,7 @@ fn translate(
     let alone = |error: Box<Diagnostic>| vec![*error];
     let spec = spec::Spec::find(path, source).map_err(alone)?;
     let defines = spec.with_defaults(&options.defines);
-    let prelude = format!("#define __CUDA_ARCH__ {}\n#include <kport/prelude.h>\n", options.arch);
-    let in_spec = spec.kernels.iter().filter(|name| name.contains('<') && options.kernels.is_empty());
-    let epilogue: String =
-        options.instantiate.iter().chain(in_spec).map(|name| format!("{name};\n")).collect();
-    let config = Config {
-        include_dirs: &options.include_dirs,
-        defines: &defines,
-        prelude: &prelude,
-        epilogue: &epilogue,
-        builtin_header: headers::find,
-    };
-    unit.preprocess(path, source, &config).map_err(alone)?;
-
-    let parsed = kport_syntax::parse::parse(unit).map_err(alone)?;
+    let parsed = read_cuda(unit, path, source, &spec, &defines, options).map_err(alone)?;
     let mut lowered = front::lower(unit, &parsed, &options.kernels).map_err(alone)?;
     let (kernels, refused) = passes::run(&mut lowered.module, lowered.kernels, lowered.helpers);
     let failures: Vec<_> = lowered.failures.into_iter().chain(refused).collect();
@@ -149,6 +137,30 @@ fn translate(
         skipped: render(unit, &failures, false),
         inputs: unit.sources.user_paths().map(Path::to_owned).collect(),
     })
+}
+
+fn read_cuda(
+    unit: &mut Unit,
+    path: &Path,
+    source: &str,
+    spec: &spec::Spec,
+    defines: &[(String, String)],
+    options: &Options,
+) -> kport_syntax::Result<kport_syntax::parse::Parsed> {
+    let prelude = format!("#define __CUDA_ARCH__ {}\n#include <kport/prelude.h>\n", options.arch);
+    let in_spec = spec.kernels.iter().filter(|name| name.contains('<') && options.kernels.is_empty());
+    let epilogue: String =
+        options.instantiate.iter().chain(in_spec).map(|name| format!("{name};\n")).collect();
+    let config = Config {
+        include_dirs: &options.include_dirs,
+        defines,
+        prelude: &prelude,
+        epilogue: &epilogue,
+        builtin_header: headers::find,
+    };
+    unit.preprocess(path, source, &config)?;
+
+    kport_syntax::parse::parse(unit)
 }
 
 fn no_kernels(path: &Path, options: &Options) -> Box<Diagnostic> {

@@ -1,6 +1,7 @@
 //! The `kport` command line.
 
 mod cc;
+mod check;
 mod cl2cuda;
 mod cuda2cl;
 mod output;
@@ -26,6 +27,7 @@ struct Cli {
 enum Command {
     Cuda2cl(cuda2cl::Args),
     Cl2cuda(cl2cuda::Args),
+    Check(check::Args),
     Cc(cc::Args),
     Run(cc::RunArgs),
 }
@@ -34,6 +36,7 @@ fn main() -> ExitCode {
     let result = match Cli::parse().command {
         Command::Cuda2cl(args) => cuda2cl::run(args),
         Command::Cl2cuda(args) => cl2cuda::run(args),
+        Command::Check(args) => check::run(args),
         Command::Cc(args) => return cc::build(args),
         Command::Run(args) => return cc::run(args),
     };

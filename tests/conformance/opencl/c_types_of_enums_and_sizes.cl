@@ -37,5 +37,6 @@ __kernel void k(__global const int *ii, __global const float *fi, __global int *
     out[2] = ((int4)positive).x + 4 * ((int4)(positive)).y + 16 * ((int4)(n > 0)).z;
     out[3] = min((ulong)n, sizeof(int) + 1) + max((long)n, pair + 2 - pair);
     out[4] = outer.inner.owner->y + second(pair);
+    out[6] = ((int4)(char)n).y + ((float2)(uchar)(n + 1)).x;
     out[5] = ((__global const struct Partly *)ii)[g].value + sizeof(struct Partly) + '\xf0';
 }

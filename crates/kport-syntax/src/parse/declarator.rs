@@ -144,6 +144,9 @@ impl Parser<'_> {
 
     /// Tells `T name(parameters)` from `T name(arguments)`.
     fn opens_parameters(&mut self) -> bool {
+        if self.unit.is_opencl {
+            return true;
+        }
         let first = self.ahead(1);
         let is_typed = starts_type(&first.text) || starts_declaration(&first.text);
         if first.is(")") || first.is("...") || first.is("[") && !self.in_block {

@@ -112,7 +112,7 @@ impl Parser<'_> {
                 let literal = ExprKind::Construct(ty, Box::new(Initializer::Braced(self.argument()?)));
                 return self.postfix(node(literal, at));
             }
-            if self.is("(") && self.is_vector(&ty) {
+            if self.at_vector_literal(&ty) {
                 let literal = self.vector_literal(ty, at)?;
                 return self.postfix(literal);
             }

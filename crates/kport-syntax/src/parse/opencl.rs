@@ -55,6 +55,16 @@ impl Parser<'_> {
         }
     }
 
+    /// After a cast to `ty`. Parentheses that hold a type are a second cast, as in `(float4)(float)n`.
+    pub(super) fn at_vector_literal(&mut self, ty: &Type) -> bool {
+        let start = self.next;
+        let found = self.is("(")
+            && self.is_vector(ty)
+            && self.attempt(|parser| parser.enclosed("(", ")", Self::likely_type)).is_none();
+        self.next = start;
+        found
+    }
+
     /// The parentheses after `(float4)`, which hold lanes and never a comma expression.
     pub(super) fn vector_literal(&mut self, ty: Type, at: At) -> Result<Expr> {
         let open = self.peek();

@@ -191,6 +191,8 @@ template <class Num> __device__ Num *kp_to_global(Num *pointer) { return __isGlo
 
 template <class Num> __device__ Num *kp_to_local(Num *pointer) { return __isShared((const void *)pointer) ? pointer : nullptr; }
 
+template <class Num> __device__ Num *kp_to_private(Num *pointer) { return __isLocal((const void *)pointer) ? pointer : nullptr; }
+
 template <class Num> __device__ Num kp_atomic_load(Num *object) { return *(volatile Num *)object; }
 
 template <class Num> __device__ void kp_atomic_store(Num *object, Num value) { *(volatile Num *)object = value; }

@@ -18,6 +18,8 @@ use std::collections::{HashMap, HashSet};
 use kport_ir::{Function, FunctionId, Identity, Module, Type};
 use kport_syntax::{Diagnostic, Result};
 
+pub use uniformity::first_divergent_barrier;
+
 /// The prelude's functions that the passes call.
 #[derive(Clone, Copy)]
 enum Helper {

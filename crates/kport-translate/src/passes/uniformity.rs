@@ -6,6 +6,8 @@ use std::collections::{HashMap, HashSet};
 
 use kport_ir::*;
 
+use kport_syntax::At;
+
 use super::spaces::space_of;
 
 /// The functions that wait for other threads on devices other than NVIDIA's, or that ask who did.
@@ -52,7 +54,8 @@ impl Waits {
 
 #[derive(Clone, Copy)]
 pub struct Verdict {
-    waits_apart: bool,
+    /// The first wait that only some threads may reach.
+    waits_apart: Option<At>,
     result_varies: bool,
 }
 
@@ -61,7 +64,27 @@ pub type Verdicts = HashMap<(FunctionId, Vec<bool>), Verdict>;
 
 pub fn waits_together(module: &Module, kernel: FunctionId, waits: &Waits, known: &mut Verdicts) -> bool {
     !waits.includes(kernel)
-        || !analyse(module, kernel, vec![false; module[kernel].parameter_count], waits, known).waits_apart
+        || analyse(module, kernel, vec![false; module[kernel].parameter_count], waits, known)
+            .waits_apart
+            .is_none()
+}
+
+/// The first barrier of the whole block that some threads may skip. `kernel` must reach no recursion.
+pub fn first_divergent_barrier(module: &Module, kernel: FunctionId) -> Option<At> {
+    let mut waits = Waits(HashSet::new());
+    for id in module.reachable([kernel]) {
+        // A warp's exchange has barriers only in its emulation.
+        let is_library =
+            module[id].identity.builtin && !module[id].identity.name.starts_with("__syncthreads");
+        let has_wait = !is_library && module[id].statements().iter().any(|stmt| waits.in_stmt(stmt));
+        if has_wait || matches!(module[id].role, Some(Role::Barrier | Role::BlockExchange)) {
+            waits.0.insert(id);
+        }
+    }
+    let arguments = vec![false; module[kernel].parameter_count];
+    waits
+        .includes(kernel)
+        .then(|| analyse(module, kernel, arguments, &waits, &mut Verdicts::new()).waits_apart)?
 }
 
 fn analyse(
@@ -85,7 +108,7 @@ fn analyse(
         ever: HashSet::new(),
         exposed: HashSet::new(),
         apart: Apart::default(),
-        verdict: Verdict { waits_apart: false, result_varies: false },
+        verdict: Verdict { waits_apart: None, result_varies: false },
     };
     walk_stmts(function.statements(), &mut |stmt| {
         walk.apart.function |= matches!(stmt, Stmt::Goto(_));
@@ -252,7 +275,7 @@ impl Walk<'_> {
                 self.varies(first);
                 self.varies(last)
             }
-            ExprKind::Call(callee, arguments) => self.call(*callee, arguments),
+            ExprKind::Call(callee, arguments) => self.call(*callee, arguments, expr.at),
             _ => {
                 let is_load = matches!(expr.kind, ExprKind::Index(..) | ExprKind::Deref(_))
                     && !matches!(expr.root().kind, ExprKind::Local(_));
@@ -274,15 +297,16 @@ impl Walk<'_> {
         varies
     }
 
-    fn call(&mut self, id: FunctionId, arguments: &[Expr]) -> bool {
+    fn call(&mut self, id: FunctionId, arguments: &[Expr], at: At) -> bool {
         let is_own_memory = arguments.iter().any(|argument| argument.ty.spaces().includes(Spaces::PRIVATE));
         let arguments: Vec<_> = arguments.iter().map(|argument| self.varies(argument)).collect();
-        self.verdict.waits_apart |= self.waits.includes(id) && self.apart.any();
+        self.verdict.waits_apart =
+            self.verdict.waits_apart.or((self.waits.includes(id) && self.apart.any()).then_some(at));
         if self.module[id].body.is_none() {
             return self.module[id].role.is_some() || is_own_memory || arguments.contains(&true);
         }
         let verdict = analyse(self.module, id, arguments, self.waits, self.known);
-        self.verdict.waits_apart |= verdict.waits_apart;
+        self.verdict.waits_apart = self.verdict.waits_apart.or(verdict.waits_apart);
         verdict.result_varies
     }
 }

@@ -1,5 +1,7 @@
-//! `kport cuda2cl` as a user meets it. The conformance tests check what translations compute.
+//! `kport` as a user meets it. The conformance tests check what translations compute.
 
+mod check;
+mod cl2cuda;
 mod errors;
 mod files;
 mod output;
@@ -29,8 +31,12 @@ impl Folder {
     }
 
     fn run(&self, arguments: &[&str]) -> Output {
+        self.kport("cuda2cl", arguments)
+    }
+
+    fn kport(&self, command: &str, arguments: &[&str]) -> Output {
         Command::new(env!("CARGO_BIN_EXE_kport"))
-            .arg("cuda2cl")
+            .arg(command)
             .args(arguments)
             .current_dir(&self.0)
             .output()

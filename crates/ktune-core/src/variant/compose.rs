@@ -1,13 +1,13 @@
 //! A variant's source: rendered, given its macros and headers, translated, and qualified.
 
-use super::{Argument, Instance, Plan};
+use super::{Instance, Plan};
 use crate::error::{Error, Result, did_you_mean};
 use crate::expression::Scope;
 use crate::project::Code;
 use crate::source::outline::{Kernel, Outline};
 use crate::source::{Dialect, edit, host, lex};
 use crate::spec::{self, VEC_TYPE_HINT, WORK_GROUP, macro_text};
-use ktune_db::{ArgumentKind, Details, Params};
+use ktune_db::{Details, Params};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -34,8 +34,8 @@ pub(super) struct Draft<'a> {
     /// Those that `when` allows; never empty.
     pub steps: Vec<Call<'a>>,
     params: Params,
-    defines: Vec<(String, String)>,
-    rendered: String,
+    pub defines: Vec<(String, String)>,
+    pub rendered: String,
     inlined: String,
 }
 
@@ -100,7 +100,7 @@ impl Instance<'_> {
         })
     }
 
-    fn options(&self, dialect: Dialect) -> &[String] {
+    pub(super) fn options(&self, dialect: Dialect) -> &[String] {
         match dialect {
             Dialect::Cuda => &self.project.spec.cuda_options,
             Dialect::OpenCl => &self.project.spec.opencl_options,
@@ -160,90 +160,6 @@ impl Instance<'_> {
         Ok((define_lines(defines) + &body, essence(defines, &body), kernels))
     }
 
-    fn translation(
-        &self,
-        draft: &Draft,
-        defines: &[(String, String)],
-        kernels: &[String],
-    ) -> Result<(String, Vec<(String, bool)>)> {
-        let translation = (self.translate)(&Translation {
-            from: draft.code.dialect,
-            path: &draft.code.path,
-            source: &draft.rendered,
-            include_dirs: &self.project.options.include_dirs,
-            defines,
-            kernels,
-        });
-        let (source, translated) =
-            translation.map_err(|log| Error::new(log.trim_start_matches("error: ")))?;
-        // A spec beside the file is carried over, and would outdate a stored source as it changes.
-        Ok((edit::split_spec(&source).map_or(source, |(_, code)| code.trim_start().into()), translated))
-    }
-
-    fn translated_to_cuda(
-        &self,
-        draft: &Draft,
-        kernels: &mut [String],
-        plan: &mut Plan,
-        details: &mut Details,
-    ) -> Result<String> {
-        let defines = [option_macros(self.options(Dialect::OpenCl)), draft.defines.clone()].concat();
-        let (mut source, translated) = self.translation(draft, &defines, kernels)?;
-        kernels.iter_mut().zip(translated).for_each(|(kernel, (name, _))| *kernel = name);
-        if source.contains("KP_WORK_DIM") {
-            let axes = plan.steps[0].global.len();
-            if plan.steps.iter().any(|step| step.global.len() != axes) {
-                let error = Error::new("on CUDA, `get_work_dim` has one value for all steps");
-                return Err(error.help("give each step as many axes, or pass the number as an argument"));
-            }
-            source.insert_str(0, &format!("#define KP_WORK_DIM {axes}\n"));
-        }
-        super::to_cuda::adapt(&mut plan.steps, details);
-        Ok(source)
-    }
-
-    fn translated(
-        &self,
-        draft: &Draft,
-        kernels: &mut [String],
-        plan: &mut Plan,
-        details: &mut Details,
-    ) -> Result<String> {
-        let (source, translated) = self.translation(draft, &draft.defines, kernels)?;
-        for ((step, launch), call) in plan.steps.iter_mut().zip(&mut details.launches).zip(&draft.steps) {
-            let (name, has_shared) = &translated[step.kernel];
-            // A CPU does not notice the overrun, so such a launch would pass and win.
-            if *has_shared && call.step.shared.is_none() {
-                let why = format!("`{}` has an `extern __shared__` array, and no size for it", call.name);
-                let help = "give the launch its bytes, as in: shared = \"4 * BLOCK\"";
-                return Err(call.step.place.place.error(why).help(help));
-            }
-            kernels[step.kernel] = name.clone();
-            if *has_shared {
-                // OpenCL refuses a local argument of no bytes.
-                let bytes = step.shared_bytes.max(1);
-                step.arguments.push(Argument::Local(bytes));
-                launch.arguments.push(ktune_db::Argument {
-                    name: "dynamic_shared".into(),
-                    kind: ArgumentKind::Local,
-                    type_name: "uchar".into(),
-                    type_bytes: 1,
-                    is_const: false,
-                    buffer: None,
-                    is_output: false,
-                    is_scratch: false,
-                    expression: if step.shared_bytes == 0 {
-                        "1".into()
-                    } else {
-                        launch.shared_expression.clone()
-                    },
-                    bytes: bytes as u64,
-                });
-            }
-        }
-        Ok(source)
-    }
-
     /// The qualifiers for one kernel, less those that its author already gave it.
     fn attributes(&self, draft: &Draft, plan: &Plan, kernel: usize) -> String {
         let uses: Vec<_> =
@@ -278,7 +194,7 @@ impl Instance<'_> {
 }
 
 /// The macros that `-D` gives among a compiler's options.
-fn option_macros(options: &[String]) -> Vec<(String, String)> {
+pub(super) fn option_macros(options: &[String]) -> Vec<(String, String)> {
     let options = options.join(" ").replace("-D ", "-D");
     let given = options.split(' ').filter_map(|option| option.strip_prefix("-D"));
     given

@@ -7,6 +7,7 @@ mod image;
 mod plan;
 mod split;
 mod to_cuda;
+mod translated;
 
 pub use compose::{Translate, Translated, Translation};
 pub(crate) use compose::{choose, define_lines};

@@ -14,8 +14,7 @@ use super::names::Names;
 use super::{Context, Printed, Printer};
 use crate::front::opencl::Program;
 
-/// In a namespace, the file's names hide those of the host's headers, which nvcc always includes.
-const NAMESPACE: &str = "opencl";
+const NAMESPACE: &str = crate::Translation::CUDA_NAMESPACE;
 
 pub fn print(program: &mut Program, context: &Context) -> Printed {
     for kernel in &program.kernels {

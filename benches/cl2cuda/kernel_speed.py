@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from devices import Argument, Launch, open_device
+from devices import open_device
+from launches import Argument, Launch
 
 REPEATS = 15
 
@@ -55,7 +56,10 @@ def main() -> None:
         sample = [result[0].ravel()[::7].astype("f8") for result in (got, wanted)]
         agrees = np.allclose(sample[0], sample[1], slack if slack < 1 else 0, slack)
         speeds.append(statistics.median(before) / statistics.median(after))
-        print(f"{launch.kernel:16}{statistics.median(before):10.3f}{statistics.median(after):10.3f}{speeds[-1]:8.2f}", "" if agrees else "OUTPUTS DIFFER")
+        print(
+            f"{launch.kernel:16}{statistics.median(before):10.3f}{statistics.median(after):10.3f}{speeds[-1]:8.2f}",
+            "" if agrees else "OUTPUTS DIFFER",
+        )
     print(f"geometric mean {statistics.geometric_mean(speeds):.2f}")
 
 

@@ -1,0 +1,255 @@
+//! `kport check`: each rule on code that breaks it, and on the nearest code that does not.
+
+use serde_json::{Value, json};
+
+use crate::{Folder, assert_holds};
+
+fn profile(platform: &str) -> String {
+    let device = json!({
+        "id": "opencl:0", "api": "opencl", "name": "Small", "kind": "gpu", "platform": platform, "version": "OpenCL 1.2 test",
+        "extensions": ["cl_khr_int64_base_atomics"], "local_mem_size": 4096, "max_work_group_size": 256,
+        "max_work_item_sizes": [256, 256, 4],
+    });
+    json!({ "devices": [device] }).to_string()
+}
+
+fn run(name: &str, source: &str, flags: &str) -> (Option<i32>, String) {
+    let folder = Folder::with(name, source)
+        .and("small.json", profile("Other"))
+        .and("nvidia.json", profile("NVIDIA CUDA"));
+    let output =
+        folder.kport("check", &[name].into_iter().chain(flags.split_whitespace()).collect::<Vec<_>>());
+    (
+        output.status.code(),
+        String::from_utf8(if output.stdout.is_empty() { output.stderr } else { output.stdout }).unwrap(),
+    )
+}
+
+/// Each finding as `severity rule line`.
+fn findings(name: &str, source: &str, flags: &str) -> String {
+    let (status, text) = run(name, source, &format!("{flags} --json"));
+    let report: Value = serde_json::from_str(&text).expect(&text);
+    let findings = report["findings"].as_array().unwrap().iter();
+    let findings: Vec<_> = findings
+        .map(|finding| {
+            format!("{} {} {}", finding["severity"], finding["rule"], finding["line"]).replace('"', "")
+        })
+        .collect();
+    assert_eq!(status, Some(findings.iter().any(|finding| finding.starts_with("error")).into()));
+    findings.join(", ")
+}
+
+/// The body is on line 3.
+fn opencl(body: &str, flags: &str) -> String {
+    let before = "int first(int *p) { return *p; } int down(int n) { return n ? down(n - 1) : 0; }";
+    findings(
+        "k.cl",
+        &format!(
+            "{before}\nkernel void k(global int *o, global float4 *v) {{ int t = get_local_id(0);\n{body}\n}}"
+        ),
+        flags,
+    )
+}
+
+fn cuda(body: &str, flags: &str) -> String {
+    findings("k.cu", &format!("__global__ void k(int *o) {{\nint t = threadIdx.x;\n{body}\n}}"), flags)
+}
+
+#[test]
+fn version() {
+    assert_eq!(opencl("printf(\"%d\", t);", "--std 1.1"), "error version 3");
+    assert_eq!(opencl("printf(\"%d\", t);", "--std 1.2"), "");
+    assert_eq!(opencl("o[t] = v[t].xyz.x + length(v[t].xyz);", "--std 1.0"), "error version 3");
+    assert_eq!(opencl("o[t] = work_group_reduce_add(t);", "--std 3.0"), "warning version 3");
+    assert_eq!(opencl("o[t] = work_group_reduce_add(t);", "--std 2.0"), "");
+    assert_eq!(opencl("o[t] = first(o);", ""), "error version 3");
+    assert_eq!(opencl("o[t] = first(&t); atomic_inc((volatile global int *)o);", ""), "");
+    assert_eq!(opencl("#if __OPENCL_C_VERSION__ >= 200\no[t] = ctz(t);\n#endif", ""), "");
+}
+
+#[test]
+fn extension() {
+    let small = "--profile small.json";
+    assert_eq!(opencl("double d = t; o[t] = d;", small), "error extension 3");
+    assert_eq!(opencl("double d = t; o[t] = d;", ""), "note extension 3");
+    assert_eq!(opencl("o[t] = t * 0.5;", small), "");
+    assert_eq!(opencl("#ifdef cl_khr_fp64\ndouble d = t;\n#endif", small), "");
+    assert_eq!(opencl("atom_max((global long *)o, 1L);", small), "error extension 3");
+    assert_eq!(opencl("atom_add((global long *)o, 1L);", small), "");
+    assert_eq!(opencl("o[t] = sub_group_reduce_add(t);", small), "error extension 3");
+    let write = "kernel void k(write_only image3d_t i) { write_imagef(i, (int4)0, (float4)0); }";
+    assert_eq!(findings("k.cl", write, small), "error extension 1");
+    assert_eq!(findings("k.cl", &write.replace("3d", "2d").replace("int4", "int2"), small), "");
+    assert_eq!(cuda("o[t] = sqrt((double)t);", small), "error extension 1");
+}
+
+#[test]
+fn missing_pragma() {
+    assert_eq!(opencl("half h = t; o[t] = h;", ""), "error missing-pragma 3, note extension 3");
+    assert_eq!(opencl("#pragma OPENCL EXTENSION cl_khr_fp16 : enable\nhalf h = t;", ""), "note extension 4");
+    assert_eq!(opencl("global half *h = (global half *)o; o[t] = vload_half(0, &h[t]);", ""), "");
+}
+
+#[test]
+fn local_memory() {
+    assert_eq!(opencl("local int s[1025]; s[t] = 1;", "--profile small.json"), "error local-memory 2");
+    assert_eq!(opencl("local int s[1024]; s[t] = 1;", "--profile small.json"), "");
+    assert_eq!(opencl("local int s[9000]; s[t] = 1;", ""), "warning local-memory 2");
+    assert_eq!(cuda("__shared__ int s[1025]; s[t] = 1;", "--profile small.json"), "error local-memory 1");
+}
+
+#[test]
+fn work_group_size() {
+    let check = |size| {
+        findings(
+            "k.cl",
+            &format!("kernel __attribute__((reqd_work_group_size({size}))) void k() {{}}"),
+            "--profile small.json",
+        )
+    };
+    assert_eq!(
+        ["32, 16, 1", "1, 1, 8", "16, 4, 4"].map(check),
+        ["error work-group-size 1", "error work-group-size 1", ""]
+    );
+}
+
+#[test]
+fn divergent_barrier() {
+    assert_eq!(
+        opencl("if (t > 9) return;\nbarrier(CLK_LOCAL_MEM_FENCE);", ""),
+        "warning divergent-barrier 4"
+    );
+    assert_eq!(opencl("if (get_group_id(0) > 9) return;\nbarrier(CLK_LOCAL_MEM_FENCE);", ""), "");
+    assert_eq!(
+        opencl("for (int i = t; i < 99; i += 32) barrier(CLK_LOCAL_MEM_FENCE);", ""),
+        "warning divergent-barrier 3"
+    );
+    assert_eq!(
+        cuda("if (t > 9) return;\n__syncthreads();", "--profile nvidia.json"),
+        "warning divergent-barrier 4"
+    );
+    assert_eq!(
+        cuda("if (t < 32) { __syncwarp(); o[t] = __shfl_down_sync(~0u, t, 1); }", "--profile nvidia.json"),
+        ""
+    );
+    assert_eq!(cuda("if (t > 9) o[t] = 1;\n__syncthreads();", ""), "");
+}
+
+#[test]
+fn lock_step() {
+    let steps = |between| {
+        format!("local int s[64]; if (t < 32) s[t] += s[t + 32]; {between}\nif (t < 16) s[t] += s[t + 16];")
+    };
+    assert_eq!(opencl(&steps(""), ""), "warning lock-step 4");
+    assert_eq!(opencl(&steps("barrier(CLK_LOCAL_MEM_FENCE);"), ""), "");
+    let halving = |wait| {
+        format!("__shared__ int s[64]; for (int d = 16; d; d /= 2) {{ if (t < d) s[t] += s[t + d]; {wait} }}")
+    };
+    assert_eq!(cuda(&halving(""), ""), "warning lock-step 3");
+    assert_eq!(cuda(&halving("__syncthreads();"), ""), "");
+}
+
+#[test]
+fn nvidia_only() {
+    assert_eq!(opencl("o[t] = down(t);", ""), "error nvidia-only 1");
+    assert_eq!(opencl("o[t] = down(t);", "--profile nvidia.json"), "");
+    assert_eq!(opencl("asm(\"membar.gl;\");", ""), "error nvidia-only 3");
+    assert_eq!(opencl("#ifdef __NV_CL_C_VERSION\nasm(\"membar.gl;\");\n#endif", ""), "");
+    assert_eq!(cuda("asm volatile(\"prefetch.global.L2 [%0];\" :: \"l\"(o));", ""), "error nvidia-only 3");
+}
+
+#[test]
+fn nonstandard() {
+    for wrong in
+        ["v[t] *= 0.5;", "o[t] = max(t, 1u);", "o[t] = fmax(v[t].x, 0.0);", "if (t) { local int s; s = 1; }"]
+    {
+        assert_eq!(opencl(wrong, ""), "error nonstandard 3", "{wrong}");
+    }
+    assert_eq!(
+        opencl("local int s; v[t] *= 0.5f; s = max(t, (char)1) + fmax(v[t].x, 0) + pow(v[t].y, 2);", ""),
+        ""
+    );
+}
+
+#[test]
+fn invalid() {
+    assert_eq!(opencl("o[t] = missing;", ""), "error invalid 3");
+    assert_eq!(opencl("o[t] = missing;", "-Dmissing=1"), "");
+}
+
+#[test]
+fn untranslatable_and_emulated() {
+    assert_eq!(opencl("o[t] = intel_sub_group_block_read(o);", ""), "warning untranslatable 3");
+    assert_eq!(cuda("o[t] = cub::LaneId();", ""), "error untranslatable 3");
+    assert_eq!(cuda("o[t] = __shfl_sync(~0u, t, 0);", ""), "note emulated 1");
+    assert_eq!(cuda("o[t] = __shfl_sync(~0u, t, 0);", "--profile nvidia.json --device gpu"), "");
+    assert_eq!(cuda("o[t] = t;", ""), "");
+}
+
+#[test]
+fn host_calls() {
+    let source = "cl_mem clCreateImage(void);
+        void f(void) { /* clSVMAlloc() */
+            q = clCreateCommandQueue(c, d, 0, &e);
+            CHECK(clEnqueueFillBuffer(q));
+        #if CL_TARGET_OPENCL_VERSION >= 200
+            clSVMFree(c, p);
+        #endif
+        }";
+    assert_eq!(findings("host.c", source, "--std 1.1"), "error host-too-new 4");
+    assert_eq!(findings("host.c", source, "--std 1.2"), "");
+    assert_eq!(findings("host.c", source, "--std 2.0"), "warning host-deprecated 3");
+    assert_eq!(
+        findings("host.cpp", "void A::f() { auto k = ::clCloneKernel(x<1>(), nullptr); }", ""),
+        "error host-too-new 1"
+    );
+    let (status, text) = run("host.c", source, "--std 3.0 --deny-warnings");
+    assert_holds(
+        &text,
+        &["host.c:3:17: warning[host-deprecated]", "help: use clCreateCommandQueueWithProperties"],
+    );
+    assert_eq!(status, Some(1));
+}
+
+#[test]
+fn a_cuda_tree_is_summed_up_by_kernel() {
+    let folder = Folder::with("src/a.cu", "__global__ void plain(int *o) { *o = 1; } __global__ void votes(int *o) { *o = __ballot_sync(~0u, *o); }")
+        .and("src/deep/b.cu", "__global__ void stuck(int *o) { *o = cub::LaneId(); }")
+        .and("src/notes.txt", "");
+    let text = String::from_utf8(folder.kport("check", &["src"]).stdout).unwrap();
+    assert_holds(
+        &text,
+        &[
+            "src/a.cu:1: plain: translates",
+            "votes: emulated",
+            "stuck: blocked: `cub::LaneId`",
+            "1 translate, 1 more with emulation, 1 blocked",
+        ],
+    );
+}
+
+#[test]
+fn sarif_names_the_rule_and_the_line() {
+    let sarif: Value = serde_json::from_str(
+        &run("k.cl", "kernel void k() {\n printf(\"\"); }", "--std 1.0 --format sarif").1,
+    )
+    .unwrap();
+    let result = &sarif["runs"][0]["results"][0];
+    assert_eq!(
+        (&sarif["version"], &result["ruleId"], &result["level"]),
+        (&json!("2.1.0"), &json!("version"), &json!("error"))
+    );
+    let location =
+        json!({ "artifactLocation": { "uri": "k.cl" }, "region": { "startLine": 2, "startColumn": 2 } });
+    assert_eq!(result["locations"][0]["physicalLocation"], location);
+}
+
+#[test]
+fn a_bad_target_is_an_error_that_names_the_way_out() {
+    assert_holds(&run("k.cl", "", "--profile k.cl").1, &["is not a profile", "ktune devices --json"]);
+    assert_holds(
+        &run("k.cl", "", "--profile small.json --device cpu").1,
+        &["no device matches `cpu`", "opencl:0 Small"],
+    );
+    assert_eq!(run("k.cl", "", "--std 4.0").0, Some(2));
+}
