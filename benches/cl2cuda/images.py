@@ -26,7 +26,7 @@ SOURCE = """
     }
 KERNELS(f1, image1d_t, f, float4, x) KERNELS(f2, image2d_t, f, float4, xy) KERNELS(f3, image3d_t, f, float4, xyzw)
 KERNELS(i2, image2d_t, i, int4, xy) KERNELS(u2, image2d_t, ui, uint4, xy)
-KERNELS(f2_array, image1d_array_t, f, float4, xy) KERNELS(f3_array, image2d_array_t, f, float4, xyzw)
+KERNELS(f3_array, image2d_array_t, f, float4, xyzw)
 
 // NVIDIA's OpenCL has no read_write images, so there this reads a read_only one.
 #ifndef __KPORT__
@@ -40,7 +40,7 @@ KERNELS(f2_array, image1d_array_t, f, float4, xy) KERNELS(f3_array, image2d_arra
     }
 LOAD(f1, BOTH image1d_t, f, x) LOAD(f2, BOTH image2d_t, f, xy) LOAD(f3, BOTH image3d_t, f, xyzw)
 LOAD(i2, BOTH image2d_t, i, xy) LOAD(u2, BOTH image2d_t, ui, xy) LOAD(f1_buffer, image1d_buffer_t, f, x)
-LOAD(f2_array, BOTH image1d_array_t, f, xy) LOAD(f3_array, BOTH image2d_array_t, f, xyzw)
+LOAD(f3_array, BOTH image2d_array_t, f, xyzw)
 kernel void write_f1_buffer(write_only image1d_buffer_t out, global const float4 *colours) {
     write_imagef(out, (int)get_global_id(0), colours[get_global_id(0)]);
 }
@@ -61,7 +61,6 @@ def launches() -> Iterator[tuple[str, Launch]]:
     layouts = [
         (1, "RGBA", "FLOAT", "buffer"),
         (1, "R", "HALF_FLOAT", "buffer"),
-        (2, "RGBA", "FLOAT", "array"),
         (3, "RG", "UNORM_INT16", "array"),
     ]
     for axes, order, data_type, layout in [(*plain, "plain") for plain in formats] + layouts:

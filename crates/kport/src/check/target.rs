@@ -43,6 +43,12 @@ pub fn version_name(version: u32) -> String {
     format!("{}.{}", version / 100, version / 10 % 10)
 }
 
+/// `3.1` as 310. A device may be newer than kport.
+fn numbered(word: &str) -> Option<u32> {
+    let (major, minor) = word.split_once('.')?;
+    Some(100 * u32::from(major.parse::<u8>().ok()?) + 10 * u32::from(minor.parse::<u8>().ok()?))
+}
+
 impl Target {
     pub fn is_cuda(&self) -> bool {
         self.device.as_ref().is_some_and(|device| device.api == "cuda")
@@ -72,12 +78,11 @@ impl Device {
     }
 
     fn into_target(self) -> Result<Target> {
-        let version =
-            match self.version.split_whitespace().find_map(|word| crate::cl2cuda::parse_version(word).ok()) {
-                _ if self.api == "cuda" => 300,
-                Some(version) => version,
-                None => bail!("cannot tell the OpenCL version of {} from `{}`", self.name, self.version),
-            };
+        let version = match self.version.split_whitespace().find_map(numbered) {
+            _ if self.api == "cuda" => 300,
+            Some(version) => version,
+            None => bail!("cannot tell the OpenCL version of {} from `{}`", self.name, self.version),
+        };
         Ok(Target { name: format!("{} {}", self.id, self.name).trim().into(), version, device: Some(self) })
     }
 }

@@ -16,7 +16,8 @@ fn profile(platform: &str) -> String {
 fn run(name: &str, source: &str, flags: &str) -> (Option<i32>, String) {
     let folder = Folder::with(name, source)
         .and("small.json", profile("Other"))
-        .and("nvidia.json", profile("NVIDIA CUDA"));
+        .and("nvidia.json", profile("NVIDIA CUDA"))
+        .and("new.json", profile("Other").replace("1.2", "3.1"));
     let output =
         folder.kport("check", &[name].into_iter().chain(flags.split_whitespace()).collect::<Vec<_>>());
     (
@@ -62,6 +63,7 @@ fn version() {
     assert_eq!(opencl("o[t] = v[t].xyz.x + length(v[t].xyz);", "--std 1.0"), "error version 3");
     assert_eq!(opencl("o[t] = work_group_reduce_add(t);", "--std 3.0"), "warning version 3");
     assert_eq!(opencl("o[t] = work_group_reduce_add(t);", "--std 2.0"), "");
+    assert_eq!(opencl("o[t] = ctz(t);", "--profile new.json"), "");
     assert_eq!(opencl("o[t] = first(o);", ""), "error version 3");
     assert_eq!(opencl("o[t] = first(&t); atomic_inc((volatile global int *)o);", ""), "");
     assert_eq!(opencl("#if __OPENCL_C_VERSION__ >= 200\no[t] = ctz(t);\n#endif", ""), "");
