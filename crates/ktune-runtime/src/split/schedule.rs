@@ -16,13 +16,20 @@ const TRIAL_CHUNKS: usize = 2;
 const DOMINANT: f64 = 4.0;
 /// Shares below this many seconds are not halved either.
 const BRIEF: f64 = 0.002;
-/// How much of a device's speed is remembered after a slower chunk, which may just have been small.
+/// Such a device also takes this much of the others' share. If they fell behind, it would need
+/// another launch for the rest, and on a GPU a small launch can take as long as a large one.
+const MARGIN: f64 = 0.3;
+/// How much of a device's speed is remembered after a slower chunk.
 const MEMORY: f64 = 0.7;
+/// A chunk this many times smaller than its device's largest may be slow for its size alone.
+const SMALL: usize = 4;
 
 /// What is known of a device's speed. It lasts from run to run.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Pace {
     rows_per_second: f64,
+    /// No chunk takes less, however small.
+    least_seconds: f64,
     largest_chunk: usize,
     chunks: usize,
 }
@@ -96,18 +103,20 @@ impl State {
         self.pending.is_empty() && self.taken.iter().all(Option::is_none)
     }
 
-    /// `None` if nothing is left, or if a faster device would be done with it sooner.
+    /// `None` if nothing is left, or if the others would be done before this device could finish any of it.
     pub fn take(&mut self, device: usize, now: f64) -> Option<Range<usize>> {
         let pace = self.paces[device]?;
-        let (speed, speeds) =
-            (pace.rows_per_second, self.paces.iter().flatten().map(|pace| pace.rows_per_second));
-        let (total, is_fastest) = (speeds.clone().sum::<f64>(), speeds.clone().all(|other| other <= speed));
-        let seconds = self.seconds_left(now);
-        let is_whole = speed >= DOMINANT * (total - speed) || seconds < BRIEF;
-        let rows = speed * if is_whole { seconds } else { seconds / 2.0 }.min(self.longest_seconds);
-        let units = rows.min(pace.largest_chunk.saturating_mul(GROWTH) as f64) / self.unit as f64;
-        let is_too_slow = speed * seconds < self.unit as f64 && !is_fastest && pace.chunks >= TRIAL_CHUNKS;
-        let units = if is_fastest { units.ceil() } else { units.floor() }.max(1.0);
+        let speed = pace.rows_per_second;
+        let others = self.paces.iter().flatten().map(|pace| pace.rows_per_second).sum::<f64>() - speed;
+        let (seconds, pending) = (self.seconds_left(now), self.pending_rows());
+        let share = speed * seconds;
+        let units = match speed >= DOMINANT * others {
+            true => ((share + MARGIN * (pending - share)) / self.unit as f64).ceil(),
+            false => (if seconds < BRIEF { share } else { share / 2.0 } / self.unit as f64).floor(),
+        };
+        let most = (speed * self.longest_seconds).min(pace.largest_chunk.saturating_mul(GROWTH) as f64);
+        let units = units.min((most / self.unit as f64).floor()).max(1.0);
+        let is_too_slow = pace.least_seconds > seconds && pace.chunks >= TRIAL_CHUNKS;
         let first = self.pending.pop_if(|_| !is_too_slow)?;
         let end = first.end.min(first.start.saturating_add((units as usize).saturating_mul(self.unit)));
         self.pending.extend((end < first.end).then_some(end..first.end));
@@ -118,29 +127,40 @@ impl State {
     pub fn finish(&mut self, device: usize, seconds: f64) -> Pace {
         let rows = self.taken[device].take().map_or(0, |(rows, _)| rows.len());
         let pace = self.paces[device].get_or_insert_default();
+        let memory = if rows.saturating_mul(SMALL) < pace.largest_chunk { 1.0 } else { MEMORY };
         *pace = Pace {
-            rows_per_second: (rows as f64 / seconds.max(1e-9)).max(MEMORY * pace.rows_per_second),
+            rows_per_second: (rows as f64 / seconds.max(1e-9)).max(memory * pace.rows_per_second),
+            least_seconds: if pace.chunks == 0 { seconds } else { seconds.min(pace.least_seconds) },
             largest_chunk: pace.largest_chunk.max(rows),
             chunks: pace.chunks + 1,
         };
         *pace
     }
 
-    /// How long all would need together for what is pending, each starting when its chunk should end.
+    fn pending_rows(&self) -> f64 {
+        self.pending.iter().map(Range::len).sum::<usize>() as f64
+    }
+
+    /// How long the pending rows should take, each device starting when its chunk should end. It is never
+    /// less than the soonest that one of them could finish a chunk, so they cannot all decline.
     fn seconds_left(&self, now: f64) -> f64 {
         let devices = self.paces.iter().zip(&self.taken).filter_map(|(pace, taken)| {
-            let speed = pace.map(|pace| pace.rows_per_second).filter(|&speed| speed > 0.0)?;
-            let busy = taken.as_ref().map_or(0.0, |(rows, since)| since + rows.len() as f64 / speed - now);
-            Some((busy.max(0.0), speed))
+            let Pace { rows_per_second: speed, least_seconds, .. } = pace.filter(|pace| pace.chunks > 0)?;
+            let busy = taken
+                .as_ref()
+                .map_or(0.0, |(rows, since)| since + least_seconds.max(rows.len() as f64 / speed) - now)
+                .max(0.0);
+            Some((busy + least_seconds, busy, speed))
         });
         let mut devices: Vec<_> = devices.collect();
         devices.sort_by(|a, b| a.0.total_cmp(&b.0));
-        let (mut rows, mut total) = (self.pending.iter().map(Range::len).sum::<usize>() as f64, 0.0);
-        for (busy, speed) in devices {
-            if busy * total < rows {
+        let (mut rows, mut total, mut seconds) = (self.pending_rows(), 0.0, None);
+        for (soonest, busy, speed) in devices {
+            if seconds.is_none_or(|seconds| soonest < seconds) {
                 (rows, total) = (rows + busy * speed, total + speed);
+                seconds = Some(soonest.max(rows / total));
             }
         }
-        if total > 0.0 { rows / total } else { 0.0 }
+        seconds.unwrap_or(0.0)
     }
 }

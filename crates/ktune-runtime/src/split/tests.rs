@@ -89,38 +89,58 @@ fn a_run_fails_when_every_device_has() {
     assert!(SplitKernel::new("k".into(), Vec::new()).is_err());
 }
 
-/// The last of four runs on devices of these speeds: its length, and its longest launch.
-fn simulate(rows: usize, speeds: &[f64], longest: f64) -> (f64, f64) {
-    let (mut paces, mut result) = (vec![Some(Pace::default()); speeds.len()], (0.0, 0.0));
-    for _ in 0..4 {
-        let mut state = State::new(rows, 8, longest, paces.clone());
-        let mut running: Vec<Option<(f64, f64)>> = vec![None; speeds.len()];
-        result = (0.0, 0.0);
+/// The worst of the runs after the first two: its length, and its longest launch. Each device has its rows
+/// per second and the least time of a launch, and times vary by 2%.
+fn simulate(rows: usize, unit: usize, devices: &[(f64, f64)], longest: f64) -> (f64, f64) {
+    let (mut paces, mut worst, mut launches) = (vec![Some(Pace::default()); devices.len()], (0.0, 0.0), 0);
+    for run in 0..8 {
+        let (mut state, mut now) = (State::new(rows, unit, longest, paces.clone()), 0.0);
+        let mut running: Vec<Option<(f64, f64)>> = vec![None; devices.len()];
         while !state.is_done() {
-            for (device, slot) in running.iter_mut().enumerate().filter(|(_, slot)| slot.is_none()) {
-                let seconds =
-                    state.take(device, result.0).map(|rows| 1e-4 + rows.len() as f64 / speeds[device]);
-                *slot = seconds.map(|seconds| (result.0 + seconds, seconds));
+            for device in (0..devices.len()).map(|device| (device + run) % devices.len()) {
+                if running[device].is_none()
+                    && let Some(rows) = state.take(device, now)
+                {
+                    let (speed, least) = devices[device];
+                    let seconds =
+                        least.max(rows.len() as f64 / speed) * (1.0 + f64::from(launches % 3) / 100.0);
+                    (running[device], launches) = (Some((now + seconds, seconds)), launches + 1);
+                }
             }
             let ends = running.iter().enumerate().filter_map(|(device, slot)| Some((device, (*slot)?)));
             let (device, (end, seconds)) = ends.min_by(|a, b| a.1.0.total_cmp(&b.1.0)).unwrap();
-            (paces[device], running[device]) = (Some(state.finish(device, seconds)), None);
-            result = (end, seconds.max(result.1));
+            (paces[device], running[device], now) = (Some(state.finish(device, seconds)), None, end);
+            if run > 1 {
+                worst = (end.max(worst.0), seconds.max(worst.1));
+            }
         }
     }
-    result
+    worst
 }
 
 #[test]
-fn devices_finish_together_and_a_slow_one_keeps_nobody_waiting() {
+fn devices_finish_together() {
     for speeds in [&[1e6, 1e6][..], &[1e6, 2e4], &[10.0, 1e6], &[3e5, 1e6, 5e5]] {
-        let (seconds, _) = simulate(100_000, speeds, 1.0);
-        assert!(seconds < 1.03 * 1e5 / speeds.iter().sum::<f64>(), "{speeds:?} took {seconds}");
+        let devices: Vec<_> = speeds.iter().map(|&speed| (speed, 1e-4)).collect();
+        let (seconds, _) = simulate(100_000, 8, &devices, 1.0);
+        assert!(seconds < 1.04 * 1e5 / speeds.iter().sum::<f64>(), "{speeds:?} took {seconds}");
+    }
+}
+
+#[test]
+fn a_cpu_does_not_slow_a_gpu_whose_smallest_launch_is_long() {
+    for rows in [100_000, 262_144, 524_288, 600_000] {
+        let gpu = (2.7e6, 0.045);
+        let (alone, _) = simulate(rows, 1024, &[gpu], 0.25);
+        for cpu in [(1.5e4, 0.07), (6e4, 0.07), (6e4, 0.01), (2e5, 0.02), (1e3, 0.5)] {
+            let (together, _) = simulate(rows, 1024, &[gpu, cpu], 0.25);
+            assert!(together < 1.03 * alone, "{rows} rows took {together} with {cpu:?}, and {alone} without");
+        }
     }
 }
 
 #[test]
 fn a_long_launch_is_cut_into_pieces() {
-    let (seconds, longest) = simulate(1_000_000, &[1e5], 0.25);
+    let (seconds, longest) = simulate(1_000_000, 8, &[(1e5, 1e-4)], 0.25);
     assert!(seconds > 10.0 && longest < 0.26, "{longest}");
 }

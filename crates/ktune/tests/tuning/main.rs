@@ -7,4 +7,5 @@ mod kernels;
 mod portable;
 mod resuming;
 mod splitting;
+mod templates;
 mod trust;
