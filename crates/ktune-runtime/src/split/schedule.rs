@@ -9,8 +9,8 @@ use std::time::Instant;
 
 /// A chunk is at most this many times the largest that its device has finished.
 const GROWTH: usize = 16;
-/// The first launch may include compiling, so it takes this many to judge a device.
-const TRIAL_CHUNKS: usize = 2;
+/// PoCL compiles at its first launches with and without an offset, so it takes this many to judge a device.
+const TRIAL_CHUNKS: usize = 3;
 /// A device this many times as fast as all the others takes its share at once. Halving it again and
 /// again would cost a GPU more in part-filled launches than the others can gain.
 const DOMINANT: f64 = 4.0;
@@ -23,6 +23,7 @@ const MARGIN: f64 = 0.3;
 const MEMORY: f64 = 0.7;
 /// A chunk this many times smaller than its device's largest may be slow for its size alone.
 const SMALL: usize = 4;
+const HARDLY_LONGER: f64 = 1.2;
 
 /// What is known of a device's speed. It lasts from run to run.
 #[derive(Clone, Copy, Debug, Default)]
@@ -30,6 +31,8 @@ pub struct Pace {
     rows_per_second: f64,
     /// No chunk takes less, however small.
     least_seconds: f64,
+    /// The most rows that have taken hardly longer than that.
+    free_rows: usize,
     largest_chunk: usize,
     chunks: usize,
 }
@@ -114,6 +117,9 @@ impl State {
             true => ((share + MARGIN * (pending - share)) / self.unit as f64).ceil(),
             false => (if seconds < BRIEF { share } else { share / 2.0 } / self.unit as f64).floor(),
         };
+        // Fewer would leave the device partly idle. Until a chunk has filled it, its speed is understated.
+        let is_unfilled = pace.free_rows == pace.largest_chunk && pace.chunks >= TRIAL_CHUNKS;
+        let units = units.max((pace.free_rows / self.unit * if is_unfilled { 2 } else { 1 }) as f64);
         let most = (speed * self.longest_seconds).min(pace.largest_chunk.saturating_mul(GROWTH) as f64);
         let units = units.min((most / self.unit as f64).floor()).max(1.0);
         let is_too_slow = pace.least_seconds > seconds && pace.chunks >= TRIAL_CHUNKS;
@@ -128,9 +134,12 @@ impl State {
         let rows = self.taken[device].take().map_or(0, |(rows, _)| rows.len());
         let pace = self.paces[device].get_or_insert_default();
         let memory = if rows.saturating_mul(SMALL) < pace.largest_chunk { 1.0 } else { MEMORY };
+        let least_seconds = if pace.chunks == 0 { seconds } else { seconds.min(pace.least_seconds) };
+        let free_before = if pace.least_seconds < HARDLY_LONGER * least_seconds { pace.free_rows } else { 0 };
         *pace = Pace {
             rows_per_second: (rows as f64 / seconds.max(1e-9)).max(memory * pace.rows_per_second),
-            least_seconds: if pace.chunks == 0 { seconds } else { seconds.min(pace.least_seconds) },
+            least_seconds,
+            free_rows: free_before.max(if seconds < HARDLY_LONGER * least_seconds { rows } else { 0 }),
             largest_chunk: pace.largest_chunk.max(rows),
             chunks: pace.chunks + 1,
         };

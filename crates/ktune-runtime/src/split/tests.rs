@@ -89,7 +89,7 @@ fn a_run_fails_when_every_device_has() {
     assert!(SplitKernel::new("k".into(), Vec::new()).is_err());
 }
 
-/// The worst of the runs after the first two: its length, and its longest launch. Each device has its rows
+/// The worst of the last four of eight runs: its length, and its longest launch. Each device has its rows
 /// per second and the least time of a launch, and times vary by 2%.
 fn simulate(rows: usize, unit: usize, devices: &[(f64, f64)], longest: f64) -> (f64, f64) {
     let (mut paces, mut worst, mut launches) = (vec![Some(Pace::default()); devices.len()], (0.0, 0.0), 0);
@@ -110,7 +110,7 @@ fn simulate(rows: usize, unit: usize, devices: &[(f64, f64)], longest: f64) -> (
             let ends = running.iter().enumerate().filter_map(|(device, slot)| Some((device, (*slot)?)));
             let (device, (end, seconds)) = ends.min_by(|a, b| a.1.0.total_cmp(&b.1.0)).unwrap();
             (paces[device], running[device], now) = (Some(state.finish(device, seconds)), None, end);
-            if run > 1 {
+            if run >= 4 {
                 worst = (end.max(worst.0), seconds.max(worst.1));
             }
         }
