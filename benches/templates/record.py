@@ -1,5 +1,8 @@
 #!/usr/bin/env python3
-"""Writes the templates' results from tuning databases into tuning-db/: record.py DATABASE..."""
+"""Writes the templates' results from tuning databases into tuning-db/: record.py DATABASE...
+
+Of two searches of one device and size, the later database's is kept.
+"""
 
 import json
 import sqlite3
@@ -39,7 +42,8 @@ def thinned(search: Search, notable: list[Params]) -> Search:
 def main() -> None:
     databases = [sqlite3.connect(f"file:{path}?mode=ro", uri=True) for path in sys.argv[1:]]
     for name in measured.NAMES:
-        fresh = [search for database in databases for search in searches(database, name)]
+        latest = {str(search.key): search for database in databases for search in searches(database, name)}
+        fresh = list(latest.values())
         old = [search for search in measured.read(name) if all(search.key != other.key for other in fresh)]
         notable = [measured.reference(name), *(search.winner for search in old + fresh)]
         measured.write(name, old + [thinned(search, notable) for search in fresh])

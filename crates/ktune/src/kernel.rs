@@ -65,6 +65,9 @@ pub fn properties(device: &DeviceInfo) -> Value {
         .flatten()
         .filter(|(key, _)| !["identity", "index", "part"].contains(&key.as_str()));
     shown.for_each(|(key, value)| flat[key] = value.clone());
+    // CUDA grants more than 48 KiB only to dynamic shared memory.
+    let most = if device.identity.api == Api::Cuda { 48 << 10 } else { u64::MAX };
+    flat["static_local_mem_size"] = device.local_mem_size.min(most).into();
     flat
 }
 

@@ -43,8 +43,10 @@ pub fn load(
 ) -> Result<(Box<dyn Engine>, Shape, Choice), String> {
     let context = CudaContext::new(ordinal).map_err(failed)?;
     let stream = context.new_stream().map_err(failed)?;
-    let (kernel, shape) =
+    let (kernel, mut shape) =
         CudaKernel::load_split(bundle, &context, size).map_err(|error| error.to_string())?;
+    let units = context.attribute(sys::CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
+    shape.compute_units = units.map_err(failed)? as usize;
     let hold = |argument| match shape.buffer_bytes(argument) {
         Some(bytes) => stream.alloc_zeros(bytes.max(1)).map(Held::Buffer),
         None => Ok(Held::Value(Vec::new())),

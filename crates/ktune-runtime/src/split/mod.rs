@@ -141,7 +141,8 @@ impl SplitKernel {
         let members = loaded.into_iter().map(|(device, loaded)| {
             let choice = loaded.as_ref().map_or(String::new(), |(_, shape)| shape.choice.clone());
             let share = Share { device, choice, failure: loaded.as_ref().err().cloned(), ..Share::default() };
-            Member { share, pace: Pace::default(), loaded: loaded.ok() }
+            let pace = Pace::new(loaded.as_ref().map_or(0, |(_, shape)| shape.wave_rows()));
+            Member { share, pace, loaded: loaded.ok() }
         });
         let split = SplitKernel { kernel, members: members.collect(), longest_launch: LONGEST_LAUNCH };
         let is_usable = split.shapes().next().is_some();

@@ -76,7 +76,8 @@ pub fn load(
     #[allow(deprecated)]
     let queue = CommandQueue::create_default(&context, 0).map_err(failed)?;
     let loaded = OpenClKernel::load_split(bundle, &context, handle.device, size);
-    let (kernel, shape) = loaded.map_err(|error| error.to_string())?;
+    let (kernel, mut shape) = loaded.map_err(|error| error.to_string())?;
+    shape.compute_units = handle.device.max_compute_units().map_err(failed)? as usize;
     let hold = |argument| match shape.buffer_bytes(argument) {
         // SAFETY: no host pointer is given.
         Some(bytes) => unsafe { Buffer::create(&context, CL_MEM_READ_WRITE, bytes.max(1), ptr::null_mut()) }

@@ -28,6 +28,8 @@ const HARDLY_LONGER: f64 = 1.2;
 /// What is known of a device's speed. It lasts from run to run.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Pace {
+    /// The rows that give each compute unit a work-group.
+    wave_rows: usize,
     rows_per_second: f64,
     /// No chunk takes less, however small.
     least_seconds: f64,
@@ -35,6 +37,12 @@ pub struct Pace {
     free_rows: usize,
     largest_chunk: usize,
     chunks: usize,
+}
+
+impl Pace {
+    pub fn new(wave_rows: usize) -> Self {
+        Pace { wave_rows, ..Pace::default() }
+    }
 }
 
 pub struct Schedule {
@@ -115,7 +123,12 @@ impl State {
         let share = speed * seconds;
         let units = match speed >= DOMINANT * others {
             true => ((share + MARGIN * (pending - share)) / self.unit as f64).ceil(),
-            false => (if seconds < BRIEF { share } else { share / 2.0 } / self.unit as f64).floor(),
+            false => {
+                // Whole waves, since compute units idle at the end of any other chunk.
+                let wave = pace.wave_rows.div_ceil(self.unit).max(1) as f64;
+                let (whole, wanted) = (share / self.unit as f64, if seconds < BRIEF { 1.0 } else { 0.5 });
+                ((whole * wanted / wave).floor().max(1.0) * wave).min(whole.ceil())
+            }
         };
         // Fewer would leave the device partly idle. Until a chunk has filled it, its speed is understated.
         let is_unfilled = pace.free_rows == pace.largest_chunk && pace.chunks >= TRIAL_CHUNKS;
@@ -137,6 +150,7 @@ impl State {
         let least_seconds = if pace.chunks == 0 { seconds } else { seconds.min(pace.least_seconds) };
         let free_before = if pace.least_seconds < HARDLY_LONGER * least_seconds { pace.free_rows } else { 0 };
         *pace = Pace {
+            wave_rows: pace.wave_rows,
             rows_per_second: (rows as f64 / seconds.max(1e-9)).max(memory * pace.rows_per_second),
             least_seconds,
             free_rows: free_before.max(if seconds < HARDLY_LONGER * least_seconds { rows } else { 0 }),

@@ -14,6 +14,9 @@ pub struct Shape {
     pub(crate) rows: usize,
     /// The rows that one work-group covers.
     pub(crate) group_rows: usize,
+    /// The work-groups that share one place along the axis.
+    pub(crate) groups_abreast: usize,
+    pub(crate) compute_units: usize,
     pub(crate) cuts: Vec<Cut<usize>>,
 }
 
@@ -30,8 +33,19 @@ impl Shape {
             cuts.push(Cut { argument: *argument, is_output: *is_output, row_bytes, halo });
         }
         let (axis, rows, group_rows) = (split.axis, count(&split.rows)?, count(&split.group_rows)?);
-        let shape =
-            Shape { choice: String::new(), settings: plan.settings.clone(), axis, rows, group_rows, cuts };
+        let others = launch.global.iter().zip(&launch.local).enumerate().filter(|(other, _)| *other != axis);
+        let groups_abreast =
+            others.fold(1usize, |groups, (_, (global, local))| groups.saturating_mul(global / local));
+        let shape = Shape {
+            groups_abreast,
+            compute_units: 1,
+            choice: String::new(),
+            settings: plan.settings.clone(),
+            axis,
+            rows,
+            group_rows,
+            cuts,
+        };
         let groups = launch.local.get(axis).map(|local| launch.global[axis] / local);
         let is_covered = |cut: &Cut<usize>| {
             let length = shape.buffer_bytes(cut.argument);
@@ -42,6 +56,11 @@ impl Shape {
             return Err("its [split] does not match its launch and outputs at this size".into());
         }
         Ok(shape)
+    }
+
+    /// The rows that give each compute unit a work-group.
+    pub(super) fn wave_rows(&self) -> usize {
+        self.compute_units.div_ceil(self.groups_abreast.max(1)).saturating_mul(self.group_rows)
     }
 
     /// `None` for a scalar.
