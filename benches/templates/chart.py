@@ -16,11 +16,17 @@ def title(search: Search) -> str:
     return f"{device}, {LABELS.get(platform, platform)}"
 
 
-def times(name: str, own: Search) -> list[float | None]:
-    """In the order of BARS. The other device is of the other kind; of its winners, the fastest here counts."""
-    others = (own.time_ms(other.winner) for other in measured.read(name) if other.key["kind"] != own.key["kind"])
-    borrowed = min((time_ms for time_ms in others if time_ms), default=None)
-    return [own.time_ms(measured.reference(name)), borrowed, own.results[0][1]]
+def bars(name: str, own: Search) -> list[tuple[float | None, str]]:
+    """Times and remarks, in the order of BARS.
+
+    The other device is of the other kind. If none of its winners ran here, its best variant that did stands in.
+    """
+    others = (other for other in measured.read(name) if other.key["kind"] != own.key["kind"])
+    ranked = (pair for other in others for pair in enumerate(other.results, 1))
+    ran_here = ((rank, time_ms) for rank, (params, _) in ranked if (time_ms := own.time_ms(params)))
+    rank, borrowed = min(ran_here, default=(1, None))
+    remark = f" (its no. {rank})" if rank > 1 else ""
+    return [(own.time_ms(measured.reference(name)), ""), (borrowed, remark), (own.results[0][1], "")]
 
 
 def main() -> None:
@@ -31,11 +37,12 @@ def main() -> None:
     for panel, device in zip(panels, devices, strict=True):
         for row, name in enumerate(measured.NAMES):
             own = searches[name][device]
-            for offset, (time_ms, (label, colour)) in enumerate(zip(times(name, own), BARS.items(), strict=True)):
+            for offset, (label, colour) in enumerate(BARS.items()):
+                time_ms, remark = bars(name, own)[offset]
                 y, speed = row + (offset - 1) * 0.28, own.results[0][1] / time_ms if time_ms else 0
                 panel.barh(y, speed, 0.26, color=colour, label=label if row == 0 else None)
-                panel.text(speed + 0.02, y, f"{time_ms:.3g} ms" if time_ms else "does not fit", va="center", size=7)
-        panel.set(title=device, xlim=(0, 1.45), xticks=[0, 0.5, 1], xlabel="speed, relative to own winner")
+                panel.text(speed + 0.02, y, f"{time_ms:g} ms{remark}" if time_ms else "not run", va="center", size=7)
+        panel.set(title=device, xlim=(0, 1.6), xticks=[0, 0.5, 1], xlabel="speed, relative to own winner")
         panel.spines[["top", "right"]].set_visible(False)
     panels[0].set_yticks(range(len(measured.NAMES)), measured.NAMES)
     panels[0].invert_yaxis()

@@ -45,7 +45,7 @@ def main() -> None:
         latest = {str(search.key): search for database in databases for search in searches(database, name)}
         fresh = list(latest.values())
         old = [search for search in measured.read(name) if all(search.key != other.key for other in fresh)]
-        notable = [measured.reference(name), *(search.winner for search in old + fresh)]
+        notable = [measured.reference(name), *(params for search in old + fresh for params, _ in search.results[:LEADERS])]
         measured.write(name, old + [thinned(search, notable) for search in fresh])
 
 
