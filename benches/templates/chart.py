@@ -1,8 +1,6 @@
 #!/usr/bin/env python3
 """Draws docs/templates.svg from tuning-db/. Needs matplotlib."""
 
-from itertools import chain
-
 import matplotlib.pyplot as plt
 import measured
 from measured import Search
@@ -31,7 +29,7 @@ def bars(name: str, own: Search) -> list[tuple[float | None, str]]:
 
 def main() -> None:
     searches = {name: {title(search): search for search in measured.read(name)} for name in measured.NAMES}
-    devices = sorted(set(chain(*searches.values())), reverse=True)
+    devices = sorted(set.intersection(*map(set, searches.values())), reverse=True)
     plt.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "ktune", "font.size": 9})
     figure, panels = plt.subplots(1, len(devices), figsize=(11, 6), sharey=True, layout="constrained")
     for panel, device in zip(panels, devices, strict=True):

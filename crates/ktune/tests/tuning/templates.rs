@@ -20,16 +20,16 @@ fn options(size: &str) -> String {
     size.split(' ').map(|pair| format!(" --size {pair}")).collect()
 }
 
-/// The first row of each device and size in the template's results, as `NAME=V,...`.
+/// The first row of each device and size in the template's results, as its platform and `NAME=V,...`.
 fn shipped_winners(name: &str) -> Vec<(String, String)> {
     let path = format!("{}/measured/{name}.csv", env!("CARGO_MANIFEST_DIR"));
-    let table = fs::read_to_string(path).unwrap();
-    let mut rows: Vec<Vec<&str>> = table.lines().map(|line| line.split(',').collect()).collect();
-    let header = rows.remove(0);
-    rows.dedup_by_key(|row| row[..6].to_vec());
-    let winner = |row: &Vec<&str>| {
+    let mut table = csv::Reader::from_path(path).unwrap();
+    let header = table.headers().unwrap().clone();
+    let mut rows: Vec<_> = table.records().map(Result::unwrap).collect();
+    rows.dedup_by_key(|row| row.iter().take(6).collect::<String>());
+    let winner = |row: &csv::StringRecord| {
         let params = header.iter().zip(row).skip(7).map(|(name, value)| format!("{name}={value}"));
-        (format!("{} {}", row[0], row[3]), params.collect::<Vec<_>>().join(","))
+        (row[3].to_owned(), params.collect::<Vec<_>>().join(","))
     };
     rows.iter().map(winner).collect()
 }
@@ -62,7 +62,7 @@ fn check_winners(lab: &Lab, count: usize, is_wanted: fn(&str) -> bool) {
 
 #[test]
 fn each_template_is_right_at_awkward_sizes() {
-    check_winners(&lab!(), 1, |device| !device.contains("Intel"));
+    check_winners(&lab!(), 1, |platform| platform.starts_with("Portable") || platform == "CUDA");
 }
 
 #[test]
