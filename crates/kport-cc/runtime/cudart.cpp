@@ -15,4 +15,7 @@
 #include "launch.cpp"
 #include "report.cpp"
 #include "profile.cpp"
+#include "database.cpp"
+#include "tuned.cpp"
+#include "capture.cpp"
 #include "hints.cpp"

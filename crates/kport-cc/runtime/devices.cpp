@@ -147,7 +147,7 @@ Device &usable(Device &device) {
     build_ahead(device);
     atexit([] {
         drain_devices();
-        if (!has_exited) api(write_profile);
+        if (!has_exited) api(write_profile), api(finish_capture);
         has_exited = true;
     });
     return device;

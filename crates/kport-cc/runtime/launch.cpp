@@ -37,33 +37,43 @@ static void update_references(Device &device, Kernel &kernel) {
     }
 }
 
+bool enqueue(Kernel &kernel, const Launch &launch) {
+    Stream &stream = launch.stream;
+    Device &device = *stream.device;
+    Binder binder(stream, kernel, launch.arguments);
+    Built &built = binder.bind(launch.shared);
+    bool was_idle = stream.finished == stream.submitted;
+    cl::Queue queue = begin(stream);
+    int status = cl::EnqueueNDRangeKernel(queue, built.kernel, 3, nullptr, launch.global, launch.local, 0, nullptr, traced(stream, "kernel", kernel.source_name));
+    if (status == cl::out_of_resources || status == cl::invalid_group_size || status == cl::invalid_item_size) {
+        size_t threads = launch.local[0] * launch.local[1] * launch.local[2];
+        if (device.is_nvidia) check(device, cl::Finish(queue), "earlier work");
+        if (!device.is_nvidia || threads <= std::max<size_t>(built.widest_block, 256)) return false;
+        // OpenCL's compiler may use more registers than nvcc does.
+        cl::ReleaseKernel(built.kernel);
+        built.kernel = nullptr, built.widest_block = threads;
+        return enqueue(kernel, launch);
+    }
+    check(device, status, "a launch");
+    // Some drivers start nothing until a flush, which costs too much to follow every launch.
+    if (was_idle || stream.submitted % 64 == 0) cl::Flush(queue);
+    return binder.bring_back(), true;
+}
+
 static void launch(Kernel &kernel, const Configuration &configuration, const void *const *arguments) {
     Stream &stream = stream_of(configuration.stream);
     Device &device = current_device();
     require(stream.device == &device, cudaErrorInvalidResourceHandle);
     validate(device, kernel, configuration);
     if (kernel.follows_pointers && device.sharing != Sharing::none) update_references(device, kernel);
-    const size_t local[] = {configuration.block.x, configuration.block.y, configuration.block.z};
-    const size_t global[] = {local[0] * configuration.grid.x, local[1] * configuration.grid.y, local[2] * configuration.grid.z};
-    Binder binder(stream, kernel, arguments);
-    Built &built = binder.bind(configuration.shared);
-    bool was_idle = stream.finished == stream.submitted;
-    cl::Queue queue = begin(stream);
-    int status = cl::EnqueueNDRangeKernel(queue, built.kernel, 3, nullptr, global, local, 0, nullptr, traced(stream, "kernel", kernel.source_name));
-    size_t threads = local[0] * local[1] * local[2];
-    if (status == cl::out_of_resources || status == cl::invalid_group_size || status == cl::invalid_item_size) {
-        if (device.is_nvidia) check(device, cl::Finish(queue), "earlier work");
-        if (!device.is_nvidia || threads <= std::max<size_t>(built.widest_block, 256))
-            refuse(cudaErrorLaunchOutOfResources, "`" + kernel.source_name + "` does not fit on " + device.name + " with " + std::to_string(threads) + " threads a block (OpenCL error " + std::to_string(status) + ")");
-        // OpenCL's compiler may use more registers than nvcc does.
-        cl::ReleaseKernel(built.kernel);
-        built.kernel = nullptr, built.widest_block = threads;
-        return launch(kernel, configuration, arguments);
-    }
-    check(device, status, "a launch");
-    // Some drivers start nothing until a flush, which costs too much to follow every launch.
-    if (was_idle || stream.submitted % 64 == 0) cl::Flush(queue);
-    binder.bring_back();
+    const dim3 grid = configuration.grid, block = configuration.block;
+    const Launch launch = {stream, {size_t(grid.x) * block.x, size_t(grid.y) * block.y, size_t(grid.z) * block.z}, {block.x, block.y, block.z}, configuration.shared, arguments};
+    auto run_original = [&] {
+        if (!enqueue(kernel, launch))
+            refuse(cudaErrorLaunchOutOfResources, "`" + kernel.source_name + "` does not fit on " + device.name + " with " + std::to_string(block.x * block.y * block.z) + " threads a block");
+    };
+    if (is_capturing()) observe(kernel, launch, run_original);
+    else if (!launch_tuned(kernel, launch)) run_original();
 }
 
 // A launch's arguments may launch kernels themselves.

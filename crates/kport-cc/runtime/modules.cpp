@@ -48,6 +48,7 @@ static Module &module_at(const char *bytes) {
         Kernel &kernel = module.kernels.emplace_back();
         kernel.key = fields.text(), kernel.name = fields.text(), kernel.source_name = fields.text();
         kernel.source = fields.text(), kernel.options = options;
+        kernel.derived = fields.text(), kernel.freedoms = fields.text();
         kernel.max_threads = fields.number(), kernel.shared_bytes = fields.number();
         kernel.follows_pointers = fields.number(), kernel.recurses = fields.number();
         kernel.dynamic_shared_limit = (48 << 10) - std::min<size_t>(kernel.shared_bytes, 48 << 10);

@@ -106,16 +106,20 @@ Built &built_for(Device &device, Kernel &kernel, const std::vector<unsigned> &by
     return built;
 }
 
+bool try_to_build(Device &device, Kernel &kernel) try {
+    is_ahead = true, built_for(device, kernel), is_ahead = false;
+    return true;
+} catch (const Failure &) {
+    return is_ahead = false;
+}
+
 // Programs time their first launch, and expect start-up costs to be behind them by then.
 void build_ahead(Device &device) {
     std::vector<Kernel *> kernels = all_kernels();
-    if (kernels.size() > MAX_KERNELS_BUILT_AHEAD) return;
-    for (Kernel *kernel : kernels) try {
-        is_ahead = true;
-        if (!kernel->recurses && (!kernel->follows_pointers || device.sharing != Sharing::none)) built_for(device, *kernel);
-    } catch (const Failure &) {
+    for (Kernel *kernel : kernels) {
+        bool can_run = !kernel->follows_pointers || device.sharing != Sharing::none;
+        if (!tuned_kernel(device, *kernel) && kernels.size() <= MAX_KERNELS_BUILT_AHEAD && can_run && !kernel->recurses) try_to_build(device, *kernel);
     }
-    is_ahead = false;
 }
 
 }

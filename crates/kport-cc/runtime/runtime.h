@@ -248,6 +248,9 @@ struct Built {
 struct Kernel {
     std::string key, name, source_name;
     std::string_view source, options;
+    // The source of its variants and what they may vary, for `ktune app`; empty if it has none.
+    std::string_view derived;
+    std::string freedoms;
     size_t max_threads, shared_bytes, dynamic_shared_limit;
     bool follows_pointers, recurses;
     std::vector<Parameter> parameters;
@@ -262,7 +265,31 @@ void forget_symbols(Device &);
 
 // programs.cpp
 Built &built_for(Device &, Kernel &, const std::vector<unsigned> &by_address = {});
+bool try_to_build(Device &, Kernel &);
 void build_ahead(Device &);
+
+// launch.cpp
+struct Launch {
+    Stream &stream;
+    size_t global[3], local[3], shared;
+    const void *const *arguments;
+};
+
+// False if the kernel does not fit the device with such a block.
+bool enqueue(Kernel &, const Launch &);
+
+// database.cpp: false if the file cannot be read.
+bool each_value(const std::string &path, std::string_view table, const std::function<void(std::string_view)> &visit);
+
+// tuned.cpp
+std::string tuning_key(const Device &, const Kernel &);
+Kernel *tuned_kernel(Device &, const Kernel &);
+bool launch_tuned(const Kernel &, const Launch &);
+
+// capture.cpp
+bool is_capturing();
+void observe(Kernel &, const Launch &, const std::function<void()> &enqueue);
+void finish_capture();
 
 // report.cpp: what kernels print, and why they stopped.
 char *report_buffer(Device &);

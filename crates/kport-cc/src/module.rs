@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use kport_translate::program::{Argument, Program};
+use kport_translate::program::{Argument, Derived, Program};
 
 use crate::flags::Flags;
 use crate::instances::Instance;
@@ -39,6 +39,12 @@ pub fn encode(program: &Program, instances: &[Instance], flags: &Flags) -> Vec<u
             .text(&kernel.name)
             .text(&kernel.source_name)
             .text(format!("{pragma}{}", kernel.source));
+        let (derived, freedoms) = kernel
+            .derived
+            .as_ref()
+            .map(|derived| (format!("{pragma}{}", derived.source), words(derived)))
+            .unwrap_or_default();
+        fields.text(derived).text(freedoms);
         fields.number(kernel.max_threads.unwrap_or(0)).number(kernel.shared_bytes);
         fields
             .number(u8::from(kernel.follows_pointers))
@@ -60,6 +66,18 @@ pub fn encode(program: &Program, instances: &[Instance], flags: &Flags) -> Vec<u
         }
     }
     fields.0
+}
+
+/// What `ktune app` is told of a kernel's variants.
+fn words(derived: &Derived) -> String {
+    let Derived { freedoms, parameter_names, read_only, .. } = derived;
+    let offered = [("reshapes", freedoms.reshapes), ("jams", freedoms.jams), ("unrolls", freedoms.unrolls)];
+    let mut words: Vec<_> =
+        offered.iter().filter(|(_, is_offered)| *is_offered).map(|(word, _)| word.to_string()).collect();
+    words.extend(freedoms.integers.iter().map(|index| format!("integer{index}")));
+    words.extend(read_only.iter().map(|index| format!("const{index}")));
+    words.extend(parameter_names.iter().map(|name| format!("name={name}")));
+    words.join(" ")
 }
 
 /// Defines `__kport_module`, which is local to the object.

@@ -17,6 +17,7 @@ use kport_syntax::preprocess::{Config, Unit};
 use crate::{Error, back, front, passes};
 
 pub use crate::headers::find as builtin_header;
+pub use crate::passes::variants::Freedoms;
 
 /// The `__constant` arguments that every OpenCL device allows.
 const MAX_CONSTANT_ARGUMENTS: usize = 8;
@@ -74,6 +75,17 @@ pub struct Kernel {
     pub follows_pointers: bool,
     /// It needs `KP_RECURSION_DEPTH`.
     pub recurses: bool,
+    pub derived: Option<Derived>,
+}
+
+/// A kernel's variants, for `ktune app`.
+#[derive(Debug)]
+pub struct Derived {
+    pub source: String,
+    pub freedoms: Freedoms,
+    /// One for each of the original's arguments.
+    pub parameter_names: Vec<String>,
+    pub read_only: Vec<usize>,
 }
 
 #[derive(Debug)]
@@ -162,7 +174,13 @@ fn translate_unit(
                 .for_each(|parameter| parameter.ty = parameter.ty.with_const(false));
         }
         let printed = back::program::print(module, id);
-        described.push(describe(module, id, printed, &mut symbols));
+        let derived = derive(module, id, &printed);
+        let mut kernel = describe(module, id, printed, &mut symbols);
+        let is_plain = !kernel.follows_pointers
+            && !kernel.recurses
+            && !kernel.arguments.iter().any(|argument| matches!(argument, Argument::Report | Argument::Heap));
+        kernel.derived = derived.filter(|_| is_plain);
+        described.push(kernel);
     }
     Ok(Program {
         kernels: described,
@@ -177,7 +195,7 @@ fn describe(
     printed: back::program::Printed,
     symbols: &mut Symbols,
 ) -> Kernel {
-    let back::program::Printed { source, summary, passed } = printed;
+    let back::program::Printed { source, summary, passed, .. } = printed;
     let own = module[id].parameters().iter().map(|parameter| match parameter.ty.pointee() {
         Some(_) => Argument::Pointer,
         None => Argument::Value {
@@ -197,12 +215,35 @@ fn describe(
             .collect(),
         follows_pointers: follows_pointers(module, id, &passed),
         recurses: source.contains(passes::recursion::DEPTH_MACRO),
+        derived: None,
         name: summary.name,
         source_name: summary.source_name,
         max_threads: summary.max_threads,
         shared_bytes: declared_shared_bytes(module, id),
         source,
     }
+}
+
+fn derive(module: &mut Module, id: FunctionId, original: &back::program::Printed) -> Option<Derived> {
+    let (derived, freedoms) = passes::variants::derive(module, id)?;
+    let (mut printed, own) = (back::program::print(module, derived), module[id].parameter_count);
+    // Older compilers reject a count of 0.
+    let guarded = |line: &str| match passes::variants::UNROLL_MACRO {
+        count if line.trim_start().starts_with("#pragma unroll") && line.contains(count) => {
+            format!("#if {count}\n{line}#endif\n")
+        }
+        _ => line.to_owned(),
+    };
+    let source: String = printed.source.split_inclusive('\n').map(guarded).collect();
+    printed.parameter_names.drain(own..own + 3);
+    let is_read_only = |index: &usize| module[id].locals[*index].ty.pointee().is_some_and(Type::is_const);
+    (printed.parameter_names == original.parameter_names && printed.summary.name == original.summary.name)
+        .then(|| Derived {
+            source: format!("{}{source}", include_str!("../headers/variants.cl")),
+            freedoms,
+            parameter_names: printed.parameter_names,
+            read_only: (0..own).filter(is_read_only).collect(),
+        })
 }
 
 fn globals_of(module: &Module, kernel: FunctionId) -> std::collections::BTreeSet<GlobalId> {

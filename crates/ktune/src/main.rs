@@ -1,5 +1,6 @@
 //! The `ktune` command line.
 
+mod app;
 mod commands;
 mod devices;
 mod embed;

@@ -14,6 +14,8 @@ pub struct Printed {
     pub summary: crate::Kernel,
     /// The variables that it takes as its last arguments.
     pub passed: Vec<GlobalId>,
+    /// As printed.
+    pub parameter_names: Vec<String>,
 }
 
 pub fn print(module: &Module, kernel: FunctionId) -> Printed {
@@ -29,11 +31,14 @@ pub fn print(module: &Module, kernel: FunctionId) -> Printed {
         }
     }
     printer.code(&[kernel]);
-    Printed {
-        summary: printer.summary(kernel),
-        passed: printer.kernel_variables(kernel, is_symbol),
-        source: printer.out,
-    }
+    let (summary, passed) = (printer.summary(kernel), printer.kernel_variables(kernel, is_symbol));
+    // The kernel is printed last, so its names are still known.
+    let own = (0..module[kernel].parameter_count as u32).map(|index| Variable::Local(LocalId(index)));
+    let variables = own
+        .chain(summary.dynamic_shared.then_some(Variable::DynamicShared))
+        .chain(passed.iter().map(|&id| Variable::Global(id)));
+    let parameter_names = variables.map(|variable| printer.variable(variable).to_string()).collect();
+    Printed { summary, passed, parameter_names, source: printer.out }
 }
 
 impl Printer<'_> {

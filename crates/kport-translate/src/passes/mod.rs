@@ -12,6 +12,7 @@ pub mod recursion;
 mod spaces;
 mod tidy;
 mod uniformity;
+pub mod variants;
 
 use std::collections::{HashMap, HashSet};
 

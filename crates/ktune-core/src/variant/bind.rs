@@ -211,7 +211,15 @@ fn layout(
 ) -> Result<Layout> {
     if let Some(name) = given.and_then(|given| given.type_name.as_ref()) {
         let error = || name.place.error(format!("`{}` is not a scalar or vector type", name.value));
-        return types::builtin(&name.value, draft.code.dialect)
+        let count = name
+            .value
+            .strip_prefix("uchar[")
+            .and_then(|rest| rest.strip_suffix(']')?.parse::<u16>().ok())
+            .filter(|&count| count > 0);
+        let bytes = count
+            .map(|count| Layout::vector(crate::data::Scalar::Unsigned(1), count.into(), count.into(), 1));
+        return bytes
+            .or_else(|| types::builtin(&name.value, draft.code.dialect))
             .ok_or_else(|| error().help("write `float`, `uint`, `double2` or the like"));
     }
     parameter.layout.clone().map_err(|why| {

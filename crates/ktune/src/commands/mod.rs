@@ -1,5 +1,6 @@
 //! One file per subcommand, each with its `Args` and its `run`.
 
+mod app;
 mod best;
 mod convert;
 mod db;
@@ -22,6 +23,7 @@ pub enum Command {
     Init(init::Args),
     New(new::Args),
     Search(search::Args),
+    App(app::Args),
     Run(run::Args),
     Best(best::Args),
     Convert(convert::Args),
@@ -43,6 +45,7 @@ impl Command {
             Command::Init(args) => init::run(args),
             Command::New(args) => new::run(args),
             Command::Search(args) => search::run(args),
+            Command::App(args) => app::run(args),
             Command::Run(args) => run::run(args),
             Command::Best(args) => best::run(args),
             Command::Convert(args) => convert::run(args),

@@ -63,7 +63,7 @@ pub struct Args {
 }
 
 #[derive(Clone, Copy)]
-enum Budget {
+pub enum Budget {
     Variants(usize),
     Time(Duration),
 }
@@ -215,7 +215,7 @@ pub fn parse_seconds(text: &str) -> Result<Duration, &'static str> {
     seconds(text, 1.0).ok_or("write a number of seconds above zero")
 }
 
-fn parse_budget(text: &str) -> Result<Budget, &'static str> {
+pub fn parse_budget(text: &str) -> Result<Budget, &'static str> {
     let units = [('s', 1.0), ('m', 60.0), ('h', 3600.0)];
     let time = units.into_iter().find_map(|(unit, scale)| seconds(text.strip_suffix(unit)?, scale));
     let variants = text.parse().ok().filter(|&count| count > 0);

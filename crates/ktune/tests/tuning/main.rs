@@ -1,5 +1,6 @@
 //! `ktune search` and its companions, run as a user runs them, on a real OpenCL driver.
 
+mod app;
 mod command_line;
 mod gpu;
 mod harness;

@@ -1,0 +1,191 @@
+//! Derives a kernel's variants, as one kernel whose macros choose among them. `headers/variants.cl` lists the macros.
+//!
+//! What is offered is legal for every input, or is guarded where the kernel is launched. The derived kernel takes
+//! three more arguments: the original launch's threads along each axis.
+
+mod indices;
+mod jam;
+
+use kport_ir::*;
+use kport_syntax::At;
+
+use super::spelled;
+
+pub const UNROLL_MACRO: &str = "KP_UNROLL";
+const AXES: [&str; 3] = ["X", "Y", "Z"];
+
+/// The macros that may differ from their defaults.
+#[derive(Clone, Debug, Default)]
+pub struct Freedoms {
+    /// The work-group's shape, the order of the axes, the items of each work-item, and `restrict`.
+    pub reshapes: bool,
+    pub jams: bool,
+    pub unrolls: bool,
+    /// The integer parameters, which can be made constants.
+    pub integers: Vec<usize>,
+}
+
+/// `None` for a kernel that has a body for each kind of device.
+pub fn derive(module: &mut Module, id: FunctionId) -> Option<(FunctionId, Freedoms)> {
+    let mut kernel = module[id].clone();
+    if kernel.kernel.as_ref()?.portable.is_some() {
+        return None;
+    }
+    let count = kernel.parameter_count;
+    let is_integer = |index: &usize| matches!(kernel.locals[*index].ty.scalar(), Some(scalar) if !scalar.is_float() && scalar.size() >= 4);
+    let mut freedoms = Freedoms {
+        integers: (0..count).filter(is_integer).collect(),
+        reshapes: indices::threads_are_independent(module, id),
+        ..Freedoms::default()
+    };
+    let unroll = macro_value(module, UNROLL_MACRO);
+    freedoms.unrolls = unroll_innermost(kernel.body.get_or_insert_default(), &unroll);
+    add_parameters(&mut kernel, "kp_size");
+    if freedoms.reshapes {
+        kernel.locals[..count].iter_mut().for_each(|parameter| {
+            parameter.ty = parameter.ty.qualified(Qualifiers { is_restrict: true, ..Qualifiers::default() })
+        });
+        let item = indices::item_function(module, &kernel);
+        let jammed = jam::jam(module, &item).map(|function| module.add_function(function));
+        freedoms.jams = jammed.is_some();
+        let item = module.add_function(item);
+        kernel.locals.truncate(kernel.parameter_count);
+        kernel.body = Some(driver(module, &mut kernel, item, jammed));
+    }
+    let fixed = freedoms.integers.iter().copied().chain(count..count + 3).map(|index| {
+        let parameter = kernel.local(LocalId(index as u32), At::END);
+        let constant = spelled(module, &format!("KP_ARGUMENT_{index}"), parameter.ty.clone());
+        Stmt::Expr(parameter.clone().assign(
+            parameter.wrap(kernel.locals[index].ty.clone(), |given| ExprKind::Call(constant, vec![*given])),
+        ))
+    });
+    let fixed: Block = fixed.collect();
+    kernel.body.get_or_insert_default().splice(..0, fixed);
+    Some((module.add_function(kernel), freedoms))
+}
+
+fn macro_value(module: &mut Module, name: &str) -> Expr {
+    Expr::new(
+        ExprKind::Call(spelled(module, &format!("({name})"), Scalar::Int.into()), Vec::new()),
+        Scalar::Int,
+        At::END,
+    )
+}
+
+/// Gives whether there was a loop to mark.
+fn unroll_innermost(block: &mut Block, count: &Expr) -> bool {
+    let mut found = false;
+    for stmt in block {
+        let mut has_inner = false;
+        stmt.for_each_block_mut(|inner| has_inner |= unroll_innermost(inner, count));
+        if let (Stmt::Loop(looping), false) = (&mut *stmt, has_inner) {
+            has_inner = looping.unroll.is_none();
+            looping.unroll.get_or_insert_with(|| Unroll::By(count.clone()));
+        }
+        found |= has_inner;
+    }
+    found
+}
+
+/// Adds an `int` for each axis after the parameters.
+fn add_parameters(function: &mut Function, stem: &str) {
+    fn renumber(block: &mut Block, shift: &impl Fn(&mut LocalId)) {
+        for stmt in block {
+            if let Stmt::Declare(id, _) = stmt {
+                shift(id);
+            }
+            stmt.for_each_block_mut(|inner| renumber(inner, shift));
+        }
+    }
+    let count = function.parameter_count;
+    let shift = |id: &mut LocalId| id.0 += if id.index() < count { 0 } else { 3 };
+    let body = function.body.get_or_insert_default();
+    renumber(body, &shift);
+    walk_exprs_mut(body, &mut |expr| {
+        if let ExprKind::Local(id) = &mut expr.kind {
+            shift(id)
+        }
+    });
+    let added = AXES.map(|axis| Local {
+        name: format!("{stem}_{}", axis.to_lowercase()).as_str().into(),
+        ty: Scalar::Int.into(),
+        alignment: None,
+    });
+    function.locals.splice(count..count, added);
+    function.parameter_count += 3;
+    function.parameter_comments.clear();
+}
+
+/// A loop over the items of one work-item, and the item's position along x.
+struct Items {
+    counter: LocalId,
+    index: Expr,
+    count: Expr,
+    step: Expr,
+}
+
+impl Items {
+    fn new(module: &mut Module, function: &mut Function) -> Self {
+        let counter = function.add_variable("kp_item", Scalar::Int.into());
+        Items {
+            counter,
+            index: function.local(counter, At::END),
+            count: macro_value(module, "KP_ITEMS"),
+            step: macro_value(module, "KP_STEP"),
+        }
+    }
+
+    fn position(&self, first: &Expr, index: Expr) -> Expr {
+        first.clone().binary(BinaryOp::Add, index.binary(BinaryOp::Multiply, self.step.clone()))
+    }
+
+    fn each(&self, body: Block) -> Stmt {
+        Stmt::Loop(Box::new(Loop {
+            init: vec![Stmt::Declare(self.counter, Some(Expr::integer(0, Scalar::Int, At::END)))],
+            condition: Some(self.index.clone().binary(BinaryOp::Less, self.count.clone())),
+            step: Some(self.index.clone().wrap(Scalar::Int, |target| ExprKind::Step {
+                target,
+                op: BinaryOp::Add,
+                postfix: false,
+            })),
+            body,
+            ..Loop::default()
+        }))
+    }
+}
+
+/// The body that runs `item` for those of this work-item's positions that the original launch had.
+fn driver(module: &mut Module, kernel: &mut Function, item: FunctionId, jammed: Option<FunctionId>) -> Block {
+    let parameters: Vec<_> =
+        (0..kernel.parameter_count as u32).map(|index| kernel.local(LocalId(index), At::END)).collect();
+    let sizes = &parameters[parameters.len() - 3..];
+    let [x, y, z] = AXES.map(|axis| macro_value(module, &format!("KP_FIRST_{axis}")));
+    let items = Items::new(module, kernel);
+    let within = |position: &Expr, axis: usize| position.clone().binary(BinaryOp::Less, sizes[axis].clone());
+    let call = |callee, x: &Expr, ty: Type| {
+        Expr::new(
+            ExprKind::Call(callee, parameters.iter().chain([x, &y, &z]).cloned().collect()),
+            ty,
+            At::END,
+        )
+    };
+    let position = items.position(&x, items.index.clone());
+    let one_by_one = items.each(vec![Stmt::If(
+        within(&position, 0),
+        vec![Stmt::Expr(call(item, &position, Type::void()))],
+        Vec::new(),
+    )]);
+    let last = items
+        .position(&x, items.count.clone().binary(BinaryOp::Subtract, Expr::integer(1, Scalar::Int, At::END)));
+    let together = jammed.map(|jammed| {
+        let is_done = macro_value(module, "KP_JAM")
+            .binary(BinaryOp::And, within(&last, 0))
+            .binary(BinaryOp::And, call(jammed, &x, Scalar::Bool.into()));
+        Stmt::If(is_done, vec![Stmt::Return(None)], Vec::new())
+    });
+    vec![Stmt::If(
+        within(&y, 1).binary(BinaryOp::And, within(&z, 2)),
+        together.into_iter().chain([one_by_one]).collect(),
+        Vec::new(),
+    )]
+}

@@ -1,0 +1,176 @@
+use super::DatabaseArg;
+use super::search::{Budget, parse_budget};
+use crate::app::{self, Capture};
+use crate::devices::{self, Found};
+use crate::scratch::Scratch;
+use crate::search::{self, Report, Settings, summary};
+use crate::{text, unix};
+use anyhow::{Context, Result, bail, ensure};
+use ktune_core::{LoadOptions, Project, Shard};
+use ktune_db::{Api, Database, Size};
+use std::ffi::OsString;
+use std::num::NonZero;
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+const DEFAULT_TIME: Duration = Duration::from_secs(45);
+/// A kernel with less of the time than this is not worth a search.
+const LEAST_SHARE: f64 = 0.03;
+
+/// Run a program that `kport cc` built, and tune its slowest kernels on its own data
+#[derive(clap::Args)]
+#[command(after_help = "Example:
+  kport cc -O2 solver.cu -o solver
+  ktune app --db solver.db -- ./solver input.dat
+  KTUNE_DB=solver.db ./solver input.dat")]
+pub struct Args {
+    #[command(flatten)]
+    database: DatabaseArg,
+    /// A number of variants for each kernel, or a time such as 90s for them all [default: 45s]
+    #[arg(long, value_name = "N|TIME", value_parser = parse_budget)]
+    budget: Option<Budget>,
+    /// Print one JSON document, as `search` does; the program's own output goes to standard error
+    #[arg(long)]
+    json: bool,
+    /// The program and its arguments
+    #[arg(value_name = "PROGRAM", required = true, trailing_var_arg = true)]
+    command: Vec<OsString>,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    drop(Database::open(&args.database.db)?);
+    unix::catch_signals()?;
+    let scratch = Scratch::new()?;
+    let mut captures = args.capture(&scratch)?;
+    let time_of = |captures: &[Capture]| {
+        captures.iter().map(|capture| capture.number("microseconds")).sum::<u64>().max(1) as f64
+    };
+    let total = time_of(&captures);
+    let share = |capture: &Capture| capture.number("microseconds") as f64 / total;
+    captures.retain(|capture| share(capture) >= LEAST_SHARE);
+    let (devices, start, mut reports) =
+        (devices::discover(&[Api::OpenCl], &scratch)?, Instant::now(), Vec::new());
+    for (index, capture) in captures.iter().enumerate().take_while(|_| !unix::is_interrupted()) {
+        let name = capture.fact("source_name");
+        text::note(&format!(
+            "{name}: {} launches, {:.0}% of the kernel time",
+            capture.number("launches"),
+            100.0 * share(capture)
+        ));
+        let time = match args.budget {
+            Some(Budget::Variants(_)) => None,
+            Some(Budget::Time(time)) => Some(time),
+            None => Some(DEFAULT_TIME),
+        };
+        let part = capture.number("microseconds") as f64 / time_of(&captures[index..]);
+        let time = time.map(|time| time.saturating_sub(start.elapsed()).mul_f64(part));
+        match args.tune(capture, &devices, time, &scratch) {
+            Ok(report) => reports.push(report),
+            Err(error) => text::note(&format!("warning: {name} stays as it is: {error:#}")),
+        }
+    }
+    if args.json {
+        return Ok(text::print(&summary::document(&reports).to_string())?);
+    }
+    if !reports.is_empty() {
+        let rows: Vec<_> = reports.iter().filter_map(row).collect();
+        text::print(&text::table(&["kernel", "time", "speed-up", "variants", "winner"], &rows))?;
+        text::note(&format!(
+            "run the program with KTUNE_DB={} to launch the winners",
+            args.database.db.display()
+        ));
+    }
+    Ok(())
+}
+
+/// The winner is shown by how it differs from the original.
+fn row(Report { problem, search, .. }: &Report) -> Option<Vec<String>> {
+    let (best, original) = (&search.entries[search.best?].trial, &search.reference()?.trial);
+    let mut changes = best.params.clone();
+    changes.retain(|name, value| original.params.get(name) != Some(value) && (name != "KP_DERIVED"));
+    let winner =
+        if best.is_reference { "the original".into() } else { text::params(&changes).replace("KP_", "") };
+    Some(vec![
+        problem.as_ref()?.kernel.clone(),
+        text::milliseconds(best.time_ms?),
+        text::speed_up(original.time_ms, best.time_ms?),
+        search.entries.len().to_string(),
+        winner,
+    ])
+}
+
+impl Args {
+    fn capture(&self, scratch: &Scratch) -> Result<Vec<Capture>> {
+        let (folder, program) = (scratch.new_directory()?, self.command[0].display());
+        let output = if self.json { std::io::stderr().into() } else { Stdio::inherit() };
+        let status = Command::new(&self.command[0])
+            .args(&self.command[1..])
+            .env("KPORT_CAPTURE", &folder)
+            .stdout(output)
+            .status();
+        let status = status
+            .with_context(|| format!("cannot run {program}; for one in this folder, write ./{program}"))?;
+        ensure!(
+            status.success(),
+            "{program} ended with {status}, so nothing was tuned; give it a run that succeeds"
+        );
+        let captures = Capture::all_in(&folder)?;
+        ensure!(
+            !captures.is_empty(),
+            "{program} launched no kernel through kport's runtime; build it with `kport cc`"
+        );
+        Ok(captures)
+    }
+
+    fn tune(
+        &self,
+        capture: &Capture,
+        devices: &[Found],
+        max_time: Option<Duration>,
+        scratch: &Scratch,
+    ) -> Result<Report> {
+        ensure!(capture.fact("obstacle").is_empty(), "{}", capture.fact("obstacle"));
+        ensure!(max_time != Some(Duration::ZERO), "the time is used up; give more with --budget");
+        let is_it = |found: &&Found| {
+            let identity = &found.info.identity;
+            identity.name == capture.fact("device").trim()
+                && identity.platform == capture.fact("platform").trim()
+        };
+        let device = devices
+            .iter()
+            .find(is_it)
+            .with_context(|| format!("ktune does not see {}", capture.fact("device")))?;
+        let written = app::write_project(capture, device.info.is_cpu())?;
+        let project = Project::load(&written.path, LoadOptions::default(), &|path| {
+            Ok((path.into(), std::fs::read(path)?))
+        })?;
+        let settings = Settings {
+            database: self.database.db.clone(),
+            strategy: None,
+            openings: written.openings,
+            max_variants: if let Some(Budget::Variants(count)) = self.budget { Some(count) } else { None },
+            max_time,
+            timeout: None,
+            compile_timeout: Duration::from_secs(60),
+            seed: 0,
+            shard: Shard::WHOLE,
+            jobs: std::thread::available_parallelism().map_or(1, NonZero::get),
+            cold_cache: false,
+            retry_failed: false,
+        };
+        let report = search::run(&project, &[Size::new()], std::slice::from_ref(device), &settings, scratch)
+            .pop()
+            .context("interrupted")?;
+        std::fs::remove_dir_all(&capture.folder)?;
+        match &report.search.error {
+            Some(error) if report.search.has_bad_reference => {
+                bail!(
+                    "alone on its data it does not give one result, as with a race or with atomics on floats ({})",
+                    error.lines().next().unwrap_or_default()
+                )
+            }
+            Some(error) => bail!("{error}"),
+            None => Ok(report),
+        }
+    }
+}

@@ -1,0 +1,91 @@
+//! `ktune app`, on a program that `kport cc` builds.
+
+use crate::harness::{Lab, assert_contains, column, errors, json, lab, text};
+use ktune_db::{Database, Filter};
+use std::process::Command;
+
+fn build(lab: &Lab, source: &str) {
+    let program = lab.path("program").display().to_string();
+    kport_cc::build(&[source.into(), "-o".into(), program]).unwrap();
+}
+
+fn with_forms(lab: &Lab) {
+    build(lab, &format!("{}/../../tests/app/forms.cu", env!("CARGO_MANIFEST_DIR")));
+}
+
+fn tune(lab: &Lab, arguments: &str) -> std::process::Output {
+    let mut command = lab.command(&format!("app --json {arguments}"));
+    command.env("KPORT_DEVICE", "cpu").env("KPORT_CACHE", lab.path("cache")).output().unwrap()
+}
+
+/// What the program prints, and whether it launched a winner.
+fn run(lab: &Lab, arguments: &str, database: &str) -> (String, bool) {
+    let mut command = Command::new(lab.path("program"));
+    command.args(arguments.split(' ')).current_dir(lab.path("")).env("KPORT_CACHE", lab.path("cache"));
+    let output = command
+        .env("KPORT_DEVICE", "cpu")
+        .env("KTUNE_DB", database)
+        .env("KPORT_PROFILE", "trace.json")
+        .output()
+        .unwrap();
+    (text(&output), std::fs::read_to_string(lab.path("trace.json")).unwrap().contains("(tuned)"))
+}
+
+/// Which variant wins depends on timing, so the test chooses.
+fn impose(lab: &Lab, settings: &str) {
+    let database = Database::open(&lab.path("ktune.db")).unwrap();
+    for mut winner in database.winners(Filter::default()).unwrap() {
+        for (name, value) in settings.split(' ').map(|setting| setting.split_once('=').unwrap()) {
+            let old = winner
+                .source
+                .lines()
+                .find(|line| line.starts_with(&format!("#define KP_{name} ")))
+                .unwrap()
+                .to_owned();
+            winner.source = winner.source.replacen(&old, &format!("#define KP_{name} {value}"), 1);
+        }
+        winner.source = winner.source.replace("reqd_work_group_size", "work_group_size_hint");
+        database.put_winner(&winner).unwrap();
+    }
+}
+
+#[test]
+fn every_derived_variant_gives_the_originals_bits() {
+    let lab = lab!();
+    with_forms(&lab);
+    for form in ["0", "1", "2", "3"] {
+        let output = tune(&lab, &format!("--budget 4 -- ./program {form}"));
+        let statuses = column(&json(&output)["devices"][0], "/status");
+        assert_eq!(statuses, "ok ok ok ok", "form {form}: {}", errors(&output));
+        assert_eq!(run(&lab, form, "ktune.db").0, run(&lab, form, "").0, "form {form}");
+    }
+}
+
+#[test]
+fn a_winner_runs_only_the_launches_that_its_guards_cover() {
+    let lab = lab!();
+    with_forms(&lab);
+    text(&tune(&lab, "--budget 1 -- ./program 0"));
+    impose(&lab, "DERIVED=1 X=4 Y=2 SWAP=1 ITEMS=8 STRIDED=1 JAM=1 RESTRICT=1 UNROLL=4 FIXED=1");
+    for (arguments, is_covered) in [("0", true), ("0 149", false), ("0 150 aliased", false), ("1", false)] {
+        assert_eq!(run(&lab, arguments, "ktune.db"), (run(&lab, arguments, "").0, is_covered), "{arguments}");
+    }
+    impose(&lab, "FIXED=0 STRIDED=0");
+    assert_eq!(run(&lab, "0 149", "ktune.db"), (run(&lab, "0 149", "").0, true));
+
+    let whole = std::fs::read(lab.path("ktune.db")).unwrap();
+    lab.write("cut.db", &whole[..5000]);
+    assert_eq!(run(&lab, "0", "cut.db"), run(&lab, "0", ""));
+}
+
+#[test]
+fn what_cannot_be_tuned_is_explained() {
+    let lab = lab!();
+    assert_contains(&errors(&tune(&lab, "-- true")), "build it with `kport cc`");
+    assert_contains(&errors(&tune(&lab, "-- false")), "nothing was tuned");
+    lab.write("talk.cu", "#include <cstdio>\n__global__ void talk() { printf(\"hello\\n\"); }\nint main() { talk<<<1, 1>>>(); }");
+    build(&lab, lab.path("talk.cu").to_str().unwrap());
+    let output = tune(&lab, "-- ./program");
+    assert!(output.status.success());
+    assert_contains(&errors(&output), "talk stays as it is");
+}
