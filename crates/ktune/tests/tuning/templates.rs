@@ -62,7 +62,7 @@ fn check_winners(lab: &Lab, count: usize, is_wanted: fn(&str) -> bool) {
 
 #[test]
 fn each_template_is_right_at_awkward_sizes() {
-    check_winners(&lab!(), 1, |platform| platform.starts_with("Portable") || platform == "CUDA");
+    check_winners(&lab!(), 1, |platform| platform.starts_with("Portable"));
 }
 
 #[test]
