@@ -34,16 +34,15 @@ fn shipped_winners(name: &str) -> Vec<(String, String)> {
     rows.iter().map(winner).collect()
 }
 
-/// Checks winners against the plain kernel: at each size the next `count` of them.
-fn check_winners(lab: &Lab, count: usize, is_wanted: fn(&str) -> bool) {
+/// Checks the winners of some platforms against the plain kernel.
+fn check_winners(lab: &Lab, is_wanted: fn(&str) -> bool) {
     for (name, sizes) in SIZES {
         text(&lab.run(&format!("new {name}")));
         let mut winners = shipped_winners(name);
-        winners.retain(|(device, _)| is_wanted(device));
+        winners.retain(|(platform, _)| is_wanted(platform));
         assert!(!winners.is_empty(), "{name} has no winner");
-        for (turn, size) in sizes.iter().enumerate() {
-            let chosen = winners.iter().cycle().skip(turn * count).take(count.min(winners.len()));
-            let tries: Vec<_> = chosen.map(|(_, params)| format!(" --try {params}")).collect();
+        for size in sizes {
+            let tries: Vec<_> = winners.iter().map(|(_, params)| format!(" --try {params}")).collect();
             let arguments = format!("{}{} --budget {}", options(size), tries.concat(), tries.len() + 1);
             let search = lab.search(&format!("{name}.cl.j2{arguments} --strategy exhaustive"));
             assert!(
@@ -62,7 +61,7 @@ fn check_winners(lab: &Lab, count: usize, is_wanted: fn(&str) -> bool) {
 
 #[test]
 fn each_template_is_right_at_awkward_sizes() {
-    check_winners(&lab!(), 1, |platform| platform.starts_with("Portable"));
+    check_winners(&lab!(), |platform| platform.starts_with("Portable"));
 }
 
 #[test]
@@ -70,7 +69,7 @@ fn each_template_is_right_at_awkward_sizes() {
 fn every_shipped_winner_is_right_on_every_device() {
     assert!(!devices().is_empty());
     for device in devices() {
-        check_winners(&Lab::on(device["id"].as_str().unwrap()), usize::MAX / 2, |_| true);
+        check_winners(&Lab::on(device["id"].as_str().unwrap()), |_| true);
     }
 }
 
