@@ -8,4 +8,7 @@
 
 #define CUDA_VERSION 13000
 
+// Programs compare the runtime's results with it.
+enum { CUDA_SUCCESS };
+
 #endif

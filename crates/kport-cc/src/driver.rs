@@ -149,7 +149,17 @@ fn link_inputs(tools: &Tools, with_flags: bool) -> Result<Vec<PathBuf>> {
 fn link(tools: &Tools) -> Result<PathBuf> {
     let program = output_or(tools.flags, "a.out");
     let mut command = tools.compiler(Language::C);
-    command.args(link_inputs(tools, true)?).arg(tools.toolkit.library());
+    let libraries = format!("-L{}", tools.toolkit.root.join("lib64").display());
+    if tools.flags.verbose {
+        // CMake learns about the compiler from these lines of nvcc's.
+        let (includes, arch) = (tools.toolkit.include(), tools.flags.arch.unwrap_or(800) / 10);
+        eprintln!("#$ PATH={}", std::env::var("PATH").unwrap_or_default());
+        eprintln!(
+            "#$ INCLUDES=\"-I{}\"\n#$ LIBRARIES={libraries:?}\n#$ -arch compute_{arch}",
+            includes.display()
+        );
+    }
+    command.args(link_inputs(tools, true)?).arg(libraries).arg(tools.toolkit.library());
     tools.run("linking", command.args(["-lstdc++", "-lm", "-ldl", "-pthread", "-o"]).arg(&program))?;
     Ok(program)
 }

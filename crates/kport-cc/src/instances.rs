@@ -50,6 +50,12 @@ pub fn of_templates(object: &[u8], kernels: &[HostKernel]) -> Result<Vec<Instanc
             .replace("{anonymous}::", "")
             .replace("(anonymous namespace)::", "")
             .replace("<unnamed>::", "");
+        if arguments.contains(")::") {
+            return Err(Error::Input(format!(
+                "{}: `{}` is launched with a type that is local to a function; define that type outside it",
+                kernel.place, kernel.definition.name
+            )));
+        }
         instances.push(Instance {
             request: KernelRequest { definition: kernel.definition.clone(), arguments: Some(arguments) },
             key,

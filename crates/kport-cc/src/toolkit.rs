@@ -9,15 +9,20 @@ use crate::{Result, cannot};
 
 static HEADERS: Dir = include_dir!("$CARGO_MANIFEST_DIR/include");
 const LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/libcudart.a"));
+/// A linker script, so that `-lcudart` brings the C++ library to a program that is linked as C.
+const LIBRARY_AND_ITS_NEEDS: &[u8] = b"INPUT(libcudart.a -lstdc++ -lm -ldl -lpthread)\n";
 const EMPTY_ARCHIVE: &[u8] = b"!<arch>\n";
 
 /// Headers whose contents `cuda_runtime.h` has.
 #[rustfmt::skip]
-const PARTS_OF_THE_RUNTIME: [&str; 16] = [
+const PARTS_OF_THE_RUNTIME: [&str; 25] = [
     "builtin_types.h", "channel_descriptor.h", "cuda_device_runtime_api.h", "cuda_profiler_api.h",
     "cuda_surface_types.h", "cuda_texture_types.h", "device_atomic_functions.h", "device_functions.h",
     "device_launch_parameters.h", "device_types.h", "driver_functions.h", "math_functions.h", "surface_functions.h",
     "surface_types.h", "texture_fetch_functions.h", "vector_functions.h",
+    "common_functions.h", "host_config.h", "sm_11_atomic_functions.h", "sm_12_atomic_functions.h",
+    "sm_13_double_functions.h", "sm_20_atomic_functions.h", "sm_20_intrinsics.h", "sm_30_intrinsics.h",
+    "sm_60_atomic_functions.h",
 ];
 
 const ALIASES: [(&str, &str); 5] = [
@@ -34,10 +39,14 @@ const STANDARD: [&str; 13] = [
     "limits", "type_traits", "utility",
 ];
 
-const REFUSED: [(&[&str], &str); 3] = [
+const REFUSED: [(&[&str], &str); 4] = [
     (
         &["cuda_gl_interop.h", "cudaGL.h", "cuda_egl_interop.h"],
         "graphics interop is not supported; copy through host memory",
+    ),
+    (
+        &["curand.h", "curand_kernel.h"],
+        "cuRAND is not supported; write the generator as a __device__ function",
     ),
     (&["nvrtc.h"], "NVRTC is not supported; put the kernels in a .cu file"),
     (&["mma.h"], "the tensor core API (wmma) is not supported; multiply the tiles with plain arithmetic"),
@@ -87,7 +96,7 @@ impl Toolkit {
     pub fn cached() -> Result<Self> {
         let headers = headers();
         let mut hasher = DefaultHasher::new();
-        (&headers, LIBRARY).hash(&mut hasher);
+        (&headers, LIBRARY, LIBRARY_AND_ITS_NEEDS).hash(&mut hasher);
         let cache = cache_folder()
             .ok_or_else(|| crate::Error::Input("there is no cache folder; set KPORT_CACHE".into()))?;
         let toolkit = Toolkit { root: cache.join(format!("toolkit-{:016x}", hasher.finish())) };
@@ -111,15 +120,16 @@ impl Toolkit {
     pub fn unpack(folder: &Path) -> Result<Self> {
         let toolkit = Toolkit { root: folder.join("toolkit") };
         let libraries = [
-            ("cudart", LIBRARY),
-            ("cudart_static", LIBRARY),
-            ("cudadevrt", EMPTY_ARCHIVE),
-            ("cuda", EMPTY_ARCHIVE),
+            ("cudart.a", LIBRARY),
+            ("cudart.so", LIBRARY_AND_ITS_NEEDS),
+            ("cudart_static.a", LIBRARY_AND_ITS_NEEDS),
+            ("cudadevrt.a", EMPTY_ARCHIVE),
+            ("cuda.a", EMPTY_ARCHIVE),
         ];
         let headers =
             headers().into_iter().map(|(name, text)| (toolkit.include().join(name), text.into_bytes()));
         for (path, bytes) in headers.chain(
-            libraries.map(|(name, bytes)| (toolkit.root.join(format!("lib64/lib{name}.a")), bytes.to_vec())),
+            libraries.map(|(name, bytes)| (toolkit.root.join(format!("lib64/lib{name}")), bytes.to_vec())),
         ) {
             let parent = path.parent().unwrap_or(folder);
             std::fs::create_dir_all(parent).map_err(cannot("create", parent))?;

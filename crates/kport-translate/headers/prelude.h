@@ -63,6 +63,10 @@ __KP_TYPEDEF(unsigned long, uint_fast32_t)
 __KP_TYPEDEF(long, int_fast64_t)
 __KP_TYPEDEF(unsigned long, uint_fast64_t)
 typedef long ssize_t;
+typedef unsigned char u_char, u_int8_t;
+typedef unsigned short u_short, u_int16_t;
+typedef unsigned int u_int, u_int32_t;
+typedef unsigned long u_long, u_int64_t;
 typedef unsigned short ushort;
 typedef unsigned uint;
 typedef unsigned long ulong;

@@ -48,6 +48,22 @@ __KPORT_FUNCTION(rsqrt, 1 / sqrt(x))
 #endif
 __KPORT_FUNCTION(rcbrt, 1 / cbrt(x))
 __KPORT_FUNCTION(normcdf, erfc(-x * M_SQRT1_2) / 2)
+inline double erfcinv(double y) {
+    if (!(y > 0 && y < 2)) return y == 0 ? HUGE_VAL : y == 2 ? -HUGE_VAL : NAN;
+    if (y > 1) return -erfcinv(2 - y);
+    // Newton's method on the logarithm, which is concave.
+    double x = sqrt(-log(y));
+    for (int step = 0; step < 12 && erfc(x) > 0; step++) x += log(erfc(x) / y) * erfc(x) / (M_2_SQRTPI * exp(-x * x));
+    return x;
+}
+inline float erfcinvf(float y) { return (float)erfcinv(y); }
+inline double erfinv(double y) {
+    double x = copysign(erfcinv(1 - fabs(y)), y);
+    // The subtraction lost the digits of a small argument.
+    return fabs(y) < 0.5 ? x - (erf(x) - y) / (M_2_SQRTPI * exp(-x * x)) : x;
+}
+inline float erfinvf(float y) { return (float)erfinv(y); }
+__KPORT_FUNCTION(normcdfinv, -M_SQRT2 * erfcinv(2 * x))
 // Newer C libraries have these.
 #if !defined(__GLIBC__) || __GLIBC_MINOR__ < 41
 __KPORT_FUNCTION(sinpi, x == floor(x) ? 0 * x : sin(M_PI * remainder(x, 2)))

@@ -50,6 +50,8 @@ struct Splitter {
     tokens: Tokens,
     half: HostHalf,
     variables: Vec<DeviceVariable>,
+    /// The names in the declarations of variable templates that can change.
+    variable_templates: Vec<usize>,
     /// How many kernels (true) or variables of each name have been defined.
     defined: HashMap<(bool, &'static str), usize>,
 }
@@ -60,9 +62,11 @@ pub fn split(preprocessed: &[u8], toolkit: &Path) -> Result<HostHalf> {
         tokens,
         half: HostHalf { macros, ..HostHalf::default() },
         variables: Vec::new(),
+        variable_templates: Vec::new(),
         defined: HashMap::new(),
     };
     splitter.run()?;
+    splitter.refuse_variable_templates()?;
     splitter.register_variables();
     Ok(HostHalf { source: splitter.tokens.write(), ..splitter.half })
 }
@@ -135,7 +139,10 @@ impl Splitter {
                 let is_symbol =
                     ["__device__", "__constant__", "__managed__"].into_iter().any(has) && !has("__shared__");
                 let is_definition = !has("extern") || self.tokens.has(start..end, "=");
-                if in_namespace && is_symbol && is_definition && !has("template") && !has("typedef") {
+                if is_symbol && has("template") {
+                    self.variable_templates
+                        .extend(names.first().filter(|_| !has("const") && !has("constexpr")));
+                } else if in_namespace && is_symbol && is_definition && !has("typedef") {
                     self.add_variables(&names, end, kind);
                 }
                 Ok(end)
@@ -187,6 +194,26 @@ impl Splitter {
         };
         self.tokens.remove(body.start + 1..body.end - 1);
         self.tokens.append(body.start, &replacement);
+    }
+
+    /// The host's copy of an instance would not be tied to the device's.
+    fn refuse_variable_templates(&self) -> Result<()> {
+        let tokens = &self.tokens;
+        for &name in &self.variable_templates {
+            let is_use = |&at: &usize| {
+                tokens.text(at) == tokens.text(name)
+                    && tokens.text(at + 1) == "<"
+                    && !tokens.is_removed(at)
+                    && !self.variable_templates.contains(&at)
+            };
+            if let Some(at) = (name..tokens.len()).find(is_use) {
+                let (place, name) = (tokens.place(at), tokens.text(at));
+                return Err(Error::Input(format!(
+                    "{place}: host code cannot use the device's variable template `{name}`; declare a variable for each type"
+                )));
+            }
+        }
+        Ok(())
     }
 
     fn register_variables(&mut self) {

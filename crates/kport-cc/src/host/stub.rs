@@ -26,9 +26,17 @@ pub fn write(tokens: &mut Tokens, kernel: &Function, index: usize) -> Stub {
             continue;
         }
         let declared = tokens.declared(part.clone(), false);
+        let is_reference = tokens.outermost(part.clone()).any(|at| {
+            let is_nested = tokens.text(at) == "(" && !tokens.before(at).contains("type");
+            matches!(tokens.text(at + usize::from(is_nested)), "&" | "&&")
+        });
         let Parameter { name, expansion } = name_parameter(tokens, part, declared, kernel);
-        types.push(format!("decltype(::__kport::unqualified({name})){expansion}"));
-        values.push(format!("{name}{expansion}"));
+        let (typed, value) = match is_reference {
+            true => (name.clone(), format!("__builtin_addressof({name})")),
+            false => (format!("::__kport::unqualified({name})"), name),
+        };
+        types.push(format!("decltype({typed}){expansion}"));
+        values.push(format!("{value}{expansion}"));
     }
     let (mut arguments, mut spelled) = (Vec::new(), vec![index.to_string()]);
     for part in

@@ -69,8 +69,10 @@ impl Front<'_> {
             } else {
                 self.convert(source, &ty)?
             };
-        if is_special { self.assign_parts(target.expr, source, at) } else { self.store(target, source) }
-            .map(Value::lvalue)
+        let assignment =
+            if is_special { self.assign_parts(target.expr, source, at) } else { self.store(target, source) }?;
+        self.in_place.note_assignment(&assignment);
+        Ok(Value::lvalue(assignment))
     }
 
     /// The implicit assignment of a class that has a member with its own.

@@ -277,38 +277,7 @@ impl Front<'_> {
         self.statements(&body.statements, out)?;
         out.extend(self.unwinding(|_| false, None));
         out.push(Stmt::Return(Some(object)));
-        self.refuse_self_reference(id, out)
-    }
-
-    /// A constructor's object is copied out, so an address inside it would dangle.
-    fn refuse_self_reference(&self, object: LocalId, body: &[Stmt]) -> Result<()> {
-        fn escapes(expr: &Expr, object: LocalId) -> bool {
-            let mut found = false;
-            match &expr.kind {
-                ExprKind::AddressOf(inner) | ExprKind::Decay(inner) => {
-                    found = matches!(inner.root().kind, ExprKind::Local(id) if id == object)
-                }
-                _ if expr.ty.scalar().is_some() => {}
-                _ => expr.for_each_operand(|operand| found |= escapes(operand, object)),
-            }
-            found
-        }
-        let mut stored = None;
-        kport_ir::walk_exprs(body, &mut |expr| match &expr.kind {
-            ExprKind::Assign(_, target, value)
-                if self.module.stores_pointer(&target.ty) && escapes(value, object) =>
-            {
-                stored = stored.or((!matches!(target.kind, ExprKind::Local(_))).then_some(expr.at));
-            }
-            _ => {}
-        });
-        stored.map_or(Ok(()), |at| {
-            refuse(
-                at,
-                "this constructor stores an address inside its own object",
-                "store an index, or set the pointer after construction",
-            )
-        })
+        Ok(())
     }
 
     pub(super) fn display_name(&self, candidate: &Candidate) -> String {

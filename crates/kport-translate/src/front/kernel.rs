@@ -64,6 +64,7 @@ pub fn lower(unit: &Unit, parsed: &Parsed, only: &[String]) -> Result<Lowered> {
         }
     }
     let helpers = crate::passes::HELPERS.iter().map(|name| front.helper(name)).collect::<Result<_>>()?;
+    front.build_objects_in_place()?;
     front.find_tables();
     Ok(Lowered {
         module: front.module,
@@ -176,7 +177,9 @@ impl Front<'_> {
     pub(super) fn kernel(&mut self, candidate: &Candidate) -> Result<FunctionId> {
         let declaration = &candidate.callable.declaration;
         let at = declaration.name.at;
-        if let Some((_, index)) = candidate.parameters.iter().find(|(ty, _)| ty.is_reference()) {
+        if let Some((_, index)) =
+            candidate.parameters.iter().find(|(ty, _)| ty.is_reference() && !self.program.is_whole)
+        {
             return refuse(
                 declaration.signature.parameters[*index].at,
                 "a kernel cannot take a reference",

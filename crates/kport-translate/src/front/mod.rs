@@ -17,6 +17,7 @@ mod definition;
 mod expression;
 mod fields;
 mod function;
+mod in_place;
 mod initialize;
 mod kernel;
 mod lambda;
@@ -87,6 +88,7 @@ struct Front<'a> {
     function_objects: HashMap<(At, ScopeId, Option<Vec<Argument>>), RecordId>,
     macro_constants: HashMap<MacroId, ConstantId>,
     host_names: std::cell::OnceCell<SymbolMap<Vec<At>>>,
+    in_place: in_place::Plan,
     opencl: opencl::State,
     program: program::State,
     warnings: Vec<Diagnostic>,
@@ -117,6 +119,7 @@ impl<'a> Front<'a> {
             function_objects: HashMap::new(),
             macro_constants: HashMap::new(),
             host_names: std::cell::OnceCell::new(),
+            in_place: in_place::Plan::default(),
             opencl: opencl::State::default(),
             program: program::State::default(),
             warnings: Vec::new(),

@@ -307,6 +307,11 @@ impl Front<'_> {
         if let Some(header) = crate::headers::header_that_declares(&word) {
             return error.help(format!("add `#include <{header}>`"));
         }
+        if name.to_string().starts_with("std::") {
+            return error.help(
+                "device code has only part of the C++ library; give kernels plain structs and pointers",
+            );
+        }
         let known = self.enclosing(self.scope).flat_map(|scope| self.scope_data(scope).entries.keys());
         let closest = known
             .filter(|known| known.len().abs_diff(word.len()) <= 2)

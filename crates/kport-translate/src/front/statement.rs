@@ -296,7 +296,8 @@ impl Front<'_> {
             Some(operand) => result = Some(self.convert(operand, &ty)?),
         }
         let cleanups = self.unwinding(|_| false, spared);
-        if !cleanups.is_empty() || !self.frame.doomed.is_empty() {
+        let is_in_place = spared.is_some() || self.frame.is_constructor;
+        if !is_in_place && (!cleanups.is_empty() || !self.frame.doomed.is_empty()) {
             result = result.map(|value| self.hidden_variable("result", value, out));
         }
         self.full_expression(out, |_| Ok(None))?;

@@ -131,7 +131,21 @@ impl Front<'_> {
         let is_fixed = initializer.is_some()
             && !is_set_by_runtime
             && (ty.is_const() || !self.is_named_by_host(identity.name, at) && attributes.constant);
+        let points_to_text = |value: &Expr| {
+            value
+                .any(|part| matches!(part.kind, kport_ir::ExprKind::String(_)) && part.ty.pointee().is_some())
+        };
         let storage = match initializer {
+            Some(value) if points_to_text(&value) && self.module.stores_pointer(&ty) => {
+                return match is_fixed && ty.pointee().is_some() {
+                    true => Ok(Entity::Value(Value::prvalue(value))),
+                    false => refuse(
+                        at,
+                        "this variable cannot start as a pointer to a string",
+                        "use an array of `char`",
+                    ),
+                };
+            }
             Some(value) if ty.is_const() && ty.scalar().is_some() => {
                 return Ok(Entity::Value(Value::lvalue(Expr {
                     ty,

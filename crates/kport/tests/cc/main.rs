@@ -2,6 +2,7 @@
 
 mod building;
 mod errors;
+mod language;
 mod programs;
 mod running;
 

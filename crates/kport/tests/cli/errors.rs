@@ -29,7 +29,11 @@ fn what_opencl_lacks_is_refused_by_name() {
         ("#include <cub/cub.cuh>", "cub::BlockReduce<int, 8> r;", "CUB"),
         ("#include <cooperative_groups.h>", "cooperative_groups::this_grid().sync();", "other blocks"),
         ("int host_only() { return 1; }", "*a = host_only();", "host function"),
-        ("struct S { int b[2], *p; __device__ S() : p(b) {} };", "S s;", "inside its own object"),
+        (
+            "struct S { int b[2], *p; __device__ S() : p(b) {} __device__ ~S() { p = 0; } }; __device__ void f(S) {}",
+            "f(S());",
+            "would move it",
+        ),
         ("", "a = (int *)malloc(4);", "dynamic memory"),
         ("", "int own; atomicAdd(&own, 1);", "global or shared memory"),
     ];

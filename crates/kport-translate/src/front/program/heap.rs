@@ -50,7 +50,10 @@ impl Front<'_> {
             [] => None,
             [Operand::Value(nothrow)] if nothrow.ty().record().is_some() => None,
             [address] => {
-                self.require_host_layout(&ty, at)?;
+                // The host cannot read the heap, where `new[]` builds its elements.
+                if !self.unit.is_builtin(at) {
+                    self.require_host_layout(&ty, at)?;
+                }
                 Some(self.convert(address.clone(), &Type::void().pointer())?.cast(pointer.clone()))
             }
             _ => return fail(at, "`new` takes one address"),
@@ -67,10 +70,10 @@ impl Front<'_> {
             }
         };
         let Some(value) = self.initialize(&ty, init, at)? else { return Ok(Value::prvalue(address)) };
-        let (object, held) = (self.temporary(&pointer, at), self.temporary(&ty, at));
-        let store = object.clone().dereferenced().assign(held.clone()).then(object.clone());
-        let steps = vec![object.clone().assign(address), held.assign(value)];
-        Ok(Value::prvalue(sequence(steps, object.clone().choose(store, object))))
+        let object = self.temporary(&pointer, at);
+        let built = object.clone().dereferenced().assign(value).then(object.clone());
+        let result = object.clone().choose(built, object.clone());
+        Ok(Value::prvalue(object.assign(address).then(result)))
     }
 
     /// `place` is the address, or else the type of the pointer to allocate.
@@ -81,13 +84,20 @@ impl Front<'_> {
         init: Init,
         at: At,
     ) -> Result<Value> {
-        let zeroes = match init {
-            Init::Default => false,
-            Init::Direct(values) | Init::Copy(Operand::List(values, _)) if values.is_empty() => true,
+        let element = place.as_ref().map_or_else(|pointer| pointer, |address| &address.ty).pointee();
+        let scalar = element.filter(|ty| ty.record().is_none() && !ty.is_array()).cloned();
+        let (zeroes, values) = match (init, scalar) {
+            (Init::Default, _) => (false, Vec::new()),
+            (Init::Direct(values) | Init::Copy(Operand::List(values, _)), _) if values.is_empty() => {
+                (true, Vec::new())
+            }
+            (Init::Direct(values) | Init::Copy(Operand::List(values, _)), Some(ty)) => {
+                (true, values.into_iter().map(|value| self.convert(value, &ty)).collect::<Result<_>>()?)
+            }
             _ => {
                 return refuse(
                     at,
-                    "`new[]` cannot take a list of values",
+                    "`new[]` cannot take a list of objects",
                     "assign to the elements afterwards",
                 );
             }
@@ -97,7 +107,17 @@ impl Front<'_> {
             Ok(address) => ("__kp_construct_array", address),
             Err(pointer) => ("__kp_new_array", Expr::new(ExprKind::Null, pointer, at)),
         };
-        self.call_builtin(name, vec![first, length, Expr::integer(zeroes, Scalar::Bool, at)], at)
+        let made =
+            self.call_builtin(name, vec![first, length, Expr::integer(zeroes, Scalar::Bool, at)], at)?;
+        if values.is_empty() {
+            return Ok(made);
+        }
+        let array = self.temporary(made.ty(), at);
+        let stores = (0..)
+            .zip(values)
+            .map(|(index, value)| array.clone().index(Expr::integer(index, Scalar::Int, at)).assign(value));
+        let result = array.clone().choose(sequence(stores.collect(), array.clone()), array.clone());
+        Ok(Value::prvalue(array.assign(made.expr).then(result)))
     }
 
     pub(in crate::front) fn delete_expression(

@@ -67,6 +67,8 @@ pub fn lower(
     let mut finish = || -> Result<_> {
         front.finish_virtual_calls()?;
         front.finish_function_pointers()?;
+        front.require_host_layout_in_bodies()?;
+        front.build_objects_in_place()?;
         let helpers = crate::passes::HELPERS.iter().map(|name| front.helper(name)).collect::<Result<_>>()?;
         Ok((helpers, front.helper("__kp_too_deep")?))
     };

@@ -67,19 +67,22 @@ impl Front<'_> {
     }
 
     pub(super) fn require_host_layout(&mut self, ty: &Type, at: At) -> Result<()> {
-        let object = ty.pointee().unwrap_or(ty).clone();
-        if let Some(record) =
-            object.innermost_element().record().filter(|&record| self.is_polymorphic(record))
-        {
-            self.complete(record, at)?;
-        }
-        let differs = &self.program.classes.unlike_host;
-        if !self
-            .module
-            .stores(&object, &mut |part| part.record().is_some_and(|record| differs.contains(&record)))
-        {
-            return Ok(());
-        }
+        let (mut pending, mut seen) = (vec![ty.pointee().unwrap_or(ty).clone()], HashSet::new());
+        let object = loop {
+            let Some(part) = pending.pop() else { return Ok(()) };
+            let Some(record) = part.innermost_element().record().filter(|&record| seen.insert(record)) else {
+                continue;
+            };
+            // A class that is only pointed to need not be one that device code can have.
+            if self.complete(record, at).is_err() {
+                continue;
+            }
+            if self.program.classes.unlike_host.contains(&record) {
+                break part;
+            }
+            let fields = self.module[record].fields.iter().map(|field| field.ty.innermost_element());
+            pending.extend(fields.map(|ty| ty.pointee().unwrap_or(ty).clone()));
+        };
         let message = format!(
             "`{}` has another layout on the device, where a member cannot lie in the padding of a base",
             self.describe(&object)
@@ -89,6 +92,26 @@ impl Front<'_> {
             message,
             "make it with plain `new` and pass a pointer to its base, or fill that padding with a member",
         )
+    }
+
+    /// Untyped memory and sizes may be the host's too.
+    pub(super) fn require_host_layout_in_bodies(&mut self) -> Result<()> {
+        let mut uses = Vec::new();
+        for function in self.module.functions.iter().filter(|function| !function.identity.builtin) {
+            kport_ir::walk_exprs(function.statements(), &mut |expr| match &expr.kind {
+                ExprKind::SizeOf(ty) if ty.pointee().is_none() => uses.push((ty.clone(), expr.at)),
+                ExprKind::Cast { operand, .. }
+                    if operand.ty.pointee().is_some_and(|from| from.is_void() || from.scalar().is_some())
+                        && !matches!(operand.kind, ExprKind::Call(id, _) if self.module[id].identity.builtin)
+                        // That is how a cast to a derived class steps back.
+                        && !matches!(&operand.kind, ExprKind::Binary(BinaryOp::Subtract, ..)) =>
+                {
+                    uses.push((expr.ty.clone(), expr.at))
+                }
+                _ => {}
+            });
+        }
+        uses.iter().try_for_each(|(ty, at)| self.require_host_layout(ty, *at))
     }
 
     fn class_number(&self, class: RecordId) -> Expr {

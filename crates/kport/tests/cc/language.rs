@@ -1,0 +1,98 @@
+//! C++ in device code, checked by running it.
+
+use crate::{Folder, assert_holds, require_device};
+
+#[test]
+fn objects_that_keep_their_own_address_are_built_in_place() {
+    require_device!();
+    let source = r#"#include <cstdio>
+#define D __device__
+struct Small {
+    int buffer[2], *data;
+    D void set(int x) { data = buffer, buffer[0] = x; }
+    D Small(int x = 9) { set(x); }
+    D Small(const Small &other) { set(other.get() + 1); }
+    D ~Small() { data = 0; }
+    D int get() const { return data == buffer ? *data : -1; }
+};
+D Small make(int x) { if (x & 1) return Small(x); Small made(x); *made.data += 10; return made; }
+struct Holder { int count; Small one, many[2]; };
+struct Node;
+struct Registry { Node *last; D void add(Node *node) { last = node; } };
+struct Node { D Node(Registry &all) { all.add(this); } D virtual int id() { return 1; } int first = 0; };
+struct Leaf : Node { using Node::Node; D int id() { return second; } int second = 2; };
+struct Sum { int total; Sum *self; D Sum(int x) : total(x), self(this) {} D Sum(const Sum &a, int x) : Sum(x) { total += a.total; } };
+__global__ void check() {
+    const Small odd = make(1), even = make(2), copy = even;
+    printf("%d %d %d %d\n", odd.get(), even.get(), copy.get(), make(4).get());
+    Holder holder{1, Small(3), {4}}, *fresh = new Holder[2];
+    printf("%d %d %d %d\n", holder.one.get(), holder.many[0].get(), holder.many[1].get(), fresh[1].many[1].get());
+    Registry all;
+    Node *leaf = new Leaf(all);
+    Sum sum(1);
+    sum = Sum(sum, 5);
+    int *listed = new int[4]{7, sum.total};
+    printf("%d %d %d %d %d\n", all.last == leaf, all.last->id(), listed[0], listed[1], listed[3]);
+}
+int main() { check<<<1, 1>>>(); return cudaDeviceSynchronize(); }
+"#;
+    let output = Folder::with(&[("program.cu", source)]).output("kport run program.cu");
+    assert_eq!(output, "1 12 13 14\n3 4 9 9\n1 2 7 6 0\n");
+}
+
+#[test]
+fn older_programs_pass_references_and_link_as_c() {
+    require_device!();
+    let source = r#"#include <cuda.h>
+#include <sm_20_atomic_functions.h>
+#include <sys/types.h>
+struct Managed { void *operator new(size_t bytes) { void *memory; cudaMallocManaged(&memory, bytes); return memory; } };
+struct Counter : Managed { u_int32_t count, steps[2]; };
+const char *const label = "count";
+template <class T> __global__ void add(Counter &counter, const T (&steps)[2]) { printf("%s %u\n", label, counter.count += steps[1]); }
+extern "C" void work() {
+    Counter *counter = new Counter();
+    counter->count = 2, counter->steps[1] = 3;
+    add<<<1, 1>>>(*counter, counter->steps);
+    if (cudaDeviceSynchronize() == CUDA_SUCCESS)
+        printf("%u %d %.9f %.6f\n", counter->count, cudaErrorTextureNotBound, erfinv(0.5), normcdfinv(1e-10));
+}
+"#;
+    let folder =
+        Folder::with(&[("work.cu", source), ("main.c", "void work(void);\nint main(void) { work(); }\n")]);
+    let output = folder
+        .output("kport cc -c work.cu && cc main.c work.o -L$(kport cc --toolkit)/lib64 -lcudart && ./a.out");
+    assert_eq!(output, "count 5\n5 24 0.476936276 -6.361341\n");
+}
+
+#[test]
+fn what_would_go_wrong_unseen_is_refused() {
+    let padded = "struct A { int a; __device__ virtual void f() {} }; struct B : A { int b; };";
+    let pinned = "struct S { S *self; __device__ S() : self(this) {} __device__ ~S() { self = 0; } };";
+    for (first, second, message) in [
+        (padded, "__global__ void k(void *p) { ((B *)p)->b = 1; }", "another layout"),
+        (padded, "struct Box { B *b; }; __global__ void k(Box box) { box.b->b = 1; }", "another layout"),
+        (padded, "__global__ void k(int *p) { *p = sizeof(B); }", "another layout"),
+        (pinned, "__device__ void f(S) {} __global__ void k() { f(S()); }", "pass it by reference"),
+        (
+            "",
+            "__device__ const char *names[] = {\"a\"}; __global__ void k(char *p) { *p = *names[*p]; }",
+            "array of `char`",
+        ),
+        (
+            "template <class T> __device__ T v;",
+            "int main() { int x; cudaMemcpyToSymbol(v<int>, &x, 4); }",
+            "variable template",
+        ),
+        (
+            "",
+            "template <class T> __global__ void k() {} int main() { struct L {}; k<L><<<1, 1>>>(); }",
+            "local to a function",
+        ),
+    ] {
+        let outcome =
+            Folder::with(&[("bad.cu", &format!("{first}\n{second}\n"))]).shell("kport cc -c bad.cu");
+        assert_ne!(outcome.code, Some(0), "{second}");
+        assert_holds(&outcome.err, &["bad.cu:2", message]);
+    }
+}
