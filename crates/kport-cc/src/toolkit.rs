@@ -39,14 +39,10 @@ const STANDARD: [&str; 13] = [
     "limits", "type_traits", "utility",
 ];
 
-const REFUSED: [(&[&str], &str); 4] = [
+const REFUSED: [(&[&str], &str); 3] = [
     (
         &["cuda_gl_interop.h", "cudaGL.h", "cuda_egl_interop.h"],
         "graphics interop is not supported; copy through host memory",
-    ),
-    (
-        &["curand.h", "curand_kernel.h"],
-        "cuRAND is not supported; write the generator as a __device__ function",
     ),
     (&["nvrtc.h"], "NVRTC is not supported; put the kernels in a .cu file"),
     (&["mma.h"], "the tensor core API (wmma) is not supported; multiply the tiles with plain arithmetic"),

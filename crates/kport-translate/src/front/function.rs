@@ -200,7 +200,9 @@ impl Front<'_> {
             front.module[id].parameter_comments = front.parameter_comments(&declaration, &parameters);
             front.frame.parameter_count = front.frame.locals.len();
             front.module[id].parameter_count = front.frame.parameter_count;
-            parameters.into_iter().rev().try_for_each(|parameter| front.destroy_at_scope_end(parameter))?;
+            // A kernel's arguments are the host's to destroy.
+            let mut owned = parameters.into_iter().rev().filter(|_| !declaration.attributes.kernel);
+            owned.try_for_each(|parameter| front.destroy_at_scope_end(parameter))?;
             front.body(&declaration, class, out)
         })?;
         let result = self.frame.result.clone().unwrap_or_else(Type::void);
