@@ -137,6 +137,11 @@ impl Front<'_> {
             builder.record.alignment = builder.record.alignment.max(self.module[base].alignment);
             return Ok(None);
         }
+        let earlier = self.classes[builder.id.index()].bases.iter().take_while(|other| other.record != base);
+        if builder.record.fields.is_empty() && self.share_empty_class(earlier.map(|other| other.record), base)
+        {
+            return refuse(at, "this class has the same empty base twice", "derive from it once");
+        }
         let data_size = self.data_size(base);
         let name = symbol(self.module[base].identity.name.to_lowercase());
         self.add_field(builder, Field::new(name, base.into()), at)?;
@@ -145,6 +150,31 @@ impl Front<'_> {
             builder.reusable_from = builder.record.fields.last().map(|field| field.offset + data_size);
         }
         Ok(Some(builder.record.fields.len() - 1))
+    }
+
+    /// The empty classes that have the address of an object of this class.
+    fn empty_classes_at_start(&self, record: RecordId) -> Vec<RecordId> {
+        let first = self.module[record].fields.first();
+        let bases = self.classes[record.index()].bases.iter().filter(|base| base.field.is_none());
+        let parts = bases
+            .map(|base| base.record)
+            .chain(first.and_then(|field| field.ty.innermost_element().record()));
+        parts
+            .flat_map(|part| self.empty_classes_at_start(part))
+            .chain(first.is_none().then_some(record))
+            .collect()
+    }
+
+    fn share_empty_class(&self, bases: impl Iterator<Item = RecordId>, part: RecordId) -> bool {
+        let own = self.empty_classes_at_start(part);
+        bases.flat_map(|base| self.empty_classes_at_start(base)).any(|class| own.contains(&class))
+    }
+
+    /// Two objects of one class never share an address, so such a first member starts later.
+    fn collides_with_empty_base(&self, builder: &Builder, member: &Type) -> bool {
+        let bases = self.classes[builder.id.index()].bases.iter().map(|base| base.record);
+        builder.record.fields.is_empty()
+            && member.innermost_element().record().is_some_and(|part| self.share_empty_class(bases, part))
     }
 
     /// Where the data of a class ends, which may be in the padding of its last base.
@@ -207,6 +237,9 @@ impl Front<'_> {
         let (name, at) = (variable.name.last().name, variable.name.at);
         let ty = self.resolve_type(&variable.ty, at)?;
         self.require_complete(&ty.stored(), at)?;
+        if self.collides_with_empty_base(builder, &ty) {
+            builder.record.fields.push(Field::new(symbol("padding"), Scalar::Char.into()));
+        }
         let mut member = Member {
             name,
             ty: ty.clone(),

@@ -47,22 +47,35 @@ fn older_programs_pass_references_and_link_as_c() {
 #include <sm_20_atomic_functions.h>
 #include <sys/types.h>
 struct Managed { void *operator new(size_t bytes) { void *memory; cudaMallocManaged(&memory, bytes); return memory; } };
-struct Counter : Managed { u_int32_t count, steps[2]; };
+struct Steps : Managed { u_int32_t of[2]; };
+struct Counter : Managed { Steps steps; u_int32_t count; };
+struct Owner {
+    unsigned *count;
+    __host__ __device__ ~Owner() {
+#ifndef __CUDA_ARCH__
+        cudaDeviceSynchronize();
+#endif
+        ++*count;
+    }
+};
+__global__ void borrow(Owner) { Counter made{{}, {{}, {1, 2}}, 3}; printf("%u %u\n", made.steps.of[1], made.count); }
 const char *const label = "count";
 template <class T> __global__ void add(Counter &counter, const T (&steps)[2]) { printf("%s %u\n", label, counter.count += steps[1]); }
 extern "C" void work() {
     Counter *counter = new Counter();
-    counter->count = 2, counter->steps[1] = 3;
-    add<<<1, 1>>>(*counter, counter->steps);
+    counter->count = 2, counter->steps.of[1] = 3;
+    add<<<1, 1>>>(*counter, counter->steps.of);
+    unsigned *destroyed = &(new Counter())->count;
+    borrow<<<1, 1>>>(Owner{destroyed});
     if (cudaDeviceSynchronize() == CUDA_SUCCESS)
-        printf("%u %d %.9f %.6f\n", counter->count, cudaErrorTextureNotBound, erfinv(0.5), normcdfinv(1e-10));
+        printf("%u %u %d %.9f %.6f\n", counter->count, *destroyed, cudaErrorTextureNotBound, erfinv(0.5), normcdfinv(1e-10));
 }
 "#;
     let folder =
         Folder::with(&[("work.cu", source), ("main.c", "void work(void);\nint main(void) { work(); }\n")]);
     let output = folder
         .output("kport cc -c work.cu && cc main.c work.o -L$(kport cc --toolkit)/lib64 -lcudart && ./a.out");
-    assert_eq!(output, "count 5\n5 24 0.476936276 -6.361341\n");
+    assert_eq!(output, "count 5\n2 3\n5 1 24 0.476936276 -6.361341\n");
 }
 
 #[test]
