@@ -202,8 +202,10 @@ impl Front<'_> {
                 self.own_methods(record, name, At::END)
                     .is_ok_and(|methods| methods.iter().all(Callable::is_implicit))
             })
+            && !self.copying_method(record, "operator=")
             && members.iter().all(|member| {
-                member.declaration.as_ref().is_none_or(|field| field.initializer.is_none())
+                !member.ty.is_reference()
+                    && member.declaration.as_ref().is_none_or(|field| field.initializer.is_none())
                     && member.ty.innermost_element().record().is_none_or(|inner| self.is_plain_data(inner))
             })
     }
@@ -237,6 +239,14 @@ impl Front<'_> {
         let (name, at) = (variable.name.last().name, variable.name.at);
         let ty = self.resolve_type(&variable.ty, at)?;
         self.require_complete(&ty.stored(), at)?;
+        let is_wide = matches!(variable.ty.innermost(), ast::Type::Fundamental("long double"));
+        if is_wide && self.program.is_whole && ty.innermost_element().scalar().is_some() {
+            return refuse(
+                at,
+                "a `long double` has another size on the device",
+                "make this member a `double`",
+            );
+        }
         if self.collides_with_empty_base(builder, &ty) {
             builder.record.fields.push(Field::new(symbol("padding"), Scalar::Char.into()));
         }

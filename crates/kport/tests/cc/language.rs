@@ -86,6 +86,12 @@ fn what_would_go_wrong_unseen_is_refused() {
         (padded, "__global__ void k(void *p) { ((B *)p)->b = 1; }", "another layout"),
         (padded, "struct Box { B *b; }; __global__ void k(Box box) { box.b->b = 1; }", "another layout"),
         (padded, "__global__ void k(int *p) { *p = sizeof(B); }", "another layout"),
+        (
+            "struct A { int a; char b; void operator=(const A &); };",
+            "struct B : A { char c; }; __global__ void k(B b) {}",
+            "padding",
+        ),
+        ("", "struct S { long double x; int y; }; __global__ void k(S s) {}", "`long double`"),
         (pinned, "__device__ void f(S) {} __global__ void k() { f(S()); }", "pass it by reference"),
         (
             "",
