@@ -11,7 +11,7 @@ use anyhow::{Result, bail};
 use ktune_core::Space;
 use ktune_core::statistics::{Samples, batch};
 use ktune_core::variant::Plan;
-use ktune_db::{Winner, key_of};
+use ktune_db::{Trial, Winner, key_of};
 use ktune_device::Built;
 use std::collections::HashSet;
 use std::time::{Duration, Instant};
@@ -33,9 +33,9 @@ const PRECISION: f64 = 0.005;
 const TIME_PER_HEAT: Duration = Duration::from_secs(1);
 
 pub fn decide(session: &Session, space: &Space, store: &Store, search: &mut Search) -> Result<()> {
-    let incumbent = store.incumbent()?;
+    let (incumbent, stored) = (store.incumbent()?, store.earlier()?);
     if let Some(settled) =
-        incumbent.as_ref().and_then(|winner| still_stands(winner, search).zip(Some(winner)))
+        incumbent.as_ref().and_then(|winner| still_stands(winner, search, &stored).zip(Some(winner)))
     {
         let (index, mut winner) = (settled.0, settled.1.clone());
         search.best = Some(index);
@@ -75,20 +75,23 @@ pub fn decide(session: &Session, space: &Space, store: &Store, search: &mut Sear
 
 /// The hash of the trials that could win.
 fn field(search: &Search) -> String {
-    let mut keys: Vec<_> =
-        search.ranking().into_iter().map(|index| &search.entries[index].trial.key).collect();
+    field_of(search.ranking().into_iter().map(|index| &search.entries[index].trial))
+}
+
+fn field_of<'a>(trials: impl Iterator<Item = &'a Trial>) -> String {
+    let mut keys: Vec<_> = trials.filter(|trial| trial.time_ms.is_some()).map(|trial| &trial.key).collect();
     keys.sort();
     key_of(keys)
 }
 
-/// The stored winner's entry, if nothing that this search saw can unseat it.
-fn still_stands(winner: &Winner, search: &Search) -> Option<usize> {
+/// The stored winner's entry, if it has met all that this search saw. A shard's has not, however fast.
+fn still_stands(winner: &Winner, search: &Search, stored: &[Trial]) -> Option<usize> {
     let ranking = search.ranking();
     let place = ranking.iter().position(|&index| search.entries[index].trial.key == winner.trial)?;
     let is_all_cached = ranking.iter().all(|&index| search.entries[index].cached);
-    let was_decided = !winner.details.field.is_empty();
-    (is_all_cached && was_decided && (place == 0 || winner.details.field == field(search)))
-        .then_some(ranking[place])
+    let met = &winner.details.field;
+    let has_met_all = *met == field(search) || (place == 0 && *met == field_of(stored.iter()));
+    (is_all_cached && has_met_all).then_some(ranking[place])
 }
 
 enum Halt {

@@ -177,3 +177,20 @@ fn a_full_disk_is_an_error_that_loses_nothing() {
     assert_contains(&errors(&output), "make room");
     assert_eq!(column(&lab.search("k.cl"), "/cached"), "true false");
 }
+
+#[test]
+fn a_search_of_merged_shards_times_the_leaders_again_once() {
+    let lab = lab!();
+    lab.write("k.cl", kernel("[0, 1, 2, 3]", COPY));
+    for shard in [1, 2] {
+        lab.search(&format!("k.cl --shard {shard}/2 --db {shard}.db"));
+    }
+    text(&lab.run("db merge ktune.db 1.db 2.db"));
+    let last_measured = || stored(&lab).iter().map(|trial| trial.measured_at).max();
+    let merged = last_measured();
+    assert_eq!(column(&lab.search("k.cl"), "/cached"), "true true true true");
+    let decided = last_measured();
+    assert!(decided > merged);
+    lab.search("k.cl");
+    assert_eq!(last_measured(), decided);
+}
