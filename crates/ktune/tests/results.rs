@@ -115,6 +115,23 @@ fn pruning_keeps_the_revision_that_is_on_disk() {
 }
 
 #[test]
+fn an_export_does_not_overwrite_a_tuned_kernel() {
+    let project = Project::new();
+    project.database("ktune.db", &[trial(1, "a", 1, Some(1.0))]);
+    let database = Database::open(&project.path("ktune.db")).unwrap();
+    let mut winner = database.winners(Filter::default()).unwrap().remove(0);
+    winner.details.inputs.push(InputFile {
+        role: InputRole::Kernel,
+        path: "k.cl".into(),
+        hash: String::new(),
+    });
+    database.put_winner(&winner).unwrap();
+    project.write("k.cl", "source");
+    assert!(project.ktune("db export -o k.cl").unwrap_err().contains("left untouched"));
+    assert_eq!(fs::read_to_string(project.path("k.cl")).unwrap(), "source");
+}
+
+#[test]
 fn a_variant_that_was_wrong_on_one_machine_does_not_win_the_merge() {
     let project = Project::new();
     project.database("a", &[trial(1, "cpu", 2, Some(1.0))]);

@@ -110,6 +110,8 @@ impl Export {
     fn run(self) -> Result<()> {
         let path = &self.database.db;
         let mut contents = exchange::read_results(path)?;
+        let inputs = contents.winners.iter().flat_map(|winner| &winner.details.inputs);
+        let inputs: Vec<_> = inputs.map(|input| path.with_file_name("").join(&input.path)).collect();
         contents.winners.retain(|winner| self.selects(&winner.problem, &winner.device));
         contents.trials.retain(|trial| self.selects(&trial.problem, &trial.device));
         ensure!(
@@ -127,7 +129,7 @@ impl Export {
             Format::Csv => tables::csv(&contents.trials)?,
             Format::T4 => tables::t4(&contents.trials)?,
         };
-        exchange::write_output(&self.output, &text, [path])
+        exchange::write_output(&self.output, &text, inputs.iter().chain([path]))
     }
 
     fn selects(&self, problem: &Problem, device: &Device) -> bool {
