@@ -16,7 +16,7 @@ use std::{num::NonZero, path::PathBuf, time::Duration};
 pub struct Args {
     #[command(flatten)]
     kernel: KernelArgs,
-    /// As for `search`. Hardware that one SEL reaches by several drivers is used once
+    /// As for `search`. Hardware that several drivers reach is used once, unless you give ids
     #[arg(long, value_name = "SEL", default_value = "all")]
     device: Vec<String>,
     #[command(flatten)]
@@ -57,7 +57,7 @@ pub fn run(args: Args) -> Result<()> {
     unix::catch_signals()?;
     let scratch = Scratch::new()?;
     let devices = devices::select(&args.device, &scratch)?;
-    let is_named = |device: &Found| args.device.iter().any(|id| id.trim() == device.id);
+    let is_named = |device: &Found| args.device.iter().any(|selector| is_id_of(selector, &device.id));
     let job = Job {
         project: &project,
         size: project.size(size)?,
@@ -73,6 +73,12 @@ pub fn run(args: Args) -> Result<()> {
         outcome.data.save(directory)?;
     }
     Ok(text::print(&if args.json { document(&outcome, &job) } else { table(&outcome, &job) })?)
+}
+
+/// `opencl:1/2` is the id of both `opencl:1/2.0` and `opencl:1/2.1`.
+fn is_id_of(selector: &str, id: &str) -> bool {
+    let selector = selector.trim().to_lowercase();
+    id.strip_prefix(&selector).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
 }
 
 fn document(outcome: &Outcome, job: &Job) -> String {
@@ -111,4 +117,19 @@ fn table(outcome: &Outcome, job: &Job) -> String {
     let verdict =
         if job.is_checked { "the result matches the reference" } else { "the result was not checked" };
     format!("{table}\n\n{} with transfers; {verdict}", text::milliseconds(outcome.time_ms))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_id_of;
+
+    #[test]
+    fn a_divided_id_names_each_of_its_parts() {
+        for selector in ["opencl:1/2", "opencl:1/2.1", " OpenCL:1/2"] {
+            assert!(is_id_of(selector, "opencl:1/2.1"), "{selector}");
+        }
+        for selector in ["opencl", "opencl:1", "opencl:1/2", "pocl/24"] {
+            assert!(!is_id_of(selector, "opencl:1/24.1"), "{selector}");
+        }
+    }
 }

@@ -87,6 +87,17 @@ impl Data {
         Ok(())
     }
 
+    /// Only the reference tells whether a kernel adds to an output with no fill, so without it all may.
+    pub fn zero_unfilled_outputs(&mut self) {
+        for held in &mut self.0 {
+            if let Held::Output(output) = held
+                && output.buffer.fill == Fill::Poison
+            {
+                output.initial.fill(0);
+            }
+        }
+    }
+
     /// With the outputs reset.
     pub fn fresh_arguments(&mut self) -> Vec<Host<'_>> {
         // SAFETY: bytes have no padding, and no value is invalid.

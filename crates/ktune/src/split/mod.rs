@@ -46,6 +46,8 @@ impl Job<'_> {
         let mut data = Data::new(&parts[0].variant)?;
         if self.is_checked {
             self.run_reference(&parts, &mut data)?;
+        } else {
+            data.zero_unfilled_outputs();
         }
         let loaded = thread::scope(|scope| {
             let threads: Vec<_> = parts.iter().map(|part| scope.spawn(|| remote::load(self, part))).collect();

@@ -4,7 +4,7 @@ use super::Job;
 use crate::{devices::Found, kernel};
 use anyhow::{Context, Result};
 use ktune_core::{Shard, Space, Variant};
-use ktune_db::{Database, Filter, Params, Problem, Size, Winner};
+use ktune_db::{Database, Device, Filter, Params, Problem, Size, Status, Winner};
 
 pub struct Part {
     pub device: Found,
@@ -19,13 +19,10 @@ pub struct Part {
 
 /// Never empty.
 pub fn choose(job: &Job, devices: Vec<Found>, is_named: impl Fn(&Found) -> bool) -> Result<Vec<Part>> {
-    let winners = match job.database.exists() {
-        true => Database::open_read_only(job.database)?.winners(Filter::default())?,
-        false => Vec::new(),
-    };
+    let database = job.database.exists().then(|| Database::open_read_only(job.database)).transpose()?;
     let parts = devices.into_iter().map(|device| {
         let label = device.label();
-        Part::new(job, device, &winners).with_context(|| label)
+        Part::new(job, device, database.as_ref()).with_context(|| label)
     });
     let mut parts = parts.collect::<Result<Vec<_>>>()?;
     let preference =
@@ -49,18 +46,34 @@ pub fn choose(job: &Job, devices: Vec<Found>, is_named: impl Fn(&Found) -> bool)
 
 impl Part {
     /// Takes the device's winner at the nearest size, or the whole device's for a sub-device.
-    fn new(job: &Job, device: Found, winners: &[Winner]) -> Result<Self> {
+    fn new(job: &Job, device: Found, database: Option<&Database>) -> Result<Self> {
         let instance = kernel::instance(job.project, &job.size, &device.info)?;
         let (space, problem, identity) =
             (Space::new(&instance, Shard::WHOLE)?, &instance.problem, &device.info.identity);
-        let is_ours = |winner: &&Winner| {
-            (&winner.problem.kernel, &winner.problem.file) == (&problem.kernel, &problem.file)
-                && (winner.device.api, &winner.device.platform) == (identity.api, &identity.platform)
-                && [&identity.name[..], device.info.name_of_whole()].contains(&&winner.device.name[..])
-                // A winner of other code has passed no check that counts.
-                && winner.problem.revision == problem.revision
+        let filter = Filter { kernel: Some(&problem.kernel), ..Filter::default() };
+        let (winners, mut faults) = match database {
+            Some(database) => (database.winners(filter)?, database.trials(filter)?),
+            None => Default::default(),
         };
-        let mut winners: Vec<_> = winners.iter().filter(is_ours).collect();
+        // Results of other code do not count.
+        let is_ours = |of: &Problem, on: &Device| {
+            (&of.file, &of.revision) == (&problem.file, &problem.revision)
+                && (on.api, &on.platform) == (identity.api, &identity.platform)
+                && [&identity.name[..], device.info.name_of_whole()].contains(&&on.name[..])
+        };
+        faults.retain(|trial| {
+            matches!(trial.status, Status::Wrong | Status::OutOfBounds | Status::Crash)
+                && is_ours(&trial.problem, &trial.device)
+        });
+        // One that misbehaved here runs only as it was checked.
+        let is_sound = |winner: &Winner| {
+            (&winner.problem.size, &winner.device) == (&job.size, identity)
+                || faults.iter().all(|trial| trial.params != winner.params)
+        };
+        let mut winners: Vec<_> = winners
+            .iter()
+            .filter(|winner| is_ours(&winner.problem, &winner.device) && is_sound(winner))
+            .collect();
         winners.sort_by_key(|winner| {
             (winner.device != *identity, size_ratio(&winner.problem.size, &job.size).to_bits())
         });

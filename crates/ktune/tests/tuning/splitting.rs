@@ -112,3 +112,28 @@ fn a_wrong_split_is_refused() {
         assert_contains(&errors(&output), complaint);
     }
 }
+
+#[test]
+fn an_unchecked_run_adds_to_zeros_as_a_checked_one_does() {
+    let lab = lab!();
+    lab.write("k.cl", IDS.replace("FAULT", "0").replace(", fill = \"range\"", ""));
+    text(&lab.run(&format!("run k.cl --device {} --save checked", lab.device)));
+    text(&lab.run(&format!("run k.cl --device {} --save unchecked --no-check", lab.device)));
+    let saved = |directory: &str| fs::read(lab.path(directory).join("out.npy")).unwrap();
+    assert!(saved("checked") == saved("unchecked"));
+}
+
+#[test]
+fn a_winner_that_was_wrong_at_another_size_runs_at_its_own_size_only() {
+    let lab = lab!();
+    let body = "for (int j = 0; j < (V ? 0 : 300); j++) ((volatile __global float *)y)[i] = j;
+        y[i] = x[i] + (V && n != 1024);";
+    let split = "[split]\nrows = \"n\"\nbuffers = { y = 1 }\n*/";
+    lab.write("k.cl", crate::harness::kernel("[0, 1]", body).replace("*/", split));
+    assert_eq!(lab.search("k.cl")["best"]["params"]["V"], 1);
+    assert_eq!(lab.search("k.cl --size n=64")["best"]["params"]["V"], 0);
+    for (n, expected) in [(1024, 1), (960, 0)] {
+        let run = json(&lab.run(&format!("run k.cl --device {} --size n={n} --no-check --json", lab.device)));
+        assert_eq!(run["devices"][0]["params"]["V"], expected, "n={n}");
+    }
+}
