@@ -49,13 +49,12 @@ impl Database {
             let decided = winners.iter().map(|winner| (winner.decided_at, &winner.problem));
             let mut history: Vec<_> = measured.chain(decided).collect();
             history.sort();
-            let latest: HashMap<_, _> =
-                history.iter().map(|(_, p)| ((&p.kernel, &p.file), &p.revision)).collect();
+            let latest: HashMap<_, _> = history.iter().map(|(_, p)| ((&p.kernel, &p.file), *p)).collect();
             let on_disk = winners.iter().filter(|winner| self.matches_disk(winner));
-            let on_disk: HashSet<_> = on_disk.map(|winner| &winner.problem.revision).collect();
-            let is_old =
-                |p: &Problem| latest[&(&p.kernel, &p.file)] != &p.revision && !on_disk.contains(&p.revision);
-            let old: HashSet<_> = history.iter().map(|(_, p)| *p).filter(|p| is_old(p)).collect();
+            let kept: Vec<_> = on_disk.map(|winner| &winner.problem).chain(latest.into_values()).collect();
+            let mut old: HashSet<_> = history.iter().map(|(_, problem)| *problem).collect();
+            old.retain(|problem| !kept.iter().any(|kept| kept.has_code_of(problem)));
+            let is_old = |problem: &Problem| old.contains(problem);
             for id in old.iter().filter(|_| !dry_run).map(|problem| problem.id()) {
                 self.execute("DELETE FROM winners WHERE problem = ?", [&id])?;
                 self.execute("DELETE FROM trials WHERE problem = ?", [&id])?;

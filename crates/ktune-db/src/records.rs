@@ -98,6 +98,19 @@ impl Problem {
         key_of([&self.kernel, &self.file, &self.revision, &self.size_text()])
     }
 
+    /// The revision under which the same code is timed with cold caches.
+    pub fn cold_revision(&self) -> String {
+        key_of([&self.revision, "cold"])
+    }
+
+    /// Whether the two differ at most in size and in how they were timed.
+    pub fn has_code_of(&self, other: &Problem) -> bool {
+        (&self.kernel, &self.file) == (&other.kernel, &other.file)
+            && (self.revision == other.revision
+                || self.revision == other.cold_revision()
+                || other.revision == self.cold_revision())
+    }
+
     /// The size as `m=512 n=1024`.
     pub fn size_text(&self) -> String {
         let pairs = self.size.iter().map(|(name, n)| format!("{name}={n}"));

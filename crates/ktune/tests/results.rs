@@ -115,6 +115,18 @@ fn pruning_keeps_the_revision_that_is_on_disk() {
 }
 
 #[test]
+fn pruning_keeps_warm_and_cold_times_of_the_same_code() {
+    for (warm_at, cold_at) in [(1, 2), (2, 1)] {
+        let project = Project::new();
+        let (mut warm, mut cold) = (trial(1, "a", 1, Some(1.0)), trial(1, "a", 2, Some(2.0)));
+        (warm.measured_at, cold.measured_at, cold.problem.revision) =
+            (warm_at, cold_at, warm.problem.cold_revision());
+        project.database("ktune.db", &[warm, cold]);
+        assert_eq!(project.ktune("db prune").unwrap(), "removed 0 trials and 0 winners\n");
+    }
+}
+
+#[test]
 fn an_export_does_not_overwrite_a_tuned_kernel() {
     let project = Project::new();
     project.database("ktune.db", &[trial(1, "a", 1, Some(1.0))]);

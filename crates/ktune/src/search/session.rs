@@ -63,7 +63,7 @@ pub struct Attempt {
 pub fn problem_of(instance: &Instance, cold_cache: bool) -> Problem {
     let mut problem = instance.problem.clone();
     if cold_cache {
-        problem.revision = key_of([&problem.revision, "cold"]);
+        problem.revision = problem.cold_revision();
     }
     problem
 }

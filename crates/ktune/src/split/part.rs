@@ -57,7 +57,7 @@ impl Part {
         };
         // Results of other code do not count.
         let is_ours = |of: &Problem, on: &Device| {
-            (&of.file, &of.revision) == (&problem.file, &problem.revision)
+            of.has_code_of(problem)
                 && (on.api, &on.platform) == (identity.api, &identity.platform)
                 && [&identity.name[..], device.info.name_of_whole()].contains(&&on.name[..])
         };

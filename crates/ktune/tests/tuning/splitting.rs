@@ -137,3 +137,12 @@ fn a_winner_that_was_wrong_at_another_size_runs_at_its_own_size_only() {
         assert_eq!(run["devices"][0]["params"]["V"], expected, "n={n}");
     }
 }
+
+#[test]
+fn a_winner_timed_with_cold_caches_is_used() {
+    let lab = lab!();
+    lab.write("k.cl", IDS.replace("FAULT", "0"));
+    lab.search("k.cl --cold-cache --budget 1");
+    let run = json(&lab.run(&format!("run k.cl --device {} --no-check --json", lab.device)));
+    assert_eq!(run["devices"][0]["tuned"], true);
+}
