@@ -135,3 +135,19 @@ int main() {
         "6 0.20\n6 0.10\n"
     );
 }
+
+#[test]
+fn arrays_from_device_new_are_initialized() {
+    let source = r#"#include <cstdio>
+struct Seven { int value; __device__ Seven() : value(7) {} };
+__global__ void arrays() {
+    int *numbers = new int[5]();
+    Seven *many = new Seven[3];
+    printf("%d %d\n", numbers[4], many[2].value);
+    delete[] numbers;
+    delete[] many;
+}
+int main() { arrays<<<1, 1>>>(); return cudaDeviceSynchronize(); }
+"#;
+    assert_eq!(Folder::with(&[("new.cu", source)]).output("kport run new.cu"), "0 7\n");
+}

@@ -163,12 +163,10 @@ impl Args {
             .context("interrupted")?;
         std::fs::remove_dir_all(&capture.folder)?;
         match &report.search.error {
-            Some(error) if report.search.has_bad_reference => {
-                bail!(
-                    "alone on its data it does not give one result, as with a race or with atomics on floats ({})",
-                    error.lines().next().unwrap_or_default()
-                )
-            }
+            Some(error) if report.search.has_bad_reference => bail!(
+                "variants cannot be checked against a launch that changes nothing, or whose result varies ({})",
+                error.lines().next().unwrap_or_default()
+            ),
             Some(error) => bail!("{error}"),
             None => Ok(report),
         }
