@@ -1,4 +1,4 @@
-use super::schedule::{Pace, State};
+use super::schedule::{Pace, State, TRIAL_CHUNKS};
 use super::{Engine, Host, Loaded, Shape, SplitKernel};
 use crate::format::Cut;
 use crate::plan::Setting;
@@ -89,11 +89,13 @@ fn a_run_fails_when_every_device_has() {
     assert!(SplitKernel::new("k".into(), Vec::new()).is_err());
 }
 
-/// The worst of the last four of eight runs: its length, and its longest launch. Each device has its rows
+/// The worst of four runs once speeds are known: its length, and its longest launch. Each device has its rows
 /// per second and the least time of a launch, and times vary by 2%.
 fn simulate(rows: usize, unit: usize, devices: &[(f64, f64)], longest: f64) -> (f64, f64) {
     let (mut paces, mut worst, mut launches) = (vec![Some(Pace::default()); devices.len()], (0.0, 0.0), 0);
-    for run in 0..8 {
+    // A slow device may get its trial chunks only in the runs where it asks first.
+    let learning = TRIAL_CHUNKS * devices.len() + 1;
+    for run in 0..learning + 4 {
         let (mut state, mut now) = (State::new(rows, unit, longest, paces.clone()), 0.0);
         let mut running: Vec<Option<(f64, f64)>> = vec![None; devices.len()];
         while !state.is_done() {
@@ -110,7 +112,7 @@ fn simulate(rows: usize, unit: usize, devices: &[(f64, f64)], longest: f64) -> (
             let ends = running.iter().enumerate().filter_map(|(device, slot)| Some((device, (*slot)?)));
             let (device, (end, seconds)) = ends.min_by(|a, b| a.1.0.total_cmp(&b.1.0)).unwrap();
             (paces[device], running[device], now) = (Some(state.finish(device, seconds)), None, end);
-            if run >= 4 {
+            if run >= learning {
                 worst = (end.max(worst.0), seconds.max(worst.1));
             }
         }
