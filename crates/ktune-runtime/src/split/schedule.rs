@@ -10,7 +10,7 @@ use std::time::Instant;
 /// A chunk is at most this many times the largest that its device has finished.
 const GROWTH: usize = 16;
 /// PoCL compiles at its first launches with and without an offset, so it takes this many to judge a device.
-pub(super) const TRIAL_CHUNKS: usize = 3;
+const TRIAL_CHUNKS: usize = 3;
 /// A device this many times as fast as all the others takes its share at once. Halving it again and
 /// again would cost a GPU more in part-filled launches than the others can gain.
 const DOMINANT: f64 = 4.0;
