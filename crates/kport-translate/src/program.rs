@@ -173,13 +173,15 @@ fn translate_unit(
                 .iter_mut()
                 .for_each(|parameter| parameter.ty = parameter.ty.with_const(false));
         }
-        let printed = back::program::print(module, id);
-        let derived = derive(module, id, &printed);
+        let mut printed = back::program::print(module, id);
+        let names = std::mem::take(&mut printed.parameter_names);
         let mut kernel = describe(module, id, printed, &mut symbols);
         let is_plain = !kernel.follows_pointers
             && !kernel.recurses
             && !kernel.arguments.iter().any(|argument| matches!(argument, Argument::Report | Argument::Heap));
-        kernel.derived = derived.filter(|_| is_plain);
+        if is_plain {
+            kernel.derived = derive(module, id, &kernel.name, &names);
+        }
         described.push(kernel);
     }
     Ok(Program {
@@ -224,7 +226,7 @@ fn describe(
     }
 }
 
-fn derive(module: &mut Module, id: FunctionId, original: &back::program::Printed) -> Option<Derived> {
+fn derive(module: &mut Module, id: FunctionId, name: &str, parameter_names: &[String]) -> Option<Derived> {
     let (derived, freedoms) = passes::variants::derive(module, id)?;
     let (mut printed, own) = (back::program::print(module, derived), module[id].parameter_count);
     // Older compilers reject a count of 0.
@@ -237,13 +239,12 @@ fn derive(module: &mut Module, id: FunctionId, original: &back::program::Printed
     let source: String = printed.source.split_inclusive('\n').map(guarded).collect();
     printed.parameter_names.drain(own..own + 3);
     let is_read_only = |index: &usize| module[id].locals[*index].ty.pointee().is_some_and(Type::is_const);
-    (printed.parameter_names == original.parameter_names && printed.summary.name == original.summary.name)
-        .then(|| Derived {
-            source: format!("{}{source}", include_str!("../headers/variants.cl")),
-            freedoms,
-            parameter_names: printed.parameter_names,
-            read_only: (0..own).filter(is_read_only).collect(),
-        })
+    (printed.parameter_names == parameter_names && printed.summary.name == name).then(|| Derived {
+        source: format!("{}{source}", include_str!("../headers/variants.cl")),
+        freedoms,
+        parameter_names: printed.parameter_names,
+        read_only: (0..own).filter(is_read_only).collect(),
+    })
 }
 
 fn globals_of(module: &Module, kernel: FunctionId) -> std::collections::BTreeSet<GlobalId> {

@@ -9,6 +9,21 @@ use super::*;
 use ast::ExprKind as Written;
 
 impl Front<'_> {
+    pub(super) fn binary_operands(
+        &mut self,
+        op: kport_ir::BinaryOp,
+        left: &ast::Expr,
+        right: &ast::Expr,
+    ) -> Result<(Value, Value)> {
+        let left = self.value(left)?;
+        let right = if op.is_logical() {
+            self.conditionally(|front| front.value(right))?
+        } else {
+            self.value(right)?
+        };
+        Ok((left, right))
+    }
+
     pub(super) fn operands(&mut self, written: &[ast::Expr]) -> Result<Vec<Operand>> {
         let mut operands = Vec::with_capacity(written.len());
         for expr in written {
@@ -73,12 +88,7 @@ impl Front<'_> {
                 self.value(operand).and_then(|target| self.step(target, *op, *postfix, at))
             }
             Written::Binary(op, left, right) => {
-                let left = self.value(left)?;
-                let right = if op.is_logical() {
-                    self.conditionally(|front| front.value(right))?
-                } else {
-                    self.value(right)?
-                };
+                let (left, right) = self.binary_operands(*op, left, right)?;
                 self.binary(*op, left, right, at)
             }
             Written::Assign(op, target, value) => {

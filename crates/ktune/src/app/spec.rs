@@ -5,10 +5,10 @@
 
 use super::Capture;
 use anyhow::{Context, Result, anyhow};
+use ktune_core::data::{Layout, Scalar, npy};
 use ktune_core::strategy::Point;
-use std::fmt::Write as _;
+use std::fmt::Write;
 use std::fs;
-use std::io::Write;
 use std::path::PathBuf;
 
 const AXES: [&str; 3] = ["X", "Y", "Z"];
@@ -118,14 +118,11 @@ impl Arguments {
 
     fn buffer(&mut self, capture: &Capture, name: &str, index: usize) -> Result<()> {
         let (raw, bytes) = (capture.folder.join(index.to_string()), capture.file(&index.to_string())?);
-        let (width, scalar) = if bytes.len() % 4 == 0 { (4, "uint") } else { (1, "uchar") };
-        let header =
-            format!("{{'descr': '<u{width}', 'fortran_order': False, 'shape': ({},)}}", bytes.len() / width);
+        let element = Scalar::Unsigned(if bytes.len() % 4 == 0 { 4 } else { 1 });
         fs::remove_file(&raw)?;
-        let mut file = fs::File::create(raw.with_extension("npy"))?;
-        file.write_all(b"\x93NUMPY\x01\x00\x76\x00")?;
-        writeln!(file, "{header:117}")?;
-        file.write_all(&bytes)?;
+        let layout = Layout::vector(element, 1, 1, element.bytes());
+        npy::write(&layout, &bytes, &mut fs::File::create(raw.with_extension("npy"))?)?;
+        let scalar = element.name();
         let role = if capture.has("freedoms", &format!("const{index}")) { "" } else { ", output = true" };
         Ok(writeln!(self.lines, "{name} = {{ fill = \"{index}.npy\", type = \"{scalar}\"{role} }}")?)
     }

@@ -34,12 +34,7 @@ impl Front<'_> {
                 }
             }
             Written::Binary(op, left, right) => {
-                let left = self.value(left)?;
-                let right = if op.is_logical() {
-                    self.conditionally(|front| front.value(right))?
-                } else {
-                    self.value(right)?
-                };
+                let (left, right) = self.binary_operands(*op, left, right)?;
                 self.c_binary(*op, left, right, at)?
             }
             Written::Comma(first, last) => {
