@@ -66,7 +66,7 @@ impl Front<'_> {
                     .last()
                     .arguments
                     .as_ref()
-                    .map(|written| self.template_arguments(written))
+                    .map(|written| self.template_arguments(written, at))
                     .transpose()?;
                 Overloads { name: name.last().name, callables: Vec::new(), arguments, qualified: false }
             }

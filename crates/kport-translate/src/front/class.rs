@@ -128,7 +128,7 @@ impl Front<'_> {
         for written in &class.bases {
             let is_dependent = self.depends_on_template(written);
             bases.extend(
-                self.template_arguments(std::slice::from_ref(written))?
+                self.template_arguments(std::slice::from_ref(written), class.name.at)?
                     .into_iter()
                     .map(|base| (base, is_dependent)),
             );

@@ -55,7 +55,7 @@ impl Front<'_> {
                 .0;
         }
         if let Some(written) = &rival.declaration.name.last().arguments {
-            let written = self.detached(scope, at, |front| front.template_arguments(written))?;
+            let written = self.detached(scope, at, |front| front.template_arguments(written, at))?;
             if !written
                 .iter()
                 .zip(flatten(&chosen.arguments))

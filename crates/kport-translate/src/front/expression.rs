@@ -237,7 +237,7 @@ impl Front<'_> {
             return self.offset_of(class, member, at);
         }
         let types: Vec<_> = self
-            .template_arguments(written)?
+            .template_arguments(written, at)?
             .into_iter()
             .filter_map(|argument| if let Argument::Type(ty) = argument { Some(ty) } else { None })
             .collect();

@@ -239,14 +239,6 @@ impl Front<'_> {
         let (name, at) = (variable.name.last().name, variable.name.at);
         let ty = self.resolve_type(&variable.ty, at)?;
         self.require_complete(&ty.stored(), at)?;
-        let is_wide = matches!(variable.ty.innermost(), ast::Type::Fundamental("long double"));
-        if is_wide && self.program.is_whole && ty.innermost_element().scalar().is_some() {
-            return refuse(
-                at,
-                "a `long double` has another size on the device",
-                "make this member a `double`",
-            );
-        }
         if self.collides_with_empty_base(builder, &ty) {
             builder.record.fields.push(Field::new(symbol("padding"), Scalar::Char.into()));
         }
@@ -342,7 +334,7 @@ impl Front<'_> {
 
     pub(super) fn alignment(&mut self, attributes: &ast::Attributes, at: At) -> Result<Option<u64>> {
         let mut strictest = None;
-        for argument in self.template_arguments(&attributes.alignment)? {
+        for argument in self.template_arguments(&attributes.alignment, at)? {
             let alignment = match argument {
                 Argument::Integer(value, _) => u64::try_from(value).ok(),
                 Argument::Type(ty) => self

@@ -203,8 +203,11 @@ impl Front<'_> {
             None => self.find(segment.name, wanted, name.at),
         };
         let mut found = self.follow_usings(found, wanted)?;
-        let arguments =
-            segment.arguments.as_ref().map(|arguments| self.template_arguments(arguments)).transpose()?;
+        let arguments = segment
+            .arguments
+            .as_ref()
+            .map(|arguments| self.template_arguments(arguments, name.at))
+            .transpose()?;
         let callables = functions_among(&found);
         if !callables.is_empty() {
             let qualified = name.is_qualified();

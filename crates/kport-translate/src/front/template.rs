@@ -38,20 +38,24 @@ pub struct ClassTemplate {
 }
 
 impl Front<'_> {
-    pub(super) fn template_arguments(&mut self, written: &[TemplateArgument]) -> Result<Vec<Argument>> {
+    pub(super) fn template_arguments(
+        &mut self,
+        written: &[TemplateArgument],
+        at: At,
+    ) -> Result<Vec<Argument>> {
         let mut arguments = Vec::new();
         for argument in written {
             match argument {
                 TemplateArgument::Expansion(inner, pattern) => {
-                    arguments.extend(self.expand(*pattern, |front| front.template_argument(inner))?)
+                    arguments.extend(self.expand(*pattern, |front| front.template_argument(inner, at))?)
                 }
-                _ => arguments.push(self.template_argument(argument)?),
+                _ => arguments.push(self.template_argument(argument, at)?),
             }
         }
         Ok(arguments)
     }
 
-    pub(super) fn template_argument(&mut self, written: &TemplateArgument) -> Result<Argument> {
+    pub(super) fn template_argument(&mut self, written: &TemplateArgument, at: At) -> Result<Argument> {
         let value = match (bare_name(written), written) {
             (Some(name), _) => match self.resolve(name, Wanted::Anything)? {
                 Entity::Type(ty) => return Ok(Argument::Type(ty.kind_and_qualifiers())),
@@ -59,7 +63,7 @@ impl Front<'_> {
                 entity => self.entity_value(entity, name)?,
             },
             (_, TemplateArgument::Type(ty)) => {
-                return Ok(Argument::Type(self.resolve_type(ty, At::END)?.kind_and_qualifiers()));
+                return Ok(Argument::Type(self.resolve_type(ty, at)?.kind_and_qualifiers()));
             }
             (_, TemplateArgument::Value(expr)) => self.constant_operand(expr)?,
             (_, TemplateArgument::Expansion(_, pattern)) => {
@@ -104,7 +108,7 @@ impl Front<'_> {
                 let argument = match (given, &parameter.default) {
                     (Some(given), _) => given,
                     (None, _) if parameter.pack => Argument::Pack(Vec::new()),
-                    (None, Some(default)) => front.template_argument(default)?,
+                    (None, Some(default)) => front.template_argument(default, at)?,
                     (None, None) => {
                         return fail(
                             at,
@@ -249,7 +253,7 @@ impl Front<'_> {
         let Some((scope, _)) = viable(self.bind_arguments(head, parent, deduction.found, at))? else {
             return Ok(None);
         };
-        let substituted = viable(self.detached(scope, at, |front| front.template_arguments(pattern)))?;
+        let substituted = viable(self.detached(scope, at, |front| front.template_arguments(pattern, at)))?;
         let equals = |substituted: Vec<Argument>| {
             (substituted.len() == actual.len() || !variadic)
                 && substituted.iter().zip(actual).all(|(a, b)| same_argument(a, b))
@@ -266,7 +270,7 @@ impl Front<'_> {
         at: At,
     ) -> bool {
         let general = self.bind_placeholders(head_of(class), parent, at);
-        let Ok(general) = self.detached(general, at, |front| front.template_arguments(pattern_of(class)))
+        let Ok(general) = self.detached(general, at, |front| front.template_arguments(pattern_of(class), at))
         else {
             return false;
         };

@@ -10,6 +10,13 @@ impl Front<'_> {
     pub(super) fn resolve_type(&mut self, ty: &ast::Type, at: At) -> Result<Type> {
         Ok(match ty {
             ast::Type::Fundamental("void") => Type::void(),
+            ast::Type::Fundamental("long double") if self.program.is_whole => {
+                return refuse(
+                    at,
+                    "a `long double` has another size on the device",
+                    "use `double` in what kernels see",
+                );
+            }
             // nvcc treats `long double` as `double` in device code.
             ast::Type::Fundamental("long double") => Scalar::Double.into(),
             ast::Type::Fundamental(name) => match Scalar::from_cpp_name(name) {

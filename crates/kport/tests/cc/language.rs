@@ -92,6 +92,21 @@ fn what_would_go_wrong_unseen_is_refused() {
             "padding",
         ),
         ("", "struct S { long double x; int y; }; __global__ void k(S s) {}", "`long double`"),
+        (
+            "",
+            "typedef long double L; struct S { L x; int y; }; __global__ void k(S *s) { s->y = 1; }",
+            "`long double`",
+        ),
+        (
+            "template <class T> struct S { T x; int y; };",
+            "__global__ void k(S<long double> *s) { s->y = 1; }",
+            "`long double`",
+        ),
+        ("", "__global__ void k(long double *p) { p[1] = 1; }", "`long double`"),
+        (padded, "__global__ void k(A *a) { static_cast<B *>(a)->b = 1; }", "another layout"),
+        (padded, "__global__ void k(A *a) { static_cast<B &>(*a).b = 1; }", "another layout"),
+        (padded, "__global__ void k(B **all) { all[0]->b = 1; }", "another layout"),
+        (padded, "__global__ void k(size_t address) { ((B *)address)->b = 1; }", "another layout"),
         (pinned, "__device__ void f(S) {} __global__ void k() { f(S()); }", "pass it by reference"),
         (
             "",

@@ -67,7 +67,7 @@ pub fn lower(
     let mut finish = || -> Result<_> {
         front.finish_virtual_calls()?;
         front.finish_function_pointers()?;
-        front.require_host_layout_in_bodies()?;
+
         front.build_objects_in_place()?;
         let helpers = crate::passes::HELPERS.iter().map(|name| front.helper(name)).collect::<Result<_>>()?;
         Ok((helpers, front.helper("__kp_too_deep")?))
@@ -142,7 +142,8 @@ impl Front<'_> {
             };
         };
         let ast::ExprKind::Name(name) = &instance.kind else { return Err(unmatched()) };
-        let arguments = self.template_arguments(name.last().arguments.as_deref().unwrap_or_default())?;
+        let arguments =
+            self.template_arguments(name.last().arguments.as_deref().unwrap_or_default(), name.at)?;
         let home =
             self.detached(kernel.scope, at, |front| front.qualifier_scope(&kernel.declaration.name))?;
         let callable = Callable { scope: home.unwrap_or(kernel.scope), ..kernel.clone() };

@@ -67,9 +67,13 @@ impl Front<'_> {
     }
 
     pub(super) fn require_host_layout(&mut self, ty: &Type, at: At) -> Result<()> {
-        let (mut pending, mut seen) = (vec![ty.pointee().unwrap_or(ty).clone()], HashSet::new());
+        let (mut pending, mut seen) = (vec![ty.clone()], HashSet::new());
         let object = loop {
             let Some(part) = pending.pop() else { return Ok(()) };
+            if let Some(pointee) = part.innermost_element().pointee() {
+                pending.push(pointee.clone());
+                continue;
+            }
             let Some(record) = part.innermost_element().record().filter(|&record| seen.insert(record)) else {
                 continue;
             };
@@ -80,8 +84,7 @@ impl Front<'_> {
             if self.program.classes.unlike_host.contains(&record) {
                 break part;
             }
-            let fields = self.module[record].fields.iter().map(|field| field.ty.innermost_element());
-            pending.extend(fields.map(|ty| ty.pointee().unwrap_or(ty).clone()));
+            pending.extend(self.module[record].fields.iter().map(|field| field.ty.clone()));
         };
         let message = format!(
             "`{}` has another layout on the device, where a member cannot lie in the padding of a base",
@@ -90,27 +93,28 @@ impl Front<'_> {
         refuse(
             at,
             message,
-            "make it with plain `new` and pass a pointer to its base, or fill that padding with a member",
+            "make it with plain `new` and use it through its base's virtual functions, or fill that padding with a member",
         )
     }
 
-    /// Untyped memory and sizes may be the host's too.
-    pub(super) fn require_host_layout_in_bodies(&mut self) -> Result<()> {
+    /// A size, and whatever a cast points to, may be the host's too.
+    fn require_host_layout_in_bodies(&mut self) -> Result<()> {
         let mut uses = Vec::new();
+        let target = |ty: &Type| ty.pointee().map(Type::unqualified);
         for function in self.module.functions.iter().filter(|function| !function.identity.builtin) {
             kport_ir::walk_exprs(function.statements(), &mut |expr| match &expr.kind {
                 ExprKind::SizeOf(ty) if ty.pointee().is_none() => uses.push((ty.clone(), expr.at)),
-                ExprKind::Cast { operand, .. }
-                    if operand.ty.pointee().is_some_and(|from| from.is_void() || from.scalar().is_some())
-                        && !matches!(operand.kind, ExprKind::Call(id, _) if self.module[id].identity.builtin)
-                        // That is how a cast to a derived class steps back.
-                        && !matches!(&operand.kind, ExprKind::Binary(BinaryOp::Subtract, ..)) =>
+                ExprKind::Cast { operand, implicit }
+                    if target(&operand.ty) != target(&expr.ty)
+                        && (operand.ty.pointee().is_some() || !implicit)
+                        && !matches!(operand.kind, ExprKind::Call(id, _) if self.module[id].identity.builtin) =>
                 {
                     uses.push((expr.ty.clone(), expr.at))
                 }
                 _ => {}
             });
         }
+
         uses.iter().try_for_each(|(ty, at)| self.require_host_layout(ty, *at))
     }
 
@@ -334,6 +338,8 @@ impl Front<'_> {
             let number = self.class_number(whole);
             self.program.classes.dispatchers[index].cases.extend(call.map(|call| (number, call)));
         }
+        // Before the dispatchers have bodies, since those cast only objects that the device has marked as its own.
+        self.require_host_layout_in_bodies()?;
         for Dispatcher { id, cases, .. } in std::mem::take(&mut self.program.classes.dispatchers) {
             let object = Value::lvalue(self.arguments_of(id).swap_remove(0).dereferenced());
             let root =
