@@ -33,7 +33,8 @@ impl Parser<'_> {
         let has_body = self.is("{") || self.is(":");
         let is_declaration = has_body || self.is(";") && !found.attributes.is_friend;
         let meaning = Meaning::of_type(is_declaration && owner.template.is_some());
-        if is_declaration || self.meaning(&name) == Meaning::default() {
+        // In C a tag alone names nothing.
+        if !self.unit.is_opencl && (is_declaration || self.meaning(&name) == Meaning::default()) {
             owner.home.unwrap_or(&self.scope).declare_member(name.last().name, meaning);
         }
         if !is_declaration {
@@ -121,7 +122,9 @@ impl Parser<'_> {
         } else {
             None
         };
-        self.scope.declare_member(name.last().name, Meaning::of_type(false));
+        if !self.unit.is_opencl {
+            self.scope.declare_member(name.last().name, Meaning::of_type(false));
+        }
         if !self.is("{") {
             return Ok(Type::Tagged(name));
         }

@@ -151,7 +151,8 @@ impl<'a> Parser<'a> {
     }
 
     fn expected(&self, what: &str) -> Box<Diagnostic> {
-        self.error(&format!("expected {what}, found `{}`", self.text()))
+        self.unsupported_syntax()
+            .unwrap_or_else(|| self.error(&format!("expected {what}, found `{}`", self.text())))
     }
 
     fn at_identifier(&self) -> bool {

@@ -7,7 +7,7 @@ use super::expression::node;
 use super::scope::{Meaning, NameScope};
 use crate::ast::*;
 use crate::opencl::{IMAGES, LANES, WIDTHS};
-use crate::{At, Result};
+use crate::{At, Diagnostic, Result};
 
 pub fn declare_builtin_types(scope: &NameScope) {
     for name in IMAGES.iter().chain(&["half", "sampler_t"]) {
@@ -88,6 +88,34 @@ impl Parser<'_> {
             return self.argument();
         };
         Ok(node(kind, at))
+    }
+
+    /// Before 2.0 `pipe` is a free name, so it counts only where a type follows.
+    pub(super) fn refuse_pipe(&self) -> Result<()> {
+        let next = self.ahead(1).text;
+        let starts_pipe = self.unit.is_opencl
+            && self.is("pipe")
+            && (super::specifier::starts_type(&next) || self.scope.unqualified(next).is_type);
+        if !starts_pipe {
+            return Ok(());
+        }
+        Err(self
+            .error("`pipe` cannot be translated: it is part of pipes, which CUDA lacks")
+            .help("use a buffer and an atomic counter"))
+    }
+
+    /// Names what compilers accept here and kport does not, which would otherwise read as a syntax error.
+    pub(super) fn unsupported_syntax(&self) -> Option<Box<Diagnostic>> {
+        let before = self.unit.tokens[self.next.checked_sub(1).filter(|_| self.unit.is_opencl)?].text;
+        let (message, help) = match (before.as_str(), self.text()) {
+            ("?", ":") => ("GNU's `a ?: b` is not supported", "write `a ? a : b`"),
+            (_, "...") => ("GNU's ranges are not supported", "list each value"),
+            ("(" | "," | "=", "^") => {
+                ("a block cannot be translated: it is part of device-side enqueue", "use a function")
+            }
+            _ => return None,
+        };
+        Some(self.error(message).help(help))
     }
 
     pub(super) fn at_unroll_hint(&self) -> bool {

@@ -134,6 +134,7 @@ impl Parser<'_> {
         if self.eat("auto") {
             return Ok(Some(Type::Auto));
         }
+        self.refuse_pipe()?;
         self.eat("typename");
         let start = self.next;
         if self.eat("decltype") {
@@ -247,10 +248,10 @@ impl Parser<'_> {
     fn gnu_attribute(&mut self, attributes: &mut Attributes) -> Result<()> {
         let at = self.at();
         match self.advance().text.as_str().trim_matches('_') {
-            // With no argument it is the largest alignment of any type, which is `long16`'s.
-            "aligned" if self.unit.is_opencl && !self.is("(") => attributes
-                .alignment
-                .push(TemplateArgument::Type(Type::Named(Name::plain("long16".into(), at)))),
+            // With no argument compilers take 16 bytes, as the host's does, though `long16` needs more.
+            "aligned" if self.unit.is_opencl && !self.is("(") => {
+                attributes.alignment.push(TemplateArgument::Type(Type::Named(Name::plain("int4".into(), at))))
+            }
             "aligned" => attributes.alignment.push(self.enclosed("(", ")", Self::type_or_value)?),
             "packed" => attributes.packed = true,
             "reqd_work_group_size" => attributes.work_group_size = self.attribute_arguments()?,

@@ -5,6 +5,8 @@
 #define CL_VERSION_1_2 120
 #define CL_VERSION_2_0 200
 #define CL_VERSION_3_0 300
+#define __STDC__ 1
+#define __STDC_VERSION__ 199901L
 #define __ENDIAN_LITTLE__ 1
 #define __IMAGE_SUPPORT__ 1
 #define FP_FAST_FMA 1

@@ -28,6 +28,13 @@ impl Printer<'_> {
         at_least(self.piece(expr), precedence)
     }
 
+    /// A null pointer needs its type for members and arithmetic, as in `offsetof`.
+    pub(super) fn typed_if_null(&self, expr: &Expr) -> Piece {
+        let is_null =
+            matches!(expr.without_implicit_casts().kind, ExprKind::Null) && expr.ty.pointee().is_some();
+        if is_null { (format!("({})0", self.type_name(&expr.ty)), UNARY) } else { self.piece(expr) }
+    }
+
     /// The expression with exactly its type, for where overloads or a macro's users depend on it.
     fn exact(&self, expr: &Expr) -> Piece {
         let is_narrow = expr.ty.scalar().is_some_and(|scalar| scalar < Scalar::Int && scalar != Scalar::Bool);
@@ -141,9 +148,9 @@ impl Printer<'_> {
             ExprKind::Field(object, index) => self.field(object, *index),
             ExprKind::Index(pointer, index) => {
                 let base = if let ExprKind::Decay(array) = &pointer.kind { array } else { pointer };
-                (format!("{}[{}]", self.operand(base, POSTFIX), self.expr(index)), POSTFIX)
+                (format!("{}[{}]", at_least(self.typed_if_null(base), POSTFIX), self.expr(index)), POSTFIX)
             }
-            ExprKind::Deref(pointer) => (format!("*{}", self.operand(pointer, UNARY)), UNARY),
+            ExprKind::Deref(pointer) => (format!("*{}", at_least(self.typed_if_null(pointer), UNARY)), UNARY),
             ExprKind::AddressOf(object) | ExprKind::Decay(object) => self.address(expr, object),
             ExprKind::Cast { operand, .. }
                 if self.type_name(&operand.ty) == self.type_name(&expr.ty)
@@ -164,7 +171,7 @@ impl Printer<'_> {
 
     /// An operand, in parentheses where precedence needs them or where compilers and readers expect them.
     fn side(&self, op: BinaryOp, operand: &Expr, is_right: u8) -> String {
-        let piece = self.piece(operand);
+        let piece = if op.gives_bool() { self.piece(operand) } else { self.typed_if_null(operand) };
         let is_bitwise = op.is_shift() || matches!(op, BinaryOp::BitAnd | BinaryOp::BitXor | BinaryOp::BitOr);
         let is_mixed = piece.1 != op.precedence()
             && (is_bitwise || op == BinaryOp::Or && piece.1 == BinaryOp::And.precedence());
@@ -199,7 +206,7 @@ impl Printer<'_> {
         let name = self.names.field(self.module, record, index);
         let text = match &object.kind {
             ExprKind::Deref(pointer) if !self.is_vector(&object.ty) => {
-                format!("{}->{name}", self.operand(pointer, POSTFIX))
+                format!("{}->{name}", at_least(self.typed_if_null(pointer), POSTFIX))
             }
             _ => format!("{}.{name}", self.operand(object, POSTFIX)),
         };

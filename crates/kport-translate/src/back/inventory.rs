@@ -98,6 +98,7 @@ impl Inventory {
             ExprKind::Global(id) => self.ty(module, &module[*id].ty),
             ExprKind::SizeOf(ty) => self.ty(module, ty),
             ExprKind::Cast { .. }
+            | ExprKind::Null
             | ExprKind::Aggregate(_)
             | ExprKind::AddressOf(_)
             | ExprKind::Decay(_)

@@ -77,6 +77,9 @@ impl Front<'_> {
         let mut is_virtual = class.attributes.is_virtual;
         for member in class.members.iter().flatten() {
             match member {
+                ast::Declaration::Variable(field) if self.unit.is_opencl && field.bit_width.is_some() => {
+                    return refuse(field.name.at, "OpenCL C has no bit-fields", "use shifts and masks");
+                }
                 ast::Declaration::Variable(field) if !field.attributes.is_static => {
                     self.add_member(&mut builder, field)?
                 }
@@ -107,6 +110,13 @@ impl Front<'_> {
                     .layout(&field.ty)
                     .map(|layout| layout.alignment.max(field.alignment.unwrap_or(1)).min(limit));
             }
+        }
+        if self.unit.is_opencl && builder.record.fields.is_empty() {
+            return refuse(
+                class.name.at,
+                "an empty struct has no size in OpenCL C, and one byte in CUDA",
+                "give it a member",
+            );
         }
         self.pack_members(&mut builder);
         self.module.lay_out(&mut builder.record);

@@ -127,6 +127,7 @@ impl Front<'_> {
                 .own_entries(scope, name)
                 .iter()
                 .filter(|(declared, entity)| (in_class || *declared <= at) && wanted.accepts(entity));
+            let visible = visible.filter(|(_, entity)| wanted == Wanted::Tag || !self.is_c_tag(entity));
             let before = found.len();
             found.extend(visible.map(|(_, entity)| entity.clone()));
             // A member hides those of the bases, while namespaces add up.
@@ -139,6 +140,15 @@ impl Front<'_> {
             }
         }
         found
+    }
+
+    /// In C a tag is a name only after `struct`, `union` or `enum`, so it hides no typedef or variable.
+    fn is_c_tag(&self, entity: &Entity) -> bool {
+        self.unit.is_opencl
+            && match entity {
+                Entity::Type(ty) => ty.record().is_some_and(|record| !self.module[record].identity.builtin),
+                other => matches!(other, Entity::Enum(..)),
+            }
     }
 
     pub(super) fn find(&self, name: Symbol, wanted: Wanted, at: At) -> Vec<Entity> {
@@ -298,6 +308,9 @@ impl Front<'_> {
         // Host code is full of unknown names, and nobody reads those errors.
         if self.frame.on_host {
             return error;
+        }
+        if self.find(word, Wanted::Tag, name.at).iter().any(|entity| self.is_c_tag(entity)) {
+            return error.help("in C it needs `struct`, `union` or `enum` before it, or a typedef");
         }
         let declares = |unparsed: &&Rc<ast::Unparsed>| {
             let head = unparsed.tokens.tokens(self.unit);

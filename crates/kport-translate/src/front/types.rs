@@ -91,6 +91,9 @@ impl Front<'_> {
             return Ok(variable.declared.clone());
         }
         let value = self.unevaluated(|front| front.value(operand))?;
+        if self.unit.is_opencl && self.is_truth(&value.expr) {
+            return Ok(Scalar::Int.into());
+        }
         let names_entity = matches!(operand.kind, ast::ExprKind::Name(_) | ast::ExprKind::Member { .. });
         Ok(match (value.category, &value.expr.kind) {
             (_, kport_ir::ExprKind::Field(object, index)) if names_entity => match object.ty.record() {

@@ -29,6 +29,7 @@ pub fn run(module: &mut Module, kernels: &mut Vec<Entry>) -> Vec<Diagnostic> {
         super::tidy::run(module, id);
         let Some(mut body) = module[id].body.take() else { continue };
         allow_jumps(&mut module[id], &mut body);
+        convert_cases(module, &mut body, Scalar::Int);
         copy_volatile_objects(module, &mut body);
         module[id].body = Some(body);
     }
@@ -112,6 +113,23 @@ fn allow_jumps(function: &mut Function, block: &mut Block) {
             }
             other => block.push(other),
         }
+    }
+}
+
+/// C converts a case to the selector's type, and C++ only if that keeps its value.
+fn convert_cases(module: &Module, block: &mut Block, selector: Scalar) {
+    for stmt in block {
+        let selector = match stmt {
+            Stmt::Switch(value, _) => value.ty.scalar().map_or(selector, Scalar::promoted),
+            _ => selector,
+        };
+        if let Stmt::Case(Some(label)) = stmt
+            && let Some(value) = Evaluator::new(module).evaluate(label).and_then(|datum| datum.as_integer())
+            && selector.wrap(value) != value
+        {
+            *label = label.take().cast(selector);
+        }
+        stmt.for_each_block_mut(|inner| convert_cases(module, inner, selector));
     }
 }
 

@@ -95,6 +95,16 @@ fn what_cannot_be_translated_is_refused_with_its_line_and_nothing_is_written() {
         ("queue_t queue = get_default_queue();", "device-side enqueue"),
         ("o[0] = o[1] && ({ o[2]++; });", "a statement expression cannot stand"),
         ("int a[2] = {1, 2, 3};", "beyond the end"),
+        ("struct E {} e;", "an empty struct has no size"),
+        ("struct B { int a : 3; } b;", "no bit-fields"),
+        ("struct P { int a; }; P p;", "it needs `struct`"),
+        ("o[0] = o[1] ?: 2;", "write `a ? a : b`"),
+        ("switch (o[0]) { case 1 ... 3: break; }", "list each value"),
+        ("o[0] = sub_group_ballot(1).x;", "an extension that kport lacks"),
+        ("o[0] = sub_group_reduce_ad(1);", "did you mean `sub_group_reduce_add`"),
+        ("struct __attribute__((packed)) { char c; int2 v; } s; s.v[o[0]] = 1;", "unaligned"),
+        ("struct __attribute__((packed)) { char c; int2 v; } s[2]; s[o[0]++].v += 1;", "unaligned"),
+        ("struct __attribute__((packed)) { char c; half h; } s; s.h = 1;", "unaligned"),
     ] {
         let source = format!(
             "int f(int n) {{ return n ? f(n - 1) : 0; }} kernel void k(global int *o) {{ {statement} }}"
@@ -109,4 +119,33 @@ fn what_cannot_be_translated_is_refused_with_its_line_and_nothing_is_written() {
 fn keep_going_writes_the_other_kernels() {
     let cuda = translate("kernel void bad(pipe int p) {} kernel void good() {}", &["--keep-going"]);
     assert!(cuda.contains("void good(") && !cuda.contains("bad"), "{cuda}");
+}
+
+/// A round trip accepts each of these, and nvcc or a GPU does not.
+#[test]
+fn the_output_avoids_what_only_cuda_rejects() {
+    let source = "typedef struct __attribute__((packed)) { char c; int4 v; } Packed;
+        typedef struct { int a, b; } Pair;
+        constant int small[4] = {1}, large[20000] = {2};
+        kernel void k(global Packed *p, global uint *o, int n) {
+            p->v.xy = n;
+            p->v += n;
+            bool flag = n;
+            flag--;
+            switch (o[0]) { case -1: o[1] = small[n] + large[n] + flag; }
+            o[2] = (size_t)&((Pair *)0)->b;
+        }";
+    let cuda = translate(source, &[]);
+    assert_holds(
+        &cuda,
+        &[
+            "p->v.y = ",
+            "p->v = p->v + n",
+            "case (unsigned)-1:",
+            "((Pair *)0)->b",
+            "__constant__ const int small",
+            "__device__ const int large",
+        ],
+    );
+    assert!(!cuda.contains("&p->v") && !cuda.contains("flag--"), "{cuda}");
 }

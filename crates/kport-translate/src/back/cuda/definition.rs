@@ -10,6 +10,9 @@ use super::super::types::aligned;
 use crate::front::opencl::image_name;
 use crate::vector::Shape;
 
+/// What CUDA gives a whole file. Tables beyond it go to global memory.
+const CONSTANT_MEMORY_BYTES: u64 = 64 << 10;
+
 impl Printer<'_> {
     pub(in crate::back) fn cuda_declarator(&self, ty: &Type, inner: &str) -> String {
         let qualifiers = [(ty.is_const(), "const "), (ty.is_volatile(), "volatile ")];
@@ -47,6 +50,7 @@ impl Printer<'_> {
 
     pub(super) fn cuda_definitions(&mut self) {
         let (module, mut declared, mut defined) = (self.module, HashSet::new(), HashSet::new());
+        let mut room = CONSTANT_MEMORY_BYTES;
         for &definition in &self.inventory.definitions {
             let (name, comments) = (self.name_of(definition), &definition.identity(module).comments);
             match definition {
@@ -63,7 +67,12 @@ impl Printer<'_> {
                 Definition::Record(id) => self.cuda_record(id, &mut declared, &mut defined),
                 Definition::Table(id) => {
                     let table = &module[id];
-                    let is_constant = table.ty.qualifiers().space == Some(Space::Constant);
+                    // With the most padding that may come before it.
+                    let size = module.layout(&table.ty).map_or(0, |layout| {
+                        layout.size + layout.alignment.max(table.alignment.unwrap_or(1)) - 1
+                    });
+                    let is_constant = table.ty.qualifiers().space == Some(Space::Constant) && size <= room;
+                    room -= if is_constant { size } else { 0 };
                     let value = table
                         .initializer
                         .as_ref()

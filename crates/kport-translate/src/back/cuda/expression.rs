@@ -42,7 +42,7 @@ impl Printer<'_> {
             }
             ExprKind::Index(pointer, index) => {
                 let index = self.launch_variable(index)?;
-                format!("{}[{index}]", at_least(self.piece(pointer), POSTFIX))
+                format!("{}[{index}]", at_least(self.typed_if_null(pointer), POSTFIX))
             }
             ExprKind::Call(id, arguments) if self.module[*id].role == Some(Role::Printf) => {
                 let arguments = arguments.iter().map(|argument| match &argument.kind {

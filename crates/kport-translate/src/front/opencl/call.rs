@@ -1,6 +1,6 @@
 //! Calls: of the file's own functions, kernels included, and of the built-in ones.
 
-use kport_ir::Role;
+use kport_ir::{Role, Space};
 
 use super::super::scope::{Wanted, functions_among};
 use super::super::value::Operand;
@@ -13,6 +13,25 @@ pub fn unsupported(name: &str) -> Option<(&'static str, &'static str)> {
         _ if name.ends_with("_pipe") => return unsupported("pipe"),
         "enqueue_kernel" | "enqueue_marker" | "get_default_queue" | "queue_t" | "ndrange_t"
         | "clk_event_t" => ("part of device-side enqueue", "launch from the host"),
+        "get_fence" => ("a query of the generic address space", "name the fence's flags"),
+        _ if [
+            "sub_group_",
+            "get_sub_group_",
+            "work_group_",
+            "bitfield_",
+            "dot_acc_sat",
+            "dot_4x8",
+            "clock_read_",
+        ]
+        .iter()
+        .any(|prefix| name.starts_with(prefix))
+            && table::names().all(|known| strsim::osa_distance(known, name) > 1) =>
+        {
+            (
+                "a function of an extension that kport lacks",
+                "guard it with `#ifndef __KPORT__`, and write the other branch without it",
+            )
+        }
         _ if name.starts_with("image") && (name.contains("depth") || name.contains("msaa")) => {
             ("a depth or multisample image", "use an image2d_t with one channel")
         }
@@ -43,8 +62,9 @@ impl Front<'_> {
         }
         let declared = functions_among(&self.find_in(ScopeId::ROOT, word, Wanted::Anything, At::END));
         let defined: Vec<_> = declared.iter().filter(|function| function.has_body()).cloned().collect();
+        let defined = self.fitting_spaces(defined, &arguments)?;
         let operands: Vec<Operand> =
-            arguments.iter().map(|argument| Value::prvalue(argument.clone()).into()).collect();
+            arguments.iter().map(|argument| Value::prvalue(self.c_typed(argument.clone())).into()).collect();
         // The file's own overload of a built-in function is meant only if it fits exactly.
         let chosen = match defined.as_slice() {
             [only] if table::find(&word).is_none() => Some(self.plain_candidate(only)?),
@@ -80,6 +100,43 @@ impl Front<'_> {
             instance.result.unqualified(),
             at,
         ))
+    }
+
+    /// C++'s ranks know no address spaces, so those choose first: the argument's own, or else the generic one.
+    fn fitting_spaces(&mut self, overloads: Vec<Callable>, arguments: &[Expr]) -> Result<Vec<Callable>> {
+        if overloads.len() < 2 {
+            return Ok(overloads);
+        }
+        let space = |ty: &Type| {
+            let space = ty.decayed().pointee()?.qualifiers().space;
+            Some(space.filter(|space| !matches!(space, Space::Private | Space::Generic)))
+        };
+        let (mut own, mut generic) = (Vec::new(), Vec::new());
+        for overload in &overloads {
+            let parameters = self.plain_candidate(overload)?.parameters;
+            let pairs = || {
+                let pairs = parameters.iter().zip(arguments);
+                pairs.filter_map(|((ty, _), argument)| space(ty).zip(space(&argument.ty)))
+            };
+            if pairs().all(|(wanted, given)| wanted == given || wanted.is_none()) {
+                generic.push(overload.clone());
+            }
+            if pairs().all(|(wanted, given)| wanted == given) {
+                own.push(overload.clone());
+            }
+        }
+        let (operands, at): (Vec<Operand>, _) = match arguments.first() {
+            Some(first) => {
+                (arguments.iter().map(|given| Value::prvalue(given.clone()).into()).collect(), first.at)
+            }
+            None => return Ok(overloads),
+        };
+        for fitting in [own, generic] {
+            if !matches!(self.choose(&Overloads::of(fitting.clone()), None, &operands, false, at), Ok(None)) {
+                return Ok(fitting);
+            }
+        }
+        Ok(overloads)
     }
 
     fn unknown_function(&self, name: &ast::Name) -> Box<Diagnostic> {

@@ -35,7 +35,9 @@ impl Front<'_> {
         if to.record().is_some() {
             return self.convert(value.into(), to);
         }
-        Ok(self.cast(ast::CastKind::CStyle, value, to, at)?.expr)
+        let cast = self.cast(ast::CastKind::CStyle, value, to, at)?.expr;
+        // A cast to `bool` becomes a comparison, which must not pass for an `int`.
+        Ok(if self.is_truth(&cast) { cast.cast(Scalar::Bool) } else { cast })
     }
 
     pub(super) fn conversion(&mut self, name: &str, arguments: &[Expr], at: At) -> Result<Option<Expr>> {

@@ -3,6 +3,7 @@
 use kport_ir::{BinaryOp, Constant};
 
 use super::super::value::Category;
+use super::swizzle::misaligned;
 use super::*;
 use ast::ExprKind as Written;
 
@@ -58,8 +59,16 @@ impl Front<'_> {
             }
             Written::Index(base, index) => return self.c_subscript(base, index, at).map(Some),
             Written::Cast(_, ty, operand) => {
-                let (ty, operand) = (self.resolve_type(ty, at)?, self.value(operand)?);
-                self.c_cast(operand, ty.without_reference(), at)?
+                let ty = self.resolve_type(ty, at)?.without_reference().clone();
+                match (self.vector(&ty), &operand.kind) {
+                    // The parser cannot tell that a `typeof` is a vector, and so that these are lanes.
+                    (Some(shape), Written::Parenthesized(lanes))
+                        if matches!(lanes.kind, Written::Comma(..)) =>
+                    {
+                        self.vector_literal(shape, &comma_operands(lanes), false, at)?
+                    }
+                    _ => self.value(operand).and_then(|operand| self.c_cast(operand, &ty, at))?,
+                }
             }
             Written::Construct(ty, initializer) => return self.c_literal(ty, initializer, at).map(Some),
             Written::AddressOf(object) if matches!(object.kind, Written::Construct(..)) => {
@@ -198,6 +207,9 @@ impl Front<'_> {
         if let Some(shape) = self.vector(base.ty()) {
             let lane = Type::from(shape.lane).qualified(base.ty().qualifiers());
             let is_copy = base.category == Category::Prvalue;
+            if self.is_misaligned(&base.expr) {
+                return misaligned(at);
+            }
             base = Value::prvalue(
                 self.address_of_value(base)?.cast(lane.with_const(is_copy || lane.is_const()).pointer()),
             );
@@ -206,12 +218,24 @@ impl Front<'_> {
     }
 
     /// A comparison is an `int` in C, though the IR calls it a `bool`.
+    pub(in crate::front) fn is_truth(&self, expr: &Expr) -> bool {
+        expr.ty.is_bool()
+            && match &expr.kind {
+                ExprKind::Comma(_, last) => self.is_truth(last),
+                ExprKind::Constant(id) => self.module[*id].is_macro && self.is_truth(&self.module[*id].value),
+                kind => matches!(kind, ExprKind::Binary(..) | ExprKind::Unary(..)),
+            }
+    }
+
+    /// The value with the type that C gives it.
+    pub(super) fn c_typed(&self, value: Expr) -> Expr {
+        if self.is_truth(&value) { value.implicit_cast(Scalar::Int) } else { value }
+    }
+
     fn is_truth_value(&mut self, operand: &ast::TemplateArgument) -> Result<bool> {
         let ast::TemplateArgument::Value(expr) = operand else { return Ok(false) };
         let value = self.unevaluated(|front| viable(front.value(expr)))?;
-        Ok(value.is_some_and(|value| {
-            value.ty().is_bool() && matches!(value.expr.kind, ExprKind::Binary(..) | ExprKind::Unary(..))
-        }))
+        Ok(value.is_some_and(|value| self.is_truth(&value.expr)))
     }
 
     fn vec_step(&mut self, operands: &[ast::TemplateArgument], at: At) -> Result<Expr> {
@@ -221,6 +245,11 @@ impl Front<'_> {
             self.shape(&ty).ok_or_else(|| Diagnostic::new(at, "`vec_step` takes a number or a vector"))?;
         Ok(Expr::integer(shape.width.next_power_of_two() as u32, Scalar::Int, at))
     }
+}
+
+fn comma_operands(list: &ast::Expr) -> Vec<&ast::Expr> {
+    let Written::Comma(first, last) = &list.kind else { return vec![list] };
+    [comma_operands(first), vec![last]].concat()
 }
 
 fn half_literal(spelling: &str, at: At) -> Result<Expr> {

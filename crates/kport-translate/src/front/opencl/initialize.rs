@@ -174,11 +174,6 @@ impl Front<'_> {
             *node = given;
             return Ok(());
         };
-        if ty.record().is_some_and(|record| {
-            self.classes[record.index()].members.iter().any(|member| member.bits.is_some())
-        }) {
-            return refuse(at, "OpenCL C has no bit-fields", "use shifts and masks");
-        }
         let Given::Parts(parts) = node else {
             return refuse(
                 at,

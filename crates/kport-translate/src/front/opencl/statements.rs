@@ -29,7 +29,8 @@ impl Front<'_> {
         let block = self.region(Region::Block, |front, out| {
             front.statements(leading, out)?;
             let Some(value) = value else { return Ok(()) };
-            let mut value = front.value(value).and_then(|value| front.decay(value))?;
+            let value = front.value(value).and_then(|value| front.decay(value))?;
+            let mut value = front.c_typed(value);
             if !value.ty.is_void() {
                 let (id, variable) = front.new_local(symbol("result"), &value.ty.unqualified(), at);
                 temporaries.push(id);

@@ -38,7 +38,38 @@ fn selector(lanes: &[usize], of: Shape) -> String {
     }
 }
 
+pub(super) fn misaligned<T>(at: At) -> Result<T> {
+    refuse(
+        at,
+        "CUDA cannot take the address that this needs, since a packed struct leaves the member unaligned",
+        "copy the struct to a variable with aligned members, or move this member to an aligned offset",
+    )
+}
+
 impl Front<'_> {
+    /// Whether packing puts the object where its type may not be loaded. nvcc copes only while it sees the struct.
+    pub(super) fn is_misaligned(&self, object: &Expr) -> bool {
+        let alignment = self.module.layout(&object.ty).map_or(1, |layout| layout.alignment);
+        let mut part = object;
+        loop {
+            part = match &part.kind {
+                ExprKind::Field(holder, index) => {
+                    let record = &self.module[holder.ty.record().expect("only records have fields")];
+                    let places = [record.fields[*index].offset, self.module.size_of(&holder.ty)];
+                    if !places.iter().all(|place| place.is_multiple_of(alignment)) {
+                        return true;
+                    }
+                    holder
+                }
+                ExprKind::Index(pointer, _) | ExprKind::Deref(pointer) => match &pointer.kind {
+                    ExprKind::Decay(array) => array,
+                    _ => return false,
+                },
+                _ => return false,
+            }
+        }
+    }
+
     pub(super) fn selection(&mut self, expr: &ast::Expr) -> Result<Selection> {
         let whole = |object| Selection { object, lanes: None };
         let (Selection { object, lanes }, name) = match &expr.kind {
@@ -50,7 +81,12 @@ impl Front<'_> {
             _ => return self.value(expr).map(whole),
         };
         let Some(shape) = self.vector(object.ty()) else {
-            return self.member(object, name).and_then(|member| self.entity_value(member, name)).map(whole);
+            let member = self.member(object, name).and_then(|member| self.entity_value(member, name))?;
+            // A half converts through its address.
+            if member.ty().scalar() == Some(Scalar::Half) && self.is_misaligned(&member.expr) {
+                return misaligned(name.at);
+            }
+            return Ok(whole(member));
         };
         let visible = lanes.unwrap_or_else(|| (0..shape.width).collect());
         let Some(named) = lanes_named(&name.last().name, visible.len()) else {
@@ -93,8 +129,20 @@ impl Front<'_> {
             return refuse(at, "this assigns to one lane twice", "name each lane once");
         }
         let result = Shape { width: lanes.len(), ..shape };
-        let arguments =
-            vec![self.address_of(object.expr)?, self.convert(source.into(), &self.type_of(result))?];
+        let source = self.convert(source.into(), &self.type_of(result))?;
+        if self.is_misaligned(&object.expr) {
+            if !object.expr.is_pure(&self.module) || shape.lane == Scalar::Half {
+                return misaligned(at);
+            }
+            let mut steps = Vec::new();
+            let source = self.held(source, &mut steps);
+            for (index, lane) in lanes.into_iter().enumerate().filter(|(_, lane)| *lane < shape.width) {
+                let target = object.expr.clone().field(lane, &self.module);
+                steps.push(target.assign(source.clone().field(index, &self.module)));
+            }
+            return Ok(sequence(steps, source));
+        }
+        let arguments = vec![self.address_of(object.expr)?, source];
         Ok(self.lanewise_call(
             &format!("set_{}", selector(&lanes, shape)),
             Lanewise::Put(lanes),
@@ -120,6 +168,7 @@ impl Front<'_> {
                 || is_half
                 || target.lanes.is_some()
                 || ty.pointee().is_some_and(Type::is_void) => {}
+            Some(_) if self.is_misaligned(&target.object.expr) => {}
             Some(_) if ty.is_volatile() || ty.is_const() || target.object.category != Category::Lvalue => {}
             Some(shape) => {
                 let whole = self.vector_binary(op, target.object.expr, source.expr, shape, at)?;
@@ -143,7 +192,7 @@ impl Front<'_> {
     pub(super) fn c_step(&mut self, target: Selection, op: BinaryOp, postfix: bool, at: At) -> Result<Value> {
         let ty = target.object.ty();
         if self.vector(ty).is_none()
-            && ty.scalar() != Some(Scalar::Half)
+            && !matches!(ty.scalar(), Some(Scalar::Half | Scalar::Bool))
             && !ty.pointee().is_some_and(Type::is_void)
         {
             return self.step(target.object, op, postfix, at);
@@ -162,6 +211,9 @@ impl Front<'_> {
         at: At,
     ) -> Result<Expr> {
         let mut steps = Vec::new();
+        if self.is_misaligned(&target.object.expr) && !target.object.expr.is_pure(&self.module) {
+            return misaligned(at);
+        }
         if target.object.category == Category::Lvalue {
             (steps, target.object.expr) = self.stabilize(target.object.expr)?;
         }

@@ -1,5 +1,7 @@
 //! Vector literals and operators.
 
+use std::borrow::Borrow;
+
 use kport_ir::{BinaryOp, UnaryOp};
 
 use super::*;
@@ -12,8 +14,7 @@ impl Front<'_> {
     pub(super) fn splat(&mut self, scalar: Expr, shape: Shape) -> Result<Expr> {
         let at = scalar.at;
         // `true` has all bits set in a vector. A comparison is no `bool` in OpenCL, but an `int`.
-        let is_bool =
-            scalar.ty.is_bool() && !matches!(scalar.kind, ExprKind::Binary(..) | ExprKind::Unary(..));
+        let is_bool = scalar.ty.is_bool() && !self.is_truth(&scalar);
         let scalar = match is_bool {
             true => scalar
                 .implicit_cast(Scalar::Int)
@@ -41,13 +42,13 @@ impl Front<'_> {
     pub(super) fn vector_literal(
         &mut self,
         shape: Shape,
-        written: &[ast::Expr],
+        written: &[impl Borrow<ast::Expr>],
         in_braces: bool,
         at: At,
     ) -> Result<Expr> {
         let (mut parts, mut count) = (Vec::new(), 0);
         for part in written {
-            let part = self.value(part)?.expr;
+            let part = self.value(part.borrow())?.expr;
             match self.shape(&part.ty) {
                 Some(Shape { width: 1, .. }) if written.len() == 1 && !in_braces => {
                     return self.lane_value(part, shape).and_then(|lane| self.splat(lane, shape));
