@@ -51,6 +51,8 @@ pub struct KernelFacts {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum HazardKind {
     Invalid,
+    /// A part of OpenCL C 2.0 that kport cannot read, under an older version.
+    TooNew,
     /// Valid code that kport cannot read or translate.
     Untranslatable,
     /// A kernel template that the file never instantiates.
@@ -87,27 +89,57 @@ pub fn survey_opencl(
         let program = match crate::opencl::read(unit, path, source, &defines, options, Some(extensions)) {
             Ok(program) => program,
             Err(error) => {
-                return Ok(Survey { kernels: Vec::new(), hazards: hazards(unit, vec![unreadable(*error)]) });
+                return Ok(Survey {
+                    kernels: Vec::new(),
+                    hazards: hazards(unit, vec![unreadable(*error, options)]),
+                });
             }
         };
-        let (module, mut found) =
-            (&program.module, Found::from_iter(program.failures.into_iter().map(unreadable)));
-        let kernels =
-            program.kernels.iter().map(|entry| opencl_kernel(unit, module, entry, &mut found)).collect();
+        let (module, mut found) = (
+            &program.module,
+            Found::from_iter(program.failures.into_iter().map(|error| unreadable(error, options))),
+        );
+        let has_doubles = extensions.iter().any(|name| name == needs::FP64[0]);
+        let kernels = program
+            .kernels
+            .iter()
+            .map(|entry| opencl_kernel(unit, module, entry, has_doubles, &mut found))
+            .collect();
         Ok(Survey { kernels, hazards: hazards(unit, found) })
     })
 }
 
-fn unreadable(error: Diagnostic) -> (HazardKind, Box<Diagnostic>) {
-    let is_own_limit = ["cannot be translated", "CUDA", "a warp", "statement expression", "not supported"]
+fn unreadable(error: Diagnostic, options: &Options) -> (HazardKind, Box<Diagnostic>) {
+    let newer = ["pipes", "device-side enqueue", "the generic address space"];
+    if let Some(part) = newer
         .iter()
-        .any(|words| error.message.contains(words));
+        .find(|part| options.opencl_version < 200 && error.message.contains(&format!(" of {part}")))
+    {
+        let message = format!("this needs OpenCL C 2.0, for {part}");
+        return (HazardKind::TooNew, Box::new(Diagnostic { message, ..error }));
+    }
+    let own_limits = [
+        "cannot be translated",
+        "CUDA",
+        "a warp",
+        "statement expression",
+        "not supported",
+        "string literal",
+        "not one byte",
+    ];
+    let is_own_limit = own_limits.iter().any(|words| error.message.contains(words));
     (if is_own_limit { HazardKind::Untranslatable } else { HazardKind::Invalid }, Box::new(error))
 }
 
-fn opencl_kernel(unit: &Unit, module: &Module, entry: &Entry, found: &mut Found) -> KernelFacts {
+fn opencl_kernel(
+    unit: &Unit,
+    module: &Module,
+    entry: &Entry,
+    has_doubles: bool,
+    found: &mut Found,
+) -> KernelFacts {
     let needs = needs::of(module, entry);
-    found.extend(nonstandard::find(unit, module, entry, &needs));
+    found.extend(nonstandard::find(unit, module, entry, &needs, has_doubles));
     found.extend(lockstep::find(module, entry.id));
     found.extend(divergent_barrier(module, entry.id));
     KernelFacts {

@@ -46,6 +46,9 @@ pub fn of(module: &Module, entry: &Entry) -> Vec<(Feature, At)> {
     for id in module.reachable([entry.id]).into_iter().filter(|&id| module[id].body.is_some()) {
         needs.function(&module[id], if id == entry.id { entry.at } else { module[id].identity.at });
     }
+    let is_nested = |parameter: &Local| parameter.ty.pointee().and_then(Type::pointee).is_some();
+    let takes_nested = module[entry.id].parameters().iter().any(is_nested);
+    needs.add(takes_nested.then(|| core("a kernel parameter that points to a pointer", 200)), entry.at);
     needs.found.sort_by_key(|(_, at)| *at);
     let mut seen = HashSet::new();
     needs.found.retain(|(feature, _)| seen.insert(feature.name.clone()));

@@ -1,15 +1,23 @@
 //! OpenCL C that some compilers take and the standard forbids.
 
+use std::collections::HashSet;
+
 use kport_ir::*;
 use kport_syntax::preprocess::Unit;
 use kport_syntax::{At, Diagnostic};
 
 use super::needs::{FP16, Feature};
 use super::{Found, HazardKind};
-use crate::front::opencl::Entry;
+use crate::front::opencl::{Entry, Program};
 use crate::vector::Shape;
 
-pub fn find(unit: &Unit, module: &Module, entry: &Entry, needs: &[(Feature, At)]) -> Found {
+pub fn find(
+    unit: &Unit,
+    module: &Module,
+    entry: &Entry,
+    needs: &[(Feature, At)],
+    has_doubles: bool,
+) -> Found {
     let mut found = Found::new();
     let mut report =
         |kind, at: At, message: &str, help: &str| found.push((kind, Diagnostic::new(at, message).help(help)));
@@ -18,10 +26,10 @@ pub fn find(unit: &Unit, module: &Module, entry: &Entry, needs: &[(Feature, At)]
             format!("`{}` is recursive, which only NVIDIA's compiler accepts", module[callee].identity.name);
         report(HazardKind::NvidiaOnly, at, &message, "use a loop with a stack of its own");
     }
-    let is_enabled = unit
-        .opencl_pragmas
-        .iter()
-        .any(|(words, _)| words.iter().any(|word| *word == FP16[0] || *word == "all"));
+    let is_enabled = unit.opencl_pragmas.iter().any(|(words, _)| {
+        words.iter().any(|word| *word == FP16[0] || *word == "all")
+            && words.iter().all(|word| *word != "disable")
+    });
     if let Some((_, at)) = needs.iter().find(|(feature, _)| feature.extensions == FP16 && !is_enabled) {
         report(
             HazardKind::MissingPragma,
@@ -30,13 +38,8 @@ pub fn find(unit: &Unit, module: &Module, entry: &Entry, needs: &[(Feature, At)]
             "add `#pragma OPENCL EXTENSION cl_khr_fp16 : enable`",
         );
     }
-    if let Some(flag) = module[entry.id].parameters().iter().find(|parameter| parameter.ty.is_bool()) {
-        report(
-            HazardKind::Nonstandard,
-            entry.at,
-            &format!("a kernel cannot take a `bool`, as `{}` is", flag.name),
-            "pass an `int`",
-        );
+    for (message, help) in parameters(unit, module, entry) {
+        report(HazardKind::Nonstandard, entry.at, &message, help);
     }
     for function in module.reachable([entry.id]).into_iter().map(|id| &module[id]) {
         let is_outermost = |variable: GlobalId| {
@@ -57,11 +60,32 @@ pub fn find(unit: &Unit, module: &Module, entry: &Entry, needs: &[(Feature, At)]
             ),
             _ => {}
         });
+        let mut conversions = Vec::new();
+        walk_stmts(function.statements(), &mut |stmt| match stmt {
+            Stmt::Declare(id, Some(value)) => conversions.push((value, &function[*id].ty)),
+            Stmt::Return(Some(value)) => conversions.push((value, &function.result)),
+            _ => {}
+        });
         walk_exprs(function.statements(), &mut |expr| {
-            if let Some((message, help)) = mixed_types(module, expr) {
+            if let Some((message, help)) = mixed_types(module, expr, has_doubles) {
                 report(HazardKind::Nonstandard, expr.at, &message, help);
             }
+            match &expr.kind {
+                ExprKind::Assign(None, target, value) => conversions.push((value, &target.ty)),
+                ExprKind::Call(id, arguments) if module[*id].body.is_some() => conversions.extend(
+                    arguments.iter().zip(module[*id].parameters().iter().map(|parameter| &parameter.ty)),
+                ),
+                _ => {}
+            }
         });
+        for (value, _) in conversions.into_iter().filter(|(value, to)| changed_space(value, to)) {
+            report(
+                HazardKind::Nonstandard,
+                value.at,
+                "this pointer cannot change its address space",
+                "give both sides the same one, or copy the data",
+            );
+        }
     }
     found
 }
@@ -71,14 +95,15 @@ fn converted_from(operand: &Expr) -> Option<Scalar> {
     if let ExprKind::Cast { operand, implicit: true } = &operand.kind { operand.ty.scalar() } else { None }
 }
 
-fn mixed_types(module: &Module, expr: &Expr) -> Option<(String, &'static str)> {
+fn mixed_types(module: &Module, expr: &Expr, has_doubles: bool) -> Option<(String, &'static str)> {
     match &expr.kind {
         ExprKind::Binary(op, left, right) | ExprKind::Assign(Some(op), left, right) if !op.is_shift() => {
             let rank = |scalar: Scalar| (scalar.is_float(), scalar.size(), scalar.is_unsigned());
             let vector = Shape::of_vector(module, &left.ty).or(Shape::of_vector(module, &right.ty))?;
             let scalar = converted_from(left)
                 .or(converted_from(right))
-                .filter(|scalar| *scalar != Scalar::Bool && rank(*scalar) > rank(vector.lane))?;
+                .filter(|scalar| *scalar != Scalar::Bool && rank(*scalar) > rank(vector.lane))
+                .filter(|scalar| has_doubles || *scalar != Scalar::Double)?;
             let message = format!(
                 "a `{}` outranks a lane of `{}`, and cannot be its operand",
                 scalar.opencl_name(),
@@ -86,25 +111,75 @@ fn mixed_types(module: &Module, expr: &Expr) -> Option<(String, &'static str)> {
             );
             Some((message, "cast it, or give the literal a suffix, as in 0.5f"))
         }
-        ExprKind::Call(id, arguments) => {
+        ExprKind::Call(id, arguments) if module[*id].body.is_none() => {
             let name = module[*id].identity.name;
-            let is_overloaded = module[*id].body.is_none()
-                && matches!(
-                    name.as_str(),
-                    "min" | "max" | "fmin" | "fmax" | "pow" | "fmod" | "atan2" | "hypot" | "copysign"
-                );
-            let [first, second] = arguments.as_slice() else { return None };
-            let [first, second] =
-                [first, second].map(|argument| converted_from(argument).or(argument.ty.scalar()));
-            let (first, second) = first.zip(second).filter(|_| is_overloaded)?;
-            // Each overload then fits one argument exactly, and the other by a conversion.
-            let are_rivals = first.opencl_name() != second.opencl_name()
-                && first.min(second) >= Scalar::Int
-                && first.is_float() == second.is_float();
-            let message = format!("`{name}({}, {})` is ambiguous", first.opencl_name(), second.opencl_name());
-            (are_rivals && (first.is_float() || matches!(name.as_str(), "min" | "max")))
-                .then_some((message, "give both arguments one type"))
+            let (shared, mut lanes) = Program::builtin_overloads(&name)?;
+            lanes.retain(|lane| has_doubles || *lane != Scalar::Double);
+            let written = |argument: &Expr| {
+                // A comparison is an `int`, and on a device with no doubles 0.5 is a `float`.
+                Some(match converted_from(argument).or(argument.ty.scalar())? {
+                    Scalar::Bool => Scalar::Int,
+                    Scalar::Double if !has_doubles => Scalar::Float,
+                    scalar => scalar,
+                })
+            };
+            let types: Vec<_> = arguments.iter().map(written).collect::<Option<_>>()?;
+            let fits = |lane: &&Scalar| {
+                let given = shared.iter().filter_map(|&index| types.get(index));
+                given.into_iter().any(|given| given.opencl_name() == lane.opencl_name())
+            };
+            let exact: HashSet<_> = lanes.iter().filter(fits).collect();
+            // Two overloads each fit an argument exactly, or integers convert as well to `float` as to `double`.
+            let is_ambiguous =
+                exact.len() > 1 || exact.is_empty() && !shared.is_empty() && lanes.contains(&Scalar::Double);
+            let types: Vec<_> = types.iter().map(|ty| ty.opencl_name()).collect();
+            let help = if exact.is_empty() { "cast to `float`" } else { "give the arguments one type" };
+            is_ambiguous.then(|| (format!("`{name}({})` is ambiguous", types.join(", ")), help))
         }
         _ => None,
+    }
+}
+
+/// What the kernel's parameters may not be.
+fn parameters(unit: &Unit, module: &Module, entry: &Entry) -> Vec<(String, &'static str)> {
+    // The IR keeps no built-in typedef, so these are found among the words.
+    let mut depth = 0;
+    let list = unit.tokens[entry.at.index() + 1..].iter().take_while(|token| {
+        depth += i32::from(token.is("(")) - i32::from(token.is(")"));
+        depth > 0
+    });
+    let words: Vec<_> = list.map(|token| token.text.as_str()).collect();
+    let values =
+        words.split(|word| *word == ",").filter(|words| !words.contains(&"*") && !words.contains(&"["));
+    let sizes =
+        values.flatten().filter(|word| ["size_t", "ptrdiff_t", "intptr_t", "uintptr_t"].contains(word));
+    let sizes = sizes.map(|word| {
+        (
+            format!("a kernel cannot take a `{word}`, whose size the host does not know"),
+            "pass a `ulong` or a `long`",
+        )
+    });
+    let others = module[entry.id].parameters().iter().filter_map(|Local { name, ty, .. }| {
+        match ty.pointee().map(|pointee| pointee.qualifiers().space) {
+            None if ty.is_bool() => {
+                Some((format!("a kernel cannot take a `bool`, as `{name}` is"), "pass an `int`"))
+            }
+            Some(None | Some(Space::Private | Space::Generic)) => Some((
+                format!("a kernel cannot take a pointer with no address space, as `{name}` is"),
+                "add `__global`, `__constant` or `__local`",
+            )),
+            _ => None,
+        }
+    });
+    sizes.chain(others).collect()
+}
+
+/// A pointer that is converted to another named address space, or from `__constant` to none.
+fn changed_space(value: &Expr, to: &Type) -> bool {
+    let space = |ty: &Type| Some(ty.pointee()?.qualifiers().space);
+    match space(&value.without_implicit_casts().ty).zip(space(to)) {
+        Some((Some(Space::Constant), to)) => to != Some(Space::Constant),
+        Some((Some(from), Some(to))) => from != to && ![from, to].contains(&Space::Generic),
+        _ => false,
     }
 }

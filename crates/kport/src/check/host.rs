@@ -108,24 +108,49 @@ fn calls<'a>(root: Node, source: &'a str) -> Vec<(&'a str, usize)> {
     let (mut found, mut pending) = (Vec::new(), vec![root]);
     while let Some(node) = pending.pop() {
         let tested = node.child_by_field_name("condition").or(node.child_by_field_name("name"));
-        let is_guard = node.kind().starts_with("preproc_")
-            && tested.is_some_and(|test| {
-                ["CL_VERSION_", "OPENCL_VERSION"].iter().any(|word| source[test.byte_range()].contains(word))
-            });
+        let tested =
+            tested.filter(|_| node.kind().starts_with("preproc_")).map(|test| &source[test.byte_range()]);
+        let is_guard = tested.is_some_and(|test| {
+            ["CL_VERSION_", "OPENCL_VERSION"].iter().any(|word| test.contains(word))
+                && !is_include_guard(node, test, source)
+        });
         let is_prototype = node.kind() == "function_declarator"
             && !std::iter::successors(node.parent(), Node::parent)
                 .any(|outer| outer.kind() == "compound_statement");
         match node.kind() {
             _ if is_guard || is_prototype => {}
+            _ if tested == Some("0") => pending.extend(node.child_by_field_name("alternative")),
             "identifier" | "type_identifier" | "preproc_arg" => {
-                let starts =
-                    source[node.byte_range()].match_indices("cl").map(|(index, _)| node.start_byte() + index);
+                let text = &source[node.byte_range()];
+                let starts = text.match_indices("cl").filter(|(index, _)| ends_in_code(&text[..*index]));
+                let starts = starts.map(|(index, _)| node.start_byte() + index);
                 found.extend(starts.filter_map(|start| Some((called_name(source, start)?, start))));
             }
             _ => pending.extend(node.children(&mut node.walk())),
         }
     }
     found
+}
+
+/// `#ifndef NAME` and then `#define NAME` with no value.
+fn is_include_guard(node: Node, name: &str, source: &str) -> bool {
+    let first = node.named_children(&mut node.walk()).skip(1).find(|child| child.kind() != "comment");
+    first.is_some_and(|first| source[first.byte_range()].split_whitespace().eq(["#define", name]))
+}
+
+/// Whether this start of a macro's body ends outside its strings and comments, which the grammar does not part.
+fn ends_in_code(text: &str) -> bool {
+    let (mut rest, mut quote) = (text.chars().peekable(), None);
+    while let Some(c) = rest.next() {
+        match (quote, c) {
+            (Some(_), '\\') => drop(rest.next()),
+            (Some(open), _) if open == c => quote = None,
+            (None, '"' | '\'') => quote = Some(c),
+            (None, '/') if rest.peek() == Some(&'/') => return false,
+            _ => {}
+        }
+    }
+    quote.is_none()
 }
 
 fn called_name(source: &str, start: usize) -> Option<&str> {

@@ -59,6 +59,7 @@ fn judge(survey: &Survey, is_cuda: bool, target: &Target, report: &mut Report) {
             HazardKind::Lockstep => (rules::LOCKSTEP, Warning),
             _ if is_cuda && target.is_cuda() => continue,
             HazardKind::Invalid => (rules::INVALID, Error),
+            HazardKind::TooNew => (rules::VERSION, Error),
             HazardKind::Untranslatable => {
                 (rules::UNTRANSLATABLE, if is_translated { Error } else { Warning })
             }

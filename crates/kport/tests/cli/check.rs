@@ -89,6 +89,10 @@ fn extension() {
 fn missing_pragma() {
     assert_eq!(opencl("half h = t; o[t] = h;", ""), "error missing-pragma 3, note extension 3");
     assert_eq!(opencl("#pragma OPENCL EXTENSION cl_khr_fp16 : enable\nhalf h = t;", ""), "note extension 4");
+    assert_eq!(
+        opencl("#pragma OPENCL EXTENSION all : disable\nhalf h = t;", ""),
+        "error missing-pragma 4, note extension 4"
+    );
     assert_eq!(opencl("global half *h = (global half *)o; o[t] = vload_half(0, &h[t]);", ""), "");
 }
 
@@ -168,9 +172,85 @@ fn nonstandard() {
         assert_eq!(opencl(wrong, ""), "error nonstandard 3", "{wrong}");
     }
     assert_eq!(
-        opencl("local int s; v[t] *= 0.5f; s = max(t, (char)1) + fmax(v[t].x, 0) + pow(v[t].y, 2);", ""),
+        opencl("local int s; v[t] *= 0.5f; s = max(t, 1) + fmax(v[t].x, 0) + pow(v[t].y, 2);", ""),
         ""
     );
+}
+
+/// Intel's compiler and PoCL reject the first list, and accept the second.
+#[test]
+fn ambiguous_calls() {
+    let check = |call: &str, flags| opencl(&format!("float x = t; uint u = t; o[t] = {call};"), flags);
+    for call in
+        ["max(x, 0)", "max(t, (char)1)", "clamp(x, 0, 1)", "sqrt(t)", "mix(x, x, 0.5)", "rotate(u, 3)"]
+    {
+        assert_eq!(check(call, ""), "error nonstandard 3", "{call}");
+    }
+    for call in [
+        "clamp(t, 0, 9)",
+        "pow(2, x)",
+        "native_sqrt(t)",
+        "mad(x, 2, 1)",
+        "clamp(v[t], 0, 1).x",
+        "max(t < u, t)",
+    ] {
+        assert_eq!(check(call, ""), "", "{call}");
+    }
+    assert_eq!(check("mix(x, x, 0.5) + (v[t] * 0.5).x", "--profile small.json"), "");
+}
+
+#[test]
+fn parameters_and_address_spaces() {
+    let check = |parameters: &str, body: &str, flags| {
+        let source = format!(
+            "void f(local int *p) {{}} void g(const int *p) {{}}\nkernel void k({parameters}) {{ {body} }}"
+        );
+        findings("k.cl", &source, flags)
+    };
+    for parameters in ["size_t n", "int a, const ptrdiff_t n", "int *p", "bool b"] {
+        assert_eq!(check(parameters, "", ""), "error nonstandard 2", "{parameters}");
+    }
+    assert_eq!(check("global size_t *p, local float q[], ulong n", "size_t i = n;", ""), "");
+    assert_eq!(check("global int *global *p", "", ""), "error version 2");
+    assert_eq!(check("global int *global *p", "", "--std 2.0"), "");
+    assert_eq!(check("global int *p", "f(p);", ""), "error nonstandard 2");
+    assert_eq!(check("global int *p", "constant int *c = p;", ""), "error nonstandard 2");
+    assert_eq!(check("constant int *p", "g(p);", "--std 2.0"), "error nonstandard 2");
+    assert_eq!(check("local int *p", "f(p + 1); g(p); global int *q = 0;", "--std 2.0"), "");
+}
+
+#[test]
+fn valid_code_that_kport_cannot_read_is_no_error() {
+    for body in [
+        "o[t] = sub_group_ballot(t).x;",
+        "o[t] = get_fence(o);",
+        "o[t] = t ?: 1;",
+        "switch (t) { case 1 ... 3: o[t] = 1; }",
+        "enqueue_kernel(get_default_queue(), 0, ndrange_1D(1), ^{ o[t] = 1; });",
+    ] {
+        assert_eq!(opencl(body, "--std 2.0"), "warning untranslatable 3", "{body}");
+    }
+    let pipe = "kernel void k(read_only pipe int p) {}";
+    assert_eq!(findings("k.cl", pipe, "--std 2.0"), "warning untranslatable 1");
+    assert_eq!(findings("k.cl", pipe, "--std 1.2"), "error version 1");
+    assert_eq!(opencl("int pipe = t; pipe *= 2;", ""), "");
+}
+
+#[test]
+fn host_code_that_is_never_compiled_is_passed_over() {
+    let source = "#ifndef MY_OPENCL_VERSION_H
+        #define MY_OPENCL_VERSION_H
+        #define HINT \"call clCloneKernel(k)\"
+        #define ONE 1 // clCloneKernel(k)
+        #define CLONE(k) (puts(\"//\"), clCloneKernel(k))
+        #if 0
+        void f(void) { clSVMFree(c, p); }
+        #else
+        void f(void) { clSVMFree(c, p); }
+        #endif
+        #endif
+        ";
+    assert_eq!(findings("host.c", source, ""), "error host-too-new 5, error host-too-new 9");
 }
 
 #[test]

@@ -55,6 +55,17 @@ pub fn find(name: &str) -> Option<(&'static [Row], Suffixes)> {
     Some((rows, Suffixes { width: Some(width), rounding: rounding.unwrap_or(0) }))
 }
 
+impl super::Program {
+    /// For a built-in function of numbers alone: which arguments share the type `T`, and the types that it may be.
+    pub fn builtin_overloads(name: &str) -> Option<(Vec<usize>, Vec<Scalar>)> {
+        let rows = ROWS.get(name)?;
+        let parameters =
+            Some(rows[0].parameters).filter(|letters| !letters.contains(['P', 'Q', 'A', 'X']))?;
+        let shared = parameters.match_indices('T').map(|(index, _)| index);
+        Some((shared.collect(), rows.iter().flat_map(|row| lanes(row.lanes)).collect()))
+    }
+}
+
 pub fn names() -> impl Iterator<Item = &'static str> {
     ROWS.keys().copied()
 }
