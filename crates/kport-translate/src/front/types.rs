@@ -60,10 +60,12 @@ impl Front<'_> {
     }
 
     fn tagged_type(&mut self, name: &ast::Name) -> Result<Type> {
+        // In OpenCL every unparsed declaration is an error, so one may be blamed wherever it has the name.
+        let head = if self.unit.is_opencl { usize::MAX } else { 4 };
         if let Some(word) = name.as_plain()
             && self.find(word, Wanted::Tag, name.at).is_empty()
             && !self.unparsed.iter().any(|unparsed| {
-                unparsed.tokens.tokens(self.unit).iter().take(4).any(|token| token.text == word)
+                unparsed.tokens.tokens(self.unit).iter().take(head).any(|token| token.text == word)
             })
         {
             let namespace = self.enclosing_namespace(self.scope);

@@ -138,7 +138,8 @@ fn opencl_kernel(
     has_doubles: bool,
     found: &mut Found,
 ) -> KernelFacts {
-    let needs = needs::of(module, entry);
+    let mut needs = needs::of(module, entry);
+    needs.extend(needs::storage_class(unit));
     found.extend(nonstandard::find(unit, module, entry, &needs, has_doubles));
     found.extend(lockstep::find(module, entry.id));
     found.extend(divergent_barrier(module, entry.id));

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use kport_ir::*;
 use kport_syntax::At;
+use kport_syntax::preprocess::Unit;
 
 use crate::front::opencl::{Entry, image_name};
 use crate::vector::Shape;
@@ -53,6 +54,17 @@ pub fn of(module: &Module, entry: &Entry) -> Vec<(Feature, At)> {
     let mut seen = HashSet::new();
     needs.found.retain(|(feature, _)| seen.insert(feature.name.clone()));
     needs.found
+}
+
+/// Before 1.2 a file with `static` or `extern` anywhere does not build.
+pub fn storage_class(unit: &Unit) -> Option<(Feature, At)> {
+    let mut words = unit.tokens.iter().zip((0..).map(At));
+    let (word, at) = words.find(|(word, at)| {
+        (word.is("static") || word.is("extern"))
+            && !unit.is_builtin(*at)
+            && !unit.tokens[..at.index()].last().is_some_and(|before| before.is("["))
+    })?;
+    Some((core(format!("`{}`", word.text), 120), at))
 }
 
 impl Needs<'_> {

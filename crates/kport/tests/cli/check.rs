@@ -64,6 +64,8 @@ fn version() {
     assert_eq!(opencl("o[t] = work_group_reduce_add(t);", "--std 3.0"), "warning version 3");
     assert_eq!(opencl("o[t] = work_group_reduce_add(t);", "--std 2.0"), "");
     assert_eq!(opencl("o[t] = ctz(t);", "--profile new.json"), "");
+    let helper = "static int one(void) { return 1; }\nkernel void k(global int *o) { *o = one(); }";
+    assert_eq!(["--std 1.1", "--std 1.2"].map(|std| findings("k.cl", helper, std)), ["error version 1", ""]);
     assert_eq!(opencl("o[t] = first(o);", ""), "error version 3");
     assert_eq!(opencl("o[t] = first(&t); atomic_inc((volatile global int *)o);", ""), "");
     assert_eq!(opencl("#if __OPENCL_C_VERSION__ >= 200\no[t] = ctz(t);\n#endif", ""), "");
@@ -230,6 +232,8 @@ fn valid_code_that_kport_cannot_read_is_no_error() {
     ] {
         assert_eq!(opencl(body, "--std 2.0"), "warning untranslatable 3", "{body}");
     }
+    let small = "enum __attribute__((packed)) E { A };\nkernel void k() { enum E e = A; }";
+    assert_eq!(findings("k.cl", small, ""), "warning untranslatable 1");
     let pipe = "kernel void k(read_only pipe int p) {}";
     assert_eq!(findings("k.cl", pipe, "--std 2.0"), "warning untranslatable 1");
     assert_eq!(findings("k.cl", pipe, "--std 1.2"), "error version 1");
