@@ -54,9 +54,12 @@ pub enum Error {
 /// For `ktune-build` and the code that it generates. It may change in any release.
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::{format::*, plan::Arg, select::load};
     #[cfg(any(feature = "opencl", feature = "cuda"))]
-    pub use crate::split::{Engine, Host, Loaded, Shape, SplitKernel};
-    pub use crate::{format::*, plan::Arg};
+    pub use crate::{
+        select::load_split,
+        split::{Engine, Host, Loaded, Shape, SplitKernel},
+    };
     #[cfg(feature = "cuda")]
     pub use {
         crate::cuda::{CudaKernel, cuda_buffer, cuda_buffer_mut},

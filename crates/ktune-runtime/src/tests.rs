@@ -156,12 +156,48 @@ fn no_damaged_byte_reaches_the_driver() {
     }
 }
 
+/// A fixture was written when its format was current, and must never be regenerated.
 #[test]
 fn a_bundle_of_format_1_still_loads() {
-    let bundle = include_bytes!("../fixtures/format-1.ktune");
-    let choice = choose(bundle, &h100(), 100).unwrap();
+    let fixture = include_bytes!("../fixtures/format-1.ktune");
+    assert_eq!(read_bundle(fixture), read_bundle(&bundle(vec![variant("a", h100(), 64)])));
+    let choice = choose(fixture, &h100(), 100).unwrap();
     assert_eq!((choice.param("TAG"), choice.global()), (Some("a"), &[104][..]));
     assert_eq!(choice.plan.launches[0].values, [Value::Passed(0), Value::Local(32), Value::Passed(1)]);
+}
+
+#[test]
+fn a_bundle_of_format_2_still_loads() {
+    let (n, number) = (|| Formula(vec![Step::Size(0)]), Formula::constant);
+    let mut split = variant("split", h100(), 64);
+    let cut = Cut { argument: 0, is_output: true, row_bytes: number(4.0), halo: [number(0.0), number(1.0)] };
+    split.split = Some(Split { axis: 0, rows: n(), group_rows: number(8.0), cuts: vec![cut] });
+    let holds = n().apply(Operator::Remainder, number(8.0)).apply(Operator::Equal, number(0.0));
+    split.requirements.push(Requirement { holds, otherwise: "8 does not divide n".into() });
+    let mut pipeline = variant("pipeline", Identity { api: Api::Cuda, ..h100() }, 64);
+    pipeline.options.push("--use_fast_math".into());
+    pipeline.misbehaved_on.push(device("intel", "Xeon", "x86_64", "1"));
+    pipeline.launches.push(Launch {
+        name: "sum<int>".into(),
+        entry: "_Z3sumIiEvv".into(),
+        global: vec![Formula(vec![Step::Number(2.0), Step::Size(0), Step::Number(1.0), Step::Choose]), n()],
+        local: Vec::new(),
+        shared_bytes: n(),
+        bindings: vec![Binding::Constant(vec![1, 2]), Binding::Computed(n(), Number::Signed(2))],
+    });
+
+    let fixture = include_bytes!("../fixtures/format-2.ktune");
+    assert_eq!(read_bundle(fixture), read_bundle(&bundle(vec![split, pipeline.clone()])));
+    let choice = choose(fixture, &pipeline.device, 100).unwrap();
+    assert_eq!(choice.plan.launches[1].values, [Value::Bytes(vec![1, 2]), Value::Bytes(vec![100, 0])]);
+    assert!(select::load_split(fixture, &h100(), &[128], |_, _, _| Ok(())).is_ok());
+}
+
+#[test]
+fn a_bundle_of_a_newer_format_is_refused() {
+    let mut newer = bundle(vec![variant("a", h100(), 64)]);
+    newer[8] += 1;
+    assert!(choose(&newer, &h100(), 64).unwrap_err().to_string().contains("use the same version"));
 }
 
 #[test]
