@@ -7,6 +7,8 @@ use kport_translate::program::{self, Program, Request};
 use crate::flags::Language;
 use crate::host::HostHalf;
 use crate::instances::Instance;
+use crate::overwrite::{self, Kind};
+use crate::recode::Copies;
 use crate::tools::Tools;
 use crate::{Result, cannot, host, instances, module, read, write};
 
@@ -19,13 +21,24 @@ pub struct Job<'a> {
 }
 
 pub fn compile(tools: &Tools, job: &Job) -> Result<()> {
-    let mut reader = tools.reader(job.source, job.language);
-    reader.args(tools.dependency_flags(&job.object));
-    if job.language != Language::Cuda {
-        return tools.run("compiling", reader.args(["-c", "-o"]).arg(&job.object));
+    let [preprocessed, assembly, copies] = ["ii", "s", "utf8"].map(|suffix| job.stem.with_extension(suffix));
+    let copies = Copies::if_needed(job.source, tools.flags, copies)?;
+    let mut reader = tools.reader(job.source, job.language, copies.as_ref());
+    let dependency_flags = tools.dependency_flags(&job.object);
+    let rules = tools.flags.rules_file().map_or_else(|| job.object.with_extension("d"), Path::to_owned);
+    let rules = Some(rules).filter(|_| !dependency_flags.is_empty());
+    rules.iter().try_for_each(|rules| overwrite::check(rules, Kind::Rules, tools.flags))?;
+    reader.args(dependency_flags);
+    match job.language {
+        Language::Cuda => tools.run("preprocessing", reader.args(["-E", "-dD", "-o"]).arg(&preprocessed))?,
+        _ => tools.run("compiling", reader.args(["-c", "-o"]).arg(&job.object))?,
     }
-    let [preprocessed, assembly] = ["ii", "s"].map(|suffix| job.stem.with_extension(suffix));
-    tools.run("preprocessing", reader.args(["-E", "-dD", "-o"]).arg(&preprocessed))?;
+    if let Some((copies, rules)) = copies.zip(rules) {
+        write(&rules, copies.originals_in(&read(&rules)?))?;
+    }
+    if job.language != Language::Cuda {
+        return Ok(());
+    }
     let half = host::split(&read(&preprocessed)?, &tools.toolkit.root)?;
     write(&preprocessed, &half.source)?;
     keep(tools, job, "host.ii", &half.source)?;
@@ -80,11 +93,13 @@ fn translate(tools: &Tools, job: &Job, half: &HostHalf, wanted: &[Instance]) -> 
         kernels: wanted.iter().map(|instance| instance.request.clone()).collect(),
         variables: half.variables.clone(),
     };
-    let source = kport_translate::read_source(job.source).map_err(cannot("read", job.source))?;
+    let source = kport_text::read_source(job.source).map_err(cannot("read", job.source))?;
     Ok(program::translate(job.source, &source, &request)?)
 }
 
 fn keep(tools: &Tools, job: &Job, suffix: &str, bytes: &[u8]) -> Result<()> {
     let name = Path::new(job.source.file_name().unwrap_or_default()).with_extension(suffix);
-    tools.flags.keep_folder.as_ref().map_or(Ok(()), |folder| write(&folder.join(name), bytes))
+    let Some(path) = tools.flags.keep_folder.as_ref().map(|folder| folder.join(name)) else { return Ok(()) };
+    overwrite::check(&path, Kind::Kept, tools.flags)?;
+    write(&path, [bytes, overwrite::KEPT.as_bytes()].concat())
 }

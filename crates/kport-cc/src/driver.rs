@@ -1,10 +1,13 @@
 //! Carries out one command line: compiles its sources, and links or archives them.
 
+use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 use std::sync::Mutex;
 
 use crate::flags::{Flags, Goal, Item, Language};
+use crate::overwrite::{self, Kind};
+use crate::recode::Copies;
 use crate::toolkit::Toolkit;
 use crate::tools::Tools;
 use crate::{Error, Result, cannot, compile};
@@ -65,25 +68,14 @@ fn check_files(flags: &Flags) -> Result<()> {
     if flags.files().next().is_none() {
         return Err(Error::Usage("no input files; for example: kport cc saxpy.cu -o saxpy".into()));
     }
-    let output = flags.output.as_ref().and_then(|output| output.canonicalize().ok());
     for file in flags.files() {
-        if Some(file.canonicalize().map_err(cannot("read", file))?) == output {
-            return Err(Error::Input(format!(
-                "{} is an input; choose another output with -o",
-                file.display()
-            )));
-        }
+        file.metadata().map_err(cannot("read", file))?;
     }
-    let is_source = |path: &PathBuf| {
-        path.extension().is_some_and(|suffix| {
-            ["cu", "cuh", "c", "cc", "cpp", "h", "hpp"].iter().any(|known| suffix == *known)
-        })
-    };
-    if let Some(source) = output.filter(is_source) {
-        return Err(Error::Input(format!(
-            "-o would overwrite the source file {}; choose another output",
-            source.display()
-        )));
+    for (source, _) in
+        sources(flags).filter(|&(source, language)| language == Language::Cuda && source.is_file())
+    {
+        // The limit on a file's size, before the host compiler spends its time.
+        kport_text::read_bytes(source, kport_text::MAX_SOURCE_BYTES).map_err(cannot("read", source))?;
     }
     if flags.goal == Goal::Objects && flags.output.is_some() && sources(flags).count() > 1 {
         return Err(Error::Usage(
@@ -99,17 +91,40 @@ fn sources(flags: &Flags) -> impl Iterator<Item = (&Path, Language)> {
     })
 }
 
-fn output_or(flags: &Flags, name: impl AsRef<Path>) -> PathBuf {
-    flags.output.clone().unwrap_or_else(|| flags.output_folder.join(name))
+fn output_or(flags: &Flags, name: impl AsRef<Path>) -> Result<PathBuf> {
+    let output = flags.output.clone().unwrap_or_else(|| flags.output_folder.join(name));
+    overwrite::check(&output, Kind::Binary, flags).map(|()| output)
 }
 
+/// `-E` or `-MM`.
 fn preprocess(tools: &Tools, mode: &str) -> Result<()> {
-    sources(tools.flags).try_for_each(|(source, language)| {
-        let mut command = tools.reader(source, language);
-        command.arg(mode).args(tools.flags.output.iter().flat_map(|output| [Path::new("-o"), output]));
-        command.args(tools.flags.dependencies.iter().filter(|flag| mode == "-MM" && *flag != "-MMD"));
-        tools.run("preprocessing", &mut command)
-    })
+    let (flags, draft, mut text) = (tools.flags, tools.scratch.join("draft"), Vec::new());
+    let (kind, output) = match mode {
+        "-MM" => (Kind::Rules, flags.rules_file().or(flags.output.as_deref())),
+        _ => (Kind::Preprocessed, flags.output.as_deref()),
+    };
+    let output = output.filter(|output| output.as_os_str() != "-");
+    output.iter().try_for_each(|output| overwrite::check(output, kind, flags))?;
+    for (source, language) in sources(flags) {
+        let copies = Copies::if_needed(source, flags, tools.scratch.join("utf8"))?;
+        let mut command = tools.reader(source, language, copies.as_ref());
+        command.args(flags.dependencies.iter().filter(|flag| mode == "-MM" && *flag != "-MMD"));
+        tools.run(
+            "preprocessing",
+            command.args([mode, if mode == "-MM" { "-MF" } else { "-o" }]).arg(&draft),
+        )?;
+        let written = crate::read(&draft)?;
+        text.extend(
+            copies.filter(|_| mode == "-MM").map(|copies| copies.originals_in(&written)).unwrap_or(written),
+        );
+    }
+    match output {
+        Some(output) => crate::write(output, text),
+        None => match std::io::stdout().write_all(&text) {
+            Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+            result => result.map_err(cannot("write to", Path::new("standard output"))),
+        },
+    }
 }
 
 /// Compiles on every core. Gives the objects in the order of their sources.
@@ -120,10 +135,10 @@ fn compile_sources(tools: &Tools) -> Result<Vec<PathBuf>> {
         .map(|(index, (source, language))| {
             let name = Path::new(source.file_name().unwrap_or_default()).with_extension("o");
             let stem = tools.scratch.join(format!("{index}-{}", name.display()));
-            let object = if flags.goal == Goal::Objects { output_or(flags, name) } else { stem.clone() };
-            compile::Job { source, language, stem, object }
+            let object = if flags.goal == Goal::Objects { output_or(flags, name)? } else { stem.clone() };
+            Ok(compile::Job { source, language, stem, object })
         })
-        .collect();
+        .collect::<Result<_>>()?;
     let pending = Mutex::new(jobs.iter());
     let next = || pending.lock().ok()?.next();
     let work = || std::iter::from_fn(next).try_for_each(|job| compile::compile(tools, job));
@@ -147,7 +162,7 @@ fn link_inputs(tools: &Tools, with_flags: bool) -> Result<Vec<PathBuf>> {
 }
 
 fn link(tools: &Tools) -> Result<PathBuf> {
-    let program = output_or(tools.flags, "a.out");
+    let program = output_or(tools.flags, "a.out")?;
     let mut command = tools.compiler(Language::C);
     let libraries = format!("-L{}", tools.toolkit.root.join("lib64").display());
     if tools.flags.verbose {
@@ -165,7 +180,7 @@ fn link(tools: &Tools) -> Result<PathBuf> {
 }
 
 fn archive(tools: &Tools) -> Result<()> {
-    let (draft, archive) = (tools.scratch.join("draft.a"), output_or(tools.flags, "a.a"));
+    let (draft, archive) = (tools.scratch.join("draft.a"), output_or(tools.flags, "a.a")?);
     tools.run("archiving", Command::new("ar").arg("qcs").arg(&draft).args(link_inputs(tools, false)?))?;
     crate::write(&archive, crate::read(&draft)?)
 }
@@ -175,6 +190,6 @@ fn device_link(tools: &Tools) -> Result<()> {
     let mut command = tools.bare();
     tools.run(
         "linking",
-        command.args(["-c", "-x", "c++", "/dev/null", "-o"]).arg(output_or(tools.flags, "a_dlink.o")),
+        command.args(["-c", "-x", "c++", "/dev/null", "-o"]).arg(output_or(tools.flags, "a_dlink.o")?),
     )
 }

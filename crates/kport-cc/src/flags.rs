@@ -59,6 +59,7 @@ pub struct Flags {
     pub keep_folder: Option<PathBuf>,
     pub verbose: bool,
     pub quiet: bool,
+    pub force: bool,
     pub run: Option<Vec<String>>,
     language: Option<Language>,
 }
@@ -187,7 +188,7 @@ impl Flags {
                 return usage(format!("{value} names itself as an options file"));
             }
             let text = crate::read(Path::new(&value))?;
-            words(&String::from_utf8_lossy(&text))?.into_iter().rev().for_each(|word| rest.push_front(word));
+            words(&kport_text::decode(&text))?.into_iter().rev().for_each(|word| rest.push_front(word));
         }
         flags.classify_files()?;
         Ok(flags)
@@ -214,6 +215,7 @@ impl Flags {
             "use_fast_math" => self.flushes_denormals = true,
             "keep" | "save-temps" => _ = self.keep_folder.get_or_insert_default(),
             "v" | "verbose" => self.verbose = true,
+            "force" => self.force = true,
             "run" => _ = self.run.get_or_insert_default(),
             "ptx" | "cubin" | "fatbin" | "optix-ir" | "cuda" => {
                 return usage(format!(
@@ -367,6 +369,11 @@ impl Flags {
             }
         }
         Ok(())
+    }
+
+    /// The file that `-MF` names.
+    pub fn rules_file(&self) -> Option<&Path> {
+        self.dependencies.windows(2).rfind(|pair| pair[0] == "-MF").map(|pair| Path::new(&pair[1]))
     }
 
     pub fn files(&self) -> impl Iterator<Item = &Path> {

@@ -8,9 +8,12 @@ mod flags;
 mod host;
 mod instances;
 mod module;
+mod overwrite;
+mod recode;
 mod toolkit;
 mod tools;
 
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 pub use driver::{build, build_and_run};
@@ -41,6 +44,17 @@ fn read(path: &Path) -> Result<Vec<u8>> {
     std::fs::read(path).map_err(cannot("read", path))
 }
 
+/// Whole or not at all.
 fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
-    std::fs::write(path, bytes).map_err(cannot("write", path))
+    let write = || {
+        // A device or a pipe cannot be replaced.
+        if path.exists() && !path.is_file() {
+            return std::fs::write(path, bytes);
+        }
+        let folder = std::path::absolute(path)?.with_file_name("");
+        let mut draft = tempfile::Builder::new().make_in(folder, |path| std::fs::File::create_new(path))?;
+        draft.write_all(bytes.as_ref())?;
+        Ok(draft.persist(path).map(drop)?)
+    };
+    write().map_err(cannot("write", path))
 }

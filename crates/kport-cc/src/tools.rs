@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use crate::flags::{Flags, Language};
+use crate::recode::Copies;
 use crate::toolkit::Toolkit;
 use crate::{Error, Result};
 
@@ -41,7 +42,8 @@ impl Tools<'_> {
     }
 
     /// The compiler with what it needs to read `source`.
-    pub fn reader(&self, source: &Path, language: Language) -> Command {
+    pub fn reader(&self, source: &Path, language: Language, copies: Option<&Copies>) -> Command {
+        let copy = |path: &Path| copies?.of(path).filter(|copy| copy.exists());
         let mut command = self.compiler(language);
         // Ours come first, since -I often names NVIDIA's toolkit.
         command.arg("-I").arg(self.toolkit.include());
@@ -49,10 +51,19 @@ impl Tools<'_> {
             command.args(CUDA_MACROS).arg("-include").arg(self.toolkit.include().join("cuda_runtime.h"));
             command.args(self.flags.relocatable.then_some("-D__CUDACC_RDC__"));
         }
-        command
-            .args(&self.flags.preprocessor)
-            .args(["-x", if language == Language::C { "c" } else { "c++" }])
-            .arg(source);
+        for [flag, value] in self.flags.preprocessor.as_chunks().0 {
+            let copy = copy(Path::new(value)).filter(|_| !matches!(flag.as_str(), "-D" | "-U"));
+            command.args(copy.iter().flat_map(|copy| [Path::new(flag), copy]));
+            if copy.is_none() || flag != "-include" {
+                command.args([flag, value]);
+            }
+        }
+        if copies.is_some() {
+            // For a header that a macro names, and that so has no copy.
+            command.arg("-iquote").arg(Path::new(".").join(source).with_file_name(""));
+        }
+        command.args(["-x", if language == Language::C { "c" } else { "c++" }]);
+        command.arg(copy(source).as_deref().unwrap_or(source));
         command
     }
 

@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use kport_text::is_word;
+
 use crate::{Diagnostic, FileId, Result, Span, Token, TokenKind};
 
 const LONG_PUNCTUATORS: [&str; 24] = [
@@ -31,6 +33,9 @@ pub fn lex(original: &str, file: FileId) -> Result<Vec<Token>> {
         };
         let span = Span { file, start, end: unspliced(offset + length) };
         let mut token = Token::new(kind, &text[offset..offset + length], span);
+        if kind == TokenKind::Identifier && token.text.contains('\\') {
+            token.text = plain_word(&token.text).as_str().into();
+        }
         (token.starts_line, token.blank_line_before, token.space_before) =
             (newlines > 0, newlines > 1, space);
         tokens.push(token);
@@ -48,7 +53,7 @@ fn splice_lines(text: &str) -> (Cow<'_, str>, Vec<(usize, usize)>) {
     }
     let (mut joined, mut splices, mut removed) = (String::with_capacity(text.len()), Vec::new(), 0);
     for line in text.split_inclusive('\n') {
-        let kept = line.trim_end_matches([' ', '\t', '\n']).strip_suffix('\\').unwrap_or(line);
+        let kept = line.trim_end_matches([' ', '\t', '\u{c}', '\n']).strip_suffix('\\').unwrap_or(line);
         joined.push_str(kept);
         if kept.len() < line.len() {
             removed += line.len() - kept.len();
@@ -58,8 +63,32 @@ fn splice_lines(text: &str) -> (Cow<'_, str>, Vec<(usize, usize)>) {
     (Cow::Owned(joined), splices)
 }
 
-fn is_word(c: char) -> bool {
-    c.is_alphanumeric() || c == '_' || c == '$'
+fn word_length(text: &str) -> usize {
+    let mut length = 0;
+    while let Some((_, spelled)) = letter(&text[length..]).filter(|&(c, _)| is_word(c)) {
+        length += spelled;
+    }
+    length
+}
+
+/// The first character and the bytes that spell it, which may be `\u00e9`.
+fn letter(text: &str) -> Option<(char, usize)> {
+    let length = match text.as_bytes() {
+        [b'\\', b'u', ..] => 6,
+        [b'\\', b'U', ..] => 10,
+        _ => return text.chars().next().map(|c| (c, c.len_utf8())),
+    };
+    Some((char::from_u32(u32::from_str_radix(text.get(2..length)?, 16).ok()?)?, length))
+}
+
+/// An identifier with its `\u00e9` as `é`.
+fn plain_word(mut spelled: &str) -> String {
+    let mut word = String::new();
+    while let Some((c, length)) = letter(spelled) {
+        word.push(c);
+        spelled = &spelled[length..];
+    }
+    word
 }
 
 /// The kind and length of the token at the start of `rest`; `None` for a comment that never ends.
@@ -71,8 +100,8 @@ fn next_token(rest: &str, first: char) -> Option<(TokenKind, usize)> {
         ('0'..='9', _) | ('.', Some(b'0'..=b'9')) => (TokenKind::Number, number_length(bytes)),
         ('"' | '\'', _) => quoted(bytes),
         ('#', Some(b'#')) => (TokenKind::Punctuator, 2),
-        _ if is_word(first) => {
-            let length = rest.find(|c| !is_word(c)).unwrap_or(rest.len());
+        _ if letter(rest).is_some_and(|(c, _)| is_word(c)) => {
+            let length = word_length(rest);
             let raw = matches!(&rest[..length], "R" | "LR" | "u8R" | "uR" | "UR");
             match raw.then(|| raw_string_length(&rest[length..])).flatten() {
                 Some(quoted) => (TokenKind::String, length + quoted),
@@ -109,7 +138,8 @@ fn quoted(bytes: &[u8]) -> (TokenKind, usize) {
 }
 
 fn raw_string_length(rest: &str) -> Option<usize> {
-    let (delimiter, _) = rest.strip_prefix('"')?.split_once('(')?;
-    let closer = format!("){delimiter}\"");
+    // A delimiter has at most 16 characters.
+    let open = rest.strip_prefix('"')?.bytes().take(17).position(|byte| byte == b'(')?;
+    let closer = format!("){}\"", &rest[1..=open]);
     Some(rest.find(&closer)? + closer.len())
 }

@@ -13,7 +13,8 @@ mod source;
 mod token;
 
 pub use diagnostic::{Diagnostic, Origin, Result};
+pub use kport_text::read_source;
 pub use lex::lex;
-pub use source::{FileId, Sources, Span, read_source};
+pub use source::{FileId, Sources, Span};
 pub use token::{At, Token, TokenKind};
 pub use ustr::{Ustr as Symbol, UstrMap as SymbolMap, UstrSet as SymbolSet};

@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use kport_syntax::{Diagnostic, Origin, Result, read_source};
+use kport_syntax::{Diagnostic, Origin, Result};
+use kport_text::{SpecComment, read_source, spec_paths};
 
 pub const OPENER: &str = "/* ktune";
 
@@ -17,19 +18,31 @@ pub struct Spec {
 }
 
 impl Spec {
-    /// Reads the spec in a leading comment, or else the one beside the file.
+    /// Reads the spec in a comment, or else the one beside the file.
     pub fn find(path: &Path, source: &str) -> Result<Self> {
-        let beside = path.with_extension("toml");
-        let (text, file, first_line) = match embedded(source) {
-            Some((text, line)) => (text.to_owned(), path, line),
-            None => match read_source(&beside) {
-                Ok(text) if text.contains("[params]") || text.contains("[launch]") => {
-                    (format!("\n{text}"), beside.as_path(), 0)
+        let (text, file, first_line) = match SpecComment::find(source) {
+            Some(SpecComment { inside, end, .. }) => (
+                source[inside..end].replace("\r\n", "\n"),
+                path.to_owned(),
+                1 + source[..inside].matches('\n').count(),
+            ),
+            None => {
+                let Some(beside) = spec_paths(path).into_iter().find(|beside| beside.is_file()) else {
+                    return Ok(Spec::default());
+                };
+                let unreadable = |error| {
+                    Diagnostic::new(Origin::Nowhere, format!("cannot read {}: {error}", beside.display()))
+                };
+                let text = read_source(&beside).map_err(unreadable)?;
+                // It may be another tool's.
+                if !["[params]", "[launch]", "[[step]]"].iter().any(|table| text.contains(table)) {
+                    return Ok(Spec::default());
                 }
-                _ => return Ok(Spec::default()),
-            },
+                (format!("\n{}\n", text.trim_end()), beside, 0)
+            }
         };
-        let text = text.replace("\r\n", "\n");
+        // TOML forbids a form feed.
+        let text = text.replace('\u{c}', " ");
         let table: toml::Table = text.parse().map_err(|error: toml::de::Error| {
             let line = first_line + error.span().map_or(0, |span| text[..span.start].matches('\n').count());
             let message =
@@ -88,19 +101,6 @@ impl Spec {
             }
         }
         Some(text)
-    }
-}
-
-/// The spec's text and the line that it starts on, if only comments come before it.
-fn embedded(source: &str) -> Option<(&str, usize)> {
-    let mut rest = source.trim_start_matches('\u{feff}').trim_start();
-    loop {
-        if let Some(spec) = rest.strip_prefix(OPENER).filter(|spec| spec.starts_with(char::is_whitespace)) {
-            let line = source[..source.len() - rest.len()].matches('\n').count() + 1;
-            return Some((spec.split_once("*/")?.0, line));
-        }
-        let closer = if rest.starts_with("//") { "\n" } else { rest.starts_with("/*").then_some("*/")? };
-        rest = rest[2..].split_once(closer)?.1.trim_start();
     }
 }
 

@@ -1,6 +1,6 @@
 //! Writes files whole or not at all, and never over the user's own.
 
-use std::io::{ErrorKind, Write};
+use std::io::{ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -14,7 +14,7 @@ pub enum Output {
 }
 
 impl Output {
-    /// Checks the destination and writes beside it. `signature` is text that only kport's own files hold.
+    /// Checks the destination and writes beside it. Only kport's own files have a line that starts with `signature`.
     pub fn prepare(
         path: &Path,
         text: String,
@@ -26,15 +26,19 @@ impl Output {
             return Ok(Output::Stdout(text));
         }
         let cannot_write = || format!("cannot write {}", path.display());
+        ensure!(!path.is_dir(), "{} is a folder; name a file", path.display());
         if path.metadata().is_ok_and(|existing| !existing.is_file()) {
             return Ok(Output::Stream(path.into(), text));
         }
-        let target = path.canonicalize().unwrap_or_else(|_| path.into());
+        let target = real_path(path);
         let is_input = inputs.iter().any(|input| input.canonicalize().is_ok_and(|input| input == target));
         ensure!(!is_input, "{} is an input; choose another output with -o", path.display());
         if target.exists() && !force {
-            let existing = std::fs::read(&target).with_context(cannot_write)?;
-            let is_ours = existing.is_empty() || String::from_utf8_lossy(&existing).contains(signature);
+            let mut existing = Vec::new();
+            let file = std::fs::File::open(&target).with_context(cannot_write)?;
+            file.take(kport_text::MAX_SOURCE_BYTES).read_to_end(&mut existing).with_context(cannot_write)?;
+            let is_ours = existing.is_empty()
+                || kport_text::decode(&existing).lines().any(|line| line.starts_with(signature));
             ensure!(
                 is_ours,
                 "{} exists and kport did not write it; choose another output with -o, or pass --force",
@@ -65,4 +69,11 @@ impl Output {
             }
         }
     }
+}
+
+/// With links followed, also for a file that does not exist yet.
+pub fn real_path(path: &Path) -> PathBuf {
+    let in_real_folder =
+        || Some(Path::new(".").join(path.parent()?).canonicalize().ok()?.join(path.file_name()?));
+    path.canonicalize().ok().or_else(in_real_folder).unwrap_or_else(|| path.into())
 }

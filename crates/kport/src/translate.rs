@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use kport_translate::{Error, Options, Translation, read_source};
 
-use crate::output::Output;
+use crate::output::{Output, real_path};
 
 pub struct Direction {
     pub command: &'static str,
@@ -51,9 +51,10 @@ pub fn run(args: Args, options: Options, direction: &Direction) -> Result<()> {
     let source = read_source(&args.file).with_context(|| format!("cannot read {}", args.file.display()))?;
     let Preprocessing { include_dirs, defines } = args.preprocessing;
     let options = Options { include_dirs, defines, keep_going: args.keep_going, ..options };
-    let translation = (direction.translate)(&args.file, &source, &options)?;
+    let mut translation = (direction.translate)(&args.file, &source, &options)?;
     translation.skipped.iter().chain(&translation.warnings).for_each(|message| eprintln!("{message}\n"));
 
+    translation.inputs.extend(kport_text::spec_paths(&args.file));
     let path = args.output.unwrap_or_else(|| args.file.with_extension(direction.extension));
     let mut outputs = vec![Output::prepare(
         &path,
@@ -66,7 +67,7 @@ pub fn run(args: Args, options: Options, direction: &Direction) -> Result<()> {
         let beside = if path.as_os_str() == "-" { &args.file } else { &path }.with_extension("json");
         let manifest = manifest.unwrap_or(beside);
         anyhow::ensure!(
-            manifest != path,
+            real_path(&manifest) != real_path(&path),
             "the manifest and the translation cannot both go to {}",
             path.display()
         );
@@ -74,7 +75,7 @@ pub fn run(args: Args, options: Options, direction: &Direction) -> Result<()> {
         outputs.push(Output::prepare(
             &manifest,
             format!("{json:#}\n"),
-            direction.command,
+            &format!("  \"generator\": \"{}\"", direction.command),
             &translation.inputs,
             args.force,
         )?);

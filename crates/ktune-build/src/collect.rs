@@ -5,7 +5,7 @@ use crate::{
     signature::{self, Parameter},
     variant,
 };
-use ktune_db::{Api, Contents, Trial, Winner, content_hash};
+use ktune_db::{Api, Contents, Trial, Winner};
 use ktune_runtime::internal::{Index, write_bundle};
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -144,8 +144,7 @@ impl Collection {
                 return (Freshness::Missing, path);
             };
             self.inputs.insert(path.clone());
-            let is_same = content_hash(&bytes) == input.hash;
-            (if is_same { Freshness::Fresh } else { Freshness::Changed }, path)
+            (if input.matches(&bytes) { Freshness::Fresh } else { Freshness::Changed }, path)
         });
         verdicts.min().unwrap_or((Freshness::Fresh, PathBuf::new()))
     }

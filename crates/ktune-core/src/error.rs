@@ -2,6 +2,8 @@
 
 use std::{fmt, sync::Arc};
 
+pub(crate) use kport_text::did_you_mean;
+
 pub type Result<T> = std::result::Result<T, Error>;
 
 #[derive(Clone, Debug)]
@@ -64,14 +66,3 @@ impl fmt::Display for Error {
 }
 
 impl std::error::Error for Error {}
-
-/// The way out of a misspelt name: the nearest known one, or else all of them.
-pub fn did_you_mean<Name: AsRef<str>>(name: &str, known: impl IntoIterator<Item = Name>) -> String {
-    let known: Vec<String> = known.into_iter().map(|name| name.as_ref().to_owned()).collect();
-    let distance = |other: &String| strsim::osa_distance(&name.to_lowercase(), &other.to_lowercase());
-    match known.iter().min_by_key(|other| distance(other)) {
-        Some(near) if distance(near) <= name.len().div_ceil(3) => format!("did you mean `{near}`?"),
-        Some(_) => format!("the choices are `{}`", known.join("`, `")),
-        None => "there are none".into(),
-    }
-}

@@ -17,7 +17,8 @@ pub mod strategy;
 mod template;
 pub mod variant;
 
-pub use error::{Error, Result, did_you_mean};
+pub use error::{Error, Result};
+pub use kport_text::did_you_mean;
 pub use project::{Input, LoadOptions, Project, ReadFile};
 pub use space::{Shard, Space};
 pub use variant::{Instance, Target, Variant};

@@ -6,15 +6,13 @@ use crate::source::include::{Header, Headers};
 use crate::source::{self, Dialect, edit};
 use crate::spec::{self, Data, FillSpec, Located, Spec};
 use crate::template::{self, Template};
-use ktune_db::{InputRole, content_hash, key_of};
+use ktune_db::{InputRole, key_of};
 use std::collections::HashMap;
 use std::io;
 use std::path::{Path, PathBuf};
 
 /// Gives a file's canonical path and its bytes.
 pub type ReadFile<'a> = &'a dyn Fn(&Path) -> io::Result<(PathBuf, Vec<u8>)>;
-
-const MAX_SOURCE_BYTES: usize = 16 << 20;
 
 #[derive(Clone, Debug, Default)]
 pub struct LoadOptions {
@@ -62,6 +60,8 @@ impl Project {
             Loader { read, options: &options, headers, inputs: Vec::new(), warnings: Vec::new() };
         let (code, embedded) = loader.code(path, InputRole::Kernel)?;
         let (spec_path, text) = loader.spec_text(path, embedded)?;
+        // TOML forbids a form feed.
+        let text = text.map(|text| text.replace('\u{c}', " "));
         let guessed_spec =
             text.is_none().then(|| crate::guess::spec(&code, &loader.headers, &options)).transpose()?;
         if text.is_some() && options.kernel.is_some() {
@@ -106,10 +106,8 @@ impl Project {
 
     /// `blur.toml` for `blur.cl` or `blur.cl.j2`.
     pub fn spec_path(kernel: &Path) -> PathBuf {
-        match source::classify(kernel) {
-            Some((_, true)) => kernel.with_extension("").with_extension("toml"),
-            _ => kernel.with_extension("toml"),
-        }
+        let [usual, ..] = kport_text::spec_paths(kernel);
+        usual
     }
 }
 
@@ -141,17 +139,13 @@ impl Loader<'_> {
             Err(error) => return Err(Error::new(format!("cannot read {}: {error}", path.display()))),
         };
         if self.inputs.iter().all(|input| input.path != path) {
-            self.inputs.push(Input { role, path: path.clone(), hash: content_hash(&bytes) });
+            self.inputs.push(Input { role, path: path.clone(), hash: role.hash(&bytes) });
         }
         Ok(Some((path, bytes)))
     }
 
     fn text(&mut self, path: &Path, role: InputRole) -> Result<Option<Header>> {
-        let Some((path, bytes)) = self.bytes(path, role)? else { return Ok(None) };
-        if bytes.len() > MAX_SOURCE_BYTES {
-            return Err(Error::new(format!("{} is larger than the limit of 16 MiB", path.display())));
-        }
-        Ok(Some(Header { path, text: source::decode(&bytes) }))
+        Ok(self.bytes(path, role)?.map(|(path, bytes)| Header { path, text: kport_text::decode(&bytes) }))
     }
 
     /// Also returns the spec in the file, if it has one.
@@ -196,12 +190,14 @@ impl Loader<'_> {
     }
 
     fn spec_text(&mut self, path: &Path, embedded: Option<String>) -> Result<(PathBuf, Option<String>)> {
-        let beside = Project::spec_path(path);
+        let mut names = kport_text::spec_paths(path);
+        let found = names.iter().position(|name| (self.read)(name).is_ok());
+        let beside = std::mem::take(&mut names[found.unwrap_or(0)]);
         if embedded.is_none() {
             let text = self.text(&beside, InputRole::Spec)?.map(|file| file.text);
             return Ok((beside, text));
         }
-        if (self.read)(&beside).is_ok() {
+        if found.is_some() {
             self.warnings.push(format!(
                 "{} is ignored: {} has a spec of its own",
                 beside.display(),

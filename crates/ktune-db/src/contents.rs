@@ -45,6 +45,9 @@ struct TextWinner {
 }
 
 impl Contents {
+    /// For results as text, ktune's own or another tool's.
+    pub const MAX_TEXT_BYTES: u64 = 512 << 20;
+
     /// Reads a database or its text export, whichever the file is.
     pub fn read(path: &Path) -> Result<Self, Error> {
         let unreadable = |error: std::io::Error| match error.kind() {
@@ -54,8 +57,9 @@ impl Contents {
         let mut start = Vec::new();
         let file = fs::File::open(path).map_err(unreadable)?;
         file.take(64).read_to_end(&mut start).map_err(unreadable)?;
-        if without_bom(&start).trim_ascii_start().starts_with(b"{") {
-            return Self::from_text(path, without_bom(&fs::read(path).map_err(unreadable)?));
+        if kport_text::decode(&start).trim_start().starts_with('{') {
+            let bytes = kport_text::read_bytes(path, Self::MAX_TEXT_BYTES).map_err(unreadable)?;
+            return Self::from_text(path, kport_text::decode(&bytes).as_bytes());
         }
         let database = Database::open_read_only(path)?;
         let winners = database.winners(Filter::default())?;
@@ -88,10 +92,6 @@ impl Contents {
         let winners = winners.into_iter().map(|winner| winner.decode().map_err(corrupt));
         Ok(Contents { winners: winners.collect::<Result<_, _>>()?, trials })
     }
-}
-
-fn without_bom(bytes: &[u8]) -> &[u8] {
-    bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes)
 }
 
 impl TextWinner {

@@ -22,7 +22,7 @@ pub use winner::{
 
 use std::time::{SystemTime, UNIX_EPOCH};
 
-/// The hash that [`InputFile`] records of a file's bytes, as they are on disk.
+/// The hash of a file's or a binary's contents.
 pub fn content_hash(bytes: &[u8]) -> String {
     key_of([bytes])
 }

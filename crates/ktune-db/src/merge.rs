@@ -1,6 +1,6 @@
 //! Joining databases, and dropping what is out of date.
 
-use crate::{Contents, Database, Error, Filter, InputFile, Problem, Status, Trial, Winner, content_hash};
+use crate::{Contents, Database, Error, Filter, InputFile, Problem, Status, Trial, Winner};
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 /// How many records a merge added or replaced, or a pruning removed.
@@ -74,7 +74,7 @@ impl Database {
     fn matches_disk(&self, winner: &Winner) -> bool {
         let is_same = |input: &InputFile| {
             let bytes = std::fs::read(self.path().with_file_name("").join(&input.path));
-            bytes.is_ok_and(|bytes| content_hash(&bytes) == input.hash)
+            bytes.is_ok_and(|bytes| input.matches(&bytes))
         };
         !winner.details.inputs.is_empty() && winner.details.inputs.iter().all(is_same)
     }

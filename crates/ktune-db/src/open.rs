@@ -1,5 +1,6 @@
 //! Opening and migrating. A file that is not ours, is damaged or is too new is never written to.
 
+use rusqlite::Error::{FromSqlConversionFailure, InvalidColumnType, Utf8Error};
 use rusqlite::{Connection, ErrorCode, OpenFlags, TransactionBehavior};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -20,15 +21,15 @@ pub struct Database {
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error("there is no database at {0}; `ktune search` makes one, and --db names another")]
+    #[error("there is no database at {0}; `ktune search` makes one")]
     Missing(PathBuf),
-    #[error("{0} is not a ktune database and was left untouched; name another with --db")]
+    #[error("{0} is not a ktune database and was left untouched; name another file")]
     Foreign(PathBuf),
-    #[error("{0} is damaged ({1}) and was left untouched; restore it, or name another with --db")]
+    #[error("{0} is damaged ({1}) and was left untouched; restore it, or name another file")]
     Corrupt(PathBuf, String),
     #[error(
         "{0} has format {1}, from a newer ktune, and was left untouched; \
-         upgrade ktune, or name another database with --db"
+         upgrade ktune, or name another file"
     )]
     Newer(PathBuf, i64),
     #[error("cannot write to {0}: {1}; what it held is safe, so make room and run again to resume")]
@@ -87,7 +88,9 @@ impl Database {
         let (id, format, objects): (i32, i64, i64) =
             self.connection.query_row(header, [], |row| row.try_into()).map_err(|error| self.error(error))?;
         if (id, format, objects) == (0, 0, 0) {
-            return Ok(0);
+            // SQLite takes a file of one byte for an empty one.
+            let is_empty = !self.path.metadata().is_ok_and(|file| file.len() == 1);
+            return if is_empty { Ok(0) } else { Err(Error::Foreign(self.path.clone())) };
         }
         if id != APPLICATION_ID || format < 1 {
             return Err(Error::Foreign(self.path.clone()));
@@ -95,15 +98,28 @@ impl Database {
         if format > MIGRATIONS.len() as i64 {
             return Err(Error::Newer(self.path.clone(), format));
         }
-        let verdict: String = self
-            .connection
-            .query_row("PRAGMA quick_check(1)", [], |row| row.get(0))
-            .map_err(|error| self.error(error))?;
-        match verdict.as_str() {
-            "ok" => Ok(format as usize),
-            _ => Err(Error::Corrupt(self.path.clone(), verdict.replace('\n', " "))),
+        match damage(&self.connection, format as usize).map_err(|error| self.error(error))? {
+            None => Ok(format as usize),
+            Some(damage) => Err(Error::Corrupt(self.path.clone(), damage)),
         }
     }
+}
+
+fn damage(connection: &Connection, format: usize) -> rusqlite::Result<Option<String>> {
+    let verdict: String = connection.query_row("PRAGMA integrity_check(1)", [], |row| row.get(0))?;
+    if verdict != "ok" {
+        return Ok(Some(verdict.replace('\n', " ")));
+    }
+    let columns = |connection: &Connection| -> rusqlite::Result<Vec<String>> {
+        let query = "SELECT t.name || '.' || c.name FROM sqlite_schema t, pragma_table_info(t.name) c
+                     WHERE t.type = 'table'";
+        connection.prepare(query)?.query_map([], |row| row.get(0))?.collect()
+    };
+    let model = Connection::open_in_memory()?;
+    model.execute_batch(&MIGRATIONS[..format].concat())?;
+    let present = columns(connection)?;
+    let missing = columns(&model)?.into_iter().find(|column| !present.contains(column));
+    Ok(missing.map(|column| format!("it lacks the column {column}")))
 }
 
 fn migrate(connection: &mut Connection) -> rusqlite::Result<()> {
@@ -124,7 +140,9 @@ fn classify(path: &Path, error: rusqlite::Error) -> Error {
         Some(ErrorCode::NotADatabase) => Error::Foreign(path),
         Some(ErrorCode::DatabaseCorrupt) => Error::Corrupt(path, text),
         Some(ErrorCode::DiskFull | ErrorCode::SystemIoFailure) => Error::Full(path, text),
-        None if matches!(error, rusqlite::Error::FromSqlConversionFailure(..)) => Error::Corrupt(path, text),
+        None if matches!(error, FromSqlConversionFailure(..) | InvalidColumnType(..) | Utf8Error(..)) => {
+            Error::Corrupt(path, text)
+        }
         _ => Error::Other(path, text),
     }
 }

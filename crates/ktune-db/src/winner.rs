@@ -159,8 +159,25 @@ pub struct InputFile {
     pub role: InputRole,
     /// Relative to the directory of the database that the search wrote, with `/`.
     pub path: String,
-    /// See [`crate::content_hash`].
+    /// See [`InputRole::hash`].
     pub hash: String,
+}
+
+impl InputFile {
+    /// Whether a file that now holds these bytes is unchanged. Early databases hashed the bytes of text too.
+    pub fn matches(&self, bytes: &[u8]) -> bool {
+        crate::content_hash(bytes) == self.hash || self.role.hash(bytes) == self.hash
+    }
+}
+
+impl InputRole {
+    /// Text is hashed as it reads, so that a checkout with other line ends makes no result stale.
+    pub fn hash(self, bytes: &[u8]) -> String {
+        match self {
+            InputRole::Data => crate::content_hash(bytes),
+            _ => crate::content_hash(kport_text::decode(bytes).as_bytes()),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -125,11 +125,39 @@ fn foreign_newer_and_damaged_files_are_refused_untouched() {
     run("newer", "PRAGMA user_version = 99");
     assert!(matches!(refusal(&path("newer")), Error::Newer(_, 99)));
 
+    fs::write(path("byte"), "\n").unwrap();
+    assert!(matches!(refusal(&path("byte")), Error::Foreign(_)));
+
+    drop(Database::open(&path("altered")).unwrap());
+    run("altered", "ALTER TABLE trials RENAME COLUMN reason TO why");
+    assert!(refusal(&path("altered")).to_string().contains("lacks the column trials.reason"));
+
     drop(Database::open(&path("damaged")).unwrap());
     let mut bytes = fs::read(path("damaged")).unwrap();
     bytes[4096..12288].fill(0x55);
     fs::write(path("damaged"), bytes).unwrap();
     assert!(matches!(refusal(&path("damaged")), Error::Corrupt(..)));
+}
+
+#[test]
+fn a_database_that_is_cut_short_or_has_lost_a_page_is_refused_untouched() {
+    let directory = tempfile::tempdir().unwrap();
+    let (path, whole) = (directory.path().join("a.db"), include_bytes!("format-1.sqlite"));
+    for at in (0..whole.len()).step_by(4096) {
+        let mut zeroed = whole.to_vec();
+        zeroed[at..at + 4096].fill(0);
+        for damaged in [&zeroed, &whole[..at + 50]] {
+            fs::write(&path, damaged).unwrap();
+            assert!(refusal(&path).to_string().contains("left untouched"), "at {at}");
+        }
+    }
+}
+
+#[test]
+fn a_file_saved_with_other_line_ends_is_unchanged() {
+    let input = |role: InputRole| InputFile { role, path: "k".into(), hash: role.hash(b"a\nb") };
+    assert!(input(InputRole::Kernel).matches("\u{feff}a\r\nb".as_bytes()));
+    assert!(!input(InputRole::Kernel).matches(b"a\nc") && !input(InputRole::Data).matches(b"a\r\nb"));
 }
 
 /// The fixture was written by the first release, and must never be regenerated.
@@ -143,5 +171,11 @@ fn a_database_of_format_1_still_opens() {
         assert_eq!(trials.len(), 12);
         let winner = database.winner(&trials[0].problem, &trials[0].device).unwrap().unwrap();
         assert_eq!(winner.details.launches[0].arguments[2].expression, "n");
+        assert_eq!(database.winners(Filter::default()).unwrap(), [winner]);
     }
+    let text = directory.path().join("old.json");
+    let contents = Contents::read(&path).unwrap();
+    let utf16: Vec<_> = contents.to_text().unwrap().encode_utf16().flat_map(u16::to_le_bytes).collect();
+    fs::write(&text, utf16).unwrap();
+    assert_eq!(Contents::read(&text).unwrap(), contents);
 }

@@ -11,6 +11,8 @@ use serde_json::{Value, json};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+const MAX_ARRAY_BYTES: u64 = 16 << 30;
+
 #[derive(clap::Args)]
 pub struct KernelArgs {
     /// The kernel: *.cl, *.cu, *.cl.j2 or *.cu.j2
@@ -45,7 +47,9 @@ fn read(path: &Path) -> io::Result<(PathBuf, Vec<u8>)> {
     if !fs::metadata(path)?.is_file() {
         return Err(io::ErrorKind::NotFound.into());
     }
-    Ok((path.canonicalize()?, fs::read(path)?))
+    let is_array = path.extension().is_some_and(|suffix| suffix.eq_ignore_ascii_case("npy"));
+    let limit = if is_array { MAX_ARRAY_BYTES } else { kport_text::MAX_SOURCE_BYTES };
+    Ok((path.canonicalize()?, kport_text::read_bytes(path, limit)?))
 }
 
 pub fn instance<'a>(

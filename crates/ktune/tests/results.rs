@@ -216,7 +216,7 @@ fn replay_counts_data_rows_from_zero_and_skips_absent_combinations() {
     assert_eq!(rows("--budget 1 --prior prior.csv")["rows"], json!([1]));
     for (bad, complaint) in [
         ("a,time_ms\n1,2\n2,fast\n", "line 3"),
-        ("a,time_ms\n1,2\n2\n", "line: 3"),
+        ("a,time_ms\n1,2\n2\n", "line 3"),
         ("a,time_ms\n1,2\n1.0,3\n", "same parameters"),
         ("a,time_ms\n", "no data rows"),
         ("", "time_ms"),
@@ -224,6 +224,34 @@ fn replay_counts_data_rows_from_zero_and_skips_absent_combinations() {
         project.write("bad.csv", bad);
         let error = project.ktune("replay bad.csv --budget 1").unwrap_err();
         assert!(error.contains("bad.csv") && error.contains(complaint), "{error}");
+    }
+}
+
+#[test]
+fn a_recorded_space_reads_the_same_however_it_was_saved() {
+    let (project, plain) = (Project::new(), "é,b,time_ms\n2,x,\n1,y,3.5\n1,x,2\n");
+    project.write("prior.csv", "é,b,time_ms\n1,y,1\n1,x,5\n");
+    let utf16 = format!("\u{feff}{}", plain.replace(',', "\t").replace('\n', "\r\n"));
+    for saved in [
+        utf16.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        plain.chars().map(|letter| letter as u8).collect(),
+        format!("A title\n{}", plain.replace(',', ";").replace("\n1", "\n;;\n\u{c}\n1")).into_bytes(),
+    ] {
+        fs::write(project.path("l'été.CSV"), saved).unwrap();
+        let rows =
+            |options| project.json(&format!("replay l'été.CSV --json {options}"))["runs"][0]["rows"].take();
+        assert_eq!(rows("--budget 9 --strategy exhaustive"), json!([2, 1, 0]));
+        assert_eq!(rows("--budget 1 --prior prior.csv"), json!([1]));
+    }
+}
+
+#[test]
+fn a_merge_names_no_flag_that_it_lacks() {
+    let project = Project::new();
+    project.write("notes", "not a database");
+    for from in ["absent", "notes"] {
+        let error = project.ktune(&format!("db merge into {from}")).unwrap_err();
+        assert!(error.contains(from) && !error.contains("--db"), "{error}");
     }
 }
 

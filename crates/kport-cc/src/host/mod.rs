@@ -178,7 +178,7 @@ impl Splitter {
         let replacement = if has("__global__") {
             let name = self.tokens.text(function.word);
             let (definition, place) = (
-                Definition { name: name.into(), ordinal: self.next_ordinal(true, name) },
+                Definition { name: self.tokens.name(function.word), ordinal: self.next_ordinal(true, name) },
                 self.tokens.place(function.word),
             );
             let stub = stub::write(&mut self.tokens, function, self.half.kernels.len());
@@ -243,7 +243,9 @@ impl Splitter {
                 variable.end,
                 &format!(" static const bool __kport_symbol_{index} __attribute__((unused)) = {call};"),
             );
-            self.half.variables.push(Definition { name: name.into(), ordinal: variable.ordinal });
+            self.half
+                .variables
+                .push(Definition { name: self.tokens.name(variable.name), ordinal: variable.ordinal });
         }
     }
 }

@@ -9,7 +9,7 @@ use kport_syntax::{FileId, Token, TokenKind};
 use crate::{Error, Result};
 
 pub struct Tokens {
-    /// One character for each byte, so that string literals in any encoding survive.
+    /// One character for each byte, so that string literals in any encoding survive. Each beyond ASCII is a letter.
     text: String,
     /// Without directives, and with `>>` as two.
     tokens: Vec<Token>,
@@ -31,9 +31,14 @@ fn is_constant(body: &[Token]) -> bool {
 impl Tokens {
     /// Also gives the constant macros of the compiler and the system's headers.
     pub fn read(bytes: &[u8], toolkit: &Path) -> Result<(Self, Vec<(String, String)>)> {
-        let text: String = bytes.iter().map(|&byte| char::from(byte)).collect();
-        let lexed =
+        let letter = |byte: u8| char::from_u32(u32::from(byte) + if byte.is_ascii() { 0 } else { 256 });
+        let text: String = bytes.iter().copied().filter_map(letter).collect();
+        let mut lexed =
             kport_syntax::lex(&text, FileId::default()).map_err(|error| Error::Input(error.message))?;
+        // GCC writes `é` as `\U000000e9`, which must go back as it came.
+        for token in lexed.iter_mut().filter(|token| token.is_identifier() && !token.text.is_ascii()) {
+            token.text = text[token.span.start as usize..token.span.end as usize].into();
+        }
         let (mut tokens, mut markers, mut directives) =
             (Vec::with_capacity(lexed.len()), Vec::new(), Vec::new());
         let (mut macros, mut is_system) = (BTreeMap::new(), false);
@@ -52,7 +57,7 @@ impl Tokens {
                                 if letter.is_ascii() {
                                     letter.to_string()
                                 } else {
-                                    format!("\\{:o}", letter as u32)
+                                    format!("\\{:o}", letter as u8)
                                 }
                             })
                             .collect::<String>(),
@@ -93,6 +98,13 @@ impl Tokens {
     /// Empty past either end.
     pub fn text(&self, at: usize) -> &'static str {
         self.tokens.get(at).map_or("", |token| token.text.as_str())
+    }
+
+    /// An identifier as the user wrote it.
+    pub fn name(&self, at: usize) -> String {
+        let bytes: Vec<_> = self.text(at).chars().map(|letter| letter as u8).collect();
+        let lexed = kport_syntax::lex(&String::from_utf8_lossy(&bytes), FileId::default());
+        lexed.iter().flatten().map(|token| token.text.as_str()).collect()
     }
 
     pub fn before(&self, at: usize) -> &'static str {

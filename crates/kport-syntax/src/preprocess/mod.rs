@@ -137,11 +137,14 @@ impl Unit {
             let next = text[end..].trim_start();
             let is_set_off =
                 text[end..text.len() - next.len()].matches('\n').count() > 1 || next.starts_with('#');
-            if is_set_off || comment.text.starts_with("/* ktune") {
+            if is_set_off || is_spec(comment) {
                 count = index + 1;
             }
         }
         self.heading = self.comments.drain(..count).collect();
+        // The spec is carried over by itself.
+        self.heading.retain(|comment| !is_spec(comment));
+        self.comments.retain(|comment| !is_spec(comment));
     }
 
     fn next_at(&self) -> At {
@@ -245,6 +248,10 @@ impl Preprocessor<'_> {
             });
         }
     }
+}
+
+fn is_spec(comment: &Comment) -> bool {
+    kport_text::SpecComment::find(&comment.text).is_some_and(|spec| spec.start == 0)
 }
 
 fn alternative_spelling(word: &str) -> Option<&'static str> {

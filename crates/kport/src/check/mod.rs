@@ -106,7 +106,9 @@ fn gather(path: &Path, is_named: bool, files: &mut Vec<(PathBuf, Language)>) -> 
     }
     match language(path) {
         Some(language)
-            if is_named || path.is_file() && path.extension().is_some_and(|extension| extension != "cuh") =>
+            if is_named
+                || path.is_file()
+                    && path.extension().is_some_and(|extension| !extension.eq_ignore_ascii_case("cuh")) =>
         {
             files.push((path.into(), language))
         }

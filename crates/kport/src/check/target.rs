@@ -102,8 +102,17 @@ pub fn choose(versions: &[u32], selectors: &[String], profiles: &[PathBuf]) -> R
         selectors.iter().find(|selector| !devices.iter().any(|device| device.matches(selector)))
     {
         let names: Vec<_> = devices.iter().map(|device| format!("{} {}", device.id, device.name)).collect();
+        let about =
+            devices.iter().map(|device| format!("{} {} {}", device.name, device.vendor, device.platform));
+        let words =
+            format!("all cpu gpu cuda opencl pocl {}", about.collect::<Vec<_>>().join(" ")).to_lowercase();
+        let words = words
+            .split([' ', '(', ')'])
+            .filter(|word| devices.iter().any(|device| word.len() > 2 && device.matches(word)));
+        let near = kport_text::nearest(selector, words).map(|near| format!(" did you mean `{near}`?"));
         bail!(
-            "no device matches `{selector}`; there are: {}",
+            "no device matches `{selector}`;{} there are: {}",
+            near.unwrap_or_default(),
             if names.is_empty() { "none".into() } else { names.join("; ") }
         );
     }

@@ -2,6 +2,7 @@
 
 mod building;
 mod errors;
+mod files;
 mod language;
 mod programs;
 mod running;

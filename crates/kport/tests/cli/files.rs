@@ -20,6 +20,81 @@ fn encodings_and_line_endings_change_nothing() {
 }
 
 #[test]
+fn headers_and_specs_may_be_saved_otherwise_too() {
+    let (header, spec) = ("// größe\n#define ÉCART \\\n  3\n", "# é\n\u{c}\n[params]\nN = [5, 6]");
+    let saves: [fn(&str) -> Vec<u8>; 3] = [
+        |text| text.into(),
+        |text| text.chars().map(|letter| letter as u8).collect(),
+        |text| {
+            format!("\u{feff}{}", text.replace('\n', "\r\n"))
+                .encode_utf16()
+                .flat_map(u16::to_be_bytes)
+                .collect()
+        },
+    ];
+    for (command, suffix, head) in
+        [("cuda2cl", "CU", "__global__ void k(int"), ("cl2cuda", "CL", "kernel void k(global int")]
+    {
+        let (source, name) =
+            (format!("#include \"h.h\"\n{head} *é) {{\t*é = N + ÉCART; }}"), format!("l'é \"x\"/K.{suffix}"));
+        let results = saves.map(|save| {
+            let folder = Folder::with(&name, save(&source))
+                .and("l'é \"x\"/h.h", save(header))
+                .and("l'é \"x\"/K.TOML", save(spec));
+            assert!(folder.kport("check", &[&name]).status.success());
+            String::from_utf8(folder.kport(command, &[&name, "-o", "-"]).stdout).unwrap()
+        });
+        assert_holds(&results[0], &["#define N 5", "# é", "*u00e9 = N + "]);
+        assert!(results.iter().all(|result| *result == results[0]), "{results:#?}");
+    }
+}
+
+#[test]
+fn a_name_may_have_combining_marks_and_escapes() {
+    let source = "__global__ void k(int *a) { int संख्या = 1, caf\\u00e9 = 2; *a = संख्या + café; }";
+    assert_holds(&translate(source, &[]), &[" + cafu00e9;"]);
+}
+
+#[test]
+fn a_spec_is_found_wherever_ktune_finds_it() {
+    let output = translate(
+        "#include <cuda.h>\n/*ktune\n[params]\nN = [5]\n*/\n__global__ void k(int *a) { *a = N; }",
+        &[],
+    );
+    assert_eq!((output.matches("[params]").count(), output.contains("#define N 5")), (1, true), "{output}");
+    let error = Folder::with("k.cu", "// Mine.\n/* ktune\n[params]\nN 5\n*/").fails(&["k.cu"]);
+    assert_holds(&error, &["k.cu:4"]);
+}
+
+#[test]
+fn a_refused_manifest_leaves_no_translation() {
+    let notes = "Run kport cuda2cl, and see: // Translated from CUDA by kport";
+    let folder = Folder::with("k.cu", KERNEL).and("docs/notes", notes).and("k.toml", "[launch]");
+    for (flags, cause) in [
+        (&["--manifest", "docs"][..], "is a folder"),
+        (&["--manifest", "docs/notes"], "did not write it"),
+        (&["--manifest", "docs/../k.cl"], "cannot both"),
+        (&["--manifest", "absent/k.json"], "cannot write"),
+        (&["-o", "docs/notes"], "did not write it"),
+        (&["-o", "k.toml", "--force"], "is an input"),
+    ] {
+        assert_holds(&folder.fails(&[&["k.cu"], flags].concat()), &[cause]);
+        assert_eq!((folder.path("").read_dir().unwrap().count(), &*folder.read("docs/notes")), (3, notes));
+    }
+    folder.succeeds(&["k.cu", "--manifest"]);
+    folder.succeeds(&["k.cu", "--manifest"]);
+}
+
+#[test]
+fn a_misspelt_device_gets_the_likely_name() {
+    let device = r#"{"devices": [{"api": "opencl", "name": "AMD Radeon", "version": "OpenCL 2.0", "extensions": [],
+        "local_mem_size": 1, "max_work_group_size": 1, "max_work_item_sizes": [1, 1, 1]}]}"#;
+    let folder = Folder::with("k.cu", KERNEL).and("p.json", device);
+    let output = folder.kport("check", &["k.cu", "--profile", "p.json", "--device", "radoen"]);
+    assert_holds(&String::from_utf8_lossy(&output.stderr), &["did you mean `radeon`?"]);
+}
+
+#[test]
 fn a_shift_jis_comment_that_ends_in_a_backslash_byte_hides_no_code() {
     let source = b"__global__ void k(int *a) {\n// \x82\xa0\x95\x5c\na[0] = 7;\n}";
     assert_holds(&translate(source, &[]), &["\n    a[0] = 7;"]);

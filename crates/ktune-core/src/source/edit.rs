@@ -1,6 +1,7 @@
 //! Small edits to kernel source.
 
 use super::lex::{self, Kind, Token};
+use kport_text::SpecComment;
 
 /// Puts `attributes` before the kernel's name wherever it is declared, under any `#if`.
 /// `None` if the name is not spelt out, as when a macro makes it.
@@ -37,15 +38,7 @@ pub fn replace_words(text: &str, replacement: impl Fn(&str) -> Option<String>) -
 /// Splits off a `/* ktune ... */` comment. The spec and the code after it keep their lines
 /// where they were, so that errors in either point into the file.
 pub fn split_spec(text: &str) -> Option<(String, String)> {
-    let opens = |&(at, _): &(usize, &str)| {
-        let word = text[at + 2..].trim_start_matches([' ', '\t', '*', '\n']).strip_prefix("ktune");
-        let first_line = word.map(|rest| rest.split(['\n', '*']).next().unwrap_or("").trim());
-        // Prose that merely begins with the name is not a spec.
-        first_line.is_some_and(|line| line.is_empty() || line.starts_with(['#', '[']) || line.contains('='))
-    };
-    let (start, _) = text.match_indices("/*").find(opens)?;
-    let inside = start + text[start..].find("ktune")? + "ktune".len();
-    let end = inside + text[inside..].find("*/").unwrap_or(text.len() - inside);
+    let SpecComment { start, inside, end } = SpecComment::find(text)?;
     let newlines = |text: &str| "\n".repeat(text.matches('\n').count());
     let spec = newlines(&text[..inside]) + &text[inside..end];
     let code = newlines(&text[start..end]) + &text[..start] + text.get(end + 2..).unwrap_or("");

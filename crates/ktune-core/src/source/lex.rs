@@ -1,5 +1,7 @@
 //! C's tokens with their offsets. Comments are skipped, and a directive is one token.
 
+pub use kport_text::is_word;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     Word,
@@ -22,6 +24,8 @@ impl Token<'_> {
     }
 }
 
+/// Compilers allow these between a backslash and the line's end.
+const BLANKS: [char; 3] = [' ', '\t', '\u{c}'];
 const OPERATORS: &[&str] = &["...", "##", "::", "<<", ">>", "<=", ">=", "==", "!=", "&&", "||", "->"];
 
 pub fn tokens(text: &str) -> Lexer<'_> {
@@ -38,10 +42,6 @@ pub fn directive_tokens<'a>(directive: &Token<'a>) -> impl Iterator<Item = Token
 /// For the spec's expressions, where `//` divides.
 pub fn expression_tokens(text: &str) -> Lexer<'_> {
     Lexer { text, at: 0, at_line_start: false, has_comments: false }
-}
-
-pub fn is_word(c: char) -> bool {
-    c.is_alphanumeric() || c == '_' || c == '$'
 }
 
 /// The index of the bracket that closes the one at `open`.
@@ -80,13 +80,16 @@ impl<'a> Lexer<'a> {
                     self.at_line_start = self.has_comments;
                     1
                 }
-                '\\' if rest.starts_with("\\\n") => 2,
+                '\\' if rest[1..].trim_start_matches(BLANKS).starts_with('\n') => {
+                    rest.find('\n').unwrap_or(0) + 1
+                }
                 '/' if self.has_comments && rest.starts_with("/*") => {
                     rest[2..].find("*/").map_or(rest.len(), |end| end + 4)
                 }
                 '/' if self.has_comments && rest.starts_with("//") => {
                     let mut ends = rest.match_indices('\n').map(|(end, _)| end);
-                    ends.find(|&end| !rest[..end].ends_with('\\')).unwrap_or(rest.len())
+                    ends.find(|&end| !rest[..end].trim_end_matches(BLANKS).ends_with('\\'))
+                        .unwrap_or(rest.len())
                 }
                 c if c.is_whitespace() => c.len_utf8(),
                 _ => return,

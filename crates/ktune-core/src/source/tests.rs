@@ -1,5 +1,5 @@
 use super::outline::{Outline, Passing};
-use super::{Dialect, Dialect::*, decode, edit, host, preprocess::preprocess};
+use super::{Dialect, Dialect::*, edit, host, preprocess::preprocess};
 
 /// Each kernel as `name(parameter: type, ...)`, with sizes for structs.
 fn signatures(source: &str, dialect: Dialect, template_arguments: &[&str]) -> String {
@@ -103,21 +103,6 @@ fn host_code_is_blanked_and_functions_marked_by_macros_stay() {
     assert!(had_host_code && kept.contains("float twice(") && kept.contains("#define FLT_MAX"), "{kept}");
     assert!(["stdio", "exit", "main", "<<<"].iter().all(|host| !kept.contains(host)), "{kept}");
     assert_eq!(kept[kept.find("#define DEVICE").unwrap()..].lines().count(), source.lines().count() - 1);
-}
-
-#[test]
-fn every_way_of_saving_a_file_reads_the_same() {
-    let utf16 =
-        |text: &str, bytes: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(bytes).collect::<Vec<_>>();
-    for bytes in [
-        "\u{feff}int é;\r\n".as_bytes().to_vec(),
-        utf16("\u{feff}int é;\r\n", u16::to_le_bytes),
-        utf16("\u{feff}int é;\n", u16::to_be_bytes),
-        utf16("int é;\r", u16::to_le_bytes),
-    ] {
-        assert_eq!(decode(&bytes), "int é;\n");
-    }
-    assert_eq!(decode(b"// \x95\\\r\nint x;"), "// \u{fffd}\nint x;");
 }
 
 #[test]

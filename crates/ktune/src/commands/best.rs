@@ -1,7 +1,7 @@
 use super::DatabaseArg;
 use crate::text;
 use anyhow::{Result, bail};
-use ktune_db::{Database, Filter, Winner, content_hash};
+use ktune_db::{Database, Filter, Winner};
 use serde_json::{Value, json};
 use std::{fs, path::Path};
 
@@ -80,7 +80,7 @@ fn changed_input<'a>(winner: &'a Winner, database: &Path) -> Option<&'a str> {
     let directory = database.parent()?;
     let changed = winner.details.inputs.iter().find(|input| {
         let bytes = fs::read(directory.join(&input.path));
-        bytes.is_ok_and(|bytes| content_hash(&bytes) != input.hash)
+        bytes.is_ok_and(|bytes| !input.matches(&bytes))
     });
     changed.map(|input| input.path.as_str())
 }

@@ -1,4 +1,3 @@
-use super::DatabaseArg;
 use super::search::{SizeValues, combinations, parse_seconds, parse_size};
 use crate::devices::{self, Found};
 use crate::kernel::KernelArgs;
@@ -19,8 +18,9 @@ pub struct Args {
     /// As for `search`. Hardware that several drivers reach is used once, unless you give ids
     #[arg(long, value_name = "SEL", default_value = "all")]
     device: Vec<String>,
-    #[command(flatten)]
-    database: DatabaseArg,
+    /// The tuning database [default: ktune.db, if it exists]
+    #[arg(long, value_name = "PATH", env = "KTUNE_DB")]
+    db: Option<PathBuf>,
     /// Override one of the spec's sizes
     #[arg(long, value_name = "NAME=V", value_parser = parse_size)]
     size: Vec<SizeValues>,
@@ -54,6 +54,9 @@ pub fn run(args: Args) -> Result<()> {
         args.kernel.file.display()
     );
     let [size] = &combinations(&args.size)[..] else { bail!("`ktune run` takes one value for each --size") };
+    if let Some(named) = args.db.as_ref().filter(|named| !named.exists()) {
+        bail!(ktune_db::Error::Missing(named.clone()));
+    }
     unix::catch_signals()?;
     let scratch = Scratch::new()?;
     let devices = devices::select(&args.device, &scratch)?;
@@ -61,7 +64,7 @@ pub fn run(args: Args) -> Result<()> {
     let job = Job {
         project: &project,
         size: project.size(size)?,
-        database: &args.database.db,
+        database: args.db.as_deref().unwrap_or("ktune.db".as_ref()),
         scratch: &scratch,
         timeout: args.timeout,
         longest_launch: args.longest_launch,

@@ -15,30 +15,21 @@ use std::{
     path::{Path, PathBuf},
 };
 
-/// Far above the largest published search space. It stops a small archive from filling memory.
-const LARGEST_TEXT: u64 = 1 << 30;
-
-/// A file's text, unpacked if it is gzip, and decoded if it is UTF-16.
+/// A file's text, unpacked if it is gzip.
 pub fn read_text(path: &Path) -> Result<String> {
+    const LIMIT: u64 = Contents::MAX_TEXT_BYTES;
     let read = || {
-        let mut bytes = fs::read(path)?;
+        let mut bytes = kport_text::read_bytes(path, LIMIT)?;
         if bytes.starts_with(b"\x1f\x8b") {
             let packed = std::mem::take(&mut bytes);
-            if MultiGzDecoder::new(&packed[..]).take(LARGEST_TEXT).read_to_end(&mut bytes)? as u64
-                == LARGEST_TEXT
-            {
-                bail!("it unpacks to 1 GiB or more");
+            let unpacked = || MultiGzDecoder::new(&packed[..]).take(LIMIT + 1);
+            // Measured first, so that a small archive cannot fill memory.
+            if io::copy(&mut unpacked(), &mut io::sink())? > LIMIT {
+                return Err(kport_text::too_large(LIMIT));
             }
+            unpacked().read_to_end(&mut bytes)?;
         }
-        let wide = |unit: fn([u8; 2]) -> u16| {
-            String::from_utf16_lossy(&bytes.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>())
-        };
-        let text = match bytes[..] {
-            [0xff, 0xfe, ..] => wide(u16::from_le_bytes),
-            [0xfe, 0xff, ..] => wide(u16::from_be_bytes),
-            _ => String::from_utf8_lossy(&bytes).into_owned(),
-        };
-        Ok(text.trim_start_matches('\u{feff}').to_owned())
+        Ok(kport_text::decode(&bytes))
     };
     read().with_context(|| format!("cannot read {}", path.display()))
 }

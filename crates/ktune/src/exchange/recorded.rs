@@ -125,30 +125,42 @@ fn from_cache(path: &Path, text: &str) -> Result<Table> {
 
 /// The parameters are the columns before `time_ms`.
 fn from_csv(text: &str) -> Result<Table> {
-    let mut reader = csv::ReaderBuilder::new().trim(csv::Trim::All).from_reader(text.as_bytes());
-    let header = reader.headers()?.clone();
-    let Some(time_column) = header.iter().position(|name| name == "time_ms").filter(|&column| column > 0)
+    // Spreadsheets write semicolons or tabs too, and a title and empty rows.
+    let names_time = |line: &&str| line.to_lowercase().contains("time_ms");
+    let heading = text.lines().find(names_time).unwrap_or_default();
+    let delimiter =
+        [b',', b';', b'\t'].into_iter().rev().max_by_key(|&it| heading.split(char::from(it)).count());
+    let mut reader = csv::ReaderBuilder::new();
+    reader.delimiter(delimiter.unwrap_or(b',')).has_headers(false).flexible(true).trim(csv::Trim::All);
+    let mut records = reader.from_reader(text.as_bytes()).into_records();
+    let time_column = |record: &csv::StringRecord| {
+        record.iter().position(|name| name.eq_ignore_ascii_case("time_ms")).filter(|&column| column > 0)
+    };
+    let Some((time_column, header)) = records.by_ref().flatten().find_map(|it| Some((time_column(&it)?, it)))
     else {
-        bail!("line 1 must name the parameters and then `time_ms`, separated by commas");
+        bail!("a line must name the parameters and then `time_ms`, separated by commas");
     };
     let columns: Vec<usize> = (0..time_column).filter(|&column| &header[column] != "compile_ms").collect();
     let mut table =
         Table { names: columns.iter().map(|&column| header[column].into()).collect(), rows: Vec::new() };
-    for record in reader.records() {
+    for record in records {
         let record = record?;
+        let line = record.position().map_or(0, csv::Position::line);
+        if record.iter().all(str::is_empty) {
+            continue;
+        }
+        ensure!(
+            record.len() > time_column && record.iter().skip(header.len()).all(str::is_empty),
+            "line {line} has {} cells, and the heading {}",
+            record.len(),
+            header.len()
+        );
         let time = match &record[time_column] {
             "" => None,
             cell if cell.parse().is_ok_and(|time: f64| time.is_nan() || time == f64::INFINITY) => None,
-            cell => {
-                Some(cell.parse().ok().filter(|time: &f64| time.is_finite() && *time >= 0.0).with_context(
-                    || {
-                        let line = record.position().map_or(0, csv::Position::line);
-                        format!(
-                            "line {line}: `{cell}` is not a time; leave it empty for a variant that failed"
-                        )
-                    },
-                )?)
-            }
+            cell => Some(cell.parse().ok().filter(|time: &f64| time.is_finite() && *time >= 0.0).with_context(|| {
+                format!("line {line}: `{cell}` is not a time such as 1.5; leave it empty for a variant that failed")
+            })?),
         };
         table.rows.push((columns.iter().map(|&column| level(&record[column])).collect(), time));
     }

@@ -45,6 +45,24 @@ fn bad_input_is_refused_with_the_way_out() {
 }
 
 #[test]
+fn files_from_other_editors_share_their_results() {
+    let lab = lab!();
+    let source = format!("{}#include \"é.h\"\n", kernel("[0]", "int größe = i; y[größe] = x[i];"));
+    let (header, spaced) = ("// größe\n#define A \\\n 1\n", source.replace("[params]", "\u{c}\n[params]"));
+    let utf16 = |text: &str| -> Vec<u8> {
+        format!("\u{feff}{}", text.replace('\n', "\r\n")).encode_utf16().flat_map(u16::to_le_bytes).collect()
+    };
+    let latin1 = |text: &str| -> Vec<u8> { text.chars().map(|letter| letter as u8).collect() };
+    let saves: [fn(&str) -> Vec<u8>; 3] = [|text| text.into(), utf16, latin1];
+    for (save, cached) in saves.into_iter().zip(["false", "true", "true"]) {
+        lab.write("K.CL", save(&spaced));
+        lab.write("é.h", save(header));
+        let search = lab.search("K.CL");
+        assert_eq!((column(&search, "/status"), column(&search, "/cached")), ("ok".into(), cached.into()));
+    }
+}
+
+#[test]
 fn each_size_that_is_given_is_tuned_once() {
     let lab = lab!();
     lab.write("k.cl", kernel("[0]", "y[i] = x[i];"));

@@ -54,6 +54,13 @@ fn a_split_run_equals_the_whole_and_sees_true_ids() {
 }
 
 #[test]
+fn a_named_database_must_exist() {
+    let lab = Lab::on("all");
+    lab.write("k.cl", IDS);
+    assert_contains(&errors(&lab.run("run k.cl --db typo.db")), "there is no database at typo.db");
+}
+
+#[test]
 fn a_sub_device_is_tuned_and_runs_its_own_winner() {
     let lab = lab!();
     let Some(halves) = halves(&lab) else { return eprintln!("skipped: the CPU has one compute unit") };

@@ -1,0 +1,13 @@
+//! Text as people save it, and names as they misspell them. Every reader in kport and ktune goes through here.
+//!
+//! Internal to kport and ktune: nothing here is a stable API.
+
+mod decode;
+mod name;
+mod read;
+mod spec;
+
+pub use decode::{decode, has_hidden_backslash};
+pub use name::{did_you_mean, is_word, nearest};
+pub use read::{MAX_SOURCE_BYTES, read_bytes, read_source, too_large};
+pub use spec::{SpecComment, spec_paths};
