@@ -64,7 +64,11 @@ pub fn compile(tools: &Tools, job: &Job) -> Result<()> {
             host.join().unwrap_or(Err(crate::Error::Tool("compiling host code"))).and(program)
         })?
     };
-    program.warnings.iter().filter(|_| !tools.flags.quiet).for_each(|warning| eprintln!("{warning}\n"));
+    program
+        .warnings
+        .iter()
+        .filter(|_| !tools.flags.quiet)
+        .for_each(|warning| kport_text::note(format_args!("{warning}\n")));
     for kernel in &program.kernels {
         keep(tools, job, &format!("{}.cl", kernel.name), kernel.source.as_bytes())?;
     }

@@ -1,6 +1,5 @@
 //! Carries out one command line: compiles its sources, and links or archives them.
 
-use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 use std::sync::Mutex;
@@ -10,7 +9,7 @@ use crate::overwrite::{self, Kind};
 use crate::recode::Copies;
 use crate::toolkit::Toolkit;
 use crate::tools::Tools;
-use crate::{Error, Result, cannot, compile};
+use crate::{Error, Result, cannot, compile, unix};
 
 /// Does what nvcc would with `arguments`. Gives the program's status if they ask for it to be run.
 pub fn build(arguments: &[String]) -> Result<Option<ExitStatus>> {
@@ -28,14 +27,16 @@ fn carry_out(mut flags: Flags, is_temporary: bool) -> Result<Option<ExitStatus>>
     match flags.goal {
         Goal::Version => {
             let version = env!("CARGO_PKG_VERSION");
-            println!("kport cc {version}, in place of nvcc\nCuda compilation tools, release 13.0, V13.0.0");
+            let text = format!(
+                "kport cc {version}, in place of nvcc\nCuda compilation tools, release 13.0, V13.0.0\n"
+            );
+            print(text.as_bytes())?;
             return Ok(None);
         }
         Goal::Toolkit => {
             let toolkit = Toolkit::cached()?;
-            #[cfg(unix)]
-            toolkit.add_compiler()?;
-            println!("{}", toolkit.root.display());
+            unix::add_compiler(&toolkit)?;
+            print(&[toolkit.root.as_os_str().as_encoded_bytes(), b"\n"].concat())?;
             return Ok(None);
         }
         _ => check_files(&flags)?,
@@ -120,11 +121,12 @@ fn preprocess(tools: &Tools, mode: &str) -> Result<()> {
     }
     match output {
         Some(output) => crate::write(output, text),
-        None => match std::io::stdout().write_all(&text) {
-            Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
-            result => result.map_err(cannot("write to", Path::new("standard output"))),
-        },
+        None => print(&text),
     }
+}
+
+fn print(text: &[u8]) -> Result<()> {
+    kport_text::print(text).map_err(cannot("write to", Path::new("standard output")))
 }
 
 /// Compiles on every core. Gives the objects in the order of their sources.
@@ -168,11 +170,11 @@ fn link(tools: &Tools) -> Result<PathBuf> {
     if tools.flags.verbose {
         // CMake learns about the compiler from these lines of nvcc's.
         let (includes, arch) = (tools.toolkit.include(), tools.flags.arch.unwrap_or(800) / 10);
-        eprintln!("#$ PATH={}", std::env::var("PATH").unwrap_or_default());
-        eprintln!(
+        kport_text::note(format_args!("#$ PATH={}", std::env::var("PATH").unwrap_or_default()));
+        kport_text::note(format_args!(
             "#$ INCLUDES=\"-I{}\"\n#$ LIBRARIES={libraries:?}\n#$ -arch compute_{arch}",
             includes.display()
-        );
+        ));
     }
     command.args(link_inputs(tools, true)?).arg(libraries).arg(tools.toolkit.library());
     tools.run("linking", command.args(["-lstdc++", "-lm", "-ldl", "-pthread", "-o"]).arg(&program))?;
@@ -190,6 +192,6 @@ fn device_link(tools: &Tools) -> Result<()> {
     let mut command = tools.bare();
     tools.run(
         "linking",
-        command.args(["-c", "-x", "c++", "/dev/null", "-o"]).arg(output_or(tools.flags, "a_dlink.o")?),
+        command.args(["-c", "-x", "c++", unix::EMPTY_FILE, "-o"]).arg(output_or(tools.flags, "a_dlink.o")?),
     )
 }

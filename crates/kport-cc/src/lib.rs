@@ -12,6 +12,7 @@ mod overwrite;
 mod recode;
 mod toolkit;
 mod tools;
+mod unix;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};

@@ -141,20 +141,4 @@ impl Toolkit {
     pub fn library(&self) -> PathBuf {
         self.root.join("lib64/libcudart.a")
     }
-
-    /// Adds `bin/nvcc`, for builds that look for the compiler in the toolkit.
-    #[cfg(unix)]
-    pub fn add_compiler(&self) -> Result<()> {
-        use std::os::unix::fs::PermissionsExt;
-        let (folder, kport) =
-            (self.root.join("bin"), std::env::current_exe().map_err(cannot("find", Path::new("kport")))?);
-        let script =
-            format!("#!/bin/sh\nexec '{}' cc \"$@\"\n", kport.to_string_lossy().replace('\'', "'\\''"));
-        let (draft, path) = (folder.join(std::process::id().to_string()), folder.join("nvcc"));
-        std::fs::create_dir_all(&folder)
-            .and_then(|()| std::fs::write(&draft, script))
-            .and_then(|()| std::fs::set_permissions(&draft, PermissionsExt::from_mode(0o755)))
-            .and_then(|()| std::fs::rename(&draft, &path))
-            .map_err(cannot("write", &path))
-    }
 }

@@ -24,12 +24,16 @@ pub struct Tools<'a> {
 }
 
 impl Tools<'_> {
-    /// The compiler with no flags.
+    /// The compiler with none of the user's flags.
     pub fn bare(&self) -> Command {
         let named = self.flags.compiler.clone().or_else(|| std::env::var_os("NVCC_CCBIN").map(PathBuf::from));
-        Command::new(
+        let mut command = Command::new(
             named.map_or_else(|| "c++".into(), |path| if path.is_dir() { path.join("g++") } else { path }),
-        )
+        );
+        // Most compilers do not know NO_COLOR.
+        let is_plain = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
+        command.args(is_plain.then_some("-fdiagnostics-color=never"));
+        command
     }
 
     pub fn compiler(&self, language: Language) -> Command {
@@ -83,7 +87,7 @@ impl Tools<'_> {
 
     pub fn run(&self, step: &'static str, command: &mut Command) -> Result<()> {
         if self.flags.verbose {
-            eprintln!("#$ {command:?}");
+            kport_text::note(format_args!("#$ {command:?}"));
         }
         let status = command.status().map_err(|cause| {
             let program = command.get_program().display();

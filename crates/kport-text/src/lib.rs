@@ -4,10 +4,12 @@
 
 mod decode;
 mod name;
+mod print;
 mod read;
 mod spec;
 
 pub use decode::{decode, has_hidden_backslash};
 pub use name::{did_you_mean, is_word, nearest};
+pub use print::{note, print};
 pub use read::{MAX_SOURCE_BYTES, read_bytes, read_source, too_large};
 pub use spec::{SpecComment, spec_paths};

@@ -45,11 +45,11 @@ fn exit_code(outcome: Result<Option<ExitStatus>, Error>) -> ExitCode {
         Ok(None) => ExitCode::SUCCESS,
         Ok(Some((Some(code), _))) => ExitCode::from(code as u8),
         Ok(Some((None, status))) => {
-            eprintln!("error: the program ended with {status}");
+            kport_text::note(format_args!("error: the program ended with {status}"));
             ExitCode::FAILURE
         }
         Err(error) => {
-            eprintln!("{error}");
+            kport_text::note(&error);
             ExitCode::from(if matches!(error, Error::Usage(_)) { 2 } else { 1 })
         }
     }

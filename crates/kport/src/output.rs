@@ -1,6 +1,6 @@
 //! Writes files whole or not at all, and never over the user's own.
 
-use std::io::{ErrorKind, Read, Write};
+use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -57,10 +57,9 @@ impl Output {
 
     pub fn commit(self) -> Result<()> {
         match self {
-            Output::Stdout(text) => match std::io::stdout().write_all(text.as_bytes()) {
-                Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
-                other => other.context("cannot write to standard output"),
-            },
+            Output::Stdout(text) => {
+                kport_text::print(text.as_bytes()).context("cannot write to standard output")
+            }
             Output::Stream(path, text) => {
                 std::fs::write(&path, text).with_context(|| format!("cannot write {}", path.display()))
             }

@@ -52,7 +52,11 @@ pub fn run(args: Args, options: Options, direction: &Direction) -> Result<()> {
     let Preprocessing { include_dirs, defines } = args.preprocessing;
     let options = Options { include_dirs, defines, keep_going: args.keep_going, ..options };
     let mut translation = (direction.translate)(&args.file, &source, &options)?;
-    translation.skipped.iter().chain(&translation.warnings).for_each(|message| eprintln!("{message}\n"));
+    translation
+        .skipped
+        .iter()
+        .chain(&translation.warnings)
+        .for_each(|message| kport_text::note(format_args!("{message}\n")));
 
     translation.inputs.extend(kport_text::spec_paths(&args.file));
     let path = args.output.unwrap_or_else(|| args.file.with_extension(direction.extension));
@@ -82,10 +86,10 @@ pub fn run(args: Args, options: Options, direction: &Direction) -> Result<()> {
     }
     outputs.into_iter().try_for_each(Output::commit)?;
     if !translation.skipped.is_empty() {
-        eprintln!(
+        kport_text::note(format_args!(
             "warning: the kernels with the errors above were left out; {} were written",
             translation.kernels.len()
-        );
+        ));
     }
     Ok(())
 }

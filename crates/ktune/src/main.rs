@@ -22,14 +22,20 @@ use std::{io, process::ExitCode};
 
 /// Finds the fastest correct variant of a CUDA or OpenCL kernel on each device.
 #[derive(Parser)]
-#[command(version)]
+#[command(
+    version,
+    after_help = "Examples:
+  ktune devices
+  ktune search blur.cu --device all && ktune best
+  ktune app -- ./solver input.dat"
+)]
 struct Cli {
     #[command(subcommand)]
     command: commands::Command,
 }
 
 fn main() -> ExitCode {
-    match Cli::parse().command.run() {
+    match kport_cli::parse::<Cli>().command.run() {
         Ok(()) if unix::is_interrupted() => unix::INTERRUPTED_STATUS.into(),
         Ok(()) => ExitCode::SUCCESS,
         Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
@@ -44,4 +50,9 @@ fn main() -> ExitCode {
 fn is_closed_pipe(error: &anyhow::Error) -> bool {
     let error = error.downcast_ref::<io::Error>();
     error.is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+}
+
+#[test]
+fn every_command_has_an_example_that_parses() {
+    assert_eq!(kport_cli::bad_examples(<Cli as clap::CommandFactory>::command()), [""; 0]);
 }

@@ -69,7 +69,7 @@ pub fn rates(flops: Option<f64>, bytes: Option<f64>, time_ms: f64, peak: Option<
 
 /// Prints to standard error. A search goes on when nobody is listening.
 pub fn note(text: &str) {
-    let _ = writeln!(io::stderr().lock(), "{text}");
+    kport_text::note(text);
 }
 
 #[cfg(test)]

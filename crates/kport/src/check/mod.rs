@@ -6,11 +6,13 @@ mod report;
 mod rules;
 mod target;
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use kport_translate::{Options, read_source};
 
+use crate::output::{Output, real_path};
 use crate::translate::Preprocessing;
 use report::{Format, Report};
 use rules::Severity;
@@ -70,6 +72,8 @@ pub fn run(args: Args) -> Result<()> {
         gather(path, true, &mut files)?;
         ensure!(files.len() > before, "{} holds no .cu, .cl, .c or .cpp file", path.display());
     }
+    let mut seen = HashSet::new();
+    files.retain(|(path, _)| seen.insert(real_path(path)));
     let Preprocessing { include_dirs, defines } = args.preprocessing;
     let options = Options { include_dirs, defines, ..Options::default() };
     let mut report = Report::new(&targets);
@@ -82,7 +86,7 @@ pub fn run(args: Args) -> Result<()> {
         }
     }
     let text = report.render(if args.json { Format::Json } else { args.format });
-    crate::output::Output::Stdout(text).commit()?;
+    Output::Stdout(text).commit()?;
     let (errors, warnings) = (report.count(Severity::Error), report.count(Severity::Warning));
     ensure!(errors == 0, "the check found {errors} error(s)");
     ensure!(

@@ -5,6 +5,7 @@ mod cl2cuda;
 mod errors;
 mod files;
 mod output;
+mod shell;
 
 use std::path::PathBuf;
 use std::process::{Command, Output};

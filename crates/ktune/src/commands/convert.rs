@@ -4,6 +4,8 @@ use std::path::PathBuf;
 
 /// Turn a T1 problem file into a spec beside its kernel
 #[derive(clap::Args)]
+#[command(after_help = "Example:
+  ktune convert problem.json && ktune search gemm.cu")]
 pub struct Args {
     /// The T1 file, in JSON
     problem: PathBuf,
@@ -22,9 +24,9 @@ pub fn run(args: Args) -> Result<()> {
     let source = kernel.map(|path| exchange::read_text(path)).transpose()?;
     let spec = problem.to_spec(source.as_deref()).with_context(|| format!("cannot convert {name}"))?;
     if problem.has_references() {
-        eprintln!(
+        kport_text::note(
             "warning: `ReferenceArguments` is not used; variants are checked against the reference \
-             configuration, unless the spec names a .npy file as `expect`"
+             configuration, unless the spec names a .npy file as `expect`",
         );
     }
     if let Some(output) = &args.output {
@@ -36,6 +38,6 @@ pub fn run(args: Args) -> Result<()> {
     let output = kernel.with_extension("toml");
     ensure!(!output.exists(), "{} exists and was left untouched; name a file with -o", output.display());
     exchange::write_output(&output, &spec, [&args.problem, kernel])?;
-    eprintln!("wrote {}; now run `ktune search {}`", output.display(), kernel.display());
+    kport_text::note(format_args!("wrote {}; now run `ktune search {}`", output.display(), kernel.display()));
     Ok(())
 }

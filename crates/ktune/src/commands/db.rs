@@ -9,6 +9,9 @@ use std::path::{Path, PathBuf};
 
 /// Merge, export, import and prune databases
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  ktune db merge ktune.db laptop.db
+  ktune db export -o tuning.json")]
 pub struct Args {
     #[command(subcommand)]
     action: Action,
@@ -17,6 +20,8 @@ pub struct Args {
 #[derive(clap::Subcommand)]
 enum Action {
     /// Add the results of FROM to INTO, in any order and any number of times
+    #[command(after_help = "Example:
+  ktune db merge ktune.db ktune-shards/shard-*.db laptop.json")]
     Merge {
         /// Made if it does not exist
         into: PathBuf,
@@ -25,6 +30,8 @@ enum Action {
         from: Vec<PathBuf>,
     },
     /// Add text exports or Kernel Tuner caches to the database
+    #[command(after_help = "Example:
+  ktune db import tuning.json --db ktune.db")]
     Import {
         #[arg(required = true)]
         files: Vec<PathBuf>,
@@ -32,8 +39,13 @@ enum Action {
         database: DatabaseArg,
     },
     /// Write the results as text for version control, as CSV or as T4
+    #[command(after_help = "Examples:
+  ktune db export -o tuning.json
+  ktune db export --kernel gemm --device gpu -o gemm.csv")]
     Export(Export),
     /// Remove the results of each kernel's earlier revisions
+    #[command(after_help = "Example:
+  ktune db prune --dry-run")]
     Prune {
         #[command(flatten)]
         database: DatabaseArg,

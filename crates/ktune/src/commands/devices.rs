@@ -7,6 +7,9 @@ use serde_json::{Value, json};
 
 /// List the CUDA and OpenCL devices, with their limits
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  ktune devices --peak
+  ktune devices --json > this-machine.json")]
 pub struct Args {
     /// Print one JSON document; its keys are what specs and templates see as `device.*`
     #[arg(long)]

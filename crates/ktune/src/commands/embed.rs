@@ -6,6 +6,9 @@ use std::path::{self, PathBuf};
 
 /// Write a C and C++ header that holds the winners, and picks and launches them
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  ktune embed gemm.cu -o kernels.h
+  ktune embed --cmake -o ktune.cmake")]
 pub struct Args {
     /// Kernel files [default: every kernel in the database]
     files: Vec<PathBuf>,
@@ -35,7 +38,7 @@ pub fn run(args: Args) -> Result<()> {
     let builder = Builder::new(&args.database.db).deny_stale(args.deny_stale).any_size(args.any_size);
     let collection = collect(&args.files.iter().fold(builder, Builder::kernel))?;
     for warning in &collection.warnings {
-        eprintln!("warning: {warning}");
+        kport_text::note(format_args!("warning: {warning}"));
     }
     exchange::write_output(&args.output, &embed::header(&collection.kernels)?, &collection.inputs)?;
     let Some(depfile) = &args.depfile else { return Ok(()) };

@@ -5,6 +5,8 @@ use std::io::Write;
 
 /// Guess a kernel's spec, and write it beside the kernel for editing
 #[derive(clap::Args)]
+#[command(after_help = "Example:
+  ktune init blur.cl && ktune search blur.cl")]
 pub struct Args {
     #[command(flatten)]
     kernel: KernelArgs,

@@ -15,6 +15,7 @@ mod search;
 mod show;
 mod submit;
 
+use clap::CommandFactory;
 use std::path::PathBuf;
 
 #[derive(clap::Subcommand)]
@@ -25,6 +26,9 @@ pub enum Command {
     Search(search::Args),
     App(app::Args),
     Run(run::Args),
+    #[command(after_help = "Examples:
+  ktune best
+  ktune best gemm --db gemm.db --json")]
     Best(best::Args),
     Convert(convert::Args),
     Show(show::Args),
@@ -33,6 +37,8 @@ pub enum Command {
     Replay(replay::Args),
     Report(report::Args),
     Submit(submit::Args),
+    #[command(flatten)]
+    Manual(kport_cli::Manual),
     /// What ktune starts itself as, to load a driver
     #[command(hide = true)]
     Worker,
@@ -55,6 +61,7 @@ impl Command {
             Command::Replay(args) => replay::run(args),
             Command::Report(args) => report::run(args),
             Command::Submit(args) => submit::run(args),
+            Command::Manual(manual) => Ok(manual.run(crate::Cli::command())?),
             Command::Worker => crate::worker::serve(),
         }
     }

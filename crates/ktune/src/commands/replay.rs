@@ -10,6 +10,8 @@ use std::{
 
 /// Run a strategy over a recorded space, with no device
 #[derive(clap::Args)]
+#[command(after_help = "Example:
+  ktune replay gemm.csv.gz --budget 50 --seeds 20 --prior other-gpu.csv.gz")]
 pub struct Args {
     /// CSV with the parameters and then time_ms, or a Kernel Tuner cache; either may be gzipped
     space: PathBuf,

@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 
 /// Write the results as one self-contained HTML page
 #[derive(clap::Args)]
+#[command(after_help = "Example:
+  ktune report gemm -o gemm.html")]
 pub struct Args {
     /// Only this kernel, by its name or its file
     kernel: Option<String>,
@@ -32,7 +34,7 @@ pub fn run(args: Args) -> Result<()> {
     );
     exchange::write_output(&args.output, &report::page(&contents)?, [path])?;
     if args.output != Path::new("-") {
-        eprintln!("wrote {}", args.output.display());
+        kport_text::note(format_args!("wrote {}", args.output.display()));
     }
     Ok(())
 }

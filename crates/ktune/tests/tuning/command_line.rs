@@ -83,3 +83,24 @@ fn show_does_not_call_a_variant_the_winner_once_a_constraint_forbids_it() {
     lab.write("k.cl", source.replace("[size]", "constraints = [\"V > 50\"]\n[size]"));
     assert!(shown().starts_with("// A variant") && shown().contains("#define V 8000\n"));
 }
+
+#[test]
+fn completions_and_man_pages_cover_the_commands() {
+    let lab = Lab::on("all");
+    assert_contains(&text(&lab.run("completions bash")), "--budget");
+    text(&lab.run("man pages"));
+    assert_contains(&std::fs::read_to_string(lab.path("pages/ktune-db-merge.1")).unwrap(), "INTO");
+    assert!(!lab.path("pages/ktune-worker.1").exists());
+}
+
+#[test]
+fn closed_pipes_change_no_status() {
+    let lab = Lab::on("all");
+    for (arguments, status) in
+        [("--help", 0), ("completions zsh", 0), ("new", 0), ("embed --cmake", 0), ("best", 1)]
+    {
+        let (_, closed) = std::io::pipe().unwrap();
+        let ended = lab.command(arguments).stdout(closed.try_clone().unwrap()).stderr(closed).status();
+        assert_eq!(ended.unwrap().code(), Some(status), "{arguments}");
+    }
+}
