@@ -25,6 +25,11 @@ struct Capture {
     std::string folder = getenv("KPORT_CAPTURE") ?: "";
     std::map<std::pair<Kernel *, Device *>, Observed> kernels;
     size_t bytes = 0;
+
+    // ktune also watches a program's own OpenCL calls, and would see each launch twice.
+    Capture() {
+        if (!folder.empty()) unsetenv("KTUNE_CAPTURE");
+    }
 };
 
 bool is_capturing() { return !leaked<Capture>().folder.empty(); }
@@ -92,7 +97,9 @@ void observe(Kernel &kernel, const Launch &launch, const std::function<void()> &
     auto start = std::chrono::steady_clock::now();
     enqueue();
     check(device, cl::Finish(launch.stream.queue), "waiting for the device");
-    seen.seconds += std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    double seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    // Some drivers compile at the first launch, so the second stands for both.
+    seen.seconds = seen.launches == 2 ? 2 * seconds : seen.seconds + seconds;
     // A program may end without its exit handlers.
     if (is_due) write_facts(seen, kernel, device);
 }

@@ -10,9 +10,10 @@ namespace kport {
 
 // Beyond this factor of threads from the launch that was tuned, the winner may not be one.
 constexpr size_t MAX_SIZE_RATIO = 4;
+constexpr char FLAGS_NOTE[] = "// Build with";
 
 struct Winner {
-    std::string source;
+    std::string source, options;
     size_t block[3], group[3], items;
     double threads;
     bool swaps, is_restricted;
@@ -42,6 +43,7 @@ struct Winners {
         std::istringstream lines(winner.source);
         std::string key;
         for (std::string line, word, name; getline(lines, line) && line != "#if KP_DERIVED";) {
+            if (line.rfind(FLAGS_NOTE, 0) == 0) winner.options = line.substr(strlen(FLAGS_NOTE));
             std::istringstream words(line);
             if (!(words >> word >> name) || word != "#define") continue;
             if (name == "KP_TUNED_FOR") words >> key;
@@ -95,6 +97,7 @@ Kernel *tuned_kernel(Device &device, const Kernel &kernel) {
     if (!winner->kernel) {
         Kernel &made = *(winner->kernel = std::make_unique<Kernel>(kernel));
         made.source = winner->source, made.built.clear(), made.source_name += " (tuned)", made.max_threads = 0;
+        made.options = winner->options.append(kernel.options);
         made.parameters.insert(made.parameters.begin() + own_parameter_count(kernel), 3, {Parameter::value, sizeof(int), nullptr, {}});
     }
     winner->is_unusable = !try_to_build(device, *winner->kernel);

@@ -199,6 +199,8 @@ pub struct Function {
     pub role: Option<Role>,
     pub kernel: Option<Kernel>,
     pub force_inline: bool,
+    /// Printed with the attribute, for a function whose callers give it constants.
+    pub always_inline: bool,
     /// Comments in the parameter list, each with the parameter that it follows.
     pub parameter_comments: Vec<(LocalId, Symbol)>,
 }
@@ -215,6 +217,7 @@ impl Function {
             role: None,
             kernel: None,
             force_inline: false,
+            always_inline: false,
             parameter_comments: Vec::new(),
         }
     }

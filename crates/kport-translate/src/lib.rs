@@ -11,6 +11,7 @@ mod passes;
 pub mod program;
 mod spec;
 pub mod survey;
+pub mod variants;
 mod vector;
 
 use std::path::{Path, PathBuf};

@@ -229,18 +229,10 @@ fn describe(
 fn derive(module: &mut Module, id: FunctionId, name: &str, parameter_names: &[String]) -> Option<Derived> {
     let (derived, freedoms) = passes::variants::derive(module, id)?;
     let (mut printed, own) = (back::program::print(module, derived), module[id].parameter_count);
-    // Older compilers reject a count of 0.
-    let guarded = |line: &str| match passes::variants::UNROLL_MACRO {
-        count if line.trim_start().starts_with("#pragma unroll") && line.contains(count) => {
-            format!("#if {count}\n{line}#endif\n")
-        }
-        _ => line.to_owned(),
-    };
-    let source: String = printed.source.split_inclusive('\n').map(guarded).collect();
     printed.parameter_names.drain(own..own + 3);
     let is_read_only = |index: &usize| module[id].locals[*index].ty.pointee().is_some_and(Type::is_const);
     (printed.parameter_names == parameter_names && printed.summary.name == name).then(|| Derived {
-        source: format!("{}{source}", include_str!("../headers/variants.cl")),
+        source: passes::variants::with_macros(&printed.source, &freedoms),
         freedoms,
         parameter_names: printed.parameter_names,
         read_only: (0..own).filter(is_read_only).collect(),

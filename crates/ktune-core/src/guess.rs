@@ -12,10 +12,10 @@ use crate::variant::{choose, define_lines};
 const SMALL_INTEGERS: &[&str] =
     &["iter", "step", "radius", "shift", "seed", "repeat", "round", "mode", "flag"];
 const ZERO_INTEGERS: &[&str] = &["offset", "start", "begin"];
-const GROUP_SIZES: [&[&str]; 3] = [
-    &["[64, 16, 32, 128, 256, 512, 1024]"],
-    &["[8, 16, 32, 64, 128]", "[8, 1, 2, 4, 16]"],
-    &["[4, 8, 16, 32]", "[4, 1, 2, 8]", "[4, 1, 2]"],
+const GROUP_SIZES: [&[&[i64]]; 3] = [
+    &[&[64, 16, 32, 128, 256, 512, 1024]],
+    &[&[8, 16, 32, 64, 128], &[8, 1, 2, 4, 16]],
+    &[&[4, 8, 16, 32], &[4, 1, 2, 8], &[4, 1, 2]],
 ];
 const AXES: [&str; 3] = ["X", "Y", "Z"];
 
@@ -31,6 +31,14 @@ pub fn spec(code: &Code, headers: &Headers, options: &LoadOptions) -> Result<Str
     if code.template.is_some() {
         return Err(refusal("it is a template".into()));
     }
+    let (kernel, source) = kernel(code, headers, options)?;
+    let is_derived =
+        crate::derived::freedoms(code, options, Some(&kernel.name), &[]).is_ok_and(|found| found.reshapes);
+    Guess::new(&kernel, &source).write(is_derived).map_err(refusal)
+}
+
+/// The kernel that `options` names, or the only one, and the source with its headers.
+pub fn kernel(code: &Code, headers: &Headers, options: &LoadOptions) -> Result<(Kernel, String)> {
     let compiler = if code.dialect == Dialect::Cuda { "__CUDACC__" } else { "__OPENCL_VERSION__" };
     let source = format!("#define {compiler} 120\n")
         + &define_lines(&options.defines)
@@ -38,7 +46,7 @@ pub fn spec(code: &Code, headers: &Headers, options: &LoadOptions) -> Result<Str
     let kernels = Outline::new(&source, code.dialect).kernels(&[]);
     let kernel = choose(kernels, options.kernel.as_deref(), &code.path)
         .map_err(|(why, help)| Error::new(why).help(help))?;
-    Guess::new(&kernel, &source).write().map_err(refusal)
+    Ok((kernel, source))
 }
 
 struct Guess<'a> {
@@ -55,7 +63,8 @@ impl<'a> Guess<'a> {
         Self { kernel, body, source, rank: kernel.axes.max(1) }
     }
 
-    fn write(&self) -> std::result::Result<String, String> {
+    /// If `is_derived`, the work-group is varied along with much else, and needs no parameters here.
+    fn write(&self, is_derived: bool) -> std::result::Result<String, String> {
         if self.kernel.is_template {
             return Err(format!("`{}` is a template", self.kernel.name));
         }
@@ -68,12 +77,15 @@ impl<'a> Guess<'a> {
         );
         let local: Vec<String> = match &fixed {
             Some(sizes) => sizes.iter().map(i64::to_string).collect(),
+            None if is_derived => {
+                GROUP_SIZES[self.rank - 1].iter().map(|sizes| sizes[0].to_string()).collect()
+            }
             None => AXES[..self.rank].iter().map(|axis| format!("\"{}{axis}\"", self.prefix())).collect(),
         };
-        if fixed.is_none() {
+        if fixed.is_none() && !is_derived {
             text += "\n[params]  # the first value of each is the reference configuration\n";
             let lines = local.iter().zip(GROUP_SIZES[self.rank - 1]);
-            text.extend(lines.map(|(name, values)| format!("{} = {values}\n", name.trim_matches('"'))));
+            text.extend(lines.map(|(name, values)| format!("{} = {values:?}\n", name.trim_matches('"'))));
         }
         text += "\n[qualifiers]\nwork_group = [\"required\", \"hint\", \"none\"]\n";
         if let Some(scalar) = self.kernel.parameters.iter().find_map(hinted_scalar) {
@@ -81,8 +93,11 @@ impl<'a> Guess<'a> {
         }
         let global = vec![format!("\"{size}\""); self.rank].join(", ");
         text += &format!("\n[launch]\nglobal = [{global}]\nlocal = [{}]", local.join(", "));
-        text +=
-            if fixed.is_some() { "  # fixed by the kernel's attribute or its local arrays\n" } else { "\n" };
+        text += match (&fixed, is_derived) {
+            (_, true) => "  # with no [params], ktune derives other work-group sizes, and more\n",
+            (Some(_), _) => "  # fixed by the kernel's attribute or its local arrays\n",
+            (None, _) => "\n",
+        };
         let items = local.join(" * ").replace('"', "");
         if self.source.contains("extern __shared__") {
             text += &format!("shared = \"8 * {items}\"\n");

@@ -4,6 +4,7 @@
 //! device, and turns each point of its [`Space`] into a [`Variant`].
 
 pub mod data;
+pub mod derived;
 mod error;
 mod expression;
 mod guess;
@@ -20,5 +21,6 @@ pub mod variant;
 pub use error::{Error, Result};
 pub use kport_text::did_you_mean;
 pub use project::{Input, LoadOptions, Project, ReadFile};
+pub use source::outline::{Parameter, Passing};
 pub use space::{Shard, Space};
 pub use variant::{Instance, Target, Variant};

@@ -1,6 +1,7 @@
 //! A kernel file with everything that it refers to, read once.
 
 use crate::data::npy;
+use crate::derived::{self, Derivation, Derive};
 use crate::error::{Error, Result};
 use crate::source::include::{Header, Headers};
 use crate::source::{self, Dialect, edit};
@@ -20,6 +21,10 @@ pub struct LoadOptions {
     pub defines: Vec<(String, String)>,
     /// Which kernel to guess a spec for, if there is no spec.
     pub kernel: Option<String>,
+    /// Without it, a kernel that has no parameters gets none.
+    pub derive: Option<Derive>,
+    /// Whether derived compiler flags may change rounding.
+    pub changes_rounding: bool,
 }
 
 /// A file that results depend on.
@@ -37,6 +42,7 @@ pub struct Project {
     pub warnings: Vec<String>,
     pub options: LoadOptions,
     pub(crate) code: Code,
+    pub(crate) derivation: Option<Derivation>,
     pub(crate) reference_code: Option<Code>,
     pub(crate) headers: Headers,
     /// Each `.npy` file's canonical path and number of values, by its name in the spec.
@@ -55,9 +61,7 @@ pub(crate) struct Code {
 
 impl Project {
     pub fn load(path: &Path, options: LoadOptions, read: ReadFile) -> Result<Self> {
-        let headers = Headers::new(&options.include_dirs);
-        let mut loader =
-            Loader { read, options: &options, headers, inputs: Vec::new(), warnings: Vec::new() };
+        let mut loader = Loader::new(read, &options);
         let (code, embedded) = loader.code(path, InputRole::Kernel)?;
         let (spec_path, text) = loader.spec_text(path, embedded)?;
         // TOML forbids a form feed.
@@ -70,7 +74,8 @@ impl Project {
             return Err(error.help("name the kernel at the top of the spec: kernel = \"NAME\""));
         }
         let name = if text.is_some() { spec_path.display().to_string() } else { "the guessed spec".into() };
-        let spec = spec::parse(&name, text.as_ref().or(guessed_spec.as_ref()).map_or("", String::as_str))?;
+        let mut spec =
+            spec::parse(&name, text.as_ref().or(guessed_spec.as_ref()).map_or("", String::as_str))?;
         let directory = path.parent().unwrap_or(Path::new(""));
         let reference_file = spec.reference.as_ref().and_then(|reference| reference.file.as_ref());
         let reference_code = reference_file.map(|file| {
@@ -82,6 +87,7 @@ impl Project {
         let Loader { headers, inputs, mut warnings, .. } = loader;
         warnings.extend(crate::lint::warnings(&spec, &code, &headers, &options));
         let revision = revision(&code, &spec, &inputs, &options);
+        let derivation = derived::extend(&mut spec, &code, &options, &mut warnings)?;
         Ok(Self {
             spec,
             guessed_spec,
@@ -89,6 +95,7 @@ impl Project {
             warnings,
             options,
             code,
+            derivation,
             reference_code,
             headers,
             arrays,
@@ -96,8 +103,20 @@ impl Project {
         })
     }
 
+    /// Those of the kernel that `options` names, whatever its spec says.
+    pub fn parameters(path: &Path, options: &LoadOptions, read: ReadFile) -> Result<Vec<crate::Parameter>> {
+        let mut loader = Loader::new(read, options);
+        let (code, _) = loader.code(path, InputRole::Kernel)?;
+        Ok(crate::guess::kernel(&code, &loader.headers, options)?.0.parameters)
+    }
+
     pub fn path(&self) -> &Path {
         &self.code.path
+    }
+
+    /// Whether ktune gave the kernel its parameters.
+    pub fn is_derived(&self) -> bool {
+        self.derivation.is_some()
     }
 
     pub fn dialect(&self) -> Dialect {
@@ -129,7 +148,17 @@ struct Loader<'a> {
     warnings: Vec<String>,
 }
 
-impl Loader<'_> {
+impl<'a> Loader<'a> {
+    fn new(read: ReadFile<'a>, options: &'a LoadOptions) -> Self {
+        Self {
+            read,
+            options,
+            headers: Headers::new(&options.include_dirs),
+            inputs: Vec::new(),
+            warnings: Vec::new(),
+        }
+    }
+
     /// `None` if there is no such file.
     fn bytes(&mut self, path: &Path, role: InputRole) -> Result<Option<(PathBuf, Vec<u8>)>> {
         use io::ErrorKind::{IsADirectory, NotADirectory, NotFound};

@@ -55,7 +55,8 @@ impl<'a> Space<'a> {
                 .map_or(0, |last| last + 1)
         };
         let constraints = spec.constraints.iter().map(|rule| (depth(rule), Rule::Constraint(rule)));
-        let steps = spec.steps.iter().map(|step| {
+        let derived = instance.project.derivation.iter().flat_map(|derivation| &derivation.steps);
+        let steps = spec.steps.iter().chain(derived).map(|step| {
             (step.local.iter().chain(&step.when).map(depth).max().unwrap_or(0), Rule::WorkGroupFits(step))
         });
         let dimensions = spec.params.iter().map(|param| Dimension {

@@ -10,7 +10,7 @@ pub struct Effort {
     /// The confidence interval's wanted half-width, as a share of the median.
     pub precision: f64,
     pub max_runs: usize,
-    /// No more runs than three once they add up to this.
+    /// No more runs than three once they add up to this, and no more at all after 50 times as long.
     pub max_ms: f64,
 }
 
@@ -70,6 +70,7 @@ impl Samples {
             || self.is_precise(effort.precision)
             || self.count() >= effort.max_runs
             || self.count() >= 3 && spent >= effort.max_ms
+            || spent >= 50.0 * effort.max_ms
         {
             return 0;
         }

@@ -3,6 +3,7 @@
 //! Drivers are loaded at run time, and only by worker processes. A kernel is foreign code that can
 //! corrupt or end the process that runs it; nothing here can prevent that, and the parent expects it.
 
+pub mod capture;
 mod cuda;
 mod image;
 mod info;

@@ -26,6 +26,9 @@ pub struct KernelArgs {
     /// Define a macro in every variant
     #[arg(short = 'D', value_name = "NAME[=VALUE]")]
     defines: Vec<String>,
+    /// For a kernel with no [params]: also try compiler flags that change rounding
+    #[arg(long)]
+    fast_math: bool,
 }
 
 impl KernelArgs {
@@ -35,6 +38,8 @@ impl KernelArgs {
             include_dirs: self.include_dirs.clone(),
             defines: defines.map(|(name, value)| (name.into(), value.into())).collect(),
             kernel: self.kernel.clone(),
+            derive: Some(crate::translate::derive),
+            changes_rounding: self.fast_math,
         };
         let project = Project::load(&self.file, options, &read)?;
         project.warnings.iter().for_each(|warning| text::note(&format!("warning: {warning}")));
@@ -42,7 +47,7 @@ impl KernelArgs {
     }
 }
 
-fn read(path: &Path) -> io::Result<(PathBuf, Vec<u8>)> {
+pub fn read(path: &Path) -> io::Result<(PathBuf, Vec<u8>)> {
     // Reading a pipe or a device might never end.
     if !fs::metadata(path)?.is_file() {
         return Err(io::ErrorKind::NotFound.into());

@@ -1,41 +1,74 @@
-//! The one call into the translator.
+//! The calls into the translator.
 
-use kport_translate::{Kernel, Options, ParameterKind};
+use kport_translate::{Kernel, Options, ParameterKind, variants};
+use ktune_core::derived::choices::Freedoms;
+use ktune_core::derived::{Derived, Form};
 use ktune_core::source::Dialect;
 use ktune_core::variant::{Translated, Translation};
 
 pub fn translate(request: &Translation) -> Translated {
-    let options = Options {
-        include_dirs: request.include_dirs.into(),
-        defines: request.defines.into(),
-        instantiate: request.kernels.iter().filter(|name| name.contains('<')).cloned().collect(),
-        kernels: request.kernels.iter().map(|name| selector(name).into()).collect(),
-        ..Options::default()
-    };
     let translate = if request.from == Dialect::Cuda {
         kport_translate::cuda_to_opencl
     } else {
         kport_translate::opencl_to_cuda
     };
-    let translation = translate(request.path, request.source, &options);
+    let translation = translate(request.path, request.source, &options(request));
     let translation = translation.map_err(|error| error.to_string())?;
     let kernels = request.kernels.iter().map(|name| {
         let kernel = find(&translation.kernels, name)?;
-        match kernel.parameters.iter().find(|parameter| parameter.kind == ParameterKind::Symbol) {
-            Some(symbol) => Err(format!(
-                "error: on OpenCL the variable `{}` becomes an argument, which a spec cannot give; \
-                 make it `const`, or pass it to the kernel",
-                symbol.name
-            )),
-            None if request.from == Dialect::OpenCl => Ok((
-                format!("{}::{}", kport_translate::Translation::CUDA_NAMESPACE, kernel.name),
-                kernel.dynamic_shared,
-            )),
-            None => Ok((kernel.name.clone(), kernel.dynamic_shared)),
-        }
+        refuse_symbols(kernel)?;
+        let name = match request.from {
+            Dialect::OpenCl => format!("{}::{}", kport_translate::Translation::CUDA_NAMESPACE, kernel.name),
+            Dialect::Cuda => kernel.name.clone(),
+        };
+        Ok::<_, String>((name, kernel.dynamic_shared))
     });
     let kernels = kernels.collect::<Result<_, _>>()?;
     Ok((translation.source, kernels))
+}
+
+pub fn derive(request: &Translation, Form { jams, assumes }: Form) -> Result<Derived, String> {
+    let (is_opencl, form) = (request.from == Dialect::OpenCl, variants::Form { jams, assumes });
+    let derived = variants::derive(request.path, request.source, is_opencl, &options(request), form);
+    let variants::Derived { source, kernel, parameter_names, freedoms } =
+        derived.map_err(|error| error.to_string())?;
+    refuse_symbols(&kernel)?;
+    let variants::Freedoms { reshapes, jams, unrolls, integers } = freedoms;
+    Ok(Derived {
+        source,
+        name: kernel.name,
+        has_dynamic_shared: kernel.dynamic_shared,
+        parameter_names,
+        freedoms: Freedoms {
+            reshapes,
+            jams,
+            unrolls,
+            restricts: reshapes,
+            has_constants: !integers.is_empty(),
+        },
+        integers,
+    })
+}
+
+fn options(request: &Translation) -> Options {
+    Options {
+        include_dirs: request.include_dirs.into(),
+        defines: request.defines.into(),
+        instantiate: request.kernels.iter().filter(|name| name.contains('<')).cloned().collect(),
+        kernels: request.kernels.iter().map(|name| selector(name).into()).collect(),
+        ..Options::default()
+    }
+}
+
+fn refuse_symbols(kernel: &Kernel) -> Result<(), String> {
+    let symbol = kernel.parameters.iter().find(|parameter| parameter.kind == ParameterKind::Symbol);
+    symbol.map_or(Ok(()), |symbol| {
+        Err(format!(
+            "error: on OpenCL the variable `{}` becomes an argument, which a spec cannot give; \
+         make it `const`, or pass it to the kernel",
+            symbol.name
+        ))
+    })
 }
 
 /// The translator spells template arguments in its own way, so an only instance is taken as it is.

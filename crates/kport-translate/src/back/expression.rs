@@ -257,6 +257,10 @@ impl Printer<'_> {
                 POSTFIX,
             );
         };
+        if spelling.starts_with("KP_") && arguments.is_empty() && !spelling.contains('(') {
+            // A macro of a derived kernel, whose value has its own parentheses.
+            return (spelling.to_string(), POSTFIX);
+        }
         if !spelling.contains(['(', '$']) {
             let arguments: Vec<_> = arguments.iter().map(|argument| self.exact_expr(argument)).collect();
             return (format!("{spelling}({})", arguments.join(", ")), POSTFIX);

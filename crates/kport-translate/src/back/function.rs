@@ -120,6 +120,7 @@ impl Printer<'_> {
             || function.parameters().iter().any(|parameter| self.module.stores_pointer(&parameter.ty));
         let prefix = match (&function.kernel, function.force_inline || function.identity.builtin) {
             (Some(_), _) => "__kernel ",
+            (None, _) if function.always_inline => "__attribute__((always_inline)) ",
             _ if may_take_local => "",
             (None, true) => "static inline ",
             (None, false) => "static ",

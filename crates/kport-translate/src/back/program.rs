@@ -1,4 +1,4 @@
-//! One kernel as a file of its own, for kport's runtime.
+//! One kernel as a file of its own, with no macro left open.
 
 use kport_ir::{ConstantId, FunctionId, GlobalId, LocalId, Module};
 
@@ -18,10 +18,20 @@ pub struct Printed {
     pub parameter_names: Vec<String>,
 }
 
+/// For kport's runtime.
 pub fn print(module: &Module, kernel: FunctionId) -> Printed {
+    print_for(module, kernel, true)
+}
+
+/// For any launcher.
+pub fn print_alone(module: &Module, kernel: FunctionId) -> Printed {
+    print_for(module, kernel, false)
+}
+
+fn print_for(module: &Module, kernel: FunctionId, takes_offsets: bool) -> Printed {
     let inventory = Inventory::of(module, &[kernel]);
     let mut printer = Printer {
-        takes_offsets: true,
+        takes_offsets,
         ..Printer::new(module, &inventory, Names::assign(module, &inventory, false))
     };
     printer.extension_pragmas();

@@ -9,6 +9,7 @@ mod lockstep;
 mod machine;
 mod own_parameters;
 pub mod recursion;
+pub mod respell;
 mod spaces;
 mod tidy;
 mod uniformity;

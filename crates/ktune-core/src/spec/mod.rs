@@ -16,6 +16,8 @@ use serde_json::Value;
 
 pub(crate) const WORK_GROUP: &str = "work_group";
 pub(crate) const VEC_TYPE_HINT: &str = "vec_type_hint";
+pub(crate) const OPENCL_FLAGS: &str = "opencl_flags";
+pub(crate) const CUDA_FLAGS: &str = "cuda_flags";
 
 pub struct Spec {
     /// A pipeline's name.
@@ -25,6 +27,8 @@ pub struct Spec {
     pub(crate) sizes: Vec<(String, Expression)>,
     /// With the qualifiers last.
     pub params: Vec<Param>,
+    /// It has a `[params]` table, though that may be empty.
+    pub(crate) has_params: bool,
     pub(crate) steps: Vec<Step>,
     pub(crate) arguments: Vec<Argument>,
     pub(crate) reference: Option<Reference>,
@@ -49,7 +53,7 @@ pub struct Param {
 }
 
 /// One launch.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Step {
     /// `None` stands for the file's only kernel.
     pub kernel: Option<Located<String>>,
@@ -64,7 +68,7 @@ pub(crate) struct Step {
     pub place: Located<()>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) enum Binding {
     Argument(usize),
     Value(Vec<Expression>),
@@ -140,6 +144,7 @@ pub(crate) enum FillSpec {
     File(Located<String>),
 }
 
+#[derive(Clone)]
 pub(crate) struct Located<T> {
     pub value: T,
     pub place: Place,

@@ -1,7 +1,10 @@
 //! Reads a spec, all but its `[args]`.
 
 use super::table::{Document, Item};
-use super::{Argument, Binding, Param, Reference, Spec, Step, VEC_TYPE_HINT, WORK_GROUP, arguments, split};
+use super::{
+    Argument, Binding, CUDA_FLAGS, OPENCL_FLAGS, Param, Reference, Spec, Step, VEC_TYPE_HINT, WORK_GROUP,
+    arguments, split,
+};
 use crate::error::{Result, did_you_mean};
 use crate::expression::Expression;
 use crate::source::{Dialect, lex, types};
@@ -26,6 +29,7 @@ const SECTIONS: &[&str] = &[
 ];
 const LAUNCH_KEYS: &[&str] = &["global", "local", "grid", "block", "shared"];
 const WORK_GROUP_VALUES: &[&str] = &["required", "hint", "none"];
+const INCLUDE_FLAGS: &[&str] = &["-I", "-include", "--include-path", "--pre-include"];
 const MAX_VALUES: usize = 100_000;
 
 pub fn parse(file: &str, text: &str) -> Result<Spec> {
@@ -39,7 +43,7 @@ pub fn parse(file: &str, text: &str) -> Result<Spec> {
     for item in root.section("params")? {
         params.push(param(item, false, &mut known)?);
     }
-    root.read("qualifiers", |table| table.only(&[WORK_GROUP, VEC_TYPE_HINT]))?;
+    root.read("qualifiers", |table| table.only(&[WORK_GROUP, VEC_TYPE_HINT, OPENCL_FLAGS, CUDA_FLAGS]))?;
     for item in root.section("qualifiers")? {
         check_qualifier(item)?;
         params.push(param(item, true, &mut known)?);
@@ -57,6 +61,7 @@ pub fn parse(file: &str, text: &str) -> Result<Spec> {
         constraints: root.read("constraints", |item| item.expressions(&known))?.unwrap_or_default(),
         sizes,
         params,
+        has_params: root.get("params").is_some(),
         split: root.read("split", |table| split::read(table, &launches, &arguments, &known))?,
         steps: launches,
         reference: root.read("reference", |table| steps.reference(table, root))?,
@@ -124,6 +129,15 @@ fn check_qualifier(item: Item) -> Result<()> {
         if item.key == WORK_GROUP && !WORK_GROUP_VALUES.contains(&value.as_str()) {
             return Err(error.help(did_you_mean(&value, WORK_GROUP_VALUES)));
         }
+        let changes_source =
+            |flag: &str| ["-D", "-U"].iter().chain(INCLUDE_FLAGS).any(|start| flag.starts_with(start));
+        if [OPENCL_FLAGS, CUDA_FLAGS].contains(&item.key)
+            && value != "none"
+            && (!value.starts_with('-') || value.split_whitespace().any(changes_source))
+        {
+            return Err(error
+                .help("use `none`, or compiler flags; macros go under [params], and -I is given to ktune"));
+        }
         if item.key == VEC_TYPE_HINT && value != "none" && types::builtin(&value, Dialect::OpenCl).is_none() {
             return Err(error.help("use `none`, or a type such as `float4`"));
         }
@@ -135,10 +149,7 @@ fn options(build: Option<Item>, api: &str) -> Result<Vec<String>> {
     let mut options = Vec::new();
     for item in build.and_then(|build| build.get(api)).map_or(Vec::new(), |list| list.elements()) {
         for option in item.string()?.value.split_whitespace() {
-            if ["-I", "-include", "--include-path", "--pre-include"]
-                .iter()
-                .any(|flag| option.starts_with(flag))
-            {
+            if INCLUDE_FLAGS.iter().any(|flag| option.starts_with(flag)) {
                 let error =
                     item.error("ktune could not tell when headers that the compiler finds by itself change");
                 return Err(error.help("give the directory to ktune, with -I"));

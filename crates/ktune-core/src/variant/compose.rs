@@ -6,7 +6,7 @@ use crate::expression::Scope;
 use crate::project::Code;
 use crate::source::outline::{Kernel, Outline};
 use crate::source::{Dialect, edit, host, lex};
-use crate::spec::{self, VEC_TYPE_HINT, WORK_GROUP, macro_text};
+use crate::spec::{self, CUDA_FLAGS, OPENCL_FLAGS, VEC_TYPE_HINT, WORK_GROUP, macro_text};
 use ktune_db::{Details, Params};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -33,7 +33,7 @@ pub(super) struct Draft<'a> {
     pub scope: Arc<Scope>,
     /// Those that `when` allows; never empty.
     pub steps: Vec<Call<'a>>,
-    params: Params,
+    pub params: Params,
     pub defines: Vec<(String, String)>,
     pub rendered: String,
     inlined: String,
@@ -58,7 +58,7 @@ impl Instance<'_> {
         point: &[usize],
     ) -> Result<Draft<'a>> {
         let (project, scope, params) = (self.project, self.scope(point), self.params(point));
-        let macros = project.spec.params.iter().filter(|param| !param.is_qualifier);
+        let macros = project.spec.params.iter().filter(|param| !param.is_qualifier && !project.is_derived());
         let macros = macros.map(|param| (param.name.clone(), macro_text(&params[&param.name])));
         let given = project.options.defines.iter().filter(|(name, _)| !params.contains_key(name));
         let defines: Vec<_> = given.cloned().chain(macros).collect();
@@ -108,7 +108,7 @@ impl Instance<'_> {
     }
 
     /// The macros that the compiler has before it reads the source.
-    fn predefined(&self, dialect: Dialect) -> Vec<(String, String)> {
+    pub(super) fn predefined(&self, dialect: Dialect) -> Vec<(String, String)> {
         if dialect == Dialect::Cuda && self.target.dialect == Dialect::OpenCl {
             return [("__CUDACC__", "1"), ("__CUDA_ARCH__", "800")]
                 .map(|(name, value)| (name.into(), value.into()))
@@ -136,7 +136,14 @@ impl Instance<'_> {
             }
         }
         details.options = self.options(self.target.dialect).into();
+        let flags = self
+            .qualifier(draft, if self.target.dialect == Dialect::Cuda { CUDA_FLAGS } else { OPENCL_FLAGS });
+        let flags = flags.filter(|flags| *flags != "none");
+        details.options.extend(flags.unwrap_or("").split_whitespace().map(String::from));
         let (mut body, defines) = match (draft.code.dialect, self.target.dialect) {
+            _ if self.is_derived(draft) => {
+                (self.derived_source(draft, &mut kernels, plan, details)?, &[][..])
+            }
             (Dialect::OpenCl, Dialect::OpenCl) => (draft.inlined.clone(), &draft.defines[..]),
             (Dialect::Cuda, Dialect::Cuda) => {
                 let names: Vec<_> = kernels.iter().map(|name| bare_name(name)).collect();
@@ -148,7 +155,7 @@ impl Instance<'_> {
                 (self.translated(draft, &mut kernels, plan, details)?, &[][..])
             }
             (Dialect::OpenCl, Dialect::Cuda) => {
-                (self.translated_to_cuda(draft, &mut kernels, plan, details)?, &[][..])
+                (self.translated_to_cuda(draft, &draft.rendered, &mut kernels, plan, details)?, &[][..])
             }
         };
         for (index, name) in kernels.iter().enumerate() {
@@ -157,7 +164,15 @@ impl Instance<'_> {
                 body = edit::qualify(&body, bare_name(name), &attributes).unwrap_or(body);
             }
         }
-        Ok((define_lines(defines) + &body, essence(defines, &body), kernels))
+        // kport's runtime reads nothing of a winner but its source.
+        let note = flags.map_or(String::new(), |flags| format!("// Build with {flags}\n"));
+        Ok((define_lines(defines) + &note + &body, essence(defines, &body), kernels))
+    }
+
+    fn qualifier<'d>(&self, draft: &'d Draft, name: &str) -> Option<&'d str> {
+        let is_qualifier =
+            self.project.spec.params.iter().any(|param| param.is_qualifier && param.name == name);
+        draft.params.get(name).filter(|_| is_qualifier)?.as_str()
     }
 
     /// The qualifiers for one kernel, less those that its author already gave it.
@@ -166,11 +181,7 @@ impl Instance<'_> {
             draft.steps.iter().zip(&plan.steps).filter(|(_, step)| step.kernel == kernel).collect();
         let (call, first) = uses[0];
         let has = |name: &str| call.kernel.attributes.iter().any(|word| word == name);
-        let qualifier = |name: &str| {
-            let is_qualifier =
-                self.project.spec.params.iter().any(|param| param.is_qualifier && param.name == name);
-            draft.params.get(name).filter(|_| is_qualifier).and_then(|value| value.as_str())
-        };
+        let qualifier = |name: &str| self.qualifier(draft, name);
         // Instances of one template share their declaration, unless they were translated.
         let shares_text = |other: &Call| other.kernel.name == call.kernel.name;
         let mut sharers = draft.steps.iter().zip(&plan.steps).filter(|(other, _)| shares_text(other));
@@ -194,7 +205,7 @@ impl Instance<'_> {
 }
 
 /// The macros that `-D` gives among a compiler's options.
-pub(super) fn option_macros(options: &[String]) -> Vec<(String, String)> {
+pub fn option_macros(options: &[String]) -> Vec<(String, String)> {
     let options = options.join(" ").replace("-D ", "-D");
     let given = options.split(' ').filter_map(|option| option.strip_prefix("-D"));
     given

@@ -3,6 +3,7 @@
 mod bind;
 mod buffers;
 mod compose;
+mod derived;
 mod image;
 mod plan;
 mod split;
@@ -10,7 +11,7 @@ mod to_cuda;
 mod translated;
 
 pub use compose::{Translate, Translated, Translation};
-pub(crate) use compose::{choose, define_lines};
+pub(crate) use compose::{choose, define_lines, option_macros};
 pub use plan::{Argument, Buffer, Plan, Step};
 
 use crate::error::{Error, Result, did_you_mean};
@@ -163,7 +164,10 @@ impl<'a> Instance<'a> {
     }
 
     pub fn variant(&self, point: &[usize]) -> std::result::Result<Variant, Unfit> {
-        self.make(&self.project.code, &self.project.spec.steps, point)
+        let reshaped = self.project.derivation.as_ref().map_or(&[][..], |derivation| &derivation.steps);
+        // The first of the derived parameters says whether the kernel is the derived one.
+        let steps = if !reshaped.is_empty() && point[0] == 1 { reshaped } else { &self.project.spec.steps };
+        self.make(&self.project.code, steps, point)
     }
 
     /// The spec's `[reference]` kernel, if it has one.

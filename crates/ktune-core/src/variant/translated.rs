@@ -10,13 +10,14 @@ impl Instance<'_> {
     fn translation(
         &self,
         draft: &Draft,
+        (from, source): (Dialect, &str),
         defines: &[(String, String)],
         kernels: &[String],
     ) -> Result<(String, Vec<(String, bool)>)> {
         let translation = (self.translate)(&Translation {
-            from: draft.code.dialect,
+            from,
             path: &draft.code.path,
-            source: &draft.rendered,
+            source,
             include_dirs: &self.project.options.include_dirs,
             defines,
             kernels,
@@ -30,12 +31,16 @@ impl Instance<'_> {
     pub(super) fn translated_to_cuda(
         &self,
         draft: &Draft,
+        source: &str,
         kernels: &mut [String],
         plan: &mut Plan,
         details: &mut Details,
     ) -> Result<String> {
-        let defines = [option_macros(self.options(Dialect::OpenCl)), draft.defines.clone()].concat();
-        let (mut source, translated) = self.translation(draft, &defines, kernels)?;
+        let given = [option_macros(self.options(Dialect::OpenCl)), draft.defines.clone()].concat();
+        // A derived kernel's source has had its macros expanded.
+        let defines = if self.is_derived(draft) { Vec::new() } else { given };
+        let (mut source, translated) =
+            self.translation(draft, (Dialect::OpenCl, source), &defines, kernels)?;
         kernels.iter_mut().zip(translated).for_each(|(kernel, (name, _))| *kernel = name);
         if source.contains("KP_WORK_DIM") {
             let axes = plan.steps[0].global.len();
@@ -56,7 +61,20 @@ impl Instance<'_> {
         plan: &mut Plan,
         details: &mut Details,
     ) -> Result<String> {
-        let (source, translated) = self.translation(draft, &draft.defines, kernels)?;
+        let (source, translated) =
+            self.translation(draft, (Dialect::Cuda, &draft.rendered), &draft.defines, kernels)?;
+        self.adopt(draft, &translated, kernels, plan, details).map(|()| source)
+    }
+
+    /// Gives the kernels their names in OpenCL, and their launches any argument for dynamic shared memory.
+    pub(super) fn adopt(
+        &self,
+        draft: &Draft,
+        translated: &[(String, bool)],
+        kernels: &mut [String],
+        plan: &mut Plan,
+        details: &mut Details,
+    ) -> Result<()> {
         for ((step, launch), call) in plan.steps.iter_mut().zip(&mut details.launches).zip(&draft.steps) {
             let (name, has_shared) = &translated[step.kernel];
             // A CPU does not notice the overrun, so such a launch would pass and win.
@@ -88,6 +106,6 @@ impl Instance<'_> {
                 });
             }
         }
-        Ok(source)
+        Ok(())
     }
 }

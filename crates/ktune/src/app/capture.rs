@@ -1,4 +1,4 @@
-//! One kernel's folder, as `kport-cc/runtime/capture.cpp` writes it.
+//! One kernel's folder, as `kport-cc/runtime/capture.cpp` or `ktune-device/capture/launches.c` writes it.
 
 use anyhow::{Context, Result};
 use std::collections::HashMap;
@@ -18,16 +18,47 @@ impl Capture {
             let folder = entry?.path();
             let Ok(text) = fs::read_to_string(folder.join("launch")) else { continue };
             let facts = text.lines().map(|line| line.split_once(' ').unwrap_or((line, "")));
-            captures.push(Self {
-                folder,
-                facts: facts.map(|(name, value)| (name.into(), value.into())).collect(),
-            });
+            let mut capture =
+                Self { folder, facts: facts.map(|(name, value)| (name.into(), value.into())).collect() };
+            if capture.is_opencl() {
+                let (source, facts) = (
+                    capture.text("original.cl").unwrap_or_default(),
+                    ["name", "device", "platform", "options"],
+                );
+                let key = ktune_db::key_of(
+                    facts.map(|name| capture.fact(name)).into_iter().chain([source.as_str()]),
+                );
+                capture.facts.insert("key".into(), key);
+            }
+            captures.push(capture);
         }
         captures.sort_by_key(|capture| std::cmp::Reverse(capture.number("microseconds")));
-        // A script may have run the program several times.
-        let mut seen = std::collections::HashSet::new();
-        captures.retain(|capture| seen.insert(capture.fact("key").to_owned()));
-        Ok(captures)
+        // A script may have run the program several times, and a program may build a kernel again.
+        let mut distinct: Vec<Self> = Vec::new();
+        for capture in captures {
+            match distinct.iter_mut().find(|known| known.fact("key") == capture.fact("key")) {
+                Some(known) => known.count_also(&capture),
+                None => distinct.push(capture),
+            }
+        }
+        distinct.sort_by_key(|capture| std::cmp::Reverse(capture.number("microseconds")));
+        Ok(distinct)
+    }
+
+    fn count_also(&mut self, other: &Self) {
+        for name in ["launches", "microseconds"] {
+            self.facts.insert(name.into(), (self.number(name) + other.number(name)).to_string());
+        }
+    }
+
+    /// Whether the program called OpenCL itself, and not through kport's runtime.
+    pub fn is_opencl(&self) -> bool {
+        self.fact("api") == "opencl"
+    }
+
+    /// A database keeps one winner for each name of a file, and programs may share a kernel's.
+    pub fn kernel_path(&self) -> PathBuf {
+        self.folder.join(format!("{}-{:.9}.cl", self.fact("name"), self.fact("key")))
     }
 
     pub fn fact(&self, name: &str) -> &str {
@@ -46,7 +77,15 @@ impl Capture {
         self.numbers(name).first().copied().unwrap_or(0)
     }
 
-    pub fn file(&self, name: &str) -> Result<Vec<u8>> {
+    pub fn argument(&self, index: usize) -> Result<Vec<u8>> {
+        self.file(&index.to_string())
+    }
+
+    pub fn text(&self, name: &str) -> Result<String> {
+        Ok(String::from_utf8_lossy(&self.file(name)?).into_owned())
+    }
+
+    fn file(&self, name: &str) -> Result<Vec<u8>> {
         fs::read(self.folder.join(name))
             .with_context(|| format!("the capture of `{}` is not whole", self.fact("source_name")))
     }

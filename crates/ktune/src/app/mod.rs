@@ -1,7 +1,17 @@
-//! `ktune app`: the launches that a program's runtime captured, each written out as a kernel file with a spec.
+//! `ktune app`: the launches that were captured from a program, each written out as a kernel file with a spec.
 
+mod arguments;
 mod capture;
-mod spec;
+mod cuda;
+mod opencl;
 
 pub use capture::Capture;
-pub use spec::write_project;
+
+use anyhow::Result;
+use ktune_core::Project;
+
+/// Outputs are compared as integers, so a variant passes only if it gives the original's bits.
+pub fn project(capture: &Capture) -> Result<Project> {
+    let (path, options) = if capture.is_opencl() { opencl::write(capture)? } else { cuda::write(capture)? };
+    Ok(Project::load(&path, options, &crate::kernel::read)?)
+}

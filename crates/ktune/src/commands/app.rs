@@ -6,7 +6,7 @@ use crate::scratch::Scratch;
 use crate::search::{self, Report, Settings, summary};
 use crate::{text, unix};
 use anyhow::{Context, Result, bail, ensure};
-use ktune_core::{LoadOptions, Project, Shard};
+use ktune_core::Shard;
 use ktune_db::{Api, Database, Size};
 use std::ffi::OsString;
 use std::num::NonZero;
@@ -16,13 +16,18 @@ use std::time::{Duration, Instant};
 const DEFAULT_TIME: Duration = Duration::from_secs(45);
 /// A kernel with less of the time than this is not worth a search.
 const LEAST_SHARE: f64 = 0.03;
+/// A smaller gain may be noise, or be lost to the checks at each launch.
+const LEAST_SPEED_UP: f64 = 1.05;
 
-/// Run a program that `kport cc` built, and tune its slowest kernels on its own data
+/// Run an OpenCL program, or one that `kport cc` built, and tune its slowest kernels on its own data
 #[derive(clap::Args)]
-#[command(after_help = "Example:
+#[command(after_help = "Examples:
   kport cc -O2 solver.cu -o solver
   ktune app --db solver.db -- ./solver input.dat
-  KTUNE_DB=solver.db ./solver input.dat")]
+  KTUNE_DB=solver.db ./solver input.dat
+
+  ktune app -- python3 uses_opencl.py
+  ktune best blur --source")]
 pub struct Args {
     #[command(flatten)]
     database: DatabaseArg,
@@ -63,7 +68,10 @@ pub fn run(args: Args) -> Result<()> {
             None => Some(DEFAULT_TIME),
         };
         let part = capture.number("microseconds") as f64 / time_of(&captures[index..]);
-        let time = time.map(|time| time.saturating_sub(start.elapsed()).mul_f64(part));
+        // A search can overrun, and must not leave the later ones nothing.
+        let time = time.map(|time| {
+            time.saturating_sub(start.elapsed()).mul_f64(part).max(time.mul_f64(share(capture) / 2.0))
+        });
         match args.tune(capture, &devices, time, &scratch) {
             Ok(report) => reports.push(report),
             Err(error) => text::note(&format!("warning: {name} stays as it is: {error:#}")),
@@ -75,10 +83,13 @@ pub fn run(args: Args) -> Result<()> {
     if !reports.is_empty() {
         let rows: Vec<_> = reports.iter().filter_map(row).collect();
         text::print(&text::table(&["kernel", "time", "speed-up", "variants", "winner"], &rows))?;
-        text::note(&format!(
-            "run the program with KTUNE_DB={} to launch the winners",
-            args.database.db.display()
-        ));
+        let database = args.database.db.display();
+        text::note(&match captures.iter().any(Capture::is_opencl) {
+            true => format!(
+                "`ktune best KERNEL --source --db {database}` prints a winner's source, and how to launch it"
+            ),
+            false => format!("run the program with KTUNE_DB={database} to launch the winners"),
+        });
     }
     Ok(())
 }
@@ -103,12 +114,12 @@ impl Args {
     fn capture(&self, scratch: &Scratch) -> Result<Vec<Capture>> {
         let (folder, program) = (scratch.new_directory()?, self.command[0].display());
         let output = if self.json { std::io::stderr().into() } else { Stdio::inherit() };
-        let status = Command::new(&self.command[0])
-            .args(&self.command[1..])
-            .env("KPORT_CAPTURE", &folder)
-            .stdout(output)
-            .status();
-        let status = status
+        let mut command = Command::new(&self.command[0]);
+        command.args(&self.command[1..]).env("KPORT_CAPTURE", &folder).stdout(output);
+        ktune_device::capture::watch(&mut command, &folder)
+            .context("cannot write to the temporary folder; set TMPDIR")?;
+        let status = command
+            .status()
             .with_context(|| format!("cannot run {program}; for one in this folder, write ./{program}"))?;
         ensure!(
             status.success(),
@@ -117,7 +128,7 @@ impl Args {
         let captures = Capture::all_in(&folder)?;
         ensure!(
             !captures.is_empty(),
-            "{program} launched no kernel through kport's runtime; build it with `kport cc`"
+            "{program} launched no kernel through OpenCL; if it is a CUDA program, build it with `kport cc`"
         );
         Ok(captures)
     }
@@ -130,7 +141,7 @@ impl Args {
         scratch: &Scratch,
     ) -> Result<Report> {
         ensure!(capture.fact("obstacle").is_empty(), "{}", capture.fact("obstacle"));
-        ensure!(max_time != Some(Duration::ZERO), "the time is used up; give more with --budget");
+
         let is_it = |found: &&Found| {
             let identity = &found.info.identity;
             identity.name == capture.fact("device").trim()
@@ -140,14 +151,18 @@ impl Args {
             .iter()
             .find(is_it)
             .with_context(|| format!("ktune does not see {}", capture.fact("device")))?;
-        let written = app::write_project(capture, device.info.is_cpu())?;
-        let project = Project::load(&written.path, LoadOptions::default(), &|path| {
-            Ok((path.into(), std::fs::read(path)?))
-        })?;
+        let project = app::project(capture)?;
+        let name = capture.fact("source_name");
+        project
+            .warnings
+            .iter()
+            .filter(|_| project.is_derived())
+            .for_each(|warning| text::note(&format!("warning: {name}: {warning}")));
         let settings = Settings {
             database: self.database.db.clone(),
             strategy: None,
-            openings: written.openings,
+            openings: Vec::new(),
+            least_speed_up: LEAST_SPEED_UP,
             max_variants: if let Some(Budget::Variants(count)) = self.budget { Some(count) } else { None },
             max_time,
             timeout: None,
@@ -162,8 +177,12 @@ impl Args {
             .pop()
             .context("interrupted")?;
         std::fs::remove_dir_all(&capture.folder)?;
+        let is_wrong = report
+            .search
+            .reference()
+            .is_some_and(|original| original.trial.status == ktune_db::Status::Wrong);
         match &report.search.error {
-            Some(error) if report.search.has_bad_reference => bail!(
+            Some(error) if is_wrong => bail!(
                 "variants cannot be checked against a launch that changes nothing, or whose result varies ({})",
                 error.lines().next().unwrap_or_default()
             ),

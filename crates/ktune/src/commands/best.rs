@@ -15,6 +15,12 @@ pub struct Args {
     /// Print one JSON document
     #[arg(long)]
     json: bool,
+    /// Print one winner's source, with its launch at the top
+    #[arg(long, conflicts_with = "json")]
+    source: bool,
+    /// Only winners on devices with this in their name or their platform's
+    #[arg(long, value_name = "TEXT")]
+    device: Option<String>,
 }
 
 pub fn run(args: Args) -> Result<()> {
@@ -25,10 +31,30 @@ pub fn run(args: Args) -> Result<()> {
             problem.kernel == *wanted || Path::new(wanted).ends_with(&problem.file)
         });
     }
+    if let Some(wanted) = args.device.as_ref().map(|text| text.to_lowercase()) {
+        winners.retain(|Winner { device, .. }| {
+            format!("{} {}", device.name, device.platform).to_lowercase().contains(&wanted)
+        });
+    }
     if winners.is_empty() {
         let subject = args.kernel.map(|kernel| format!(" for `{kernel}`"));
         let (path, subject) = (path.display(), subject.unwrap_or_default());
         bail!("{path} holds no winner{subject}; `ktune search FILE` finds one");
+    }
+    if args.source {
+        let [winner] = &winners[..] else {
+            let choices: Vec<_> = winners
+                .iter()
+                .map(|winner| format!("{} on {}", winner.problem.file, text::device(&winner.device)))
+                .collect();
+            bail!(
+                "there are several winners: {}; name the file or give --device, or use `ktune show`, which takes --size",
+                choices.join(", ")
+            );
+        };
+        let title =
+            format!("The winner on {}: {}", text::device(&winner.device), text::params(&winner.params));
+        return Ok(text::print(&super::show::annotated(&title, &winner.details, "", &winner.source))?);
     }
     if args.json {
         let winners: Vec<_> = winners.iter().map(|w| document(w, path)).collect();

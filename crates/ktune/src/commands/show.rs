@@ -5,7 +5,7 @@ use crate::search::{problem_of, trial_key};
 use crate::{devices, scratch::Scratch, text};
 use anyhow::Result;
 use ktune_core::{Shard, Space};
-use ktune_db::{Database, Filter, Trial};
+use ktune_db::{Database, Details, Filter, Launch, Trial};
 
 /// Print a variant's final source, with its result and build log
 #[derive(clap::Args)]
@@ -52,21 +52,25 @@ pub fn run(args: Args) -> Result<()> {
         (instance.params(&point), instance.variant(&point).map_err(ktune_core::Error::from)?);
     let key = trial_key(&problem, identity, &params, Some(&variant));
     let role = if winner == Some(point) { "The winner" } else { "A variant" };
-    let mut head = format!("{role} on {}: {}\n", device.label(), text::params(&params));
-    for launch in &variant.details.launches {
-        head += &format!(
-            "Launch {} with global {:?} and local {:?}\n",
-            launch.kernel, launch.global, launch.local
-        );
+    let title = format!("{role} on {}: {}", device.label(), text::params(&params));
+    let outcome = trials.iter().find(|trial| trial.key == key).map_or("Not tried yet".into(), outcome);
+    Ok(text::print(&annotated(&title, &variant.details, &outcome, &variant.source))?)
+}
+
+/// What is said of a variant goes in comments, so that the whole compiles.
+pub fn annotated(title: &str, details: &Details, outcome: &str, source: &str) -> String {
+    let mut head = format!("{title}\n");
+    for Launch { kernel, global, local, .. } in &details.launches {
+        head += &format!("Launch {kernel} with global {global:?} and local {local:?}\n");
     }
-    if !variant.details.options.is_empty() {
-        head += &format!("Options: {}\n", variant.details.options.join(" "));
+    if !details.options.is_empty() {
+        head += &format!("Options: {}\n", details.options.join(" "));
     }
-    head += &trials.iter().find(|trial| trial.key == key).map_or("Not tried yet".into(), outcome);
-    // As comments, so that the output compiles.
-    let head: String =
-        head.lines().map(|line| format!("// {}\n", line.trim_end_matches(['\\', ' ']))).collect();
-    Ok(text::print(&format!("{head}\n{}", variant.source))?)
+    let comments = (head + outcome)
+        .lines()
+        .map(|line| format!("// {}\n", line.trim_end_matches(['\\', ' '])))
+        .collect::<String>();
+    format!("{comments}\n{source}")
 }
 
 fn outcome(trial: &Trial) -> String {

@@ -3,15 +3,18 @@
 use super::{Settings, store::Store};
 use crate::{templates, text};
 use anyhow::Result;
+use ktune_core::derived::choices;
 use ktune_core::strategy::{Domain, Kind, Point, Prior, Strategy};
 use ktune_core::{Instance, Space};
-use ktune_db::Trial;
+use ktune_db::{DeviceKind, Trial};
 use std::collections::{HashSet, VecDeque};
 
 /// With no strategy and no budget, a space up to this size is searched whole.
 const SMALL_SPACE: usize = 2048;
 /// The budget for a larger one.
 const DEFAULT_BUDGET: usize = 512;
+/// The budget for derived parameters, which start from good guesses.
+const DERIVED_BUDGET: usize = 64;
 
 /// The points to try: the reference, those asked for, an earlier run's, shipped winners, then the strategy's.
 pub struct Feed<'a> {
@@ -41,6 +44,15 @@ impl<'a> Feed<'a> {
         let mut budget = settings.max_variants.unwrap_or(usize::MAX);
         let kind = match (settings.strategy, has_budget, count) {
             (Some(kind), ..) => kind,
+            (None, false, _)
+                if instance.project.is_derived() && count.is_none_or(|count| count > DERIVED_BUDGET) =>
+            {
+                budget = DERIVED_BUDGET;
+                warnings.push(format!(
+                    "the parameters are derived, so the search was limited to {budget} variants; see --budget"
+                ));
+                Kind::default()
+            }
             (None, false, Some(_)) => Kind::Exhaustive,
             (None, true, _) => Kind::default(),
             (None, false, None) => {
@@ -62,6 +74,8 @@ impl<'a> Feed<'a> {
                     .push(format!("{params} was not tried: it breaks a constraint or this device's limits"));
             }
         }
+        let usual = choices::openings(&instance.project.spec.params, store.device().kind == DeviceKind::Cpu);
+        queue.extend(usual.into_iter().filter(|point| space.is_valid(point)));
         let mut priors = Vec::new();
         if is_adaptive {
             // Its path depends on times and on the order of results, so it would not retrace its steps.

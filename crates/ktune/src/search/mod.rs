@@ -38,6 +38,8 @@ pub struct Settings {
     pub jobs: usize,
     pub cold_cache: bool,
     pub retry_failed: bool,
+    /// The reference wins, unless a variant is this many times as fast.
+    pub least_speed_up: f64,
 }
 
 /// What one search, of one size on one device, found.

@@ -28,9 +28,12 @@ const MIN_ROUNDS: usize = 3;
 const MAX_ROUNDS: usize = 40;
 /// Leaders are checked again in this many of the first rounds.
 const CHECKED_ROUNDS: usize = 3;
+/// Only a variant that runs for longer than this is spared rounds when the time is up.
+const SLOW_MS: f64 = 100.0;
 const RUNS_PER_ROUND: usize = 3;
 const PRECISION: f64 = 0.005;
 const TIME_PER_HEAT: Duration = Duration::from_secs(1);
+const LEAST_TIME: Duration = Duration::from_secs(2);
 
 pub fn decide(session: &Session, space: &Space, store: &Store, search: &mut Search) -> Result<()> {
     let (incumbent, stored) = (store.incumbent()?, store.earlier()?);
@@ -116,13 +119,15 @@ struct Leader {
 
 /// Returns the winner with its binary. `search.best` is right at every step, in case of Ctrl-C.
 fn hold_heats(session: &Session, store: &Store, search: &mut Search) -> Result<Option<(usize, Built)>, Halt> {
+    // A search that was given a time must not take twice that over slow kernels.
+    let deadline = session.settings.max_time.map(|time| Instant::now() + (time / 8).max(LEAST_TIME));
     let (mut seen, mut champion) = (HashSet::new(), None::<Leader>);
     for heat in 0.. {
         let ranking = search.ranking();
         let time = |index: usize| search.entries[index].trial.time_ms.unwrap_or(f64::INFINITY);
         let Some(&fastest) = ranking.first() else { break };
         let cutoff = match &champion {
-            Some(_) if heat >= MAX_HEATS => break,
+            Some(_) if heat >= MAX_HEATS || is_past(deadline) => break,
             Some(champion) => time(champion.index),
             None => MARGIN * time(fastest),
         };
@@ -137,14 +142,19 @@ fn hold_heats(session: &Session, store: &Store, search: &mut Search) -> Result<O
         for index in chosen {
             leaders.push(enter(session, search, index)?);
         }
-        race(&mut session.rig.runner()?, &mut leaders)?;
+        race(&mut session.rig.runner()?, &mut leaders, deadline)?;
         champion = settle(leaders, store, search).map_err(Halt::Store)?;
         if champion.is_none() {
             // Those that it had beaten are in the running again.
             seen.clear();
         }
     }
-    let Some(Leader { index, mut program, plan, .. }) = champion else { return Ok(None) };
+    let Some(mut champion) = champion else { return Ok(None) };
+    if let Some(reference) = barely_beaten_reference(session, search, &champion) {
+        champion = enter(session, search, reference)?;
+        search.best = Some(reference);
+    }
+    let Leader { index, mut program, plan, .. } = champion;
     if program.built.binary.is_empty() {
         // PoCL's binary holds the code for a work-group size only once it has been launched.
         let mut runner = session.rig.runner()?;
@@ -152,6 +162,13 @@ fn hold_heats(session: &Session, store: &Store, search: &mut Search) -> Result<O
         program.built.binary = runner.binary(&program).unwrap_or_default();
     }
     Ok(Some((index, program.built)))
+}
+
+fn barely_beaten_reference(session: &Session, search: &Search, champion: &Leader) -> Option<usize> {
+    let reference = search.entries.iter().position(|entry| entry.trial.is_reference)?;
+    let speed_up = search.entries[reference].trial.time_ms? / search.entries[champion.index].trial.time_ms?;
+    let least = session.settings.least_speed_up;
+    (least > 1.0 && speed_up < least).then_some(reference)
 }
 
 fn enter(session: &Session, search: &Search, index: usize) -> Result<Leader, Stop> {
@@ -166,7 +183,11 @@ fn enter(session: &Session, search: &Search, index: usize) -> Result<Leader, Sto
     Ok(Leader { index, program, plan, samples: Samples::default(), failure: None, is_beaten: false })
 }
 
-fn race(runner: &mut Runner, leaders: &mut [Leader]) -> Result<(), Stop> {
+fn is_past(deadline: Option<Instant>) -> bool {
+    deadline.is_some_and(|deadline| Instant::now() > deadline)
+}
+
+fn race(runner: &mut Runner, leaders: &mut [Leader], deadline: Option<Instant>) -> Result<(), Stop> {
     leaders.iter_mut().for_each(|leader| (leader.samples, leader.is_beaten) = (Samples::default(), false));
     let mut start = Instant::now();
     for round in 0..MAX_ROUNDS {
@@ -184,7 +205,9 @@ fn race(runner: &mut Runner, leaders: &mut [Leader]) -> Result<(), Stop> {
             // That round also loaded them.
             start = Instant::now();
         }
-        if round + 1 >= MIN_ROUNDS && (is_decided(leaders) || start.elapsed() > TIME_PER_HEAT) {
+        let is_slow = leaders.iter().any(|leader| leader.samples.median().is_some_and(|time| time > SLOW_MS));
+        let is_enough = round + 1 >= MIN_ROUNDS || is_slow && is_past(deadline);
+        if is_enough && (is_decided(leaders) || start.elapsed() > TIME_PER_HEAT || is_past(deadline)) {
             break;
         }
     }
@@ -193,8 +216,9 @@ fn race(runner: &mut Runner, leaders: &mut [Leader]) -> Result<(), Stop> {
 
 impl Leader {
     fn run(&mut self, runner: &mut Runner, is_checked: bool) -> Result<(), Stop> {
-        if is_checked {
-            runner.check(&self.program, &self.plan, Duration::ZERO)?;
+        if is_checked && let Some(time) = runner.check(&self.program, &self.plan, Duration::ZERO)? {
+            self.samples.extend([time]);
+            return Ok(());
         }
         let count = self.samples.median().map_or(1, |median| batch(median, RUNS_PER_ROUND));
         self.samples.extend(runner.time(&self.program, &self.plan, count)?);

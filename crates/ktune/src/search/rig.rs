@@ -18,6 +18,8 @@ use std::path::Path;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
+const LONG_RUN_MS: f64 = 1000.0;
+
 pub struct Rig<'a> {
     settings: &'a Settings,
     /// `None` on a CPU.
@@ -142,17 +144,20 @@ impl Runner<'_> {
         }
     }
 
-    /// Runs once on fresh buffers and checks them, which also warms the variant up.
-    pub fn check(&mut self, program: &Program, plan: &Plan, patience: Duration) -> Result<(), Stop> {
+    /// Runs once on fresh buffers and checks them, which also warms the variant up. Gives the time if the run was so
+    /// long that warming up makes no difference.
+    pub fn check(&mut self, program: &Program, plan: &Plan, patience: Duration) -> Result<Option<f64>, Stop> {
         let was_fresh = self.lease.is_fresh() || !self.lease.is_sound();
         let request = || Request::Check(program.id, plan.clone());
-        match self.ask(program, request(), patience) {
+        let reply = match self.ask(program, request(), patience) {
             // An earlier variant's wild write may be what brought the process down.
             Err(Stop::Failed(failure)) if failure.status == ktune_db::Status::Crash && !was_fresh => {
-                self.ask(program, request(), patience).map(drop)
+                self.ask(program, request(), patience)
             }
-            checked => checked.map(drop),
-        }
+            checked => checked,
+        };
+        let Reply::Times(times) = reply? else { return Err(Stop::out_of_turn()) };
+        Ok(times.first().copied().filter(|time| *time >= LONG_RUN_MS))
     }
 
     pub fn time(&mut self, program: &Program, plan: &Plan, count: usize) -> Result<Vec<f64>, Stop> {

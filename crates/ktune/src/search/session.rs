@@ -26,7 +26,7 @@ pub struct Session<'a> {
     pub rig: &'a Rig<'a>,
     pub problem: Problem,
     pub device: &'a Device,
-    settings: &'a Settings,
+    pub settings: &'a Settings,
     /// This problem's and device's trials from earlier runs, by key.
     earlier: HashMap<String, Trial>,
     reference_kernel: Option<Variant>,
@@ -239,12 +239,12 @@ impl<'a> Session<'a> {
         code: String,
     ) -> Result<Measured, Stop> {
         let mut run = || {
-            runner.check(program, plan, Duration::ZERO)?;
+            let mut samples = Samples::default();
+            samples.extend(runner.check(program, plan, Duration::ZERO)?);
             let (start, mut count) = (Instant::now(), 1);
-            while self.rig.best_ms().is_none() && start.elapsed() < WARM_UP {
+            while samples.count() == 0 && self.rig.best_ms().is_none() && start.elapsed() < WARM_UP {
                 count = batch(runner.time(program, plan, count)?[0], 16);
             }
-            let mut samples = Samples::default();
             while let count @ 1.. = samples.wanted(EFFORT, self.rig.best_ms()) {
                 samples.extend(runner.time(program, plan, count)?);
             }
@@ -300,7 +300,7 @@ impl<'a> Session<'a> {
         // Checking it against itself shows whether it repeats, and whether it leaves its inputs alone.
         let measured = match is_variant {
             true => Some(self.check_and_time(&mut runner, &program, &plan, self.code(variant, &program))?),
-            false => runner.check(&program, &plan, patience).map(|()| None)?,
+            false => runner.check(&program, &plan, patience).map(|_| None)?,
         };
         Ok(Baseline { captured, measured })
     }

@@ -89,3 +89,35 @@ fn what_cannot_be_tuned_is_explained() {
     assert!(output.status.success());
     assert_contains(&errors(&output), "talk stays as it is");
 }
+
+#[test]
+fn an_opencl_application_is_captured_by_a_preloaded_library_and_by_a_layer() {
+    let lab = lab!();
+    let source = format!("{}/../../tests/app/blur.c", env!("CARGO_MANIFEST_DIR"));
+    text(&Command::new("cc").args([&source, "-lOpenCL", "-o"]).arg(lab.path("blur")).output().unwrap());
+    let digest = text(&Command::new(lab.path("blur")).output().unwrap());
+    for route in ["./blur gated", "env -u LD_PRELOAD ./blur", "env -u OPENCL_LAYERS ./blur"] {
+        let output = tune(&lab, &format!("--budget 3 -- {route}"));
+        assert_contains(&errors(&output), &format!("{digest}blur: 1 launches"));
+        let search = &json(&output)["devices"][0];
+        assert_eq!(column(search, "/status"), "ok ok ok", "{route}: {}", errors(&output));
+        assert_eq!(column(search, "/params/KP_JAM"), "0 1 1");
+    }
+    let kept = text(&lab.run("best blur --source"));
+    assert_contains(&kept, "// Launch blur with global [");
+    assert_contains(&kept, "// Options: -cl-denorms-are-zero");
+    assert_contains(&kept, "#define RADIUS 4");
+}
+
+/// Two of them, or with KTUNE_TEST_VARIANTS all, with that many variants of each kernel.
+#[test]
+fn conformance_programs_print_the_same_once_tuned() {
+    let lab = lab!();
+    for (path, variants) in crate::derived::cases("programs", 2) {
+        let expected = std::fs::read_to_string(path.with_extension("expected")).unwrap();
+        build(&lab, path.to_str().unwrap());
+        let output = tune(&lab, &format!("--budget {variants} -- ./program"));
+        assert_contains(&errors(&output), &expected);
+        assert_eq!(run(&lab, "", "ktune.db").0, expected, "{}", path.display());
+    }
+}

@@ -16,7 +16,7 @@ fn a_kernel_without_a_spec_is_guessed_and_init_writes_the_same_guess() {
     assert_contains(&errors(&output), "ktune assumed");
     let search = &json(&output)["devices"][0];
     assert_eq!(column(search, "/status"), "ok ok ok ok");
-    assert_eq!(column(search, "/params/work_group"), "required required hint hint");
+    assert_eq!(column(search, "/params/KP_DERIVED"), "0 1 1 1");
     let shown = text(
         &lab.run(&format!("show saxpy.cl work_group=hint vec_type_hint=float4 --device {}", lab.device)),
     );

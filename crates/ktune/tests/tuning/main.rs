@@ -2,6 +2,7 @@
 
 mod app;
 mod command_line;
+mod derived;
 mod gpu;
 mod harness;
 mod kernels;

@@ -185,6 +185,10 @@ impl Front<'_> {
     }
 }
 
+pub fn is_builtin(name: &str) -> bool {
+    table::find(name).is_some()
+}
+
 /// The type of `sampler_t`, which is the first enum.
 pub const SAMPLER: Kind = Kind::Enum(0, Scalar::Int);
 

@@ -54,8 +54,12 @@ impl<'a> Specializer<'a> {
             let (first, count) = (interface.len(), self.slots.count(self.module, &parameter.ty));
             // OpenCL 1.2 allows a kernel no pointer inside a parameter, so those are held as integers.
             interface.resize(first + count, Spaces::GLOBAL.union(Spaces::OPAQUE));
-            if parameter.ty.pointee().is_some() {
-                interface[first] = Spaces::GLOBAL;
+            if let Some(pointee) = parameter.ty.pointee() {
+                interface[first] = match pointee.qualifiers().space {
+                    Some(Space::Local) => Spaces::LOCAL,
+                    Some(Space::Constant) => Spaces::CONSTANT,
+                    _ => Spaces::GLOBAL,
+                };
             }
         }
         let clone = self.specialize(id, interface)?;

@@ -10,30 +10,46 @@ enum Index {
     Block,
     BlockSize,
     GridSize,
+    Position,
+    Threads,
 }
 
 fn index_named(function: &Function) -> Option<Index> {
     Some(match function.identity.name.as_str() {
-        "__kp_thread_index" => Index::Thread,
-        "__kp_block_index" => Index::Block,
-        "__kp_block_size" => Index::BlockSize,
-        "__kp_grid_size" => Index::GridSize,
+        _ if !function.identity.builtin => return None,
+        "__kp_thread_index" | "get_local_id" => Index::Thread,
+        "__kp_block_index" | "get_group_id" => Index::Block,
+        "__kp_block_size" | "get_local_size" => Index::BlockSize,
+        "__kp_grid_size" | "get_num_groups" => Index::GridSize,
+        "get_global_id" => Index::Position,
+        "get_global_size" => Index::Threads,
         _ => return None,
     })
+}
+
+/// What a call asks, and of which axis, if that is a literal.
+fn index_of(module: &Module, expr: &Expr) -> Option<(Index, usize)> {
+    let ExprKind::Call(callee, arguments) = &expr.kind else { return None };
+    let ExprKind::Integer(axis @ 0..3, _) = arguments.first()?.without_implicit_casts().kind else {
+        return None;
+    };
+    Some((index_named(&module[*callee])?, axis as usize))
 }
 
 /// Whether no thread waits for, or shares memory with, another, and only the kernel's own body asks where it is.
 pub fn threads_are_independent(module: &Module, kernel: FunctionId) -> bool {
     module.reachable([kernel]).into_iter().all(|id| {
         let function = &module[id];
-        let mut is_free = matches!(function.role, None | Some(Role::ThreadIndex | Role::Atomic));
+        let stores = function.identity.builtin && function.identity.name.starts_with("vstore");
+let mut is_free = (stores || matches!(function.role, None | Some(Role::ThreadIndex | Role::Atomic)))
+ && function.parameters().iter().all(|parameter| parameter.ty.spaces() != Spaces::LOCAL);
         walk_stmts(function.statements(), &mut |stmt| {
             is_free &= !matches!(stmt, Stmt::Asm(asm) if !function.identity.builtin || asm.text.contains("%%") || asm.text.contains("sync"))
         });
         walk_exprs(function.statements(), &mut |expr| {
             is_free &= match expr.kind {
                 ExprKind::Global(global) => module[global].storage.space() != Spaces::LOCAL,
-                ExprKind::Call(callee, _) => id == kernel || index_named(&module[callee]).is_none(),
+                ExprKind::Call(callee, _) => index_named(&module[callee]).is_none() || id == kernel && index_of(module, expr).is_some(),
                 _ => function.identity.builtin || !expr.ty.is_volatile(),
             }
         });
@@ -43,15 +59,13 @@ pub fn threads_are_independent(module: &Module, kernel: FunctionId) -> bool {
 
 /// `kernel` ends with the launch's sizes. The function takes the position too.
 pub fn item_function(module: &mut Module, kernel: &Function) -> Function {
-    let mut item = Function { kernel: None, ..kernel.clone() };
-    item.identity.name = format!("{}_item", item.identity.name).as_str().into();
+    let mut item = kernel.clone();
+    super::make_inner(&mut item, "item");
     add_parameters(&mut item, "kp_at");
     let (count, at) = (item.parameter_count, item.identity.at);
-    let unsigned = |first: usize| {
-        [0, 1, 2].map(|axis| item.local(LocalId((first + axis) as u32), at).cast(Scalar::UInt))
-    };
-    let blocks = AXES.map(|axis| macro_value(module, &format!("KP_BLOCK_{axis}")).cast(Scalar::UInt));
-    let launch = Launch { module, sizes: unsigned(count - 6), positions: unsigned(count - 3), blocks };
+    let triple = |first: usize| [0, 1, 2].map(|axis| item.local(LocalId((first + axis) as u32), at));
+    let blocks = AXES.map(|axis| macro_value(module, &format!("KP_BLOCK_{axis}")));
+    let launch = Launch { module, sizes: triple(count - 6), positions: triple(count - 3), blocks };
     launch.rewrite_block(item.body.get_or_insert_default());
     item
 }
@@ -71,24 +85,16 @@ impl Launch<'_> {
         }
     }
 
-    fn index(&self, expr: &Expr) -> Option<(Index, usize)> {
-        let ExprKind::Call(callee, arguments) = &expr.kind else { return None };
-        let ExprKind::Integer(axis, _) = arguments.first()?.without_implicit_casts().kind else {
-            return None;
-        };
-        Some((index_named(&self.module[*callee])?, axis as usize))
-    }
-
     /// The axis of `blockIdx.x * blockDim.x + threadIdx.x`, in any order.
     fn position_axis(&self, expr: &Expr) -> Option<usize> {
         let ExprKind::Binary(BinaryOp::Add, left, right) = &expr.kind else { return None };
         [(left, right), (right, left)].into_iter().find_map(|(product, thread)| {
             let (ExprKind::Binary(BinaryOp::Multiply, first, second), Some((Index::Thread, axis))) =
-                (&product.kind, self.index(thread))
+                (&product.kind, index_of(self.module, thread))
             else {
                 return None;
             };
-            let factors = [self.index(first), self.index(second)];
+            let factors = [index_of(self.module, first), index_of(self.module, second)];
             [Index::Block, Index::BlockSize]
                 .iter()
                 .all(|&wanted| factors.contains(&Some((wanted, axis))))
@@ -97,18 +103,27 @@ impl Launch<'_> {
     }
 
     fn rewrite(&self, expr: &mut Expr) {
-        if let Some(axis) = self.position_axis(expr) {
-            *expr = self.positions[axis].clone();
-        } else if let Some((index, axis)) = self.index(expr) {
-            let (position, block) = (self.positions[axis].clone(), self.blocks[axis].clone());
-            *expr = match index {
-                Index::Thread => position.binary(BinaryOp::Remainder, block),
-                Index::Block => position.binary(BinaryOp::Divide, block),
-                Index::BlockSize => block,
-                Index::GridSize => self.sizes[axis].clone().binary(BinaryOp::Divide, block),
-            };
-        } else {
-            expr.for_each_operand_mut(|operand| self.rewrite(operand));
-        }
+        // A position is a small `int`, so it needs no detour through the type that was asked for.
+        let asked = match &expr.kind {
+            ExprKind::Cast { operand, .. } if expr.ty.scalar() == Some(Scalar::Int) => operand,
+            _ => &*expr,
+        };
+        let position = self.position_axis(asked).map(|axis| (Index::Position, axis));
+        let Some((index, axis)) = position.or_else(|| index_of(self.module, asked)) else {
+            return expr.for_each_operand_mut(|operand| self.rewrite(operand));
+        };
+        let [position, block, threads] =
+            [&self.positions, &self.blocks, &self.sizes].map(|values| match expr.ty.scalar() {
+                Some(Scalar::Int) => values[axis].clone(),
+                _ => values[axis].clone().cast(expr.ty.clone()),
+            });
+        *expr = match index {
+            Index::Thread => position.binary(BinaryOp::Remainder, block),
+            Index::Block => position.binary(BinaryOp::Divide, block),
+            Index::BlockSize => block,
+            Index::GridSize => threads.binary(BinaryOp::Divide, block),
+            Index::Position => position,
+            Index::Threads => threads,
+        };
     }
 }

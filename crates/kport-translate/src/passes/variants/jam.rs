@@ -114,8 +114,13 @@ pub fn jam(module: &mut Module, item: &Function) -> Option<Function> {
     let answer = |value: bool| Stmt::Return(Some(Expr::integer(value, Scalar::Bool, At::END)));
     let all_pass = function.add_variable("kp_all_pass", Scalar::Int.into());
     let all = function.local(all_pass, At::END);
+    let passes = if passes.ty.is_bool() && !matches!(passes.kind, ExprKind::Cast { .. }) {
+        passes
+    } else {
+        passes.negated().negated()
+    };
     let vote = all.clone().wrap(Scalar::Int, |all| {
-        ExprKind::Assign(Some(BinaryOp::BitAnd), all, Box::new(passes.negated().negated().cast(Scalar::Int)))
+        ExprKind::Assign(Some(BinaryOp::BitAnd), all, Box::new(passes.implicit_cast(Scalar::Int)))
     });
     let mut body = jam.block(head);
     body.extend([
@@ -161,7 +166,11 @@ fn spell_out(
                 && !reads(&|other| changed.contains(&other))
                 && is_arithmetic(module, value);
             if is_stable && value.ty.is_integer() && nodes <= MAX_NODES && reads(&|other| other == counter) {
-                values.insert(*id, value.clone().cast(value.ty.clone()));
+                let is_converted = matches!(value.kind, ExprKind::Cast { implicit: true, .. });
+                values.insert(
+                    *id,
+                    if is_converted { value.clone().cast(value.ty.clone()) } else { value.clone() },
+                );
                 *stmt = Stmt::BlankLine;
             }
         } else if !is_loop {

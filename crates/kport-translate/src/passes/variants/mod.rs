@@ -1,8 +1,8 @@
 //! Derives a kernel's variants, as one kernel whose macros choose among them. `headers/variants.cl` lists the macros.
 //!
-//! What is offered is legal for every input, or is guarded where the kernel is launched. The derived kernel takes
-//! three more arguments: the original launch's threads along each axis.
+//! What is offered is legal for every input, or is guarded.
 
+mod alone;
 mod indices;
 mod jam;
 
@@ -10,8 +10,9 @@ use kport_ir::*;
 use kport_syntax::At;
 
 use super::spelled;
+pub use alone::{Form, derive_alone};
 
-pub const UNROLL_MACRO: &str = "KP_UNROLL";
+const UNROLL_MACRO: &str = "KP_UNROLL";
 const AXES: [&str; 3] = ["X", "Y", "Z"];
 
 /// The macros that may differ from their defaults.
@@ -25,51 +26,85 @@ pub struct Freedoms {
     pub integers: Vec<usize>,
 }
 
-/// `None` for a kernel that has a body for each kind of device.
+/// For kport's runtime, which guards each launch. The derived kernel takes three more arguments: the original launch's
+/// threads along each axis.
 pub fn derive(module: &mut Module, id: FunctionId) -> Option<(FunctionId, Freedoms)> {
+    let (mut kernel, mut freedoms) = unrolled(module, id)?;
+    let count = kernel.parameter_count;
+    add_parameters(&mut kernel, "kp_size");
+    if freedoms.reshapes {
+        restrict(&mut kernel, count);
+        freedoms.jams = reshape(module, &mut kernel, true);
+    }
+    fix_arguments(module, &mut kernel, freedoms.integers.iter().copied().chain(count..count + 3));
+    Some((module.add_function(kernel), freedoms))
+}
+
+/// A printed kernel, with the macros that it shares with all derived ones.
+pub fn with_macros(printed: &str, freedoms: &Freedoms) -> String {
+    // Older compilers reject a count of 0.
+    let guarded =
+        |line: &str| match line.trim_start().starts_with("#pragma unroll") && line.contains(UNROLL_MACRO) {
+            true => format!("#if {UNROLL_MACRO}\n{line}#endif\n"),
+            false => line.to_owned(),
+        };
+    let macros = if freedoms.reshapes { include_str!("../../../headers/variants.cl") } else { "" };
+    printed.split_inclusive('\n').fold(macros.into(), |text: String, line| text + &guarded(line))
+}
+
+/// A copy of the kernel with its loops marked. `None` if it has a body for each kind of device.
+fn unrolled(module: &mut Module, id: FunctionId) -> Option<(Function, Freedoms)> {
     let mut kernel = module[id].clone();
     if kernel.kernel.as_ref()?.portable.is_some() {
         return None;
     }
-    let count = kernel.parameter_count;
-    let is_integer = |index: &usize| matches!(kernel.locals[*index].ty.scalar(), Some(scalar) if !scalar.is_float() && scalar.size() >= 4);
-    let mut freedoms = Freedoms {
-        integers: (0..count).filter(is_integer).collect(),
-        reshapes: indices::threads_are_independent(module, id),
-        ..Freedoms::default()
-    };
     let unroll = macro_value(module, UNROLL_MACRO);
-    freedoms.unrolls = unroll_innermost(kernel.body.get_or_insert_default(), &unroll);
-    add_parameters(&mut kernel, "kp_size");
-    if freedoms.reshapes {
-        kernel.locals[..count].iter_mut().for_each(|parameter| {
-            parameter.ty = parameter.ty.qualified(Qualifiers { is_restrict: true, ..Qualifiers::default() })
-        });
-        let item = indices::item_function(module, &kernel);
-        let jammed = jam::jam(module, &item).map(|function| module.add_function(function));
-        freedoms.jams = jammed.is_some();
-        let item = module.add_function(item);
-        kernel.locals.truncate(kernel.parameter_count);
-        kernel.body = Some(driver(module, &mut kernel, item, jammed));
+    let unrolls = unroll_innermost(kernel.body.get_or_insert_default(), &unroll);
+    let is_integer = |index: &usize| matches!(kernel.locals[*index].ty.scalar(), Some(scalar) if !scalar.is_float() && scalar.size() >= 4);
+    let integers = (0..kernel.parameter_count).filter(is_integer).collect();
+    let reshapes = indices::threads_are_independent(module, id);
+    Some((kernel, Freedoms { integers, reshapes, unrolls, jams: false }))
+}
+
+fn restrict(function: &mut Function, count: usize) {
+    let restricted = Qualifiers { is_restrict: true, ..Qualifiers::default() };
+    function.locals[..count]
+        .iter_mut()
+        .for_each(|parameter| parameter.ty = parameter.ty.qualified(restricted));
+}
+
+/// `function` ends with the launch's sizes. Gives whether its items can run in step.
+fn reshape(module: &mut Module, function: &mut Function, may_jam: bool) -> bool {
+    let item = indices::item_function(module, function);
+    let jammed = may_jam.then(|| jam::jam(module, &item)).flatten().map(|jammed| module.add_function(jammed));
+    let item = module.add_function(item);
+    function.locals.truncate(function.parameter_count);
+    function.body = Some(driver(module, function, item, jammed));
+    jammed.is_some()
+}
+
+fn fix_arguments(module: &mut Module, function: &mut Function, indices: impl Iterator<Item = usize>) {
+    let mut fixed = Vec::new();
+    for index in indices {
+        let ty = function.locals[index].ty.with_const(false);
+        function.locals[index].ty = ty.clone();
+        let parameter = function.local(LocalId(index as u32), At::END);
+        let constant = spelled(module, &format!("KP_ARGUMENT_{index}"), ty.clone());
+        let value = parameter.clone().wrap(ty, |given| ExprKind::Call(constant, vec![*given]));
+        fixed.push(Stmt::Expr(parameter.assign(value)));
     }
-    let fixed = freedoms.integers.iter().copied().chain(count..count + 3).map(|index| {
-        let parameter = kernel.local(LocalId(index as u32), At::END);
-        let constant = spelled(module, &format!("KP_ARGUMENT_{index}"), parameter.ty.clone());
-        Stmt::Expr(parameter.clone().assign(
-            parameter.wrap(kernel.locals[index].ty.clone(), |given| ExprKind::Call(constant, vec![*given])),
-        ))
-    });
-    let fixed: Block = fixed.collect();
-    kernel.body.get_or_insert_default().splice(..0, fixed);
-    Some((module.add_function(kernel), freedoms))
+    function.body.get_or_insert_default().splice(..0, fixed);
+}
+
+/// Makes a copy of a kernel into a function that the kernel can call.
+fn make_inner(function: &mut Function, suffix: &str) {
+    (function.kernel, function.always_inline) = (None, true);
+    function.identity.name = format!("{}_{suffix}", function.identity.name).as_str().into();
+    function.identity.comments.clear();
 }
 
 fn macro_value(module: &mut Module, name: &str) -> Expr {
-    Expr::new(
-        ExprKind::Call(spelled(module, &format!("({name})"), Scalar::Int.into()), Vec::new()),
-        Scalar::Int,
-        At::END,
-    )
+    Expr::new(ExprKind::Call(spelled(module, name, Scalar::Int.into()), Vec::new()), Scalar::Int, At::END)
 }
 
 /// Gives whether there was a loop to mark.

@@ -1,0 +1,76 @@
+//! The variants of a lone kernel, CUDA or OpenCL, as one OpenCL kernel whose macros choose among them.
+
+use std::path::Path;
+
+use kport_ir::{FunctionId, Module};
+use kport_syntax::preprocess::Unit;
+use kport_syntax::{Diagnostic, Origin, Result};
+
+pub use crate::passes::variants::{Form, Freedoms};
+use crate::{Error, Kernel, Options, back, front, passes};
+
+pub struct Derived {
+    /// Lacks the macros that `headers/variants.cl` lists.
+    pub source: String,
+    /// It takes what a translation of the original would.
+    pub kernel: Kernel,
+    /// As printed.
+    pub parameter_names: Vec<String>,
+    pub freedoms: Freedoms,
+}
+
+/// The kernel is the one that `options` names. An error says why it has no variants.
+pub fn derive(
+    path: &Path,
+    source: &str,
+    is_opencl: bool,
+    options: &Options,
+    form: Form,
+) -> std::result::Result<Derived, Error> {
+    crate::on_large_stack(path, |unit| {
+        let read = if is_opencl { read_opencl } else { read_cuda };
+        let mut derive = || {
+            let (mut module, original) = read(unit, path, source, options)?;
+            let (id, freedoms) = passes::variants::derive_alone(&mut module, original, form)
+                .ok_or_else(|| Diagnostic::new(Origin::Nowhere, "its threads wait at different places"))?;
+            let printed = back::program::print_alone(&module, id);
+            let source = passes::variants::with_macros(&printed.source, &freedoms);
+            Ok(Derived {
+                source,
+                kernel: printed.summary,
+                parameter_names: printed.parameter_names,
+                freedoms,
+            })
+        };
+        derive().map_err(|error: Box<Diagnostic>| vec![*error])
+    })
+}
+
+fn only<T>(mut kernels: Vec<T>, failures: Vec<Diagnostic>) -> Result<T> {
+    match (failures.into_iter().next(), kernels.pop()) {
+        (Some(failure), _) => Err(failure.into()),
+        (None, Some(kernel)) if kernels.is_empty() => Ok(kernel),
+        _ => Err(Diagnostic::new(Origin::Nowhere, "its name does not choose one kernel")),
+    }
+}
+
+fn read_cuda(unit: &mut Unit, path: &Path, source: &str, options: &Options) -> Result<(Module, FunctionId)> {
+    let parsed = crate::read_cuda(unit, path, source, &Default::default(), &options.defines, options)?;
+    let mut lowered = front::lower(unit, &parsed, &options.kernels)?;
+    let kernel = only(lowered.kernels, lowered.failures)?;
+    let (kernels, failures) = passes::run(&mut lowered.module, vec![kernel], lowered.helpers);
+    Ok((lowered.module, only(kernels, failures)?))
+}
+
+/// The device's own macros are among the defines.
+fn read_opencl(
+    unit: &mut Unit,
+    path: &Path,
+    source: &str,
+    options: &Options,
+) -> Result<(Module, FunctionId)> {
+    let mut program = crate::opencl::read(unit, path, source, &options.defines, options, Some(&[]))?;
+    let entry = only(std::mem::take(&mut program.kernels), std::mem::take(&mut program.failures))?;
+    let kernel = passes::respell::run(&mut program, entry.id)?;
+    Ok((program.module, kernel))
+}

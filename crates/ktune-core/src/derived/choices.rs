@@ -1,0 +1,111 @@
+//! The derived parameters, their values, and the configurations that are most often good.
+
+use crate::spec::{CUDA_FLAGS, OPENCL_FLAGS, Param, VEC_TYPE_HINT, WORK_GROUP};
+use crate::strategy::Point;
+
+pub const AXES: [&str; 3] = ["X", "Y", "Z"];
+/// 0 is the kernel as it was written.
+pub const SWITCH: &str = "KP_DERIVED";
+
+/// What the translator found legal for a kernel.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Freedoms {
+    /// Its threads do not work together.
+    pub reshapes: bool,
+    pub jams: bool,
+    pub unrolls: bool,
+    pub restricts: bool,
+    pub has_constants: bool,
+}
+
+/// Each parameter with its values; the first is the original's.
+pub struct Choices(pub Vec<(String, Vec<u64>)>);
+
+impl Choices {
+    /// A parameter that cannot vary is still listed, since the derived source reads its macro.
+    pub fn new(freedoms: Freedoms, global: [u64; 3], local: [u64; 3]) -> Self {
+        let (Freedoms { reshapes, .. }, mut choices) = (freedoms, Vec::new());
+        let mut add = |name: &str, first: u64, is_free: bool, others: &[u64]| {
+            let others = others.iter().copied().filter(|&value| is_free && value != first);
+            choices.push((format!("KP_{name}"), std::iter::once(first).chain(others).collect()));
+        };
+        add("DERIVED", 0, true, &[1]);
+        let sizes: [&[u64]; 3] = [&[1, 4, 8, 16, 32, 64, 128, 256, 512], &[1, 2, 4, 8, 16, 32], &[1, 2, 4]];
+        for axis in 0..3 {
+            let fitting: Vec<_> = sizes[axis].iter().copied().filter(|&size| size <= global[axis]).collect();
+            add(AXES[axis], local[axis], reshapes, &fitting);
+        }
+        add("SWAP", 0, reshapes && global[1] > 1, &[1]);
+        add("ITEMS", 1, reshapes, &[2, 4, 8, 16, 32, 64, 128, 256]);
+        add("STRIDED", 0, reshapes, &[1]);
+        add("JAM", 0, freedoms.jams, &[1]);
+        add("RESTRICT", 0, freedoms.restricts, &[1]);
+        add("UNROLL", 0, freedoms.unrolls, &[4, 8, 16, 32]);
+        add("FIXED", 0, freedoms.has_constants, &[1]);
+        Self(choices)
+    }
+
+    pub fn constraints(&self) -> Vec<String> {
+        let has = |name: &str| self.0.iter().any(|(known, _)| known == name);
+        let is_original: Vec<_> =
+            self.0.iter().map(|(name, values)| format!("{name} == {}", values[0])).collect();
+        let mut rules = vec![format!("{SWITCH} or ({})", is_original.join(" and "))];
+        if has("KP_ITEMS") {
+            rules.extend(
+                ["KP_ITEMS > 1 or not (KP_STRIDED or KP_JAM)", "KP_X * KP_ITEMS <= 8192"].map(String::from),
+            );
+        }
+        rules
+    }
+}
+
+/// The qualifiers and flags that any kernel may take, but for `work_group`'s first value.
+pub fn qualifiers(changes_rounding: bool) -> [(&'static str, Vec<&'static str>); 4] {
+    let flags = |safe: &[&'static str], fast: &[&'static str]| {
+        [&["none"][..], safe, if changes_rounding { fast } else { &[] }].concat()
+    };
+    let opencl = flags(
+        &["-cl-nv-maxrregcount=32", "-cl-nv-maxrregcount=64"],
+        &["-cl-mad-enable -cl-no-signed-zeros", "-cl-fast-relaxed-math"],
+    );
+    [
+        (WORK_GROUP, vec!["required", "hint", "none"]),
+        (VEC_TYPE_HINT, vec!["none", "float4"]),
+        (OPENCL_FLAGS, opencl),
+        (CUDA_FLAGS, flags(&["--maxrregcount=32", "--maxrregcount=64"], &["--use_fast_math"])),
+    ]
+}
+
+/// Leave out the qualifiers and flags that a device would refuse or ignore.
+pub const QUALIFIER_RULES: [&str; 3] = [
+    "'-cl-nv-' not in opencl_flags or 'cl_nv_compiler_options' in device.extensions",
+    "(cuda_flags if device.api == 'opencl' else opencl_flags) == 'none'",
+    "device.api == 'opencl' or work_group != 'hint' and vec_type_hint == 'none'",
+];
+
+/// What to try first, if the parameters are derived ones. A value that is not offered is left as the original's.
+pub fn openings(params: &[Param], is_cpu: bool) -> Vec<Point> {
+    let settings: &[&[(&str, u64)]] = match is_cpu {
+        _ if params.iter().all(|param| param.name != SWITCH) => &[],
+        true => &[
+            &[("X", 1), ("Y", 8), ("ITEMS", 64), ("JAM", 1)],
+            &[("X", 1), ("Y", 8), ("ITEMS", 8), ("JAM", 1)],
+            &[("X", 1), ("Y", 32), ("ITEMS", 256), ("JAM", 1)],
+            &[],
+        ],
+        false => &[
+            &[],
+            &[("X", 32), ("UNROLL", 16)],
+            &[("X", 32), ("Y", 4), ("SWAP", 1), ("UNROLL", 8)],
+            &[("X", 8), ("UNROLL", 32)],
+        ],
+    };
+    let index = |param: &Param, settings: &[(&str, u64)]| {
+        let mut all = [("DERIVED", 1), ("RESTRICT", 1), ("FIXED", 1)].iter().chain(settings);
+        let (_, wanted) = all.rfind(|(name, _)| param.name.strip_prefix("KP_") == Some(name))?;
+        param.values.iter().position(|value| value == wanted)
+    };
+    let point =
+        |settings: &&[(&str, u64)]| params.iter().map(|param| index(param, settings).unwrap_or(0)).collect();
+    settings.iter().map(point).collect()
+}

@@ -1,0 +1,204 @@
+// Times each launch, and saves one of each kernel with its data, under the folder that KTUNE_CAPTURE names.
+//
+// A kernel gets a folder, with `original.cl`, a file for each argument and `launch`, which has a line for each fact.
+#include <limits.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "opencl.h"
+
+#define MAX_LAUNCH_BYTES ((size_t)1 << 30)
+#define MAX_CAPTURED_BYTES ((size_t)4 << 30)
+
+typedef struct Observed {
+    struct Observed *next;
+    Object program, device;
+    char *name, folder[PATH_MAX];
+    // The facts that never change, and those of the launch that was saved.
+    char *lasting, *saved;
+    const char *obstacle;
+    size_t launches, bytes;
+    double seconds;
+    pid_t process;
+} Observed;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static Observed *all;
+static size_t count, captured_bytes;
+
+// Empty if the driver has no answer.
+static char *text_of(Object object, int entry, uint32_t name) {
+    size_t bytes = 0;
+    if (!object || DRIVER(object, GetInfo, entry)(object, name, 0, NULL, &bytes)) bytes = 0;
+    char *text = calloc(bytes + 1, 1);
+    if (!text) abort();
+    if (bytes) DRIVER(object, GetInfo, entry)(object, name, bytes, text, NULL);
+    return text;
+}
+
+static Object object_of(Object object, int entry, uint32_t name) {
+    Object found = NULL;
+    return DRIVER(object, GetInfo, entry)(object, name, sizeof found, &found, NULL) ? NULL : found;
+}
+
+static FILE *create(const Observed *seen, const char *name) {
+    char path[PATH_MAX + 32];
+    snprintf(path, sizeof path, "%s/%s", seen->folder, name);
+    return fopen(path, "wb");
+}
+
+static bool save(const Observed *seen, const char *name, const void *data, size_t bytes) {
+    FILE *file = create(seen, name);
+    bool is_whole = file && fwrite(data, 1, bytes, file) == bytes;
+    return file && fclose(file) == 0 && is_whole;
+}
+
+// Writes a fact, and frees its text.
+static void state(FILE *facts, const char *name, char *text) {
+    if (!text) abort();
+    for (char *end = text; (end = strpbrk(end, "\r\n"));) *end = ' ';
+    fprintf(facts, "%s %s\n", name, text);
+    free(text);
+}
+
+static void introduce(Observed *seen) {
+    // Held for good, so that its address names no other program.
+    DRIVER(seen->program, Act, RetainProgram)(seen->program);
+    seen->process = getpid();
+    snprintf(seen->folder, sizeof seen->folder, "%s/opencl-%ld-%zu", getenv("KTUNE_CAPTURE"), (long)seen->process, ++count);
+    mkdir(seen->folder, 0700);
+    char *source = text_of(seen->program, GetProgramInfo, PROGRAM_SOURCE), directory[PATH_MAX];
+    save(seen, "original.cl", source, strlen(source));
+    free(source);
+    size_t bytes;
+    FILE *facts = open_memstream(&seen->lasting, &bytes);
+    if (!facts) abort();
+    fprintf(facts, "api opencl\nname %s\nsource_name %s\n", seen->name, seen->name);
+    state(facts, "device", text_of(seen->device, GetDeviceInfo, DEVICE_NAME));
+    state(facts, "platform", text_of(object_of(seen->device, GetDeviceInfo, DEVICE_PLATFORM), GetPlatformInfo, PLATFORM_NAME));
+    const char *options = argument_of(seen->program, OPTIONS).value;
+    if (options) state(facts, "options", strdup(options));
+    if (getcwd(directory, sizeof directory)) fprintf(facts, "directory %s\n", directory);
+    fclose(facts);
+}
+
+static Observed *record_of(const Launch *launch) {
+    Object program = object_of(launch->kernel, GetKernelInfo, KERNEL_PROGRAM), device = object_of(launch->queue, GetCommandQueueInfo, QUEUE_DEVICE);
+    if (!program || !device) return NULL;
+    char *name = text_of(launch->kernel, GetKernelInfo, KERNEL_FUNCTION_NAME);
+    Observed *seen = all;
+    while (seen && (seen->program != program || seen->device != device || strcmp(seen->name, name))) seen = seen->next;
+    if (seen || !(seen = malloc(sizeof *seen))) return free(name), seen;
+    *seen = (Observed){.next = all, .program = program, .device = device, .name = name, .obstacle = ""};
+    introduce(all = seen);
+    return seen;
+}
+
+static size_t length_of(Argument argument) {
+    size_t bytes = 0;
+    Object buffer = argument.kind == BUFFER ? *(Object *)argument.value : NULL;
+    if (buffer) DRIVER(buffer, GetInfo, GetMemObjectInfo)(buffer, MEM_SIZE, sizeof bytes, &bytes, NULL);
+    return bytes;
+}
+
+static bool save_argument(const Observed *seen, Object queue, uint32_t index, Argument argument) {
+    typedef int Read(Object, Object, uint32_t, size_t, size_t, void *, uint32_t, const Object *, Object *);
+    char name[16];
+    snprintf(name, sizeof name, "%u", index);
+    if (argument.kind == LOCAL) return save(seen, name, &argument.bytes, sizeof argument.bytes);
+    if (argument.kind == VALUE) return save(seen, name, argument.value, argument.bytes);
+    size_t bytes = length_of(argument);
+    void *copy = malloc(bytes);
+    bool is_saved = copy && !DRIVER(queue, Read, EnqueueReadBuffer)(queue, *(Object *)argument.value, true, 0, bytes, copy, 0, NULL, NULL) && save(seen, name, copy, bytes);
+    free(copy);
+    return is_saved;
+}
+
+// Gives what stands in the way, if anything does.
+static const char *snapshot(Observed *seen, const Launch *launch, FILE *facts) {
+    uint32_t arguments = 0;
+    size_t bytes = 0;
+    DRIVER(launch->kernel, GetInfo, GetKernelInfo)(launch->kernel, KERNEL_NUM_ARGS, sizeof arguments, &arguments, NULL);
+    for (uint32_t axis = 0; axis < launch->axes; ++axis) {
+        if (launch->offset && launch->offset[axis]) return "its launch has a global offset";
+        if (launch->local && launch->local[axis] && launch->global[axis] % launch->local[axis]) return "its work-groups differ in size";
+    }
+    for (uint32_t index = 0; index < arguments; ++index) {
+        Argument argument = argument_of(launch->kernel, index);
+        if (argument.kind == UNKNOWN) return "an argument is in shared virtual memory, or was set on another copy of the kernel";
+        bytes += length_of(argument);
+    }
+    if (bytes > MAX_LAUNCH_BYTES || captured_bytes - seen->bytes + bytes > MAX_CAPTURED_BYTES) return "its data passes the limit of 1 GiB a launch, or 4 GiB in all";
+    captured_bytes += bytes - seen->bytes, seen->bytes = bytes;
+    fputs("global", facts);
+    for (uint32_t axis = 0; axis < launch->axes; ++axis) fprintf(facts, " %zu", launch->global[axis]);
+    fputs("\nlocal", facts);
+    for (uint32_t axis = 0; launch->local && axis < launch->axes; ++axis) fprintf(facts, " %zu", launch->local[axis]);
+    fputs("\nkinds", facts);
+    for (uint32_t index = 0; index < arguments; ++index) {
+        Argument argument = argument_of(launch->kernel, index);
+        if (!save_argument(seen, launch->queue, index, argument)) return "a buffer is closed to the host, or the temporary folder is full";
+        fputs(argument.kind == BUFFER ? " buffer" : argument.kind == LOCAL ? " local" : " value", facts);
+    }
+    return "";
+}
+
+static void write_facts(const Observed *seen) {
+    FILE *file = create(seen, "launch");
+    if (!file) return;
+    fprintf(file, "%slaunches %zu\nmicroseconds %.0f\nobstacle %s\n%s\n", seen->lasting, seen->launches, seen->seconds * 1e6, seen->obstacle, seen->saved ? seen->saved : "");
+    fclose(file);
+}
+
+static double now(void) {
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
+}
+
+int observe(const Launch *launch, Enqueue *enqueue) {
+    typedef int Wait(uint32_t, const Object *);
+    // A driver's thread may launch from a callback while another waits here for it, so that launch goes unseen.
+    bool is_locked = pthread_mutex_trylock(&lock) == 0;
+    Observed *seen = is_locked ? record_of(launch) : NULL;
+    bool is_due = false;
+    if (seen) {
+        if (launch->wait_count) DRIVER(launch->queue, Wait, WaitForEvents)(launch->wait_count, launch->waits);
+        DRIVER(launch->queue, Act, Finish)(launch->queue);
+        // The first launches often see empty data, so each fourfold of them replaces the snapshot.
+        ++seen->launches;
+        is_due = __builtin_popcountll(seen->launches) == 1 && __builtin_ctzll(seen->launches) % 2 == 0;
+    }
+    if (is_due) {
+        size_t bytes;
+        free(seen->saved);
+        FILE *facts = open_memstream(&seen->saved, &bytes);
+        if (!facts) abort();
+        seen->obstacle = snapshot(seen, launch, facts);
+        fclose(facts);
+    }
+    double start = now();
+    int status = enqueue(launch->queue, launch->kernel, launch->axes, launch->offset, launch->global, launch->local, launch->wait_count, launch->waits, launch->event);
+    if (seen) {
+        DRIVER(launch->queue, Act, Finish)(launch->queue);
+        // Some drivers compile at the first launch, so the second stands for both.
+        seen->seconds = seen->launches == 2 ? 2 * (now() - start) : seen->seconds + now() - start;
+        if (is_due && status) seen->obstacle = "the driver refused its launch";
+    }
+    // A program may end without its exit handlers.
+    if (is_due) write_facts(seen);
+    if (is_locked) pthread_mutex_unlock(&lock);
+    return status;
+}
+
+__attribute__((destructor)) static void finish(void) {
+    if (pthread_mutex_trylock(&lock)) return;
+    for (const Observed *seen = all; seen; seen = seen->next)
+        if (seen->process == getpid()) write_facts(seen);
+    pthread_mutex_unlock(&lock);
+}

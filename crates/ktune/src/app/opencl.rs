@@ -1,0 +1,65 @@
+//! A launch of an OpenCL application, as a kernel with no parameters, for which ktune then derives some.
+
+use super::{Capture, arguments};
+use anyhow::{Result, bail, ensure};
+use ktune_core::data::signed;
+use ktune_core::{LoadOptions, Passing, Project};
+use std::fs;
+use std::path::{Path, PathBuf};
+
+pub fn write(capture: &Capture) -> Result<(PathBuf, LoadOptions)> {
+    let (name, source, path) = (capture.fact("name"), capture.text("original.cl")?, capture.kernel_path());
+    ensure!(
+        !source.trim().is_empty(),
+        "it came from a binary or was linked; turn the program's kernel cache off"
+    );
+    let (options, flags) = options(capture);
+    fs::write(&path, &source)?;
+    let named = LoadOptions { kernel: Some(name.into()), ..options.clone() };
+    let parameters = Project::parameters(&path, &named, &crate::kernel::read)?;
+    let kinds: Vec<_> = capture.fact("kinds").split_whitespace().collect();
+    ensure!(kinds.len() == parameters.len(), "its parameters depend on macros that only its driver knows");
+    let mut lines = String::new();
+    for (index, (kind, parameter)) in kinds.into_iter().zip(&parameters).enumerate() {
+        let name = &parameter.name;
+        lines += &match (kind, parameter.passing) {
+            ("buffer", Passing::Global) => arguments::buffer(capture, name, index, parameter.is_const)?,
+            ("local", Passing::Local) => arguments::local(name, signed(&capture.argument(index)?) as u64),
+            ("value", Passing::Value) => arguments::value(name, &capture.argument(index)?),
+            (_, Passing::Image(_) | Passing::Sampler) => bail!("`{name}` is an image or a sampler"),
+            _ => bail!("`{name}` is null, or no ordinary buffer"),
+        };
+    }
+    ensure!(lines.contains("output = true"), "it has no buffer to write to");
+    let local = Some(capture.numbers("local")).filter(|local| !local.is_empty());
+    let local = local.map_or(String::new(), |local| format!("local = {local:?}\n"));
+    let global = capture.numbers("global");
+    // At the top, so that it counts before any spec in the source.
+    let spec = format!(
+        "kernel = \"{name}\"\n[launch]\nglobal = {global:?}\n{local}[build]\nopencl = {flags:?}\n[args]\n{lines}"
+    );
+    fs::write(&path, format!("/* ktune\n{spec}*/\n{source}"))?;
+    Ok((path, options))
+}
+
+/// Takes `-I` and `-D` out of the build options, so that a winner's source needs neither.
+fn options(capture: &Capture) -> (LoadOptions, Vec<String>) {
+    let (directory, mut flags) = (Path::new(capture.fact("directory")), Vec::new());
+    let mut options = LoadOptions { derive: Some(crate::translate::derive), ..LoadOptions::default() };
+    let mut words = ktune_device::capture::split_options(capture.fact("options")).into_iter();
+    while let Some(word) = words.next() {
+        let mut operand =
+            || Some(word[2..].to_owned()).filter(|rest| !rest.is_empty()).or_else(|| words.next());
+        if word.starts_with("-I") {
+            options.include_dirs.extend(operand().map(|folder| directory.join(folder)));
+        } else if word.starts_with("-D") {
+            let definition = operand().unwrap_or_default();
+            let (name, value) = definition.split_once('=').unwrap_or((&definition, "1"));
+            options.defines.push((name.into(), value.into()));
+        } else {
+            flags.push(word);
+        }
+    }
+    options.include_dirs.push(directory.into());
+    (options, flags)
+}
