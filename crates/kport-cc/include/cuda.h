@@ -6,6 +6,8 @@
 #include <stdint.h>
 #include <stdlib.h>
 
+#include "kport/refused.h"
+
 #define CUDA_VERSION 13000
 
 // Programs compare the runtime's results with it.

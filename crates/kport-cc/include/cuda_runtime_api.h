@@ -6,6 +6,7 @@
 #define __KPORT__ 1
 
 #include "driver_types.h"
+#include "kport/refused.h"
 
 #define __KPORT_STREAM cudaStream_t __KPORT_DEFAULT(0)
 

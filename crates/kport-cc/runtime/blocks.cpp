@@ -34,6 +34,13 @@ std::vector<Block *> blocks_of(Device &device) {
     return found;
 }
 
+// CUDA has no limit on one allocation. OpenCL's may be a quarter of the memory, though NVIDIA does not enforce it.
+[[noreturn]] static void fail_to_allocate(const Device &device, size_t bytes) {
+    uint64_t most = device_info<uint64_t>(device, cl::max_allocation);
+    require(!device.is_nvidia && bytes > most, cudaErrorMemoryAllocation);
+    refuse(cudaErrorMemoryAllocation, device.name + " allows " + std::to_string(most >> 20) + " MiB in one allocation; make several smaller ones");
+}
+
 static char *new_block(Device &device, size_t bytes, bool is_host_visible) {
     size_t capacity = device.properties.totalGlobalMem;
     require(bytes <= capacity - std::min(capacity, device.bytes_allocated), cudaErrorMemoryAllocation);
@@ -41,13 +48,13 @@ static char *new_block(Device &device, size_t bytes, bool is_host_visible) {
     Block block = {&device, nullptr, bytes + (has_svm ? ALIGNMENT + SLACK_BYTES : 1), nullptr, is_host_visible, is_host_visible && !is_fine, true};
     if (has_svm) block.base = (char *)cl::SVMAlloc(device.context, cl::read_write | (is_fine ? cl::fine_grain_buffer : cl::Flag()), block.bytes, 0);
     else block.base = (char *)mmap(nullptr, block.bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    require(block.base && block.base != MAP_FAILED, cudaErrorMemoryAllocation);
+    if (!block.base || block.base == MAP_FAILED) fail_to_allocate(device, block.bytes);
     // A buffer over SVM shares its storage, and has the rectangular copies that SVM lacks.
     int status = 0;
     block.buffer = cl::CreateBuffer(device.context, cl::read_write | (has_svm ? cl::use_host_pointer : cl::Flag()), has_svm ? block.bytes : bytes,
                                     has_svm ? block.base : nullptr, &status);
     if (status) has_svm ? cl::SVMFree(device.context, block.base) : void(munmap(block.base, block.bytes));
-    require(!status, cudaErrorMemoryAllocation);
+    if (status) fail_to_allocate(device, block.bytes);
     if (block.migrates) {
         check(device, cl::EnqueueSVMMap(device.errands, true, cl::map_both_ways, block.base, block.bytes, 0, nullptr, nullptr), "mapping memory");
         block.is_on_device = false, device.has_managed_blocks = true;

@@ -42,6 +42,16 @@ static Sharing sharing_of(const Device &device) {
     refuse(cudaErrorInitializationError, "KPORT_SVM must be none, coarse, fine or system");
 }
 
+static const char *flaw_of(const Device &device, const std::string &version) {
+    // A call that the driver does not have crashes in the loader.
+    if (version.rfind("OpenCL 1.0", 0) == 0 || version.rfind("OpenCL 1.1", 0) == 0) return "it is older than OpenCL 1.2";
+    if (!device_info<unsigned>(device, cl::available)) return "it is not available";
+    if (!device_info<unsigned>(device, cl::compiler_available)) return "it has no compiler";
+    // Structs would have another layout than the host's.
+    if (device_info<unsigned>(device, cl::address_bits) != 64) return "it is not a 64-bit device";
+    return device_info<unsigned>(device, cl::little_endian) ? nullptr : "it is big-endian";
+}
+
 static std::vector<Device *> installed_devices() {
     std::vector<Device *> found;
     cl::Platform platforms[64];
@@ -59,6 +69,8 @@ static std::vector<Device *> installed_devices() {
             device.platform_name = text_of([&](auto... answer) { return cl::GetPlatformInfo(device.platform, cl::platform_name, answer...); });
             device.type = device_info<uint64_t>(device, cl::device_type);
             device.is_nvidia = device.platform_name.find("NVIDIA") != std::string::npos;
+            device.has_timer = device_info<size_t>(device, cl::timer_resolution) != 0;
+            device.flaw = flaw_of(device, text(cl::device_version));
             device.sharing = sharing_of(device);
         }
     }
@@ -81,19 +93,21 @@ static std::vector<Device *> choose_devices(std::string &problem) {
     std::stable_sort(installed.begin(), installed.end(), [&](Device *a, Device *b) { return rank(a) < rank(b); });
     const char *variable = getenv("KPORT_DEVICE");
     std::string selection = variable && *variable ? variable : "all", listing;
-    for (Device *device : installed) listing += "\n  opencl:" + std::to_string(device->ordinal) + "  " + device->name + " (" + device->platform_name + ")";
+    for (Device *device : installed) {
+        listing += "\n  opencl:" + std::to_string(device->ordinal) + "  " + device->name + " (" + device->platform_name + ")";
+        if (device->flaw) listing += std::string(": ") + device->flaw;
+    }
     std::istringstream parts(lowered(selection));
     for (std::string wanted; getline(parts >> std::ws, wanted, ',');) {
         bool matched = false;
         for (Device *device : installed) {
-            // Pointers in structs would have another size on a 32-bit device.
-            if (!is_selected(*device, wanted) || device_info<unsigned>(*device, cl::address_bits) != 64) continue;
+            if (!is_selected(*device, wanted) || device->flaw) continue;
             if (std::find(chosen.begin(), chosen.end(), device) == chosen.end()) chosen.push_back(device);
             matched = true;
         }
         if (matched) continue;
         problem = installed.empty() ? "there is no OpenCL device; install your GPU's OpenCL driver, or PoCL (pocl-opencl-icd) for the CPU"
-                                    : "KPORT_DEVICE=" + selection + ": no 64-bit device matches `" + wanted + "`; there are" + listing;
+                                    : "KPORT_DEVICE=" + selection + ": no usable device matches `" + wanted + "`; there are" + listing;
         return {};
     }
     for (size_t index = 0; index < chosen.size(); ++index) chosen[index]->ordinal = int(index), describe(*chosen[index]);

@@ -1,4 +1,5 @@
-// Events are markers, timed by the device's clock.
+// Events are markers, timed by the device's clock if it has one.
+#include <chrono>
 #include <set>
 
 #include "runtime.h"
@@ -9,7 +10,7 @@ struct CUevent_st {
     // Null until it is recorded.
     Marker marker;
     Stream *stream;
-    uint64_t position;
+    uint64_t position, host_time;
 };
 
 namespace kport {
@@ -28,6 +29,7 @@ static uint64_t time_of(const CUevent_st &event) {
     // A marker on a queue that has just been drained needs a moment more.
     if (event.stream->finished + 1 >= event.position) wait_for(*event.device, event.marker);
     require(is_done(*event.device, event.marker), cudaErrorNotReady);
+    if (!event.device->has_timer) return event.host_time;
     uint64_t nanoseconds = 0;
     check(*event.device, cl::GetEventProfilingInfo(event.marker.get(), cl::time_ended, sizeof nanoseconds, &nanoseconds, nullptr), "timing an event");
     return nanoseconds;
@@ -38,7 +40,7 @@ static uint64_t time_of(const CUevent_st &event) {
 cudaError_t cudaEventCreateWithFlags(cudaEvent_t *event, unsigned flags) {
     return api([&] {
         require(event && flags <= (cudaEventBlockingSync | cudaEventDisableTiming));
-        leaked<Events>().insert(*event = new CUevent_st{&current_device(), flags, nullptr, nullptr, 0});
+        leaked<Events>().insert(*event = new CUevent_st{&current_device(), flags, nullptr, nullptr, 0, 0});
     });
 }
 
@@ -58,6 +60,10 @@ cudaError_t cudaEventRecord(cudaEvent_t handle, cudaStream_t on) {
         require(stream.device == event.device, cudaErrorInvalidResourceHandle);
         begin(stream);
         event.marker = mark(stream), event.stream = &stream, event.position = stream.submitted;
+        if (stream.device->has_timer || event.flags & cudaEventDisableTiming) return;
+        finish(stream);
+        // Another thread may have destroyed it during the wait.
+        event_of(handle).host_time = std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
     });
 }
 

@@ -13,6 +13,19 @@ static size_t most_threads(const Device &device, const Kernel &kernel) {
     return std::min<size_t>(device.properties.maxThreadsPerBlock, kernel.max_threads ?: SIZE_MAX);
 }
 
+// What a launch may ask for. Only the built kernel tells it, except on NVIDIA.
+struct Room { size_t threads, dynamic_shared; };
+
+static Room room_of(Kernel &kernel) {
+    Device &device = selected_device();
+    size_t threads = most_threads(device, kernel), taken = kernel.shared_bytes, all = device.properties.sharedMemPerBlockOptin;
+    if (!device.is_nvidia && try_to_build(usable(device), kernel)) {
+        const Built &built = built_for(device, kernel);
+        threads = std::min(threads, built.max_threads), taken = std::max(taken, built.shared_bytes);
+    }
+    return {threads, std::min(kernel.dynamic_shared_limit, all - std::min(all, taken))};
+}
+
 static void validate(const Device &device, const Kernel &kernel, const Configuration &launch) {
     const unsigned grid[] = {launch.grid.x, launch.grid.y, launch.grid.z}, block[] = {launch.block.x, launch.block.y, launch.block.z};
     for (int axis = 0; axis < 3; ++axis)
@@ -42,6 +55,8 @@ bool enqueue(Kernel &kernel, const Launch &launch) {
     Device &device = *stream.device;
     Binder binder(stream, kernel, launch.arguments);
     Built &built = binder.bind(launch.shared);
+    // PoCL aborts the process where the specification has an error code.
+    if (built.shared_bytes && built.shared_bytes + launch.shared > device.local_memory) return false;
     bool was_idle = stream.finished == stream.submitted;
     cl::Queue queue = begin(stream);
     int status = cl::EnqueueNDRangeKernel(queue, built.kernel, 3, nullptr, launch.global, launch.local, 0, nullptr, traced(stream, "kernel", kernel.source_name));
@@ -69,8 +84,14 @@ static void launch(Kernel &kernel, const Configuration &configuration, const voi
     const dim3 grid = configuration.grid, block = configuration.block;
     const Launch launch = {stream, {size_t(grid.x) * block.x, size_t(grid.y) * block.y, size_t(grid.z) * block.z}, {block.x, block.y, block.z}, configuration.shared, arguments};
     auto run_original = [&] {
-        if (!enqueue(kernel, launch))
-            refuse(cudaErrorLaunchOutOfResources, "`" + kernel.source_name + "` does not fit on " + device.name + " with " + std::to_string(block.x * block.y * block.z) + " threads a block");
+        if (enqueue(kernel, launch)) return;
+        std::string why = "`" + kernel.source_name + "` does not fit on " + device.name + " with " + std::to_string(block.x * block.y * block.z) + " threads a block";
+        if (!device.is_nvidia) {
+            const Built &built = built_for(device, kernel);
+            why += " and " + std::to_string(built.shared_bytes + launch.shared) + " bytes of shared memory, emulated warps included; it may have " +
+                   std::to_string(room_of(kernel).threads) + " and " + std::to_string(device.local_memory);
+        }
+        refuse(cudaErrorLaunchOutOfResources, why);
     };
     if (is_capturing()) observe(kernel, launch, run_original);
     else if (!launch_tuned(kernel, launch)) run_original();
@@ -81,10 +102,10 @@ static thread_local struct { Configuration stack[16]; unsigned depth; } configur
 
 static int resident_blocks(const void *address, int threads, size_t shared) {
     Device &device = selected_device();
-    const Kernel &kernel = kernel_at(address);
+    Kernel &kernel = kernel_at(address);
     const cudaDeviceProp &p = device.properties;
     require(threads > 0);
-    if (size_t(threads) > most_threads(device, kernel) || shared > kernel.dynamic_shared_limit) return 0;
+    if (Room room = room_of(kernel); size_t(threads) > room.threads || shared > room.dynamic_shared) return 0;
     // NVIDIA's OpenCL reports what one block may use, which is less than a multiprocessor has.
     size_t by_memory = (device.is_nvidia ? 2 : 1) * p.sharedMemPerMultiprocessor / std::max<size_t>(shared + kernel.shared_bytes, 1);
     return int(std::min<size_t>({p.maxThreadsPerMultiProcessor / round_up(threads, 32), size_t(p.maxBlocksPerMultiProcessor), by_memory}));
@@ -115,8 +136,9 @@ cudaError_t cudaLaunchKernel(const void *kernel, dim3 grid, dim3 block, void **a
 
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes *attributes, const void *address) {
     return api([&] {
-        const Kernel &kernel = kernel_at(address);
-        result(attributes) = {kernel.shared_bytes, 0, 0, int(most_threads(selected_device(), kernel)), 32, 80, 80, 0, int(kernel.dynamic_shared_limit), -1};
+        Kernel &kernel = kernel_at(address);
+        Room room = room_of(kernel);
+        result(attributes) = {kernel.shared_bytes, 0, 0, int(room.threads), 32, 80, 80, 0, int(room.dynamic_shared), -1};
     });
 }
 
@@ -142,7 +164,7 @@ cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int *blocks, 
 
 cudaError_t cudaOccupancyAvailableDynamicSMemPerBlock(size_t *shared, const void *kernel, int blocks, int threads) {
     return api([&] {
-        result(shared) = kernel_at(kernel).dynamic_shared_limit / 128 * 128;
+        result(shared) = room_of(kernel_at(kernel)).dynamic_shared / 128 * 128;
         while (*shared && resident_blocks(kernel, threads, *shared) < blocks) *shared -= 128;
     });
 }

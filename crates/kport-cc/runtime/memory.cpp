@@ -81,6 +81,7 @@ static cudaError_t free_if(void *pointer, bool (*is_right_kind)(const Allocation
 }
 
 static size_t product(size_t a, size_t b) { return require(!__builtin_mul_overflow(a, b, &a), cudaErrorMemoryAllocation), a; }
+static size_t pitch_of(size_t width) { return require(width <= SIZE_MAX - PITCH_ALIGNMENT, cudaErrorMemoryAllocation), round_up(width, PITCH_ALIGNMENT); }
 
 }
 
@@ -92,14 +93,14 @@ cudaError_t cudaMallocAsync(void **pointer, size_t bytes, cudaStream_t stream) {
 
 cudaError_t cudaMallocPitch(void **pointer, size_t *pitch, size_t width, size_t height) {
     return api([&] {
-        result(pointer) = nullptr, result(pitch) = round_up(width, PITCH_ALIGNMENT);
+        result(pointer) = nullptr, result(pitch) = pitch_of(width);
         *pointer = allocate(current_device(), product(*pitch, height));
     });
 }
 
 cudaError_t cudaMalloc3D(cudaPitchedPtr *volume, cudaExtent extent) {
     return api([&] {
-        result(volume) = {nullptr, round_up(extent.width, PITCH_ALIGNMENT), extent.width, extent.height};
+        result(volume) = {nullptr, pitch_of(extent.width), extent.width, extent.height};
         volume->ptr = allocate(current_device(), product(product(volume->pitch, extent.height), extent.depth));
     });
 }

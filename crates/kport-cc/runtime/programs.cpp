@@ -69,6 +69,8 @@ static cl::Program compile(Device &device, const Kernel &kernel, std::string_vie
     std::string log = text_of([&](auto... answer) { return cl::GetProgramBuildInfo(program, device.id, cl::build_log, answer...); });
     cl::ReleaseProgram(program);
     require(!is_ahead, cudaErrorNoKernelImageForDevice);
+    if (source.find("cl_khr_fp64") != source.npos && !device_info<uint64_t>(device, cl::double_config))
+        refuse(cudaErrorNoKernelImageForDevice, "`" + kernel.source_name + "` uses double, which " + device.name + " lacks; use float, or pick another device with KPORT_DEVICE\n" + log);
     refuse(cudaErrorNoKernelImageForDevice, "`" + kernel.source_name + "` does not build on " + device.name +
                                                 "; `kport cc --keep` saves its source, and KPORT_DEVICE picks another device\n" + log);
 }
@@ -103,10 +105,16 @@ Built &built_for(Device &device, Kernel &kernel, const std::vector<unsigned> &by
     size_t threads = std::max(built.widest_block, kernel.max_threads);
     if (device.is_nvidia && threads > 256) built.options += " -cl-nv-maxrregcount=" + std::to_string(65536 / round_up(threads, 128) / 8 * 8);
     built.kernel = build(device, kernel, kernel.source, built.options), built.epoch = UINT64_MAX;
+    built.max_threads = SIZE_MAX, built.shared_bytes = 0;
+    // NVIDIA understates the one and overstates the other, and refuses the launches that do not fit.
+    if (device.is_nvidia) return built;
+    cl::GetKernelWorkGroupInfo(built.kernel, device.id, cl::kernel_group_size, sizeof built.max_threads, &built.max_threads, nullptr);
+    cl::GetKernelWorkGroupInfo(built.kernel, device.id, cl::kernel_local_size, sizeof built.shared_bytes, &built.shared_bytes, nullptr);
     return built;
 }
 
 bool try_to_build(Device &device, Kernel &kernel) try {
+    if (kernel.follows_pointers && device.sharing == Sharing::none) return false;
     is_ahead = true, built_for(device, kernel), is_ahead = false;
     return true;
 } catch (const Failure &) {
@@ -116,10 +124,8 @@ bool try_to_build(Device &device, Kernel &kernel) try {
 // Programs time their first launch, and expect start-up costs to be behind them by then.
 void build_ahead(Device &device) {
     std::vector<Kernel *> kernels = all_kernels();
-    for (Kernel *kernel : kernels) {
-        bool can_run = !kernel->follows_pointers || device.sharing != Sharing::none;
-        if (!tuned_kernel(device, *kernel) && kernels.size() <= MAX_KERNELS_BUILT_AHEAD && can_run && !kernel->recurses) try_to_build(device, *kernel);
-    }
+    for (Kernel *kernel : kernels)
+        if (!tuned_kernel(device, *kernel) && kernels.size() <= MAX_KERNELS_BUILT_AHEAD && !kernel->recurses) try_to_build(device, *kernel);
 }
 
 }

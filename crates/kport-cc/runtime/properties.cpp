@@ -13,7 +13,8 @@ void describe(Device &device) {
     p.pciDomainID = bus[0], p.pciBusID = bus[1], p.pciDeviceID = bus[2];
     p.totalGlobalMem = device_info<uint64_t>(device, cl::global_memory_size);
     p.totalConstMem = std::min<uint64_t>(device_info<uint64_t>(device, cl::constant_memory_size), 64 << 10);
-    p.sharedMemPerBlockOptin = p.sharedMemPerMultiprocessor = std::min<uint64_t>(device_info<uint64_t>(device, cl::local_memory_size), 1 << 20);
+    device.local_memory = device_info<uint64_t>(device, cl::local_memory_size);
+    p.sharedMemPerBlockOptin = p.sharedMemPerMultiprocessor = std::min<uint64_t>(device.local_memory, 1 << 20);
     p.sharedMemPerBlock = std::min<size_t>(p.sharedMemPerBlockOptin, 48 << 10);
     p.multiProcessorCount = device_info<unsigned>(device, cl::compute_units);
     p.clockRate = 1000 * (device_info<unsigned>(device, cl::clock_frequency) ?: 1000);

@@ -72,8 +72,11 @@ struct Device {
     int ordinal;
     uint64_t type;
     std::string name, platform_name, vendor, driver;
-    bool is_nvidia;
+    // Why it cannot run CUDA's kernels, or null.
+    const char *flaw;
+    bool is_nvidia, has_timer;
     Sharing sharing;
+    uint64_t local_memory;
     cudaDeviceProp properties;
     unsigned flags;
     size_t limits[cudaLimitPersistingL2CacheSize + 1];
@@ -130,6 +133,8 @@ struct CUstream_st {
     uint64_t submitted, finished, joined;
     // How many of the default stream's this one has waited for.
     uint64_t followed;
+    // How often it was closed and given to a new owner.
+    uint64_t reopenings;
 };
 
 namespace kport {
@@ -243,6 +248,8 @@ struct Built {
     uint64_t epoch;
     // A block size that ran out of registers, which the next build must allow.
     size_t widest_block;
+    // The driver's own limit on a block, and the static shared memory with what emulation adds.
+    size_t max_threads, shared_bytes;
 };
 
 struct Kernel {

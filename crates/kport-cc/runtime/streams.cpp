@@ -10,20 +10,21 @@ static thread_local bool is_in_callback;
 
 Stream &new_stream(Device &device, unsigned flags) {
     for (Stream *stream : device.streams)
-        if (!stream->is_open && stream->finished == stream->submitted) return stream->is_open = true, stream->flags = flags, *stream;
+        if (!stream->is_open && stream->finished == stream->submitted) return stream->is_open = true, ++stream->reopenings, stream->flags = flags, *stream;
     int status = 0;
     cl::Queue queue = cl::CreateCommandQueue(device.context, device.id, cl::profiling, &status);
     check(device, status, "creating a stream");
-    return *device.streams.emplace_back(new Stream{&device, queue, flags, true, 0, 0, 0, 0});
+    return *device.streams.emplace_back(new Stream{&device, queue, flags, true, 0, 0, 0, 0, 0});
 }
 
 Stream &stream_of(cudaStream_t handle) {
     require(!is_in_callback, cudaErrorNotPermitted);
     if (handle == nullptr || handle == cudaStreamLegacy) return *current_device().streams[0];
     if (handle == cudaStreamPerThread) {
-        static thread_local Stream *own[256];
-        Stream *&stream = own[current_device().ordinal % std::size(own)];
-        if (!stream || !stream->is_open) stream = &new_stream(current_device(), 0);
+        static thread_local struct { Stream *stream; uint64_t reopenings; } own[256];
+        auto &[stream, reopenings] = own[current_device().ordinal % std::size(own)];
+        // A reset closes it, and another stream may then take its queue.
+        if (!stream || !stream->is_open || stream->reopenings != reopenings) stream = &new_stream(current_device(), 0), reopenings = stream->reopenings;
         return *stream;
     }
     for (Device *device : devices())

@@ -344,15 +344,13 @@ impl Flags {
         for item in &mut self.items {
             let Item::Binary(path) = item else { continue };
             let suffix = path.extension().unwrap_or_default().to_string_lossy();
+            let is_linked = ["o", "obj", "a", "lib", "lo", "so"].contains(&suffix.to_lowercase().as_str())
+                || path.to_string_lossy().contains(".so.");
+            if !is_linked {
+                kport_text::refuse_compiled(path).map_err(|why| Error::Input(why.to_string()))?;
+            }
             let language = match (suffix.to_lowercase().as_str(), self.language) {
-                ("o" | "obj" | "a" | "lib" | "lo" | "so", _) => None,
-                _ if path.to_string_lossy().contains(".so.") => None,
-                ("ptx" | "cubin" | "fatbin", _) => {
-                    return Err(Error::Input(format!(
-                        "{} is NVIDIA's own device code, which cannot be translated; pass its CUDA source",
-                        path.display()
-                    )));
-                }
+                _ if is_linked => None,
                 (_, Some(language)) => Some(language),
                 ("cu", _) => Some(Language::Cuda),
                 ("c", _) if suffix == "c" => Some(Language::C),

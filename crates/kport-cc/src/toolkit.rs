@@ -41,7 +41,20 @@ const STANDARD: [&str; 13] = [
 
 const REFUSED: [(&[&str], &str); 3] = [
     (
-        &["cuda_gl_interop.h", "cudaGL.h", "cuda_egl_interop.h"],
+        &[
+            "cuda_gl_interop.h",
+            "cuda_egl_interop.h",
+            "cuda_vdpau_interop.h",
+            "cuda_d3d9_interop.h",
+            "cuda_d3d10_interop.h",
+            "cuda_d3d11_interop.h",
+            "cudaGL.h",
+            "cudaEGL.h",
+            "cudaVDPAU.h",
+            "cudaD3D9.h",
+            "cudaD3D10.h",
+            "cudaD3D11.h",
+        ],
         "graphics interop is not supported; copy through host memory",
     ),
     (&["nvrtc.h"], "NVRTC is not supported; put the kernels in a .cu file"),

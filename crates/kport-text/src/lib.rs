@@ -2,12 +2,14 @@
 //!
 //! Internal to kport and ktune: nothing here is a stable API.
 
+mod compiled;
 mod decode;
 mod name;
 mod print;
 mod read;
 mod spec;
 
+pub use compiled::refuse_compiled;
 pub use decode::{decode, has_hidden_backslash};
 pub use name::{did_you_mean, is_word, nearest};
 pub use print::{note, print};

@@ -48,6 +48,7 @@ pub struct Args {
 
 /// `options` holds what only this direction has.
 pub fn run(args: Args, options: Options, direction: &Direction) -> Result<()> {
+    kport_text::refuse_compiled(&args.file)?;
     let source = read_source(&args.file).with_context(|| format!("cannot read {}", args.file.display()))?;
     let Preprocessing { include_dirs, defines } = args.preprocessing;
     let options = Options { include_dirs, defines, keep_going: args.keep_going, ..options };

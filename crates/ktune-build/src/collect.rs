@@ -119,7 +119,7 @@ impl Collection {
             complaint => self.warnings.extend(complaint),
         }
         let is_old = |winner: &mut &Winner| {
-            winner.problem.revision != latest.problem.revision
+            !winner.problem.has_code_of(&latest.problem)
                 || !winner.problem.size.keys().eq(latest.problem.size.keys())
         };
         self.warnings.extend(winners.extract_if(.., is_old).map(|winner| {

@@ -10,7 +10,7 @@ const FAILURE_SLOWDOWN: f64 = 1000.0;
 /// Where it was not tried, it counts as the median variant there.
 pub fn sort(winners: &mut [&Winner], trials: &[Trial]) {
     let mut searches: BTreeMap<(&Problem, &Device), Vec<&Trial>> = BTreeMap::new();
-    for trial in trials.iter().filter(|trial| is_of(winners[0], trial)) {
+    for trial in trials.iter().filter(|trial| trial.problem.has_code_of(&winners[0].problem)) {
         searches.entry((&trial.problem, &trial.device)).or_default().push(trial);
     }
     winners.sort_by_cached_key(|winner| {
@@ -25,14 +25,9 @@ pub fn sort(winners: &mut [&Winner], trials: &[Trial]) {
 pub fn misbehaviour<'a>(winner: &'a Winner, trials: &'a [Trial]) -> impl Iterator<Item = &'a Trial> {
     trials.iter().filter(move |trial| {
         matches!(trial.status, Status::Wrong | Status::OutOfBounds | Status::Crash)
-            && is_of(winner, trial)
+            && trial.problem.has_code_of(&winner.problem)
             && trial.params == winner.params
     })
-}
-
-fn is_of(winner: &Winner, trial: &Trial) -> bool {
-    let (a, b) = (&winner.problem, &trial.problem);
-    (&a.kernel, &a.file, &a.revision) == (&b.kernel, &b.file, &b.revision)
 }
 
 fn slowdown(winner: &Winner, trials: &[&Trial]) -> Option<f64> {

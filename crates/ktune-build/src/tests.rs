@@ -209,3 +209,16 @@ fn an_expression_that_disagrees_with_the_tuner_is_not_trusted() {
     assert_eq!(variant.requirements[0].holds.value(&[2048]), Some(0.0));
     assert!(collection.warnings[0].contains("runs at n=1024 only"));
 }
+
+#[test]
+fn results_with_cold_caches_are_of_the_same_revision() {
+    let directory = tempfile::tempdir().unwrap();
+    let (mut cold, mut wrong) = (winner("b", "v1", 8), trial("c", 8, None));
+    cold.problem.revision = cold.problem.cold_revision();
+    wrong.problem.revision = wrong.problem.cold_revision();
+    let winners = vec![winner("a", "v1", 8), cold];
+    let collection = collect(&project(directory.path(), winners, vec![wrong])).unwrap();
+    let variants = collection.kernels[0].index.variants.iter();
+    assert_eq!(variants.map(|variant| variant.misbehaved_on.len()).collect::<Vec<_>>(), [1, 1]);
+    assert_eq!(collection.warnings, [""; 0]);
+}

@@ -183,16 +183,16 @@ fn misfit(
     }
     let needed = kernel.get_local_mem_size(device.id())?.max(local_arguments);
     let available = device.local_mem_size()?;
+    // Mesa has a driver for NVIDIA's devices too, so the vendor does not tell.
+    let is_nvidia = identity.platform.starts_with("NVIDIA");
     // NVIDIA's driver counts a few bytes of its own, and still launches.
-    let slack = if identity.vendor == "nvidia" { 16 } else { 0 };
+    let slack = if is_nvidia { 16 } else { 0 };
     if needed > available.saturating_add(slack) {
         return Ok(Some(format!("it needs {needed} bytes of local memory, and the device has {available}")));
     }
     // NVIDIA's driver gives 256 as the limit of kernels that run with 1024.
-    let most = match identity.vendor.as_str() {
-        "nvidia" => device.max_work_group_size()?,
-        _ => kernel.get_work_group_size(device.id())?,
-    };
+    let most =
+        if is_nvidia { device.max_work_group_size()? } else { kernel.get_work_group_size(device.id())? };
     let too_long = launch.local.iter().zip(device.max_work_item_sizes()?).any(|(&n, most)| n > most);
     let items = launch.local.iter().fold(1usize, |items, &n| items.saturating_mul(n));
     Ok((too_long || items > most)

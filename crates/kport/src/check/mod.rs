@@ -68,6 +68,9 @@ pub fn run(args: Args) -> Result<()> {
     let targets = target::choose(&args.std, &args.device, &args.profile)?;
     let mut files = Vec::new();
     for path in &args.files {
+        if !path.is_dir() {
+            kport_text::refuse_compiled(path)?;
+        }
         let before = files.len();
         gather(path, true, &mut files)?;
         ensure!(files.len() > before, "{} holds no .cu, .cl, .c or .cpp file", path.display());

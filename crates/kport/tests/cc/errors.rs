@@ -27,6 +27,11 @@ fn a_device_error_points_at_its_own_line() {
 fn what_is_not_supported_fails_by_name() {
     assert_holds(&refusal("int main() {\n cudaGraphLaunch(0, 0); }", ""), &["bad.cu:2:", "cudaGraphLaunch"]);
     assert_holds(&refusal("#include <cuda_gl_interop.h>\n", ""), &["bad.cu:1", "graphics interop"]);
+    assert_holds(&refusal("#include <cuda_d3d11_interop.h>\n", ""), &["bad.cu:1", "graphics interop"]);
+    let mapping = "int main() {\n cudaGraphicsMapResources(1, 0, 0); }";
+    assert_holds(&refusal(mapping, ""), &["bad.cu:2", "graphics interop"]);
+    let loading = "#include <cuda.h>\nint main() { CUmodule m; cuModuleLoad(&m, \"k.ptx\"); }";
+    assert_holds(&refusal(loading, ""), &["bad.cu:2", "PTX and binaries"]);
     assert_holds(&refusal("int main() {}", "kernels.ptx"), &["kernels.ptx", "CUDA source"]);
     assert_holds(&refusal("__global__ void k() {}\nint main() { k<<<1, 1(); }", ""), &["bad.cu:2", ">>>"]);
 }

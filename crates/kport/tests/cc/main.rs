@@ -1,6 +1,7 @@
 //! `kport cc` as a user meets it: programs are built and run.
 
 mod building;
+mod drivers;
 mod errors;
 mod files;
 mod language;

@@ -2,6 +2,7 @@
 
 mod check;
 mod cl2cuda;
+mod compiled;
 mod errors;
 mod files;
 mod output;

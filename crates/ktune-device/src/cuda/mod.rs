@@ -86,7 +86,10 @@ fn enter_context(index: usize) -> Result<()> {
 
 impl Loaded {
     fn new(built: &Built) -> Result<Self> {
-        let refused = |error| {
+        let refused = |error: DriverError| {
+            if error.0 == sys::CUresult::CUDA_ERROR_OUT_OF_MEMORY {
+                return error.into();
+            }
             let error = describe_error(&error);
             Error::Build(format!("error: the driver cannot load it: {error}"))
         };

@@ -11,6 +11,10 @@ use std::{env, fs, ptr, sync::OnceLock};
 
 type Program = *mut c_void;
 
+// The results that are no fault of the source, and must not be recorded against it.
+const OUT_OF_MEMORY: c_int = 1;
+const BUILTIN_OPERATION_FAILURE: c_int = 7;
+
 struct Nvrtc {
     library: Library,
     /// NVRTC opens this by name, which finds it off the loader's path only if it is loaded already.
@@ -42,7 +46,8 @@ pub fn version() -> Result<(c_int, c_int)> {
 pub fn compile(source: &Source, architecture: &str) -> Result<Built> {
     let nvrtc = nvrtc()?;
     let mut options = source.options.clone();
-    let names_target = |option: &String| option.contains("-arch");
+    let names_target =
+        |option: &String| ["-arch", "--gpu-architecture"].iter().any(|flag| option.starts_with(flag));
     if !options.iter().any(names_target) {
         options.push(format!("--gpu-architecture={architecture}"));
     }
@@ -84,16 +89,20 @@ impl Nvrtc {
             for kernel in &kernels {
                 call!(self, "nvrtcAddNameExpression", program => Program, kernel.as_ptr() => *const c_char)?;
             }
-            let compiled = call!(self, "nvrtcCompileProgram",
-                program => Program, options.len() as c_int => c_int, options.as_ptr() => *const *const c_char);
+            type Compile = unsafe extern "C" fn(Program, c_int, *const *const c_char) -> c_int;
+            let compile = self.library.get::<Compile>("nvrtcCompileProgram");
+            let compile = compile.map_err(|error| Error::Driver(format!("NVRTC is too old: {error}")))?;
+            let code = compile(program, options.len() as c_int, options.as_ptr());
             let mut size = 0;
             call!(self, "nvrtcGetProgramLogSize", program => Program, &mut size => *mut usize)?;
             let mut log = vec![0u8; size.max(1)];
             call!(self, "nvrtcGetProgramLog", program => Program, log.as_mut_ptr() => *mut u8)?;
             let log = String::from_utf8_lossy(&log);
             let log = log.trim_matches(['\0', '\n']).to_owned();
-            if let Err(error) = compiled {
-                return Err(Error::Build(format!("{log}\n{error}")));
+            if code != 0 {
+                let why = format!("{log}\nnvrtcCompileProgram failed with code {code}");
+                let is_the_machine = [OUT_OF_MEMORY, BUILTIN_OPERATION_FAILURE].contains(&code);
+                return Err(if is_the_machine { Error::Driver(why) } else { Error::Build(why) });
             }
             call!(self, "nvrtcGetCUBINSize", program => Program, &mut size => *mut usize)?;
             if size == 0 {
@@ -219,6 +228,11 @@ mod tests {
         let built = build(text, "fill<float>").unwrap();
         assert_eq!(built.entries, ["_Z4fillIfEvPT_"]);
         assert!(built.binary.starts_with(b"\x7fELF"));
+        let (options, kernels) = (vec!["-DNAME=multi-arch".into()], vec!["fill<float>".into()]);
+        assert_eq!(
+            compile(&Source { text: text.into(), options, kernels }, "sm_80").unwrap().binary,
+            built.binary
+        );
         assert!(build(super::super::run::HELPERS, "differ").is_ok());
         let broken = build("__global__ void k() { nothing; }", "k");
         assert!(matches!(broken, Err(Error::Build(log)) if log.contains("nothing")));

@@ -115,9 +115,11 @@ impl Cuda {
         check_parameters(function, &values)?;
         let mut pointers: Vec<*mut c_void> = values.iter_mut().map(|v| v.as_mut_ptr().cast()).collect();
         let local = |axis| launch.local.get(axis).copied().unwrap_or(1);
-        let groups = |axis| launch.global.get(axis).map_or(1, |n| n / local(axis)) as u32;
+        // Too much stays too much, for the driver to refuse.
+        let narrow = |n: usize| u32::try_from(n).unwrap_or(u32::MAX);
+        let groups = |axis| narrow(launch.global.get(axis).map_or(1, |n| n / local(axis)));
         let grid = (groups(0), groups(1), groups(2));
-        let block = (local(0) as u32, local(1) as u32, local(2) as u32);
+        let block = (narrow(local(0)), narrow(local(1)), narrow(local(2)));
         let (shared, stream) = (launch.shared_bytes, stream::null());
         let refused = |error| refusal(function, launch, &error);
         // SAFETY: the function is loaded, and there is a live value for each of its parameters.
@@ -127,7 +129,8 @@ impl Cuda {
             let fixed = function::get_function_attribute(function, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES)?;
             if shared + fixed as usize > DEFAULT_SHARED_BYTES {
                 let limit = CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
-                function::set_function_attribute(function, limit, shared as i32).map_err(refused)?;
+                function::set_function_attribute(function, limit, shared.try_into().unwrap_or(i32::MAX))
+                    .map_err(refused)?;
             }
             result::launch_kernel(function, grid, block, shared as u32, stream, &mut pointers)
                 .map_err(refused)

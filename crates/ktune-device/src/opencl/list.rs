@@ -6,6 +6,7 @@ use ktune_db::{Api, DeviceKind};
 use opencl3::device::{CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU, Device};
 use opencl3::error_codes::{CL_DEVICE_NOT_FOUND, CL_PLATFORM_NOT_FOUND_KHR, ClError};
 use opencl3::platform::get_platforms;
+use std::sync::Mutex;
 
 /// What cl3 answers when there is no libOpenCL.
 const NO_LOADER: i32 = -2000;
@@ -21,6 +22,9 @@ pub fn list() -> Listing {
 
 /// A platform or device that fails is noted, and does not hide the others.
 pub fn all(problems: &mut Vec<String>) -> Vec<(Device, DeviceInfo)> {
+    // PoCL 3.1 crashes when two threads are the first to list its devices.
+    static LISTING: Mutex<()> = Mutex::new(());
+    let _turn = LISTING.lock();
     let platforms = get_platforms().unwrap_or_else(|error| {
         match error.0 {
             CL_PLATFORM_NOT_FOUND_KHR => {}
@@ -41,12 +45,25 @@ pub fn all(problems: &mut Vec<String>) -> Vec<(Device, DeviceInfo)> {
         });
         for device in ids.into_iter().map(Device::new) {
             match describe(&device, &name, devices.len()) {
-                Ok(info) => devices.push((device, info)),
+                Ok(info) => match flaw(&device) {
+                    Some(flaw) => problems.push(format!("{} {flaw}", info.identity.name)),
+                    None => devices.push((device, info)),
+                },
                 Err(error) => problems.push(format!("a device of {name} fails: {error}")),
             }
         }
     }
     devices
+}
+
+/// Why no variant could run on a device that the driver lists all the same.
+fn flaw(device: &Device) -> Option<&'static str> {
+    let needs = [
+        (device.available(), "is not available"),
+        (device.compiler_available(), "has no compiler"),
+        (device.endian_little(), "is big-endian"),
+    ];
+    needs.into_iter().find(|(holds, _)| matches!(holds, Ok(false))).map(|(_, flaw)| flaw)
 }
 
 fn describe(device: &Device, platform: &str, index: usize) -> Result<DeviceInfo, ClError> {
@@ -73,7 +90,7 @@ fn describe(device: &Device, platform: &str, index: usize) -> Result<DeviceInfo,
     Ok(DeviceInfo {
         identity,
         index,
-        hardware: uuid.flatten().map(hex).unwrap_or_default(),
+        hardware: uuid.flatten().filter(|uuid| *uuid != [0; 16]).map(hex).unwrap_or_default(),
         vendor_name: device.vendor()?.trim().into(),
         version: device.version()?.trim().into(),
         compute_units: device.max_compute_units()?.into(),

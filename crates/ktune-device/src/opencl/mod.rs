@@ -8,6 +8,7 @@ pub use list::list;
 
 use crate::{BufferId, Built, Device, DeviceInfo, Error, ProgramId, Result, Run, Source, unknown};
 use opencl3::command_queue::{CL_QUEUE_PROFILING_ENABLE, CommandQueue};
+use opencl3::error_codes::{CL_COMPILER_NOT_AVAILABLE, CL_OUT_OF_HOST_MEMORY};
 use opencl3::memory::{Buffer, CL_MEM_READ_WRITE};
 use opencl3::types::{CL_BLOCKING, cl_device_id};
 use opencl3::{context::Context, device::SubDevice, error_codes::ClError, kernel::Kernel, program::Program};
@@ -23,6 +24,8 @@ pub struct OpenCl {
     /// Keeps a sub-device alive.
     _parts: Vec<SubDevice>,
     device: cl_device_id,
+    /// Mesa's rusticl may have none, and then gives every launch 1 ns.
+    has_timer: bool,
     info: DeviceInfo,
 }
 
@@ -77,6 +80,7 @@ impl OpenCl {
             context,
             _parts: parts,
             device: device.id(),
+            has_timer: device.profiling_timer_resolution()? != 0,
             info: info.clone(),
         })
     }
@@ -87,7 +91,10 @@ impl OpenCl {
         let log = program.get_build_log(self.device).unwrap_or_default();
         let log = log.trim_matches(['\0', '\n', ' ']).to_owned();
         let failed = |what: String| Error::Build(format!("{log}\n{what}").trim().into());
-        built.map_err(|error| failed(describe(&error)))?;
+        built.map_err(|error| match error.0 {
+            CL_COMPILER_NOT_AVAILABLE | CL_OUT_OF_HOST_MEMORY => error.into(),
+            _ => failed(describe(&error)),
+        })?;
         let kernels = source.kernels.iter().map(|name| {
             let kernel = Kernel::create(&program, name);
             kernel.map_err(|error| failed(format!("error: no kernel `{name}`: {error}")))

@@ -6,7 +6,11 @@ use opencl3::event::{CL_RUNNING, Event};
 use opencl3::memory::{Buffer, CL_MEM_READ_WRITE, ClMem};
 use opencl3::{command_queue::enqueue_copy_buffer, error_codes::ClError};
 use opencl3::{kernel::Kernel, program::Program};
-use std::{collections::HashMap, ptr, thread, time::Duration};
+use std::{
+    collections::HashMap,
+    ptr, thread,
+    time::{Duration, Instant},
+};
 
 const COMPARER: &str = "
 __kernel void differ(__global const uint4 *a, __global const uint4 *b, ulong n, __global int *flag) {
@@ -29,6 +33,12 @@ struct Views {
     samplers: Vec<opencl3::memory::Sampler>,
 }
 
+struct Repetition {
+    events: Vec<Event>,
+    /// By the host's clock, on a device that has none.
+    waited_ms: Option<f64>,
+}
+
 impl OpenCl {
     pub(super) fn run_timed(&self, run: &Run, on_start: &mut dyn FnMut()) -> Result<Vec<f64>> {
         let loaded = self.programs.get(&run.program);
@@ -48,14 +58,18 @@ impl OpenCl {
         let copied =
             images.iter().try_for_each(|image| self.copy_texels(image, &views.images[&image.id], false));
         if compiles_late {
-            if let Some(first) = repetitions.iter().flatten().flatten().next() {
+            if let Some(first) = repetitions.iter().flatten().flat_map(|done| &done.events).next() {
                 self.wait_for_start(first);
             }
             on_start();
         }
         // A fault also makes later launches fail, so it is the error to report.
         self.queue.finish().map_err(fault)?;
-        copied.and(repetitions)?.iter().map(|events| elapsed(events)).collect()
+        copied
+            .and(repetitions)?
+            .iter()
+            .map(|done| Ok(done.waited_ms.unwrap_or(elapsed(&done.events)?)))
+            .collect()
     }
 
     fn enqueue_repetition(
@@ -64,7 +78,7 @@ impl OpenCl {
         repetition: usize,
         kernels: &[Kernel],
         views: &mut Views,
-    ) -> Result<Vec<Event>> {
+    ) -> Result<Repetition> {
         for &(from, to) in run.copies {
             let (from, to) = (self.memory(from)?, self.memory(to)?);
             let (queue, source, target) = (self.queue.get(), from.buffer.get(), to.buffer.get());
@@ -75,6 +89,8 @@ impl OpenCl {
         for image in run.images().into_iter().filter(|image| image.is_filled_before(repetition, run)) {
             self.copy_texels(image, &views.images[&image.id], true)?;
         }
+        let drained = || self.queue.finish().map(|()| Instant::now()).map_err(fault);
+        let start = (!self.has_timer).then(drained).transpose()?;
         let launches = run.launches.iter().map(|launch| {
             let kernel = kernels.get(launch.kernel);
             let kernel = kernel.ok_or_else(|| unknown("kernel"))?;
@@ -83,7 +99,9 @@ impl OpenCl {
             let event = self.enqueue(kernel, &launch.global, &launch.local);
             event.map_err(|error| self.refusal(kernel, launch, &error))
         });
-        launches.collect()
+        let events = launches.collect::<Result<_>>()?;
+        let waited = start.map(|start| drained().map(|end| end - start)).transpose()?;
+        Ok(Repetition { events, waited_ms: waited.map(|waited| waited.as_secs_f64() * 1e3) })
     }
 
     fn set_arguments(&self, kernel: &Kernel, launch: &Launch, views: &mut Views) -> Result<()> {
@@ -110,8 +128,8 @@ impl OpenCl {
                     views.samplers.push(sampler);
                     set
                 }
-                // SAFETY: no memory is passed.
-                Argument::Local(bytes) => unsafe { kernel.set_arg_local_buffer(index, bytes) },
+                // SAFETY: no memory is passed. A size of 0 is an error, even if nothing uses it.
+                Argument::Local(bytes) => unsafe { kernel.set_arg_local_buffer(index, bytes.max(1)) },
                 Argument::Value(ref value) => {
                     let (size, data) = (value.len(), value.as_ptr().cast());
                     // SAFETY: the driver copies `size` bytes from `data` before it returns.
@@ -145,12 +163,12 @@ impl OpenCl {
         })
     }
 
-    /// PoCL aborts the process where other drivers refuse the launch.
+    /// PoCL aborts the process where the specification has an error code.
     fn check_resources(&self, kernel: &Kernel) -> Result<()> {
         let needed = kernel.get_local_mem_size(self.device)?;
         let limit = self.info.local_mem_size;
-        // NVIDIA counts a few bytes of its own, so a GPU is left to decide for itself.
-        if self.info.is_cpu() && needed > limit {
+        // NVIDIA counts a few bytes of its own, so its driver is left to decide for itself.
+        if !self.info.identity.platform.starts_with("NVIDIA") && needed > limit {
             let why = format!("it needs {needed} bytes of local memory; the device has {limit}");
             return Err(Error::Launch(why));
         }
@@ -253,17 +271,41 @@ fn fault(error: ClError) -> Error {
 
 #[cfg(test)]
 mod tests {
-    use crate::Device;
     use crate::opencl::{OpenCl, list};
+    use crate::{Argument, Device, Launch, Run, Source};
+
+    fn first_device() -> Option<OpenCl> {
+        let info = list().devices.into_iter().next();
+        if info.is_none() {
+            assert!(std::env::var_os("KPORT_REQUIRE_OPENCL").is_none());
+            eprintln!("skipped: no OpenCL device");
+        }
+        info.map(|info| OpenCl::open(&info).unwrap())
+    }
+
+    #[test]
+    fn a_device_without_a_timer_is_timed_by_the_host_and_takes_empty_local_memory() {
+        let Some(mut device) = first_device() else { return };
+        let text = "kernel void k(global uint *x, local int *none) {
+            for (int i = 0; i < 2000000; i++) *x = *x * *x + i;
+        }";
+        device
+            .build(0, &Source { text: text.into(), options: Vec::new(), kernels: vec!["k".into()] })
+            .unwrap();
+        device.upload(0, &[0; 16]).unwrap();
+        device.has_timer = false;
+        let arguments = vec![Argument::Buffer { id: 0, offset: 0, bytes: 16 }, Argument::Local(0)];
+        let launches = &[Launch { kernel: 0, global: vec![1], local: vec![1], shared_bytes: 0, arguments }];
+        let times =
+            device.run(&Run { program: 0, copies: &[], launches, repetitions: 2 }, &mut || {}).unwrap();
+        // No processor does two million dependent multiplications in less.
+        assert!(times.len() == 2 && times.iter().all(|&time| time > 0.2), "{times:?}");
+    }
 
     /// GPUs rely on this kernel, so it is tested on whatever device there is.
     #[test]
     fn the_comparing_kernel_finds_one_changed_bit_anywhere() {
-        let Some(info) = list().devices.into_iter().next() else {
-            assert!(std::env::var_os("KPORT_REQUIRE_OPENCL").is_none());
-            return eprintln!("skipped: no OpenCL device");
-        };
-        let mut device = OpenCl::open(&info).unwrap();
+        let Some(mut device) = first_device() else { return };
         let bytes = vec![7; 3 << 20];
         device.upload(0, &bytes).unwrap();
         for changed in [None, Some(0), Some(1_234_567), Some(bytes.len() - 1), None] {

@@ -65,7 +65,10 @@ pub fn compile(source: &str, variant: &Variant, architecture: &str) -> Result<Ve
     let c_string = |text: &str| CString::new(text).map_err(|error| error.to_string());
     let source = c_string(source)?;
     let mut options = variant.options.clone();
-    if !options.iter().any(|option| option.contains("-arch")) {
+    if !options
+        .iter()
+        .any(|option| ["-arch", "--gpu-architecture"].iter().any(|flag| option.starts_with(flag)))
+    {
         options.push(format!("--gpu-architecture={architecture}"));
     }
     let includes = toolkits().flat_map(|root| ["include", "include/cccl"].map(|sub| root.join(sub)));

@@ -9,7 +9,11 @@ use opencl3::command_queue::CommandQueue;
 use opencl3::device::{self as cl, CL_DEVICE_TYPE_ALL, SubDevice};
 use opencl3::memory::{Buffer, CL_MEM_READ_WRITE, ClMem};
 use opencl3::{context::Context, error_codes::ClError, platform::get_platforms, types::CL_BLOCKING};
-use std::{ops::Range, ptr, sync::Arc};
+use std::{
+    ops::Range,
+    ptr,
+    sync::{Arc, Mutex},
+};
 
 /// From cl.h.
 const CL_DEVICE_PARTITION_EQUALLY: isize = 0x1086;
@@ -22,6 +26,9 @@ pub struct Handle {
 }
 
 pub fn devices() -> Vec<Device> {
+    // PoCL 3.1 crashes when two threads are the first to list its devices.
+    static LISTING: Mutex<()> = Mutex::new(());
+    let _turn = LISTING.lock();
     let platforms = get_platforms().unwrap_or_default();
     let ids =
         platforms.iter().flat_map(|platform| platform.get_devices(CL_DEVICE_TYPE_ALL).unwrap_or_default());
@@ -32,7 +39,7 @@ fn describe(handle: Handle) -> Result<Device, ClError> {
     let identity = identify(handle.device)?;
     let hardware = match handle.device.extensions()?.contains("cl_khr_device_uuid") {
         _ if identity.kind == "cpu" => b"cpu".into(),
-        true => handle.device.uuid_khr().map_or(Vec::new(), Vec::from),
+        true => handle.device.uuid_khr().ok().filter(|uuid| *uuid != [0; 16]).map_or(Vec::new(), Vec::from),
         false => Vec::new(),
     };
     let name = format!("{} ({})", identity.name, identity.platform);
@@ -97,6 +104,8 @@ impl Engine for OpenCl {
     fn write(&mut self, argument: usize, offset: usize, bytes: &[u8]) -> Result<(), String> {
         match &mut self.arguments[argument] {
             Held::Value(value) => *value = bytes.into(),
+            // OpenCL 1.2 refuses to copy nothing.
+            Held::Buffer(_) if bytes.is_empty() => {}
             Held::Buffer(buffer) => {
                 // SAFETY: the write blocks, so `bytes` outlives it; the driver checks the range.
                 unsafe { self.queue.enqueue_write_buffer(buffer, CL_BLOCKING, offset, bytes, &[]) }
@@ -129,6 +138,9 @@ impl Engine for OpenCl {
         let Held::Buffer(buffer) = &self.arguments[argument] else {
             return Err("a scalar cannot be read".into());
         };
+        if into.is_empty() {
+            return Ok(());
+        }
         // SAFETY: the read blocks, so `into` outlives it; the driver checks the range.
         unsafe { self.queue.enqueue_read_buffer(buffer, CL_BLOCKING, offset, into, &[]) }
             .map(drop)

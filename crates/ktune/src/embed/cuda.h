@@ -20,7 +20,7 @@ static inline char *ktune_nvrtc_(const ktune_variant_ *variant, const char *arch
     nvrtcProgram program = NULL;
     for (; variant->options[count] && count < 253; count++) {
         options[count] = variant->options[count];
-        names_target |= strstr(options[count], "-arch") != NULL;
+        names_target |= ktune_starts_(options[count], "-arch") || ktune_starts_(options[count], "--gpu-architecture");
     }
     snprintf(target, sizeof target, "--gpu-architecture=%s", architecture);
     if (!names_target) options[count++] = target;

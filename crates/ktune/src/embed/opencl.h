@@ -56,6 +56,10 @@ static inline cl_int ktune_opencl_identify_(cl_device_id id, ktune_opencl_names_
         device->architecture = "x86_64";
 #elif defined(__aarch64__) || defined(_M_ARM64)
         device->architecture = "aarch64";
+#elif defined(__powerpc64__)
+        device->architecture = "powerpc64";
+#elif defined(__riscv) && __riscv_xlen == 64
+        device->architecture = "riscv64";
 #endif
     } else if (!strcmp(device->vendor, "nvidia") && !clGetDeviceInfo(id, major_nv, sizeof major, &major, NULL) &&
                !clGetDeviceInfo(id, minor_nv, sizeof minor, &minor, NULL)) {
@@ -114,17 +118,20 @@ static inline int ktune_opencl_compile_(void *state, char *why) {
     const ktune_variant_ *variant = build->choice->variant_;
     const unsigned char *binary = variant->binary.bytes;
     const char *source = (const char *)variant->source.bytes;
-    char log[65536] = "";
+    char *log = NULL;
+    size_t length = 0;
     cl_int error;
     cl_program program = build->choice->is_from_binary
         ? clCreateProgramWithBinary(build->context, 1, &build->device, &variant->binary.length, &binary, NULL, &error)
         : clCreateProgramWithSource(build->context, 1, &source, &variant->source.length, &error);
-    if (!error && (error = clBuildProgram(program, 1, &build->device, variant->options[0], NULL, NULL)))
-        clGetProgramBuildInfo(program, build->device, CL_PROGRAM_BUILD_LOG, sizeof log - 1, log, NULL);
+    if (!error && (error = clBuildProgram(program, 1, &build->device, variant->options[0], NULL, NULL)) &&
+        !clGetProgramBuildInfo(program, build->device, CL_PROGRAM_BUILD_LOG, 0, NULL, &length) && (log = (char *)calloc(length + 1, 1)))
+        clGetProgramBuildInfo(program, build->device, CL_PROGRAM_BUILD_LOG, length, log, NULL);
     for (int step = 0; !error && variant->launches[step].entry; step++)
         build->kernels[step] = clCreateKernel(program, variant->launches[step].entry, &error);
     if (program) clReleaseProgram(program);
-    int fits = !error || ktune_say_(why, "the driver refused it with error %d%s%.1000s", error, *log ? "\n" : "", log);
+    int fits = !error || ktune_say_(why, "the driver refused it with error %d%s%.1000s", error, log && *log ? "\n" : "", log ? log : "");
+    free(log);
     for (int step = 0; fits && variant->launches[step].entry; step++) fits = ktune_opencl_fits_(build, step, why);
     if (!fits) ktune_opencl_drop_(build->kernels);
     return fits;
@@ -138,7 +145,7 @@ static inline ktune_status ktune_opencl_load_(ktune_choice *choice, cl_kernel *k
     memset(kernels, 0, KTUNE_MOST_LAUNCHES_ * sizeof *kernels);
     cl_int error = ktune_opencl_identify_(id, &names, &device);
     if (error) return ktune_fail_(choice, "OpenCL: asking what the device is", error);
-    ktune_opencl_build_ build = {choice, kernels, context, id, !strcmp(device.vendor, "nvidia")};
+    ktune_opencl_build_ build = {choice, kernels, context, id, ktune_starts_(device.platform, "NVIDIA")};
     return ktune_select_(choice, request, &device, 0, ktune_opencl_compile_, &build);
 }
 

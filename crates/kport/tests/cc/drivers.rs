@@ -1,0 +1,61 @@
+//! A built program on drivers that give less than the installed ones, and no less than the specification.
+
+use crate::{Folder, assert_holds, require_device};
+
+const PROGRAM: &str = r#"#include <cstdio>
+#include <cstdint>
+__global__ void spin(unsigned *x) { for (int i = 0; i < 2000000; i++) *x = *x * *x + i; }
+__global__ void full(unsigned *x) {
+    __shared__ unsigned all[8000];
+    all[*x % 8000] = threadIdx.x;
+    __syncthreads();
+    x[1] = __shfl_xor_sync(~0u, all[x[2] % 8000], 1);
+}
+int main() {
+    unsigned *x;
+    if (cudaMalloc(&x, 16)) return 0;
+    cudaFuncAttributes attributes;
+    int grid, block;
+    cudaFuncGetAttributes(&attributes, spin);
+    cudaOccupancyMaxPotentialBlockSize(&grid, &block, spin);
+    printf("room %d %d %d\n", attributes.maxThreadsPerBlock, block, attributes.maxDynamicSharedSizeBytes);
+
+    cudaEvent_t start, stop;
+    float milliseconds;
+    cudaEventCreate(&start), cudaEventCreate(&stop);
+    cudaEventRecord(start), spin<<<1, 1>>>(x), cudaEventRecord(stop), cudaEventSynchronize(stop);
+    cudaEventElapsedTime(&milliseconds, start, stop);
+    printf("timed %d\n", milliseconds > 0.2f);
+
+    full<<<1, 32>>>(x);
+    printf("shared %s\n", cudaGetErrorName(cudaGetLastError()));
+    size_t pitch;
+    printf("large %s\n", cudaGetErrorName(cudaMalloc(&x, 129 << 20)));
+    printf("pitch %s\n", cudaGetErrorName(cudaMallocPitch(&x, &pitch, SIZE_MAX - 1, 1)));
+
+    unsigned flags;
+    cudaStream_t other;
+    cudaStreamQuery(cudaStreamPerThread), cudaDeviceReset();
+    cudaStreamCreateWithFlags(&other, cudaStreamNonBlocking), cudaStreamGetFlags(cudaStreamPerThread, &flags);
+    printf("flags %u\n", flags);
+}
+"#;
+
+#[test]
+fn a_modest_driver_is_asked_for_no_more_than_it_has() {
+    require_device!();
+    let folder = Folder::with(&[("program.cu", PROGRAM), ("driver.c", include_str!("modest_driver.c"))]);
+    folder.output("kport cc program.cu -o program && cc -shared -fPIC driver.c -o driver.so -ldl");
+    let run =
+        |flaw: &str| folder.shell(&format!("FLAW={flaw} KPORT_DEVICE=cpu LD_PRELOAD=./driver.so ./program"));
+    let outcome = run("none");
+    let expected = "room 128 128 32768\ntimed 1\nshared cudaErrorLaunchOutOfResources\n\
+                    large cudaErrorMemoryAllocation\npitch cudaErrorMemoryAllocation\nflags 0\n";
+    assert_eq!(outcome.out, expected, "{}", outcome.err);
+    assert_holds(&outcome.err, &["emulated warps included", "128 MiB in one allocation"]);
+    for (flaw, why) in
+        [("old", "older than OpenCL 1.2"), ("absent", "not available"), ("compiler", "no compiler")]
+    {
+        assert_holds(&run(flaw).err, &["no usable device", why]);
+    }
+}
