@@ -1,8 +1,10 @@
 //! Translates each case in `tests/conformance/cuda`, runs it on every OpenCL platform and under Oclgrind, and
-//! compares the result with the one recorded from nvcc. Those in `opencl` go to CUDA and back.
+//! compares the result with the one recorded from nvcc. Those in `opencl` go to CUDA and back. Random kernels are
+//! compared with the host compiler's result.
 
 mod case;
 mod opencl;
+mod random;
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -70,7 +72,29 @@ fn main() {
         let trial = Trial::test(name, move || run(&path, target.ok_or("this device is not installed")?));
         trials.push(trial.with_ignored_flag(is_missing && !is_required));
     }
+    for seed in random::seeds() {
+        let is_platform = |target: &Target| matches!(target, Target::Platform(_));
+        let platforms: Vec<_> =
+            targets.iter().filter_map(|(_, target)| target.clone()).filter(is_platform).collect();
+        let is_skipped = platforms.is_empty() && !is_required;
+        let trial = Trial::test(format!("random kernel {seed}"), move || run_random(seed, platforms));
+        trials.push(trial.with_ignored_flag(is_skipped));
+    }
     libtest_mimic::run(&Arguments::from_args(), trials).exit();
+}
+
+/// The folder of a kernel that fails stays.
+fn run_random(seed: u64, platforms: Vec<Target>) -> Result<(), Failed> {
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("random-kernel-{seed}"));
+    let case = random::write_case(seed, &folder)?;
+    if platforms.is_empty() {
+        return Err("there is no OpenCL device".into());
+    }
+    for platform in platforms {
+        run(&case, platform)
+            .map_err(|why| format!("{}: {}", case.display(), why.message().unwrap_or_default()))?;
+    }
+    Ok(std::fs::remove_dir_all(folder)?)
 }
 
 fn run(case: &Path, target: Target) -> Result<(), Failed> {
