@@ -11,7 +11,12 @@ const LONG_PUNCTUATORS: [&str; 24] = [
     "-=", "*=", "/=", "%=", "&=", "|=", "^=",
 ];
 
-pub fn lex(original: &str, file: FileId) -> Result<Vec<Token>> {
+pub fn lex(text: &str, file: FileId) -> Result<Vec<Token>> {
+    lex_up_to(usize::MAX, text, file)
+}
+
+/// Stops after `most` tokens.
+pub(crate) fn lex_up_to(most: usize, original: &str, file: FileId) -> Result<Vec<Token>> {
     let (text, splices) = splice_lines(original);
     let unspliced = |offset: usize| {
         let before = splices.partition_point(|&(at, _)| at <= offset);
@@ -19,7 +24,7 @@ pub fn lex(original: &str, file: FileId) -> Result<Vec<Token>> {
     };
     let mut tokens = Vec::with_capacity(text.len() / 5);
     let (mut offset, mut newlines, mut space) = (0, 1, false);
-    while let Some(first) = text[offset..].chars().next() {
+    while let Some(first) = text[offset..].chars().next().filter(|_| tokens.len() < most) {
         if first.is_whitespace() || matches!(first, '\u{feff}' | '\u{1a}') {
             newlines += usize::from(first == '\n');
             space = true;
@@ -29,7 +34,10 @@ pub fn lex(original: &str, file: FileId) -> Result<Vec<Token>> {
         let start = unspliced(offset);
         let Some((kind, length)) = next_token(&text[offset..], first) else {
             let span = Span { file, start, end: start + 1 };
-            return Err(Diagnostic::new(span, "this comment is never closed").help("end it with `*/`"));
+            return Err(match first {
+                '/' => Diagnostic::new(span, "this comment is never closed").help("end it with `*/`"),
+                _ => Diagnostic::new(span, "this raw string is never closed").help("end it with `)\"`"),
+            });
         };
         let span = Span { file, start, end: unspliced(offset + length) };
         let mut token = Token::new(kind, &text[offset..offset + length], span);
@@ -91,7 +99,7 @@ fn plain_word(mut spelled: &str) -> String {
     word
 }
 
-/// The kind and length of the token at the start of `rest`; `None` for a comment that never ends.
+/// The kind and length of the token at the start of `rest`; `None` for a comment or a raw string that never ends.
 fn next_token(rest: &str, first: char) -> Option<(TokenKind, usize)> {
     let bytes = rest.as_bytes();
     Some(match (first, bytes.get(1)) {
@@ -103,8 +111,8 @@ fn next_token(rest: &str, first: char) -> Option<(TokenKind, usize)> {
         _ if letter(rest).is_some_and(|(c, _)| is_word(c)) => {
             let length = word_length(rest);
             let raw = matches!(&rest[..length], "R" | "LR" | "u8R" | "uR" | "UR");
-            match raw.then(|| raw_string_length(&rest[length..])).flatten() {
-                Some(quoted) => (TokenKind::String, length + quoted),
+            match raw.then(|| raw_string_closer(&rest[length..])).flatten() {
+                Some(closer) => (TokenKind::String, length + rest[length..].find(&closer)? + closer.len()),
                 None => (TokenKind::Identifier, length),
             }
         }
@@ -134,12 +142,12 @@ fn quoted(bytes: &[u8]) -> (TokenKind, usize) {
         }
         index += if bytes[index] == b'\\' { 2 } else { 1 };
     }
-    (TokenKind::Stray, 1)
+    // As in GCC, a quote that is never closed takes the rest of its line.
+    (TokenKind::Stray, bytes.iter().position(|&byte| byte == b'\n').unwrap_or(bytes.len()))
 }
 
-fn raw_string_length(rest: &str) -> Option<usize> {
+fn raw_string_closer(rest: &str) -> Option<String> {
     // A delimiter has at most 16 characters.
     let open = rest.strip_prefix('"')?.bytes().take(17).position(|byte| byte == b'(')?;
-    let closer = format!("){}\"", &rest[1..=open]);
-    Some(rest.find(&closer)? + closer.len())
+    Some(format!("){}\"", &rest[1..=open])).filter(|closer| !closer[1..=open].contains(['"', ' ']))
 }

@@ -3,6 +3,7 @@
 //! Internal to kport: nothing here is a stable API.
 
 pub mod ast;
+pub mod budget;
 mod diagnostic;
 mod lex;
 pub mod literal;

@@ -94,7 +94,9 @@ fn on_large_stack<T: Send>(
 ) -> Result<T, Error> {
     let work = || {
         let mut unit = Unit::default();
-        work(&mut unit).map_err(|errors| Error(render(&unit, &errors, false).join("\n\n")))
+        let result =
+            kport_syntax::budget::within(|| work(&mut unit)).unwrap_or_else(|limit| Err(vec![*limit]));
+        result.map_err(|errors| Error(render(&unit, &errors, false).join("\n\n")))
     };
     std::thread::scope(|scope| {
         let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);

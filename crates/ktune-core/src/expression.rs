@@ -10,8 +10,20 @@ use std::sync::{Arc, LazyLock};
 
 static SHARED: LazyLock<Environment> = LazyLock::new(environment);
 
-/// Instructions that one expression or template may take: a second or so.
-const FUEL: u64 = 20_000_000;
+/// Instructions that one expression or template may take. Each also pays for 64 bytes of memory.
+const FUEL: u64 = 5_000_000;
+/// minijinja recurses once for each operator of a chain, and would overflow the stack.
+const MAX_OPERATORS: usize = 500;
+
+/// Says so, if the expression or the template's tag is past the limit.
+pub fn too_long(text: &str) -> Option<String> {
+    let is_operator = |token: &lex::Token| match token.kind {
+        Kind::Word => matches!(token.text, "and" | "or" | "not" | "if" | "in" | "is"),
+        kind => kind == Kind::Punctuation && !matches!(token.text, "," | ":" | ")" | "]" | "}"),
+    };
+    let excess = lex::expression_tokens(text).filter(is_operator).nth(MAX_OPERATORS);
+    excess.map(|_| format!("this expression has more than {MAX_OPERATORS} operators"))
+}
 
 pub fn environment() -> Environment<'static> {
     let mut environment = Environment::new();
@@ -79,6 +91,9 @@ impl std::fmt::Debug for Expression {
 
 impl Expression {
     pub(crate) fn new(text: &str, place: Place, known: &[String]) -> Result<Self> {
+        if let Some(why) = too_long(text) {
+            return Err(place.error(why).help("split it into several constraints or sizes"));
+        }
         let compiled = SHARED.compile_expression_owned(text.to_owned()).map_err(|error| {
             let help = "expressions are minijinja's: `and`, `or`, `not`, `a if test else b`, `//`, `**`";
             place.error(format!("cannot read `{text}`: {}", describe(&error))).help(help)

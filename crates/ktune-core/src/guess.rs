@@ -43,7 +43,7 @@ pub fn kernel(code: &Code, headers: &Headers, options: &LoadOptions) -> Result<(
     let source = format!("#define {compiler} 120\n")
         + &define_lines(&options.defines)
         + &headers.inline(&code.path, &code.text)?;
-    let kernels = Outline::new(&source, code.dialect).kernels(&[]);
+    let kernels = Outline::new(&source, code.dialect).whole(&code.path)?.kernels(&[]);
     let kernel = choose(kernels, options.kernel.as_deref(), &code.path)
         .map_err(|(why, help)| Error::new(why).help(help))?;
     Ok((kernel, source))

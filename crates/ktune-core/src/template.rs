@@ -1,12 +1,16 @@
 //! Rendering `*.j2` files.
 
 use crate::error::{Error, Place, Result, did_you_mean};
-use crate::expression::{Number, Scope, describe, environment};
+use crate::expression::{Number, Scope, describe, environment, too_long};
+use crate::source::lex;
 use minijinja::value::{Value, ValueKind};
 use minijinja::{AutoEscape, Environment, ErrorKind};
 use std::{io, sync::Arc};
 
 const MAX_RENDERED_BYTES: usize = 16 << 20;
+/// Each nests inside the one before.
+const MAX_ELIFS: usize = 500;
+const LITERALS: [&str; 6] = ["true", "false", "none", "True", "False", "None"];
 
 pub struct Template {
     environment: Environment<'static>,
@@ -27,6 +31,7 @@ impl Template {
         });
         let imports = imports.iter().map(|(name, text)| (name.as_str(), text.as_str()));
         for (name, text) in imports.chain([(name, text)]) {
+            check_tags(name, text)?;
             let added = environment.add_template_owned(name.to_owned(), text.to_owned());
             added.map_err(|error| located(&error, name, text))?;
         }
@@ -64,10 +69,53 @@ impl Template {
                 located.help(format!("`{culprit}` is not defined; {}", did_you_mean(culprit, known)))
             }
             (ErrorKind::OutOfFuel | ErrorKind::WriteFailure, _) => located
-                .help("rendering is limited to 20 million steps and 16 MiB; leave long loops to the kernel"),
+                .help("rendering is limited to 5 million steps and 16 MiB; leave long loops to the kernel"),
             _ => located,
         }
     }
+}
+
+/// Refuses what minijinja would crash on.
+fn check_tags(name: &str, text: &str) -> Result<()> {
+    let (mut rest, mut branches) = (text, 0);
+    while let Some(start) = rest.as_bytes().windows(2).position(|pair| matches!(pair, b"{{" | b"{%" | b"{#"))
+    {
+        let (offset, inside) = (text.len() - rest.len() + start, &rest[start + 2..]);
+        if rest[start..].starts_with("{#") {
+            rest = inside.split_once("#}").unwrap_or_default().1;
+            continue;
+        }
+        let closer = if rest[start..].starts_with("{{") { "}}" } else { "%}" };
+        let mut tokens = lex::expression_tokens(inside);
+        let end = tokens.find(|token| inside[token.start..].starts_with(closer));
+        let tag = &inside[..end.map_or(inside.len(), |end| end.start)];
+        rest = &inside[tag.len()..];
+        let refuse = |why: &str, help: &str| Err(Place::at_offset(name, text, offset).error(why).help(help));
+        if let Some(why) = too_long(tag) {
+            return refuse(&why, "give its parts names with `set`");
+        }
+        let words: Vec<_> =
+            lex::expression_tokens(tag.trim_matches(['-', '+'])).map(|token| token.text).collect();
+        match words[..] {
+            _ if closer == "}}" => {}
+            ["import", .., "as", target] | ["import", .., "as", target, "with" | "without", "context"]
+                if target.starts_with(|c: char| c.is_alphabetic() || c == '_')
+                    && !LITERALS.contains(&target) => {}
+            ["import", ..] => {
+                return refuse("an import must end in one name", "write `import \"FILE\" as NAME`");
+            }
+            ["elif", ..] if branches == MAX_ELIFS => {
+                return refuse(
+                    &format!("the template has more than {MAX_ELIFS} `elif`s"),
+                    "look values up in a list",
+                );
+            }
+            ["raw"] => rest = rest.split_once("endraw").unwrap_or_default().1,
+            ["elif", ..] => branches += 1,
+            _ => {}
+        }
+    }
+    Ok(())
 }
 
 fn located(error: &minijinja::Error, name: &str, text: &str) -> Error {

@@ -44,7 +44,7 @@ fn instance(project: &Project) -> Result<Instance<'_>, Error> {
         max_alloc_size: 1 << 30,
         predefined: Vec::new(),
         predefined_in_translation: Vec::new(),
-        properties: serde_json::json!({ "kind": "gpu", "compute_units": 8 }),
+        properties: serde_json::json!({ "kind": "gpu", "compute_units": 8, "global_mem_size": 1_500_000_000 }),
     };
     Instance::new(project, &Default::default(), target, &no_translator)
 }
@@ -80,6 +80,49 @@ fn spec_errors_point_at_their_line_in_the_kernel_file() {
         let source = format!("// Licence\n{}{CODE}", SPEC.replace(old, new));
         let message = variant(&[("k.cl", &source)], &[0]).unwrap_err().to_string();
         assert!(message.contains(&format!("{place}\n")) && message.contains(help), "{new}: {message}");
+    }
+}
+
+#[test]
+fn a_spec_or_a_template_past_a_limit_is_refused_at_its_line() {
+    let chain = format!("1{}", " + 1".repeat(100_000));
+    let doubling =
+        "{% set s = namespace(v='a') %}{% for i in range(60) %}{% set s.v = s.v ~ s.v %}{% endfor %}";
+    let two_buffers =
+        SPEC.replace("n = 100", "n = 200000000").replace("count = \"n\"", "count = { len = \"n\" }");
+    for (spec, code, cause) in [
+        (SPEC.replace("WG <= n", &chain[..4001]), "", "more than 500 operators"),
+        (SPEC.replace("WG <= n", &chain), "", "limit of 128 KiB"),
+        (SPEC.replace("n = 100", "n = 300000000"), "", "in one buffer"),
+        (two_buffers, "{% set kind = 'global float *' %}", "need 1600000000 bytes"),
+        (SPEC.into(), &format!("{{{{ {chain} }}}}"), "more than 500 operators"),
+        (SPEC.into(), &format!("{{% if 0 %}}{}{{% endif %}}", "{% elif 0 %}".repeat(9999)), "500 `elif`s"),
+        (SPEC.into(), doubling, "5 million steps"),
+        (SPEC.into(), "{{ 'a' * 17000000 }}", "16 MiB"),
+        (SPEC.into(), "{% import 'k.cl.j2' as a % b %}", "one name"),
+        (SPEC.into(), "{% import 'k.cl.j2' as none %}", "one name"),
+    ] {
+        let source =
+            format!("{spec}{code}{}", CODE.replace("int count", "{{ kind | default('int') }} count"));
+        let message = variant(&[("k.cl.j2", &source)], &[0]).unwrap_err().to_string();
+        assert!(
+            message.contains(cause) && message.contains("k.cl.j2:") && message.contains("help"),
+            "{message}"
+        );
+    }
+    let unread =
+        format!("{SPEC}{CODE}{{# {{{{ {chain} #}}// {{% raw %}}{{{{ {}{{% endraw %}}", &chain[..4001]);
+    assert!(variant(&[("k.cl.j2", &unread)], &[0]).is_ok());
+}
+
+#[test]
+fn a_source_past_a_limit_is_refused_by_name() {
+    let doubled = format!("#define C(x) x##x\n#define D(x) C(x)\n{}a{}", "D(".repeat(40), ")".repeat(40));
+    for (code, cause) in
+        [(doubled, "k.cl expands to more than"), ("x =}\n".repeat(30_000), "k.cl has too many syntax")]
+    {
+        let message = variant(&[("k.cl", &format!("{SPEC}{code}\n{CODE}"))], &[0]).unwrap_err().to_string();
+        assert!(message.contains(cause), "{message}");
     }
 }
 

@@ -16,7 +16,10 @@ impl Evaluator<'_> {
         let body = function.body.as_ref().filter(|_| function.role.is_none())?;
         let arguments: Vec<_> =
             arguments.iter().map(|argument| self.evaluate(argument)).collect::<Option<_>>()?;
-        self.spend(if self.depth < MAX_CALL_DEPTH { 8 } else { MAX_STEPS })?;
+        if self.depth >= MAX_CALL_DEPTH {
+            self.steps += MAX_STEPS;
+        }
+        self.spend(8)?;
         let caller = std::mem::take(&mut self.variables);
         self.depth += 1;
         for (index, argument) in arguments.into_iter().enumerate() {

@@ -3,6 +3,7 @@
 mod datum;
 mod execute;
 
+use std::cell::Cell;
 use std::collections::{BTreeSet, HashMap};
 
 pub use datum::Datum;
@@ -11,8 +12,17 @@ use datum::Place;
 use crate::{BinaryOp, ConstantId, Expr, ExprKind, Kind, LocalId, Module, Storage, Type, UnaryOp};
 
 const MAX_STEPS: u64 = 20_000_000;
+/// For all of a translation, which has a thread to itself. After that, only small constants are computed.
+const MAX_TOTAL_STEPS: u64 = 2 * MAX_STEPS;
+const SMALL_STEPS: u64 = 10_000;
+/// An element takes memory too.
+const STEPS_PER_ELEMENT: u64 = 3;
 const MAX_CALL_DEPTH: usize = 512;
 const MAX_ELEMENTS: u64 = 1 << 20;
+
+thread_local! {
+    static TOTAL_STEPS: Cell<u64> = const { Cell::new(0) };
+}
 
 pub struct Evaluator<'a> {
     module: &'a Module,
@@ -38,7 +48,7 @@ impl<'a> Evaluator<'a> {
 
     /// Whether evaluation stopped at a limit, rather than at something that is not constant.
     pub fn gave_up(&self) -> bool {
-        self.steps > MAX_STEPS
+        self.steps > MAX_STEPS || self.steps > SMALL_STEPS && TOTAL_STEPS.get() > MAX_TOTAL_STEPS
     }
 
     /// `None` if the expression is not constant.
@@ -49,6 +59,7 @@ impl<'a> Evaluator<'a> {
             ExprKind::Float(value, _) => Datum::Float(*value),
             ExprKind::Null => Datum::Pointer(None),
             ExprKind::String(bytes) => {
+                self.spend(STEPS_PER_ELEMENT * bytes.len() as u64)?;
                 let text =
                     bytes.iter().chain(&[0]).map(|&byte| Datum::Integer((byte as i8).into())).collect();
                 Datum::Pointer(Some(self.allocate(Datum::Aggregate(text)).step_into(0)))
@@ -67,7 +78,7 @@ impl<'a> Evaluator<'a> {
             | ExprKind::Index(..)
             | ExprKind::Deref(_) => {
                 let place = self.place(expr)?;
-                self.cell(&place)?.clone()
+                self.load(&place)?
             }
             ExprKind::AddressOf(object) => Datum::Pointer(Some(self.place(object)?)),
             ExprKind::Decay(array) => Datum::Pointer(Some(self.place(array)?.step_into(0))),
@@ -134,6 +145,7 @@ impl<'a> Evaluator<'a> {
 
     fn spend(&mut self, steps: u64) -> Option<()> {
         self.steps += steps;
+        TOTAL_STEPS.set(TOTAL_STEPS.get() + steps);
         (!self.gave_up()).then_some(())
     }
 
@@ -142,7 +154,7 @@ impl<'a> Evaluator<'a> {
     }
 
     fn zero(&mut self, ty: &Type) -> Option<Datum> {
-        self.spend(1)?;
+        self.spend(STEPS_PER_ELEMENT)?;
         Some(match &ty.kind {
             Kind::Array(_, length) if length.value > MAX_ELEMENTS => return None,
             Kind::Array(element, length) => {
@@ -182,6 +194,15 @@ impl<'a> Evaluator<'a> {
         })
     }
 
+    fn load(&mut self, place: &Place) -> Option<Datum> {
+        fn elements(datum: &Datum) -> u64 {
+            let Datum::Aggregate(parts) = datum else { return 0 };
+            parts.iter().map(|part| 1 + elements(part)).sum()
+        }
+        let datum = self.cell(place)?.clone();
+        self.spend(STEPS_PER_ELEMENT * elements(&datum)).map(|()| datum)
+    }
+
     fn place(&mut self, expr: &Expr) -> Option<Place> {
         match &expr.kind {
             ExprKind::Local(id) => Some(Place { cell: *self.variables.get(id)?, path: Vec::new() }),
@@ -215,7 +236,7 @@ impl<'a> Evaluator<'a> {
             self.define(*id, value.clone());
         }
         let place = self.place(target)?;
-        let before = self.cell(&place)?.clone();
+        let before = self.load(&place)?;
         let after = match (op, target.ty.scalar().zip(value_type.scalar())) {
             (None, _) => value,
             (Some(op), Some((left, right))) if !op.is_shift() => {

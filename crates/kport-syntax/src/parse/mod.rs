@@ -19,6 +19,7 @@ use std::rc::Rc;
 pub use scope::NameScope;
 
 use crate::ast::{Body, Declaration, Expr, LazyBody, Pattern};
+use crate::budget::Work;
 use crate::preprocess::Unit;
 use crate::{At, Diagnostic, Result, Symbol, Token, TokenKind};
 
@@ -168,6 +169,7 @@ impl<'a> Parser<'a> {
         let saved = (self.next, self.scope.clone(), self.in_angles, self.depth);
         let result = rule(self).ok();
         if result.is_none() {
+            Work::Rereading.spend(8 + self.next.saturating_sub(saved.0), At(saved.0 as u32));
             (self.next, self.scope, self.in_angles, self.depth) = saved;
         }
         result

@@ -20,7 +20,7 @@ impl Preprocessor<'_> {
             }
         }
         let mut reader = Reader { rest: &line };
-        match (line.len() <= MAX_TOKENS).then(|| reader.conditional(true)).flatten() {
+        match reader.conditional(true) {
             Some(value) if reader.rest.is_empty() => Ok(value.bits != 0),
             _ => Err(Diagnostic::new(
                 reader.rest.first().map_or(span, |token| token.span),
@@ -32,12 +32,16 @@ impl Preprocessor<'_> {
 
     /// Replaces `defined` and the `__has_…` queries by 0 or 1.
     fn answer_queries(&mut self, line: &[Token]) -> Result<Vec<Token>> {
+        if let Some(excess) = line.get(MAX_TOKENS) {
+            let message = format!("this condition is longer than {MAX_TOKENS} tokens");
+            return Err(Diagnostic::new(excess.span, message).help("split it into nested conditionals"));
+        }
         let (mut answered, mut rest) = (Vec::new(), line);
         while let [first, tail @ ..] = rest {
             let is_query = first.is("defined")
                 || first.text.starts_with("__has_") && !self.defined.contains_key(&first.text);
-            let (operand, after) = match closing_parenthesis(tail) {
-                Some(close) if is_query => (&tail[1..close], &tail[close + 1..]),
+            let (operand, after) = match is_query.then(|| closing_parenthesis(tail)).flatten() {
+                Some(close) => (&tail[1..close], &tail[close + 1..]),
                 None if first.is("defined") && !tail.is_empty() => tail.split_at(1),
                 _ => {
                     answered.push(*first);

@@ -15,6 +15,7 @@ impl Preprocessor<'_> {
     pub(super) fn directive(&mut self) -> Result<()> {
         let (line, trailing_comments) = self.rest_of_line();
         let Some((&name, rest)) = line.split_first() else { return Ok(()) };
+        self.count_produced(line.len() + trailing_comments.len(), name.span)?;
         match name.text.as_str() {
             "define" => self.define(name, rest, trailing_comments),
             "undef" => {
@@ -147,9 +148,10 @@ impl Preprocessor<'_> {
                 break;
             }
             below = comment.span.start;
-            taken.insert(0, comment.text);
+            taken.push(comment.text);
             self.unit.comments.pop();
         }
+        taken.reverse();
         taken
     }
 

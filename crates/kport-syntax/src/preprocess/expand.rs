@@ -3,7 +3,7 @@
 use super::{Expansion, Macro, MacroId, Preprocessor, spell};
 use crate::{Diagnostic, Result, Span, Token, TokenKind};
 
-const MAX_PRODUCED_TOKENS: usize = 12_000_000;
+pub(super) const MAX_PRODUCED_TOKENS: usize = 6_000_000;
 const MAX_NESTING: usize = 1000;
 
 /// Tokens waiting to be rescanned.
@@ -36,12 +36,18 @@ impl Preprocessor<'_> {
                     if token.is_identifier()
                         && let Some(&id) = self.defined.get(&token.text)
                     {
-                        token.painted |= self.contexts.iter().any(|context| context.of == Some(id));
+                        token.painted |= self.expanding.contains(&id);
                     }
                     return Ok(Some(token));
                 }
                 None if context.isolated => return Ok(None),
-                None => drop(self.contexts.pop()),
+                None => {
+                    _ = self
+                        .contexts
+                        .pop()
+                        .and_then(|context| context.of)
+                        .map(|id| self.expanding.remove(&id))
+                }
             }
         }
         self.next_from_files()
@@ -88,9 +94,11 @@ impl Preprocessor<'_> {
     }
 
     pub(super) fn count_produced(&mut self, tokens: usize, span: Span) -> Result<()> {
-        self.produced += tokens + 1;
+        self.produced += tokens;
         if self.produced > MAX_PRODUCED_TOKENS {
-            let message = format!("macros and includes expand to more than {MAX_PRODUCED_TOKENS} tokens");
+            let message = format!(
+                "the file, its macros and its includes expand to more than {MAX_PRODUCED_TOKENS} tokens"
+            );
             return Err(Diagnostic::new(span, message)
                 .help("look for a macro that doubles itself, or split the file"));
         }
@@ -115,7 +123,7 @@ impl Preprocessor<'_> {
                 }
             }
         }
-        self.count_produced(arguments.iter().map(Vec::len).sum(), name.span)?;
+        self.count_produced(1 + arguments.iter().map(Vec::len).sum::<usize>(), name.span)?;
         let mut call = Call {
             definition: &definition,
             span: name.span,
@@ -130,6 +138,7 @@ impl Preprocessor<'_> {
                 self.unit.expansions.push(Expansion { of: id, within: name.expansion });
             }
         }
+        self.expanding.insert(id);
         self.contexts.push(Context { tokens: tokens.into_iter(), of: Some(id), isolated: false });
         Ok(true)
     }
@@ -178,7 +187,9 @@ impl Preprocessor<'_> {
             let is_variadic =
                 call.definition.variadic && call.parameter(first) == Some(call.arguments.len() - 1);
             let mut piece = self.piece(&mut rest, pasting, call)?;
-            self.count_produced(piece.len().saturating_sub(1), call.span)?;
+            // Long tokens and long parameter lists take time too.
+            let bytes: usize = piece.iter().map(|token| token.text.len()).sum();
+            self.count_produced(piece.len().max(1) + (bytes + call.arguments.len()) / 32, call.span)?;
             if let Some(start) = piece.first_mut() {
                 start.space_before = first.space_before;
             }
@@ -188,6 +199,7 @@ impl Preprocessor<'_> {
                 output.truncate(output.len() - usize::from(is_empty));
             } else if pasting && !left_is_empty && !is_empty {
                 let left = output.pop().expect("the left operand was not empty");
+                self.count_produced(left.text.len() / 8, call.span)?;
                 output.extend(self.paste(left, piece.remove(0)));
             }
             left_is_empty = is_empty && (left_is_empty || !pasting);
@@ -216,6 +228,9 @@ impl Preprocessor<'_> {
         {
             let optional = &rest[1..close];
             *rest = &rest[close + 1..];
+            if optional.iter().any(|token| token.is("__VA_OPT__")) {
+                return Err(Diagnostic::new(first.span, "`__VA_OPT__` cannot stand inside another"));
+            }
             let present = call.arguments.last().is_some_and(|arguments| !arguments.is_empty());
             return if present { self.substitute(optional, call) } else { Ok(Vec::new()) };
         }

@@ -32,7 +32,8 @@ impl Preprocessor<'_> {
             }
             None => {
                 // Device code uses nothing of the C++ library that is not built in.
-                if name.contains(['.', '/']) && !self.unit.missing_headers.contains(&name) {
+                let missing = &self.unit.missing_headers;
+                if name.contains(['.', '/']) && missing.len() < 1000 && !missing.contains(&name) {
                     self.unit.missing_headers.push(name);
                 }
                 return Ok(());
@@ -55,13 +56,13 @@ impl Preprocessor<'_> {
                     self.unit.sources.add(path, &text, false)
                 }
             };
-            let tokens = crate::lex::lex(&self.unit.sources.file(id).text, id)?;
-            self.loaded.insert(key.clone(), (id, tokens.into()));
+            let tokens = self.tokens_of(id)?;
+            self.loaded.insert(key.clone(), (id, tokens));
         }
         let (id, tokens) = self.loaded[&key].clone();
         if !self.once.contains(&id) {
-            // Re-reading a guarded header is cheap, so includes weigh less than expansions.
-            self.count_produced(tokens.len() / 16 + 16, span)?;
+            // Skipping a guarded header is cheap.
+            self.count_produced(tokens.len() / 32, span)?;
             self.files.push(OpenFile { tokens, next: 0, conditionals: Vec::new() });
         }
         Ok(())
@@ -74,6 +75,8 @@ impl Preprocessor<'_> {
 
     /// The name in `"name"` or `<name>`, and whether it was quoted.
     fn header_name(&mut self, span: Span, line: &[Token]) -> Result<(String, bool)> {
+        // Looking for a file takes as long as this many tokens.
+        self.count_produced(64, span)?;
         let line = if line.first().is_some_and(Token::is_identifier) {
             self.expand_all(line.to_vec())?
         } else {

@@ -93,6 +93,7 @@ impl Unit {
             defined: SymbolMap::default(),
             files: Vec::new(),
             contexts: Vec::new(),
+            expanding: HashSet::new(),
             loaded: HashMap::new(),
             once: HashSet::new(),
             pack_stack: Vec::new(),
@@ -102,6 +103,9 @@ impl Unit {
             depth: 0,
         };
         preprocessor.run(path, text)?;
+        if std::env::var_os("SPENT").is_some() {
+            eprintln!("PRODUCED {}", preprocessor.produced);
+        }
         if self.is_opencl {
             self.respell_opencl();
         }
@@ -153,7 +157,7 @@ impl Unit {
 }
 
 struct OpenFile {
-    tokens: Rc<[Token]>,
+    tokens: Rc<Vec<Token>>,
     next: usize,
     conditionals: Vec<directive::Conditional>,
 }
@@ -164,12 +168,14 @@ struct Preprocessor<'a> {
     defined: SymbolMap<MacroId>,
     files: Vec<OpenFile>,
     contexts: Vec<expand::Context>,
-    loaded: HashMap<PathBuf, (FileId, Rc<[Token]>)>,
+    /// The macros of `contexts`.
+    expanding: HashSet<MacroId>,
+    loaded: HashMap<PathBuf, (FileId, Rc<Vec<Token>>)>,
     once: HashSet<FileId>,
     pack_stack: Vec<Option<u64>>,
     pushed_macros: Vec<(Symbol, Option<MacroId>)>,
     counter: u32,
-    /// Tokens made by macros and includes so far.
+    /// Tokens read from files and made by macros so far.
     produced: usize,
     /// How deeply macro arguments nest.
     depth: usize,
@@ -192,7 +198,7 @@ impl Preprocessor<'_> {
 
     fn read_whole(&mut self, path: PathBuf, text: &str, builtin: bool) -> Result<FileId> {
         let id = self.unit.sources.add(path, text, builtin);
-        let tokens = crate::lex::lex(&self.unit.sources.file(id).text, id)?.into();
+        let tokens = self.tokens_of(id)?;
         self.files.push(OpenFile { tokens, next: 0, conditionals: Vec::new() });
         while let Some(token) = self.next_expanded()? {
             if token.is("_Pragma") {
@@ -202,6 +208,13 @@ impl Preprocessor<'_> {
             }
         }
         Ok(id)
+    }
+
+    fn tokens_of(&mut self, file: FileId) -> Result<Rc<Vec<Token>>> {
+        let most = expand::MAX_PRODUCED_TOKENS + 1 - self.produced;
+        let tokens = crate::lex::lex_up_to(most, &self.unit.sources.file(file).text, file)?;
+        tokens.last().map_or(Ok(()), |last| self.count_produced(tokens.len(), last.span))?;
+        Ok(tokens.into())
     }
 
     fn emit(&mut self, mut token: Token) {
@@ -228,6 +241,7 @@ impl Preprocessor<'_> {
                 continue;
             };
             file.next += 1;
+            self.count_produced(1, token.span)?;
             match token.kind {
                 TokenKind::Comment => self.keep_comment(token),
                 TokenKind::Punctuator if token.starts_line && token.is("#") => self.directive()?,

@@ -52,6 +52,7 @@ impl Front<'_> {
     }
 
     pub(super) fn value(&mut self, expr: &ast::Expr) -> Result<Value> {
+        Work::Lowering.spend(1, expr.at);
         if self.unit.is_opencl
             && let Some(value) = self.opencl_value(expr)?
         {

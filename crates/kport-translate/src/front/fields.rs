@@ -5,6 +5,9 @@ use kport_ir::{Field, Record, Scalar};
 use super::*;
 
 /// A data member as C++ sees it.
+/// Each level of nesting may double them, and many steps visit them all.
+const MAX_NESTED_FIELDS: usize = 50_000;
+
 #[derive(Clone)]
 pub struct Member {
     pub name: Symbol,
@@ -121,6 +124,11 @@ impl Front<'_> {
         self.pack_members(&mut builder);
         self.module.lay_out(&mut builder.record);
         self.module[id] = builder.record;
+        let mut fields = 0..MAX_NESTED_FIELDS;
+        if self.module.stores(&id.into(), &mut |_| fields.next().is_none()) {
+            let message = format!("this class and its members have more than {MAX_NESTED_FIELDS} fields");
+            return refuse(class.name.at, message, "use arrays, which count once");
+        }
         self.classes[id.index()].members = builder.members;
         Ok(())
     }

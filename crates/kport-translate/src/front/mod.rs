@@ -44,6 +44,7 @@ use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use kport_ir::{ConstantId, Expr, FunctionId, Identity, Module, RecordId, Type};
+use kport_syntax::budget::Work;
 use kport_syntax::preprocess::{MacroId, Unit};
 use kport_syntax::{At, Diagnostic, Result, Symbol, SymbolMap, ast};
 
@@ -56,7 +57,7 @@ use scope::{Entity, Scope, ScopeId};
 use template::{Argument, ClassTemplate};
 
 const MAX_DEPTH: usize = 900;
-const MAX_INSTANCES: usize = 200_000;
+const MAX_INSTANCES: usize = 50_000;
 
 /// A declaration, the scope that it was declared in, and its template arguments.
 type DeclarationKey = (At, ScopeId, Vec<Argument>);

@@ -40,6 +40,7 @@ impl Front<'_> {
         if packs.iter().any(|(_, elements)| elements.len() != length) {
             return fail(pattern.start, "the packs expanded here differ in length");
         }
+        Work::Lowering.spend(4 * length, pattern.start);
         let element = |index| {
             let scope = self.new_scope(ScopeKind::Template, self.scope);
             packs.iter().for_each(|(name, elements)| {

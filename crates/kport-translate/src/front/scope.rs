@@ -312,6 +312,7 @@ impl Front<'_> {
         if self.find(word, Wanted::Tag, name.at).iter().any(|entity| self.is_c_tag(entity)) {
             return error.help("in C it needs `struct`, `union` or `enum` before it, or a typedef");
         }
+        Work::Lowering.spend((self.unparsed.len() + self.functions.len()) / 8, name.at);
         let declares = |unparsed: &&Rc<ast::Unparsed>| {
             let head = unparsed.tokens.tokens(self.unit);
             unparsed.tokens.start < name.at

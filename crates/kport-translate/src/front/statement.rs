@@ -22,6 +22,7 @@ impl Front<'_> {
 
     fn statement(&mut self, statement: &ast::Statement, out: &mut Vec<Stmt>) -> Result<()> {
         let at = statement.at;
+        Work::Lowering.spend(1, at);
         match &statement.kind {
             Written::Empty => {}
             Written::Comment { text, trailing } => {

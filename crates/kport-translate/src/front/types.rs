@@ -8,6 +8,7 @@ use super::*;
 
 impl Front<'_> {
     pub(super) fn resolve_type(&mut self, ty: &ast::Type, at: At) -> Result<Type> {
+        Work::Lowering.spend(1, at);
         Ok(match ty {
             ast::Type::Fundamental("void") => Type::void(),
             ast::Type::Fundamental("long double") if self.program.is_whole => {
@@ -163,6 +164,7 @@ impl Front<'_> {
 
     /// The type as C++ writes it.
     pub(super) fn describe(&self, ty: &Type) -> String {
+        Work::Lowering.spend(1, None);
         let constness = if ty.is_const() { "const " } else { "" };
         match &ty.kind {
             Kind::Void => format!("{constness}void"),

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use kport_ir::*;
 use kport_syntax::Symbol;
+use kport_syntax::budget::Work;
 
 use super::uniformity::Waits;
 use super::{Helper, Helpers};
@@ -202,6 +203,7 @@ impl Inliner<'_> {
     /// Gives an inlined body variables and labels of its own.
     pub fn rename(&mut self, block: &mut Block, first: u32, labels: &mut HashMap<Symbol, Symbol>) {
         for stmt in block {
+            Work::Copying.spend(4, self.function.identity.at);
             match stmt {
                 Stmt::Declare(id, _) => id.0 += first,
                 Stmt::Goto(label) | Stmt::Label(label) => {
@@ -211,6 +213,7 @@ impl Inliner<'_> {
             }
             stmt.for_each_expr_mut(|expr| {
                 expr.walk_mut(&mut |part| {
+                    Work::Copying.spend(1, None);
                     if let ExprKind::Local(id) = &mut part.kind {
                         id.0 += first
                     }

@@ -84,8 +84,9 @@ pub fn survey_opencl(
     extensions: &[String],
 ) -> Result<Survey, Error> {
     crate::on_large_stack(path, |unit| {
-        let defines =
-            crate::spec::Spec::find(path, source).unwrap_or_default().with_defaults(&options.defines);
+        let defines = crate::spec::Spec::find(path, source)
+            .map_err(|error| vec![*error])?
+            .with_defaults(&options.defines);
         let program = match crate::opencl::read(unit, path, source, &defines, options, Some(extensions)) {
             Ok(program) => program,
             Err(error) => {

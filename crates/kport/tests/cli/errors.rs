@@ -46,21 +46,6 @@ fn what_opencl_lacks_is_refused_by_name() {
 }
 
 #[test]
-fn runaway_input_meets_a_limit() {
-    let doubling: String = (1..40).map(|level| format!("#define M{level} M{0} M{0}\n", level - 1)).collect();
-    let cases = [
-        ("#include \"k.cu\"".to_owned(), "includes nest deeper"),
-        (format!("#define M0\n{doubling}M39"), "expand to more than"),
-        (format!("__global__ void k(int *a) {{ *a = {}1{}; }}", "(".repeat(5000), ")".repeat(5000)), "nests deeper"),
-        ("template <int N> __device__ int f() { return f<N + 1>(); }\n__global__ void k(int *a) { *a = f<0>(); }".into(), "nest deeper"),
-        ("constexpr int f() { while (true) {} }\n__global__ void k() { int a[f()]; }".into(), "too long"),
-    ];
-    for (source, cause) in cases {
-        assert_holds(&error_of(&source), &[cause, "help:"]);
-    }
-}
-
-#[test]
 fn no_truncation_or_deletion_of_a_valid_file_is_a_panic() {
     let source =
         std::fs::read_to_string("../../tests/conformance/cuda/cpp_enums_ranges_bindings.cu").unwrap();

@@ -5,6 +5,7 @@ mod cl2cuda;
 mod compiled;
 mod errors;
 mod files;
+mod limits;
 mod output;
 mod shell;
 

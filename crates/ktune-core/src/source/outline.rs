@@ -6,8 +6,13 @@
 use super::preprocess::{Hazards, preprocess};
 use super::{Dialect, lex, types::Types};
 use crate::data::Layout;
-use std::{collections::HashMap, ops::Range, rc::Rc};
-use tree_sitter::{Node, Parser};
+use cpu_time::ThreadTime;
+use std::ops::{ControlFlow, Range};
+use std::time::Duration;
+use std::{collections::HashMap, path::Path, rc::Rc};
+use tree_sitter::{Language, Node, ParseOptions, ParseState, Parser, Tree};
+
+const MAX_PROCESSOR_TIME: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Debug)]
 pub struct Kernel {
@@ -56,7 +61,7 @@ pub struct Outline {
     dialect: Dialect,
     text: String,
     lifted: Vec<Lifted>,
-    tree: Option<tree_sitter::Tree>,
+    tree: Option<Tree>,
 }
 
 const ATTRIBUTES: &[&str] = &[
@@ -103,15 +108,26 @@ const OPENCL_QUALIFIERS: &[&str] = &[
 
 impl Outline {
     pub fn new(source: &str, dialect: Dialect) -> Self {
-        let (words, hazards) = preprocess(source);
+        let (mut words, mut hazards) = preprocess(source);
+        words.retain(|_| hazards.limit.is_none());
         let (text, lifted) = lift(&words, dialect);
         let language = match dialect {
             Dialect::Cuda => tree_sitter_cuda::LANGUAGE,
             Dialect::OpenCl => tree_sitter_c::LANGUAGE,
         };
-        let mut parser = Parser::new();
-        let tree = parser.set_language(&language.into()).ok().and_then(|()| parser.parse(&text, None));
+        let tree = parse(&text, &language.into());
+        if tree.is_none() {
+            hazards.limit =
+                Some("has too many syntax errors or declarations for its kernels to be found in 2 s".into());
+        }
         Self { hazards, dialect, text, lifted, tree }
+    }
+
+    /// Fails if reading stopped at a limit, so that its kernels are not known.
+    pub fn whole(self, path: &Path) -> crate::Result<Self> {
+        let Some(limit) = &self.hazards.limit else { return Ok(self) };
+        Err(crate::Error::new(format!("{} {limit}", path.display()))
+            .help("look for a macro that doubles itself or a bracket that is missing, or split the file"))
     }
 
     /// Every kernel that is defined. `template_arguments` go to those that are templates.
@@ -216,6 +232,19 @@ impl Outline {
         let first = self.lifted.partition_point(|lifted| lifted.offset < range.start);
         self.lifted[first..].iter().take_while(move |lifted| lifted.offset <= range.end)
     }
+}
+
+/// `None` if it takes too long. Recovering from errors may take the square of their number, in few steps.
+fn parse(text: &str, language: &Language) -> Option<Tree> {
+    let mut parser = Parser::new();
+    parser.set_language(language).ok()?;
+    let start = ThreadTime::now();
+    let mut watch = |_: &ParseState| match start.elapsed() > MAX_PROCESSOR_TIME {
+        true => ControlFlow::Break(()),
+        false => ControlFlow::Continue(()),
+    };
+    let mut read = |offset: usize, _| text.as_bytes().get(offset..).unwrap_or_default();
+    parser.parse_with_options(&mut read, None, Some(ParseOptions::new().progress_callback(&mut watch)))
 }
 
 pub(super) fn children(node: Node) -> Vec<Node> {

@@ -7,8 +7,9 @@ use std::{collections::HashMap, rc::Rc};
 
 type Word = Rc<str>;
 
-/// Tokens that expansion may produce, and its depth; past them macros are left as they are.
-const MAX_EXPANDED: usize = 4_000_000;
+/// Tokens that the text and its macros may come to.
+const MAX_TOKENS: usize = 3_000_000;
+/// Past this depth macros are left as they are.
 const MAX_DEPTH: usize = 200;
 
 struct Macro {
@@ -45,12 +46,17 @@ pub struct Hazards {
     pub redefined: Vec<Word>,
     /// The macro of an `#include MACRO`.
     pub computed_include: Option<Word>,
+    /// The limit at which reading stopped.
+    pub limit: Option<String>,
 }
 
 pub fn preprocess(text: &str) -> (Vec<Word>, Hazards) {
     let mut state = Preprocessor::default();
     let (mut output, mut pending) = (Vec::new(), Vec::new());
     for token in lex::tokens(text) {
+        if !state.spend(1 + token.text.len() / 8) {
+            break;
+        }
         if token.kind == Kind::Directive {
             output.extend(state.expand(&std::mem::take(&mut pending)));
             state.directive(&lex::directive_tokens(&token).collect::<Vec<_>>());
@@ -66,6 +72,15 @@ pub fn preprocess(text: &str) -> (Vec<Word>, Hazards) {
 }
 
 impl Preprocessor {
+    /// False once the limit is passed.
+    fn spend(&mut self, tokens: usize) -> bool {
+        self.expanded += tokens;
+        if self.expanded > MAX_TOKENS {
+            self.hazards.limit.get_or_insert_with(|| format!("expands to more than {MAX_TOKENS} tokens"));
+        }
+        self.hazards.limit.is_none()
+    }
+
     fn is_active(&self) -> bool {
         self.branches.last().is_none_or(|&branch| branch == Branch::Taking)
     }
@@ -160,18 +175,22 @@ impl Preprocessor {
 
     fn invoke(&mut self, name: &Word, input: &mut &[Word]) -> Option<Vec<Word>> {
         let definition = self.macros.get(name)?.clone();
-        if self.expanding.contains(name) || self.expanding.len() > MAX_DEPTH || self.expanded > MAX_EXPANDED {
+        if self.expanding.contains(name) || self.expanding.len() > MAX_DEPTH || !self.spend(1) {
             return None;
         }
         let arguments = match &definition.parameters {
-            Some(parameters) => take_arguments(input, parameters.len())?,
+            Some(parameters) => {
+                let (before, arguments) = (input.len(), take_arguments(input, parameters.len()));
+                let is_unclosed = arguments.is_none() && input.first().is_some_and(|open| &**open == "(");
+                self.spend(if is_unclosed { before } else { before - input.len() } / 8);
+                arguments?
+            }
             None => Vec::new(),
         };
         // The empty name only counts the depth: a macro may be used in its own arguments.
         self.expanding.push("".into());
         let body = self.substitute(&definition, &arguments);
         self.expanding.pop();
-        self.expanded += body.len() + 1;
         self.expanding.push(name.clone());
         let replacement = self.expand(&body);
         self.expanding.pop();
@@ -195,6 +214,11 @@ impl Preprocessor {
             if let ("##", Some(left), Some(right)) = (before, output.last(), words.first_mut()) {
                 *right = format!("{left}{right}").into();
                 output.pop();
+            }
+            if !self
+                .spend(1 + arguments.len() / 8 + words.iter().map(|word| 1 + word.len() / 8).sum::<usize>())
+            {
+                return Vec::new();
             }
             output.extend(words);
         }

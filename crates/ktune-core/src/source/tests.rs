@@ -82,7 +82,7 @@ fn macros_that_recurse_or_explode_end() {
         "aaf(1)(1)"
     );
     let doubling: String = (0..60).map(|n| format!("#define m{n} m{0} m{0}\n", n + 1)).collect();
-    assert!(preprocess(&(doubling + "m0")).0.len() < 5_000_000);
+    assert!(preprocess(&(doubling + "m0")).1.limit.is_some());
 }
 
 #[test]

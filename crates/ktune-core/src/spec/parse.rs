@@ -31,6 +31,7 @@ const LAUNCH_KEYS: &[&str] = &["global", "local", "grid", "block", "shared"];
 const WORK_GROUP_VALUES: &[&str] = &["required", "hint", "none"];
 const INCLUDE_FLAGS: &[&str] = &["-I", "-include", "--include-path", "--pre-include"];
 const MAX_VALUES: usize = 100_000;
+const MAX_VALUES_IN_ALL: usize = 300_000;
 
 pub fn parse(file: &str, text: &str) -> Result<Spec> {
     let document = Document { file, text };
@@ -42,6 +43,10 @@ pub fn parse(file: &str, text: &str) -> Result<Spec> {
     let mut params = Vec::new();
     for item in root.section("params")? {
         params.push(param(item, false, &mut known)?);
+        if params.iter().map(|param: &Param| param.values.len()).sum::<usize>() > MAX_VALUES_IN_ALL {
+            let why = format!("the parameters have more than {MAX_VALUES_IN_ALL} values in all");
+            return Err(item.error(why).help("give `range` a step"));
+        }
     }
     root.read("qualifiers", |table| table.only(&[WORK_GROUP, VEC_TYPE_HINT, OPENCL_FLAGS, CUDA_FLAGS]))?;
     for item in root.section("qualifiers")? {

@@ -6,6 +6,8 @@ use crate::expression::Expression;
 use serde_json::Value;
 use toml::de::{DeTable, DeValue};
 
+const MAX_BYTES: usize = 128 << 10;
+
 /// `text` is the TOML, on the same lines as it has in `file`.
 pub struct Document<'a> {
     pub file: &'a str,
@@ -22,6 +24,12 @@ pub struct Item<'a> {
 
 impl<'a> Document<'a> {
     pub fn parse(&self) -> Result<DeValue<'a>> {
+        if self.text.trim_start().len() > MAX_BYTES {
+            let place =
+                Place::at_offset(self.file, self.text, self.text.len() - self.text.trim_start().len());
+            let error = place.error(format!("the spec is larger than the limit of {} KiB", MAX_BYTES >> 10));
+            return Err(error.help("write long lists as `range(...)`, and data as .npy files"));
+        }
         let table = DeTable::parse(self.text).map_err(|error| {
             let place = Place::at_offset(self.file, self.text, error.span().map_or(0, |span| span.start));
             place.error(format!("the spec is not valid TOML: {}", error.message()))

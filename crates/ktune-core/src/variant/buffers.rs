@@ -144,6 +144,21 @@ impl Instance<'_> {
                 buffers[index] = Some(self.baseline.get(index).cloned().flatten().ok_or_else(unused)?);
             }
         }
+        self.check_total(buffers)
+    }
+
+    fn check_total(&self, buffers: &[Option<Buffer>]) -> Result<()> {
+        let limit = self.target.properties["global_mem_size"].as_u64().unwrap_or(u64::MAX);
+        let mut total = 0;
+        for (buffer, given) in buffers.iter().zip(&self.project.spec.arguments) {
+            total += buffer.as_ref().map_or(0, |buffer| buffer.bytes as u64);
+            if total > limit {
+                let name = &given.name.value;
+                let why =
+                    format!("with `{name}` the buffers need {total} bytes, and this device has {limit}");
+                return Err(given.name.place.error(why).help("tune at a smaller --size"));
+            }
+        }
         Ok(())
     }
 }

@@ -66,7 +66,7 @@ impl Instance<'_> {
             code.template.as_ref().map_or(Ok(code.text.clone()), |template| template.render(&scope))?;
         let inlined = project.headers.inline(&code.path, &rendered)?;
         let seen = define_lines(self.predefined(code.dialect).iter().chain(&defines)) + &inlined;
-        let outline = Outline::new(&seen, code.dialect);
+        let outline = Outline::new(&seen, code.dialect).whole(&code.path)?;
         self.refuse_hazards(code, &outline)?;
         let mut calls = Vec::new();
         for step in steps {

@@ -1,6 +1,7 @@
 //! The graph along which address spaces flow.
 
 use kport_ir::Spaces;
+use kport_syntax::budget::Work;
 
 pub type Node = usize;
 
@@ -44,6 +45,8 @@ impl Graph {
     }
 
     pub fn solve(&self, extra: impl IntoIterator<Item = (Node, Spaces)>) -> Vec<Spaces> {
+        // Each copy of a function is solved once, and grows with its graph.
+        Work::Copying.spend(self.seeds.len(), None);
         let mut spaces = self.seeds.clone();
         extra.into_iter().for_each(|(node, seed)| spaces[node] = spaces[node].union(seed));
         let mut pending: Vec<Node> = (0..spaces.len()).collect();

@@ -124,7 +124,10 @@ impl Generator {
         }
         let (ty, statements) = (self.ty(), [(); 2].map(|()| self.assignment()).concat());
         let result = self.expression(2).text;
-        text += &format!("__device__ {} step() {{\n{statements}return {result};\n}}\n}};\n", ty.name);
+        text += &format!(
+            "__device__ {} step() {{\nunsigned sum = 0;\n{statements}return sum ^ {result};\n}}\n}};\n",
+            ty.name
+        );
         self.fields = std::mem::take(&mut self.variables);
         text
     }

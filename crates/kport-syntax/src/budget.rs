@@ -1,0 +1,74 @@
+//! Bounds on the work of one translation, which has a thread to itself.
+//!
+//! Work that doubles with each level cannot be bounded where it recurses, and much of it has no error to return or
+//! is retried after one. So running out unwinds to [`within`], as cancellation does in rust-analyzer.
+
+use std::cell::Cell;
+use std::panic::{self, AssertUnwindSafe};
+
+use crate::{At, Diagnostic, Result};
+
+#[derive(Clone, Copy)]
+pub enum Work {
+    /// Tokens read again after a wrong guess.
+    Rereading,
+    /// Expressions, statements and types, once for each instance of a template.
+    Lowering,
+    /// Code copied by inlining, or for another address space.
+    Copying,
+}
+
+impl Work {
+    fn limit(self) -> usize {
+        match self {
+            Work::Rereading => 20_000_000,
+            Work::Lowering => 3_000_000,
+            Work::Copying => 3_000_000,
+        }
+    }
+
+    fn refusal(self) -> Box<Diagnostic> {
+        let limit = self.limit();
+        let (message, help) = match self {
+            Work::Rereading => (
+                format!("code nests deeper than can be told apart in {limit} steps"),
+                "name the inner template arguments and casts with `using` or `constexpr`",
+            ),
+            Work::Lowering => (
+                format!("the kernels and their templates expand to more than {limit} expressions and types"),
+                "check that each recursion has a case that ends it, or split the file",
+            ),
+            Work::Copying => (
+                format!("copies of functions come to more than {limit} expressions"),
+                "a call is copied for its barriers and its pointers' address spaces; use a loop, or split the file",
+            ),
+        };
+        Diagnostic::refusal(PLACE.get(), message, help)
+    }
+
+    /// `at` is where the refusal points, here or at a later call that has none.
+    pub fn spend(self, amount: usize, at: impl Into<Option<At>>) {
+        at.into().into_iter().for_each(|at| PLACE.set(at));
+        let mut spent = SPENT.get();
+        spent[self as usize] += amount;
+        SPENT.set(spent);
+        if spent[self as usize] > self.limit() {
+            panic::resume_unwind(self.refusal());
+        }
+    }
+}
+
+thread_local! {
+    static SPENT: Cell<[usize; 3]> = const { Cell::new([0; 3]) };
+    static PLACE: Cell<At> = const { Cell::new(At::END) };
+}
+
+/// Runs `work` with a fresh budget.
+pub fn within<T>(work: impl FnOnce() -> T) -> Result<T> {
+    SPENT.take();
+    let r = panic::catch_unwind(AssertUnwindSafe(work));
+    if std::env::var_os("SPENT").is_some() {
+        eprintln!("SPENT {:?}", SPENT.get());
+    }
+    r.map_err(|cause| cause.downcast().unwrap_or_else(|panic| panic::resume_unwind(panic)))
+}
