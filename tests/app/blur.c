@@ -35,7 +35,10 @@ int main(int count, char **words) {
     clSetKernelArg(kernel, 1, sizeof out, &out);
     clSetKernelArg(kernel, 2, sizeof width, &width);
     clSetKernelArg(kernel, 3, sizeof weights, weights);
-    int status = clEnqueueNDRangeKernel(queue, kernel, 2, NULL, range, NULL, 0, NULL, NULL);
+    // A small launch, the real one, and repeats that change nothing.
+    const size_t corner[] = {2, 2};
+    int status = 0;
+    for (int round = 0; round < 5; round++) status |= clEnqueueNDRangeKernel(queue, kernel, 2, NULL, round ? range : corner, NULL, 0, NULL, NULL);
     if (count > 1 && *words[1]) {
         cl_event gate = clCreateUserEvent(context, NULL);
         status |= clEnqueueNDRangeKernel(queue, kernel, 2, NULL, range, NULL, 1, &gate, NULL);

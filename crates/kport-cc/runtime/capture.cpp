@@ -17,6 +17,8 @@ struct Observed {
     std::string folder, facts, obstacle;
     size_t launches, bytes;
     double seconds;
+    // Of the largest launch that was looked at, and of the one that was saved if it changed its data.
+    double most_threads, saved_threads;
     // Each value argument as it always was; empty once it has changed. The launch's sizes come last.
     std::vector<std::string> constants;
 };
@@ -36,36 +38,62 @@ bool is_capturing() { return !leaked<Capture>().folder.empty(); }
 
 static bool save(const std::string &path, std::string_view bytes) { return bool(std::ofstream(path, std::ios::binary) << bytes << std::flush); }
 
-// Gives what stands in the way, if anything does.
-static std::string snapshot(Observed &seen, Kernel &kernel, const Launch &launch) {
-    Capture &capture = leaked<Capture>();
+// A launch's arguments before it ran, or what stands in the way of saving them.
+struct Snapshot {
+    std::string obstacle;
+    std::vector<std::string_view> places;
+    std::vector<std::string> contents;
+    size_t bytes;
+};
+
+static std::string contents_of(const Parameter &parameter, std::string_view place) {
+    Block *block = parameter.kind == Parameter::value ? nullptr : block_at(place.data());
+    if (!block || block->is_host_visible) return std::string(place);
+    std::string copy(place.size(), 0);
+    read_now(copy.data(), place.data(), copy.size());
+    return copy;
+}
+
+static Snapshot take(const Observed &seen, const Kernel &kernel, const Launch &launch) {
     Device &device = *launch.stream.device;
-    if (kernel.derived.empty()) return "its threads wait at different places, print, recurse or follow stored pointers";
-    std::vector<std::string_view> parts;
-    size_t bytes = 0;
+    if (kernel.derived.empty()) return {"its threads wait at different places, print, recurse or follow stored pointers", {}, {}, 0};
+    Snapshot taken = {};
     for (size_t index = 0; index < kernel.parameters.size(); ++index) {
         const Parameter &parameter = kernel.parameters[index];
         const char *pointer = pointer_argument(device, parameter, launch.arguments, index);
         Allocation *allocation = allocation_at(pointer);
-        if (parameter.kind == Parameter::value) parts.emplace_back(static_cast<const char *>(launch.arguments[index]), parameter.bytes);
-        else if (parameter.kind == Parameter::dynamic_shared) parts.emplace_back();
-        else if (allocation) bytes += parts.emplace_back(pointer, allocation->base + allocation->bytes - pointer).size();
-        else return "an argument is null, or points into no allocation";
+        if (parameter.kind == Parameter::value) taken.places.emplace_back(static_cast<const char *>(launch.arguments[index]), parameter.bytes);
+        else if (parameter.kind == Parameter::dynamic_shared) taken.places.emplace_back();
+        else if (allocation) taken.bytes += taken.places.emplace_back(pointer, allocation->base + allocation->bytes - pointer).size();
+        else return {"an argument is null, or points into no allocation", {}, {}, 0};
     }
-    if (bytes > MAX_LAUNCH_BYTES || capture.bytes - seen.bytes + bytes > MAX_CAPTURED_BYTES) return "its data passes the limit of 1 GiB a launch, or 4 GiB in all";
-    capture.bytes += bytes - std::exchange(seen.bytes, bytes);
+    if (taken.bytes > MAX_LAUNCH_BYTES || leaked<Capture>().bytes - seen.bytes + taken.bytes > MAX_CAPTURED_BYTES)
+        return {"its data passes the limit of 1 GiB a launch, or 4 GiB in all", {}, {}, 0};
     move_to_host(device);
+    for (size_t index = 0; index < taken.places.size(); ++index) taken.contents.push_back(contents_of(kernel.parameters[index], taken.places[index]));
+    return taken;
+}
+
+static bool has_changed(const Snapshot &taken, const Kernel &kernel, Device &device) {
+    move_to_host(device);
+    for (size_t index = 0; index < taken.places.size(); ++index)
+        if (contents_of(kernel.parameters[index], taken.places[index]) != taken.contents[index]) return true;
+    return false;
+}
+
+static void keep(const Snapshot &taken, Observed &seen, const Kernel &kernel, const Launch &launch) {
+    seen.obstacle = taken.obstacle;
+    if (!seen.obstacle.empty()) return;
+    leaked<Capture>().bytes += taken.bytes - std::exchange(seen.bytes, taken.bytes);
     auto triple = [](const size_t *sizes) { return std::to_string(sizes[0]) + ' ' + std::to_string(sizes[1]) + ' ' + std::to_string(sizes[2]) + '\n'; };
     seen.facts = "global " + triple(launch.global) + "local " + triple(launch.local) + "shared " + std::to_string(launch.shared) + "\naliased " + (has_aliases(kernel, launch) ? "1" : "0") + "\nkinds";
-    for (size_t index = 0; index < parts.size(); ++index) {
+    bool is_whole = save(seen.folder + "/original.cl", kernel.source) && save(seen.folder + "/derived.cl", kernel.derived);
+    for (size_t index = 0; index < taken.contents.size(); ++index) {
         Parameter::Kind kind = kernel.parameters[index].kind;
-        Block *block = kind == Parameter::value ? nullptr : block_at(parts[index].data());
-        std::string copy(block && !block->is_host_visible ? parts[index].size() : 0, 0);
-        if (!copy.empty()) read_now(copy.data(), parts[index].data(), copy.size());
-        if (!save(seen.folder + '/' + std::to_string(index), copy.empty() ? parts[index] : copy)) return "its data could not be written; is the temporary folder full?";
+        is_whole = is_whole && save(seen.folder + '/' + std::to_string(index), taken.contents[index]);
         seen.facts += kind == Parameter::value ? " value" : kind == Parameter::dynamic_shared ? " local" : kind == Parameter::symbol ? " symbol" : " buffer";
     }
-    return save(seen.folder + "/original.cl", kernel.source) && save(seen.folder + "/derived.cl", kernel.derived) ? "" : "its source could not be written";
+    if (!is_whole) seen.facts.clear(), seen.obstacle = "its data could not be written; is the temporary folder full?";
 }
 
 static void write_facts(const Observed &seen, const Kernel &kernel, const Device &device) {
@@ -91,17 +119,25 @@ void observe(Kernel &kernel, const Launch &launch, const std::function<void()> &
     for (size_t index = 0; index < values.size(); ++index)
         if (values[index] != seen.constants[index]) seen.constants[index].clear();
     check(device, cl::Finish(begin(launch.stream)), "waiting for the device");
-    // The first launches often see empty data, so each fourfold of them replaces the snapshot.
-    bool is_due = __builtin_popcountll(seen.launches) == 1 && __builtin_ctzll(seen.launches) % 2 == 0;
-    if (is_due && !(seen.obstacle = snapshot(seen, kernel, launch)).empty()) seen.facts.clear();
+    // The first launches often see little or empty data, so each fourfold of their number or their size is looked at.
+    const double threads = double(launch.global[0]) * double(launch.global[1]) * double(launch.global[2]);
+    const bool is_fourfold = __builtin_popcountll(seen.launches) == 1 && __builtin_ctzll(seen.launches) % 2 == 0;
+    const bool is_due = (is_fourfold && 2 * threads > seen.saved_threads) || threads >= 4 * seen.most_threads;
+    const Snapshot taken = is_due ? take(seen, kernel, launch) : Snapshot{};
     auto start = std::chrono::steady_clock::now();
     enqueue();
     check(device, cl::Finish(launch.stream.queue), "waiting for the device");
     double seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
     // Some drivers compile at the first launch, so the second stands for both.
     seen.seconds = seen.launches == 2 ? 2 * seconds : seen.seconds + seconds;
+    if (is_due) {
+        // A launch that repeats an earlier one changes nothing, so it could not tell a wrong variant.
+        bool is_telling = has_changed(taken, kernel, device);
+        if (is_telling || seen.facts.empty()) keep(taken, seen, kernel, launch), seen.saved_threads = is_telling ? threads : 0;
+        seen.most_threads = std::max(seen.most_threads, threads);
+    }
     // A program may end without its exit handlers.
-    if (is_due) write_facts(seen, kernel, device);
+    if (is_due || is_fourfold) write_facts(seen, kernel, device);
 }
 
 void finish_capture() {

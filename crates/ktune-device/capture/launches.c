@@ -24,6 +24,8 @@ typedef struct Observed {
     const char *obstacle;
     size_t launches, bytes;
     double seconds;
+    // Of the largest launch that was looked at, and of the one that was saved if it changed its data.
+    double most_items, saved_items;
     pid_t process;
 } Observed;
 
@@ -94,7 +96,7 @@ static Observed *record_of(const Launch *launch) {
     Observed *seen = all;
     while (seen && (seen->program != program || seen->device != device || strcmp(seen->name, name))) seen = seen->next;
     if (seen || !(seen = malloc(sizeof *seen))) return free(name), seen;
-    *seen = (Observed){.next = all, .program = program, .device = device, .name = name, .obstacle = ""};
+    *seen = (Observed){.next = all, .program = program, .device = device, .name = name, .obstacle = "its launches are empty"};
     introduce(all = seen);
     return seen;
 }
@@ -106,46 +108,77 @@ static size_t length_of(Argument argument) {
     return bytes;
 }
 
-static bool save_argument(const Observed *seen, Object queue, uint32_t index, Argument argument) {
+// Null if it cannot be read.
+static void *contents_of(Object queue, Argument buffer) {
     typedef int Read(Object, Object, uint32_t, size_t, size_t, void *, uint32_t, const Object *, Object *);
-    char name[16];
-    snprintf(name, sizeof name, "%u", index);
-    if (argument.kind == LOCAL) return save(seen, name, &argument.bytes, sizeof argument.bytes);
-    if (argument.kind == VALUE) return save(seen, name, argument.value, argument.bytes);
-    size_t bytes = length_of(argument);
-    void *copy = malloc(bytes);
-    bool is_saved = copy && !DRIVER(queue, Read, EnqueueReadBuffer)(queue, *(Object *)argument.value, true, 0, bytes, copy, 0, NULL, NULL) && save(seen, name, copy, bytes);
-    free(copy);
-    return is_saved;
+    void *copy = malloc(length_of(buffer));
+    if (copy && !DRIVER(queue, Read, EnqueueReadBuffer)(queue, *(Object *)buffer.value, true, 0, length_of(buffer), copy, 0, NULL, NULL)) return copy;
+    return free(copy), NULL;
 }
 
+// A launch's buffers before it ran, by the index of their argument.
+typedef struct {
+    uint32_t arguments;
+    size_t bytes;
+    void **contents;
+} Snapshot;
+
 // Gives what stands in the way, if anything does.
-static const char *snapshot(Observed *seen, const Launch *launch, FILE *facts) {
-    uint32_t arguments = 0;
-    size_t bytes = 0;
-    DRIVER(launch->kernel, GetInfo, GetKernelInfo)(launch->kernel, KERNEL_NUM_ARGS, sizeof arguments, &arguments, NULL);
+static const char *take(Snapshot *taken, const Observed *seen, const Launch *launch) {
+    DRIVER(launch->kernel, GetInfo, GetKernelInfo)(launch->kernel, KERNEL_NUM_ARGS, sizeof taken->arguments, &taken->arguments, NULL);
+    if (!(taken->contents = calloc(taken->arguments + 1, sizeof *taken->contents))) abort();
     for (uint32_t axis = 0; axis < launch->axes; ++axis) {
         if (launch->offset && launch->offset[axis]) return "its launch has a global offset";
         if (launch->local && launch->local[axis] && launch->global[axis] % launch->local[axis]) return "its work-groups differ in size";
     }
-    for (uint32_t index = 0; index < arguments; ++index) {
+    for (uint32_t index = 0; index < taken->arguments; ++index) {
         Argument argument = argument_of(launch->kernel, index);
         if (argument.kind == UNKNOWN) return "an argument is in shared virtual memory, or was set on another copy of the kernel";
-        bytes += length_of(argument);
+        taken->bytes += length_of(argument);
     }
-    if (bytes > MAX_LAUNCH_BYTES || captured_bytes - seen->bytes + bytes > MAX_CAPTURED_BYTES) return "its data passes the limit of 1 GiB a launch, or 4 GiB in all";
-    captured_bytes += bytes - seen->bytes, seen->bytes = bytes;
+    if (taken->bytes > MAX_LAUNCH_BYTES || captured_bytes - seen->bytes + taken->bytes > MAX_CAPTURED_BYTES) return "its data passes the limit of 1 GiB a launch, or 4 GiB in all";
+    for (uint32_t index = 0; index < taken->arguments; ++index) {
+        Argument argument = argument_of(launch->kernel, index);
+        if (argument.kind == BUFFER && !(taken->contents[index] = contents_of(launch->queue, argument))) return "a buffer is closed to the host";
+    }
+    return "";
+}
+
+static bool has_changed(const Snapshot *taken, const Launch *launch) {
+    bool is_changed = false;
+    for (uint32_t index = 0; index < taken->arguments && !is_changed; ++index) {
+        Argument argument = argument_of(launch->kernel, index);
+        void *after = taken->contents[index] ? contents_of(launch->queue, argument) : NULL;
+        is_changed = after && memcmp(after, taken->contents[index], length_of(argument));
+        free(after);
+    }
+    return is_changed;
+}
+
+// Gives what stands in the way, if anything does.
+static const char *keep(const Snapshot *taken, Observed *seen, const Launch *launch) {
+    captured_bytes += taken->bytes - seen->bytes, seen->bytes = taken->bytes;
+    size_t bytes;
+    free(seen->saved);
+    FILE *facts = open_memstream(&seen->saved, &bytes);
+    if (!facts) abort();
     fputs("global", facts);
     for (uint32_t axis = 0; axis < launch->axes; ++axis) fprintf(facts, " %zu", launch->global[axis]);
     fputs("\nlocal", facts);
     for (uint32_t axis = 0; launch->local && axis < launch->axes; ++axis) fprintf(facts, " %zu", launch->local[axis]);
     fputs("\nkinds", facts);
-    for (uint32_t index = 0; index < arguments; ++index) {
+    bool is_whole = true;
+    for (uint32_t index = 0; index < taken->arguments; ++index) {
         Argument argument = argument_of(launch->kernel, index);
-        if (!save_argument(seen, launch->queue, index, argument)) return "a buffer is closed to the host, or the temporary folder is full";
+        char name[16];
+        snprintf(name, sizeof name, "%u", index);
+        is_whole &= argument.kind == BUFFER  ? save(seen, name, taken->contents[index], length_of(argument))
+                    : argument.kind == LOCAL ? save(seen, name, &argument.bytes, sizeof argument.bytes)
+                                             : save(seen, name, argument.value, argument.bytes);
         fputs(argument.kind == BUFFER ? " buffer" : argument.kind == LOCAL ? " local" : " value", facts);
     }
-    return "";
+    fclose(facts);
+    return is_whole ? "" : "its data could not be written; is the temporary folder full?";
 }
 
 static void write_facts(const Observed *seen) {
@@ -161,38 +194,47 @@ static double now(void) {
     return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
 }
 
-int observe(const Launch *launch, Enqueue *enqueue) {
+static int run(const Launch *launch, Enqueue *enqueue) {
+    return enqueue(launch->queue, launch->kernel, launch->axes, launch->offset, launch->global, launch->local, launch->wait_count, launch->waits, launch->event);
+}
+
+static int run_observed(Observed *seen, const Launch *launch, Enqueue *enqueue) {
     typedef int Wait(uint32_t, const Object *);
-    // A driver's thread may launch from a callback while another waits here for it, so that launch goes unseen.
-    bool is_locked = pthread_mutex_trylock(&lock) == 0;
-    Observed *seen = is_locked ? record_of(launch) : NULL;
-    bool is_due = false;
-    if (seen) {
-        if (launch->wait_count) DRIVER(launch->queue, Wait, WaitForEvents)(launch->wait_count, launch->waits);
-        DRIVER(launch->queue, Act, Finish)(launch->queue);
-        // The first launches often see empty data, so each fourfold of them replaces the snapshot.
-        ++seen->launches;
-        is_due = __builtin_popcountll(seen->launches) == 1 && __builtin_ctzll(seen->launches) % 2 == 0;
-    }
-    if (is_due) {
-        size_t bytes;
-        free(seen->saved);
-        FILE *facts = open_memstream(&seen->saved, &bytes);
-        if (!facts) abort();
-        seen->obstacle = snapshot(seen, launch, facts);
-        fclose(facts);
-    }
+    if (launch->wait_count) DRIVER(launch->queue, Wait, WaitForEvents)(launch->wait_count, launch->waits);
+    DRIVER(launch->queue, Act, Finish)(launch->queue);
+    double items = 1;
+    for (uint32_t axis = 0; axis < launch->axes; ++axis) items *= (double)launch->global[axis];
+    // The first launches often see little or empty data, so each fourfold of their number or their size is looked at.
+    ++seen->launches;
+    const bool is_fourfold = __builtin_popcountll(seen->launches) == 1 && __builtin_ctzll(seen->launches) % 2 == 0;
+    const bool is_due = (is_fourfold && 2 * items > seen->saved_items) || (items > 0 && items >= 4 * seen->most_items);
+    Snapshot taken = {0};
+    const char *obstacle = is_due ? take(&taken, seen, launch) : "";
     double start = now();
-    int status = enqueue(launch->queue, launch->kernel, launch->axes, launch->offset, launch->global, launch->local, launch->wait_count, launch->waits, launch->event);
-    if (seen) {
-        DRIVER(launch->queue, Act, Finish)(launch->queue);
-        // Some drivers compile at the first launch, so the second stands for both.
-        seen->seconds = seen->launches == 2 ? 2 * (now() - start) : seen->seconds + now() - start;
-        if (is_due && status) seen->obstacle = "the driver refused its launch";
+    int status = run(launch, enqueue);
+    DRIVER(launch->queue, Act, Finish)(launch->queue);
+    // Some drivers compile at the first launch, so the second stands for both.
+    seen->seconds = seen->launches == 2 ? 2 * (now() - start) : seen->seconds + now() - start;
+    if (is_due) {
+        if (status) obstacle = "the driver refused its launch";
+        // A launch that repeats an earlier one changes nothing, so it could not tell a wrong variant.
+        bool is_telling = !*obstacle && has_changed(&taken, launch);
+        if (is_telling || *seen->obstacle) seen->obstacle = *obstacle ? obstacle : keep(&taken, seen, launch), seen->saved_items = is_telling ? items : 0;
+        if (items > seen->most_items) seen->most_items = items;
+        for (uint32_t index = 0; index < taken.arguments; ++index) free(taken.contents[index]);
+        free(taken.contents);
     }
     // A program may end without its exit handlers.
-    if (is_due) write_facts(seen);
-    if (is_locked) pthread_mutex_unlock(&lock);
+    if (is_due || is_fourfold) write_facts(seen);
+    return status;
+}
+
+int observe(const Launch *launch, Enqueue *enqueue) {
+    // A driver's thread may launch from a callback while another waits here for it, so that launch goes unseen.
+    if (pthread_mutex_trylock(&lock)) return run(launch, enqueue);
+    Observed *seen = record_of(launch);
+    int status = seen ? run_observed(seen, launch, enqueue) : run(launch, enqueue);
+    pthread_mutex_unlock(&lock);
     return status;
 }
 

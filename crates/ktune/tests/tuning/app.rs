@@ -79,6 +79,18 @@ fn a_winner_runs_only_the_launches_that_its_guards_cover() {
 }
 
 #[test]
+fn the_launch_that_is_saved_is_a_large_one_that_changes_its_data() {
+    let lab = lab!();
+    let main = "float *c; cudaMalloc(&c, 4 * 64 * 64); cudaMemset(c, 0, 4 * 64 * 64);
+        for (int round = 0; round < 20; round++) fill<<<round % 3 == 1 ? 64 : 1, 64>>>(c, round == 15);";
+    let kernel = "__global__ void fill(float *c, int more) { c[blockIdx.x * 64 + threadIdx.x] = 1 + more * (blockIdx.x == 0); }";
+    lab.write("fill.cu", format!("{kernel}\nint main() {{ {main} }}"));
+    build(&lab, lab.path("fill.cu").to_str().unwrap());
+    assert_eq!(column(&json(&tune(&lab, "--budget 2 -- ./program"))["devices"][0], "/status"), "ok ok");
+    assert_contains(&text(&lab.run("best fill --source")), "#define KP_SIZE_X 4096");
+}
+
+#[test]
 fn what_cannot_be_tuned_is_explained() {
     let lab = lab!();
     assert_contains(&errors(&tune(&lab, "-- true")), "build it with `kport cc`");
@@ -98,7 +110,7 @@ fn an_opencl_application_is_captured_by_a_preloaded_library_and_by_a_layer() {
     let digest = text(&Command::new(lab.path("blur")).output().unwrap());
     for route in ["./blur gated", "env -u LD_PRELOAD ./blur", "env -u OPENCL_LAYERS ./blur"] {
         let output = tune(&lab, &format!("--budget 3 -- {route}"));
-        assert_contains(&errors(&output), &format!("{digest}blur: 1 launches"));
+        assert_contains(&errors(&output), &format!("{digest}blur: 5 launches"));
         let search = &json(&output)["devices"][0];
         assert_eq!(column(search, "/status"), "ok ok ok", "{route}: {}", errors(&output));
         assert_eq!(column(search, "/params/KP_JAM"), "0 1 1");

@@ -115,17 +115,24 @@ fn a_kernel_with_no_derived_variants_says_why() {
 }
 
 /// Evenly spread cases of one folder, each with a number of variants to try. KTUNE_TEST_VARIANTS gives that number,
-/// and asks for every case.
+/// and asks for every case, or with KTUNE_TEST_SHARD=K/N for the Kth of each N.
 pub fn cases(folder: &str, count: usize) -> Vec<(PathBuf, usize)> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/conformance").join(folder);
     let mut paths: Vec<_> = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
     paths.retain(|path| path.extension().is_some_and(|extension| extension == "cu" || extension == "cl"));
     paths.sort();
+    let shard = env::var("KTUNE_TEST_SHARD").unwrap_or("1/1".into());
+    let (first, shards) = shard.split_once('/').unwrap();
     let (step, variants) = match env::var("KTUNE_TEST_VARIANTS") {
-        Ok(variants) => (1, variants.parse().unwrap()),
+        Ok(variants) => (shards.parse().unwrap(), variants.parse().unwrap()),
         Err(_) => (paths.len().div_ceil(count), 3),
     };
-    paths.into_iter().step_by(step).map(|path| (path, variants)).collect()
+    paths
+        .into_iter()
+        .skip(first.parse::<usize>().unwrap() - 1)
+        .step_by(step)
+        .map(|path| (path, variants))
+        .collect()
 }
 
 /// The spec of a case as `tests/conformance/README.md` describes it, with its recorded result.
