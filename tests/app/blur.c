@@ -26,6 +26,7 @@ int main(int count, char **words) {
     cl_program program = clCreateProgramWithSource(context, 1, &source, NULL, NULL);
     if (clBuildProgram(program, 0, NULL, "-D RADIUS=4 -I . -cl-denorms-are-zero", NULL, NULL)) return 1;
     cl_kernel kernel = clCreateKernel(program, "blur", NULL);
+    clReleaseProgram(program);
     cl_mem in = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, sizeof data, data, NULL);
     cl_mem out = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, sizeof data, data, NULL);
     const int width = WIDTH;

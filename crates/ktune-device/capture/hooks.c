@@ -51,6 +51,8 @@ HOOK(Object, CreateSubBuffer, (uint64_t flags, uint32_t type, const void *region
 }
 
 HOOK(int, BuildProgram, (uint32_t count, const Object *devices, const char *options, Entry notify, void *data), (count, devices, options, notify, data), INVALID_PROGRAM) {
+    // Once the application has released it, Intel's driver no longer gives its source, though its kernels live.
+    if (getenv("KTUNE_CAPTURE")) DRIVER(object, Act, RetainProgram)(object);
     remember_argument(object, OPTIONS, options ? strlen(options) + 1 : 0, options);
     return next(object, count, devices, options, notify, data);
 }

@@ -21,10 +21,8 @@ impl Capture {
             let mut capture =
                 Self { folder, facts: facts.map(|(name, value)| (name.into(), value.into())).collect() };
             if capture.is_opencl() {
-                let (source, facts) = (
-                    capture.text("original.cl").unwrap_or_default(),
-                    ["name", "device", "platform", "options"],
-                );
+                let (source, facts) =
+                    (capture.source().unwrap_or_default(), ["name", "device", "platform", "options"]);
                 let key = ktune_db::key_of(
                     facts.map(|name| capture.fact(name)).into_iter().chain([source.as_str()]),
                 );
@@ -79,6 +77,15 @@ impl Capture {
 
     pub fn argument(&self, index: usize) -> Result<Vec<u8>> {
         self.file(&index.to_string())
+    }
+
+    /// Without the line that PyOpenCL adds, which differs in each run.
+    pub fn source(&self) -> Result<String> {
+        let text = self.text("original.cl")?;
+        Ok(text
+            .rsplit_once("\n\n__constant int pyopencl_defeat_cache_")
+            .map_or(&text[..], |(own, _)| own)
+            .into())
     }
 
     pub fn text(&self, name: &str) -> Result<String> {

@@ -8,7 +8,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 pub fn write(capture: &Capture) -> Result<(PathBuf, LoadOptions)> {
-    let (name, source, path) = (capture.fact("name"), capture.text("original.cl")?, capture.kernel_path());
+    let (name, source, path) = (capture.fact("name"), capture.source()?, capture.kernel_path());
     ensure!(
         !source.trim().is_empty(),
         "it came from a binary or was linked; turn the program's kernel cache off"
