@@ -29,6 +29,8 @@ pub fn compile(tools: &Tools, job: &Job) -> Result<()> {
     let rules = Some(rules).filter(|_| !dependency_flags.is_empty());
     rules.iter().try_for_each(|rules| overwrite::check(rules, Kind::Rules, tools.flags))?;
     reader.args(dependency_flags);
+    // Headers that include each other without guards would get an error for each of 2^200 paths.
+    reader.args((job.language == Language::Cuda).then_some("-Wfatal-errors"));
     match job.language {
         Language::Cuda => tools.run("preprocessing", reader.args(["-E", "-dD", "-o"]).arg(&preprocessed))?,
         _ => tools.run("compiling", reader.args(["-c", "-o"]).arg(&job.object))?,

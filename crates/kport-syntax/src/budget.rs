@@ -66,9 +66,6 @@ thread_local! {
 /// Runs `work` with a fresh budget.
 pub fn within<T>(work: impl FnOnce() -> T) -> Result<T> {
     SPENT.take();
-    let r = panic::catch_unwind(AssertUnwindSafe(work));
-    if std::env::var_os("SPENT").is_some() {
-        eprintln!("SPENT {:?}", SPENT.get());
-    }
-    r.map_err(|cause| cause.downcast().unwrap_or_else(|panic| panic::resume_unwind(panic)))
+    let outcome = panic::catch_unwind(AssertUnwindSafe(work));
+    outcome.map_err(|cause| cause.downcast().unwrap_or_else(|panic| panic::resume_unwind(panic)))
 }

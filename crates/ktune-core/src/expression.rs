@@ -191,7 +191,12 @@ fn literal(value: &Value) -> String {
 }
 
 pub fn describe(error: &minijinja::Error) -> String {
-    error.detail().map_or(error.kind().to_string(), str::to_owned)
+    match (error.kind(), error.detail()) {
+        (ErrorKind::OutOfFuel, _) => format!("it takes more than the limit of {FUEL} steps"),
+        (ErrorKind::WriteFailure, _) => "its text is too long".into(),
+        (_, Some("range has too many elements")) => "a range may have 100000 values; give it a step".into(),
+        (kind, detail) => detail.map_or(kind.to_string(), str::to_owned),
+    }
 }
 
 /// Integers stay exact: a 64-bit seed does not fit a double.

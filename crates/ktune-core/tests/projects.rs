@@ -88,12 +88,12 @@ fn a_spec_or_a_template_past_a_limit_is_refused_at_its_line() {
     let chain = format!("1{}", " + 1".repeat(100_000));
     let doubling =
         "{% set s = namespace(v='a') %}{% for i in range(60) %}{% set s.v = s.v ~ s.v %}{% endfor %}";
-    let two_buffers =
-        SPEC.replace("n = 100", "n = 200000000").replace("count = \"n\"", "count = { len = \"n\" }");
+    let long = |len: &str| SPEC.replace("len = \"n\"", &format!("len = {len}"));
+    let two_buffers = long("200000000").replace("count = \"n\"", "count = { len = 200000000 }");
     for (spec, code, cause) in [
         (SPEC.replace("WG <= n", &chain[..4001]), "", "more than 500 operators"),
         (SPEC.replace("WG <= n", &chain), "", "limit of 128 KiB"),
-        (SPEC.replace("n = 100", "n = 300000000"), "", "in one buffer"),
+        (long("300000000"), "", "in one buffer"),
         (two_buffers, "{% set kind = 'global float *' %}", "need 1600000000 bytes"),
         (SPEC.into(), &format!("{{{{ {chain} }}}}"), "more than 500 operators"),
         (SPEC.into(), &format!("{{% if 0 %}}{}{{% endif %}}", "{% elif 0 %}".repeat(9999)), "500 `elif`s"),
@@ -113,6 +113,15 @@ fn a_spec_or_a_template_past_a_limit_is_refused_at_its_line() {
     let unread =
         format!("{SPEC}{CODE}{{# {{{{ {chain} #}}// {{% raw %}}{{{{ {}{{% endraw %}}", &chain[..4001]);
     assert!(variant(&[("k.cl.j2", &unread)], &[0]).is_ok());
+}
+
+#[test]
+fn an_expression_past_a_limit_is_told_which() {
+    for (expression, cause) in [("range(200000)", "100000 values"), ("'a' * 10**10", "5000000 steps")] {
+        let source = SPEC.replace("[params]", &format!("[params]\nMANY = \"{expression}\"")) + CODE;
+        let message = variant(&[("k.cl", &source)], &[0, 0]).unwrap_err().to_string();
+        assert!(message.contains(cause), "{message}");
+    }
 }
 
 #[test]

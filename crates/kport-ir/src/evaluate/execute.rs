@@ -1,6 +1,6 @@
 //! Calls and statements in constant expressions.
 
-use super::{Datum, Evaluator, MAX_CALL_DEPTH, MAX_STEPS};
+use super::{Datum, Evaluator, MAX_CALL_DEPTH};
 use crate::{Expr, Function, FunctionId, LocalId, Loop, Stmt};
 
 enum Flow {
@@ -17,7 +17,7 @@ impl Evaluator<'_> {
         let arguments: Vec<_> =
             arguments.iter().map(|argument| self.evaluate(argument)).collect::<Option<_>>()?;
         if self.depth >= MAX_CALL_DEPTH {
-            self.steps += MAX_STEPS;
+            return self.give_up();
         }
         self.spend(8)?;
         let caller = std::mem::take(&mut self.variables);

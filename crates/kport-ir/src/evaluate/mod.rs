@@ -46,6 +46,13 @@ impl<'a> Evaluator<'a> {
         }
     }
 
+    pub fn limits() -> String {
+        format!(
+            "the limits are {MAX_STEPS} steps ({MAX_TOTAL_STEPS} in a file), calls {MAX_CALL_DEPTH} deep \
+             and arrays of {MAX_ELEMENTS}"
+        )
+    }
+
     /// Whether evaluation stopped at a limit, rather than at something that is not constant.
     pub fn gave_up(&self) -> bool {
         self.steps > MAX_STEPS || self.steps > SMALL_STEPS && TOTAL_STEPS.get() > MAX_TOTAL_STEPS
@@ -149,6 +156,11 @@ impl<'a> Evaluator<'a> {
         (!self.gave_up()).then_some(())
     }
 
+    fn give_up(&mut self) -> Option<Datum> {
+        self.steps += MAX_STEPS;
+        None
+    }
+
     fn holds(&mut self, condition: &Expr) -> Option<bool> {
         self.evaluate(condition)?.truth()
     }
@@ -156,7 +168,7 @@ impl<'a> Evaluator<'a> {
     fn zero(&mut self, ty: &Type) -> Option<Datum> {
         self.spend(STEPS_PER_ELEMENT)?;
         Some(match &ty.kind {
-            Kind::Array(_, length) if length.value > MAX_ELEMENTS => return None,
+            Kind::Array(_, length) if length.value > MAX_ELEMENTS => return self.give_up(),
             Kind::Array(element, length) => {
                 self.depend_on_lengths(ty);
                 Datum::Aggregate((0..length.value).map(|_| self.zero(element)).collect::<Option<_>>()?)

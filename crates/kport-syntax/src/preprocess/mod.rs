@@ -103,9 +103,6 @@ impl Unit {
             depth: 0,
         };
         preprocessor.run(path, text)?;
-        if std::env::var_os("SPENT").is_some() {
-            eprintln!("PRODUCED {}", preprocessor.produced);
-        }
         if self.is_opencl {
             self.respell_opencl();
         }

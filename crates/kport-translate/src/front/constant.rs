@@ -49,8 +49,8 @@ impl Front<'_> {
             return match evaluator.gave_up() {
                 true => refuse(
                     closed.at,
-                    "this constant takes too long to compute, or recurses too deeply",
-                    "write its value out",
+                    "this constant takes too long to compute, recurses too deeply or is too large",
+                    format!("{}; write its value out", Evaluator::limits()),
                 ),
                 false => Err(Diagnostic::new(closed.at, "this is not a constant expression")
                     .help("use only literals, macros and `constexpr` values here")),

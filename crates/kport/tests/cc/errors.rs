@@ -24,6 +24,12 @@ fn a_device_error_points_at_its_own_line() {
 }
 
 #[test]
+fn includes_without_end_give_one_error() {
+    let errors = refusal("#include \"bad.cu\"\n#include \"bad.cu\"\n", "");
+    assert_eq!(errors.matches("#include nested").count(), 1, "{errors}");
+}
+
+#[test]
 fn what_is_not_supported_fails_by_name() {
     assert_holds(&refusal("int main() {\n cudaGraphLaunch(0, 0); }", ""), &["bad.cu:2:", "cudaGraphLaunch"]);
     assert_holds(&refusal("#include <cuda_gl_interop.h>\n", ""), &["bad.cu:1", "graphics interop"]);

@@ -59,6 +59,12 @@ fn inlining_has_a_limit() {
 #[test]
 fn constants_have_limits() {
     assert_refused("constexpr int f() { while (true) {} }", "int b[f()];", "too long");
+    assert_refused("constexpr int f(int n) { return f(n); }", "int b[f(0)];", "512 deep");
+    assert_refused(
+        "constexpr int f() { int v[2000000] = {}; return 1; }",
+        "int b[f()];",
+        "arrays of 1048576",
+    );
     let copying = "struct S { int v[100000]; }; constexpr int g(S) { return 1; }
         constexpr int f() { S s{}; while (g(s)) {} return 1; }";
     assert_refused(copying, "int b[f()];", "too long");

@@ -12,6 +12,7 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use kport_ir::*;
+use kport_syntax::budget::Work;
 use kport_syntax::{Diagnostic, Result};
 
 use constraints::Constraints;
@@ -110,6 +111,8 @@ impl<'a> Specializer<'a> {
         let constraints = self.analysed[&id].clone();
         let solution =
             constraints.graph.solve(constraints.interface.iter().copied().zip(interface.iter().copied()));
+        // The copy stays in memory, which solving alone does not pay for.
+        Work::Copying.spend(solution.len(), None);
         let spaces_of = |nodes: &[graph::Node]| nodes.iter().map(|&node| solution[node]).collect::<Vec<_>>();
         // A kernel is specialised once and never called, so its original can go.
         let body = self.module[id].body.take();
