@@ -27,8 +27,10 @@ fn carry_out(mut flags: Flags, is_temporary: bool) -> Result<Option<ExitStatus>>
     match flags.goal {
         Goal::Version => {
             let version = env!("CARGO_PKG_VERSION");
+            // Without nvcc's own words, CMake looks for another toolkit.
             let text = format!(
-                "kport cc {version}, in place of nvcc\nCuda compilation tools, release 13.0, V13.0.0\n"
+                "kport cc {version}, in place of nvcc: NVIDIA (R) Cuda compiler driver\n\
+                 Cuda compilation tools, release 13.0, V13.0.0\n"
             );
             print(text.as_bytes())?;
             return Ok(None);

@@ -14,7 +14,9 @@ pub fn add_compiler(toolkit: &Toolkit) -> Result<()> {
         (toolkit.root.join("bin"), std::env::current_exe().map_err(cannot("find", Path::new("kport")))?);
     let script = format!("#!/bin/sh\nexec '{}' cc \"$@\"\n", kport.to_string_lossy().replace('\'', "'\\''"));
     let (draft, path) = (folder.join(std::process::id().to_string()), folder.join("nvcc"));
-    std::fs::create_dir_all(&folder)
+    // CMake takes no toolkit that lacks this folder.
+    std::fs::create_dir_all(toolkit.root.join("nvvm/libdevice"))
+        .and_then(|()| std::fs::create_dir_all(&folder))
         .and_then(|()| std::fs::write(&draft, script))
         .and_then(|()| std::fs::set_permissions(&draft, PermissionsExt::from_mode(0o755)))
         .and_then(|()| std::fs::rename(&draft, &path))

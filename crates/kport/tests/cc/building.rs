@@ -100,6 +100,21 @@ fn the_toolkit_has_a_compiler_and_a_build_needs_no_cache() {
 }
 
 #[test]
+fn cmake_takes_the_toolkit_for_cudas() {
+    require_device!();
+    let project = "cmake_minimum_required(VERSION 3.18)\nproject(saxpy CUDA)
+        find_package(CUDAToolkit REQUIRED)
+        message(STATUS \"headers: ${CUDAToolkit_INCLUDE_DIRS}\")
+        add_executable(saxpy saxpy.cu)
+        target_link_libraries(saxpy CUDA::cudart)";
+    let folder = Folder::with(&[("saxpy.cu", SAXPY), ("CMakeLists.txt", project)]);
+    let log = folder.output(
+        "cmake -B build -DCMAKE_CUDA_COMPILER=$(kport cc --toolkit)/bin/nvcc && cmake --build build && build/saxpy",
+    );
+    assert_holds(&log, &[&format!("headers: {}", folder.path("cache").display()), "13 26 cudaSuccess"]);
+}
+
+#[test]
 fn texture_references_and_old_names_work() {
     require_device!();
     let source = r#"#include <cstdio>
