@@ -22,6 +22,7 @@ if [ "$1" = test ]; then
     need ocl-icd-opencl-dev test -e /usr/include/CL/cl.h
     need cmake command -v cmake
     need oclgrind command -v oclgrind
+    need sqlite3 command -v sqlite3
 fi
 [ -n "$missing" ] || exit 0
 
