@@ -33,7 +33,8 @@ const QUERIES: &[&str] =
 pub fn run(program: &mut Program, kernel: FunctionId) -> Result<FunctionId> {
     let (at, module) = (program.module[kernel].identity.at, &mut program.module);
     super::refuse_recursion(module, kernel, &mut Vec::new(), &mut Default::default())?;
-    for id in module.reachable([kernel]) {
+    let reached = module.reachable([kernel]);
+    for &id in &reached {
         let function = &module[id];
         if let Some(feature) = unprintable(module, function) {
             return Err(Diagnostic::new(at, format!("it uses {feature}")));
@@ -41,6 +42,12 @@ pub fn run(program: &mut Program, kernel: FunctionId) -> Result<FunctionId> {
         if function.spelling.is_some() {
             let spelling = spelling(module, function, program.lanewise.get(&id))
                 .ok_or_else(|| Diagnostic::new(at, format!("it uses `{}`", function.identity.name)))?;
+            module[id].spelling = Some(spelling.as_str().into());
+        }
+    }
+    // A constant's initializer is in no function.
+    for (&id, lanewise) in program.lanewise.iter().filter(|(id, _)| !reached.contains(id)) {
+        if let Some(spelling) = spelling(module, &module[id], Some(lanewise)) {
             module[id].spelling = Some(spelling.as_str().into());
         }
     }

@@ -5,10 +5,11 @@ use super::lex::{self, Kind, Token};
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-/// What device code uses of the C and C++ libraries' headers, and NVRTC does not have built in.
+/// What device code uses of the C and C++ libraries' headers, and NVRTC does not have built in. The types are
+/// those that the toolkit's own headers declare again.
 const INTEGERS: &str = "typedef signed char int8_t; typedef short int16_t; typedef int int32_t;
 typedef unsigned char uint8_t; typedef unsigned short uint16_t; typedef unsigned uint32_t;
-typedef decltype((char *)0 - (char *)0) int64_t; typedef decltype(sizeof(0)) uint64_t;
+typedef long long int64_t; typedef unsigned long long uint64_t;
 typedef int64_t intptr_t; typedef uint64_t uintptr_t;
 namespace std {
 using ::int8_t; using ::int16_t; using ::int32_t; using ::int64_t; using ::size_t;
@@ -55,8 +56,14 @@ const DEVICE_HEADERS: &[&str] = &[
 const HOST_HEADERS: &[&str] =
     &["cuda.h", "cuda_runtime.h", "cuda_runtime_api.h", "device_launch_parameters.h"];
 
-/// Returns the source, and whether it had host code, whose leftovers need `-default-device`.
-pub fn for_nvrtc(source: &str, kernels: &[&str]) -> (String, bool) {
+/// The library's headers that the toolkit has a twin of, under `cuda/std/`.
+const TWINNED: &[&str] =
+    &["array", "bit", "climits", "cmath", "cstddef", "limits", "tuple", "type_traits", "utility"];
+
+/// Without it, NVRTC refuses the leftovers of host code, and generic lambdas.
+pub const NVRTC_OPTION: &str = "-default-device";
+
+pub fn for_nvrtc(source: &str, kernels: &[&str]) -> String {
     let tokens: Vec<Token> = lex::tokens(source).collect();
     let is_system = |token: &&Token| {
         included_name(token).is_some_and(|(name, is_quoted)| {
@@ -73,18 +80,50 @@ pub fn for_nvrtc(source: &str, kernels: &[&str]) -> (String, bool) {
         blanked.filter(|byte| **byte != b'\n').for_each(|byte| *byte = b' ');
     }
     let kept = String::from_utf8_lossy(&bytes);
-    (stand_ins(&kept, !headers.is_empty()) + &kept, !functions.is_empty())
+    let headers: Vec<&str> = headers.iter().filter_map(|token| Some(included_name(token)?.0)).collect();
+    stand_ins(&kept, &headers) + &kept
+}
+
+/// The twins are slow to compile, so they are included only for a name that the stand-ins lack.
+fn needs_twins(source: &str) -> bool {
+    let words: Vec<&str> = lex::tokens(source).map(|token| token.text).collect();
+    let is_of_library = |at: usize| match words[..at] {
+        [.., "cuda", "::", "std", "::"] => false,
+        [.., "std", "::"] => !INTEGERS.contains(&format!("::{};", words[at])),
+        _ => {
+            let is_limit =
+                ["INT", "UINT", "SHRT_", "USHRT_", "LONG_", "ULONG_", "LLONG_", "ULLONG_", "CHAR_", "UCHAR_"]
+                    .iter()
+                    .any(|start| words[at].starts_with(start))
+                    && ["_MAX", "_MIN", "_C", "_BIT"].iter().any(|end| words[at].ends_with(end));
+            (is_limit || words[at] == "offsetof") && CONSTANTS.iter().all(|(name, _)| *name != words[at])
+        }
+    };
+    (0..words.len()).any(is_of_library)
+}
+
+fn twins(headers: &[&str]) -> String {
+    let is_included = |twin: &&str| {
+        headers.iter().any(|name| {
+            name.strip_suffix(".h").map_or(name == twin, |stem| twin.strip_prefix('c') == Some(stem))
+        })
+    };
+    let names = ["cstdint"].into_iter().chain(TWINNED.iter().copied().filter(is_included));
+    names.map(|name| format!("#include <cuda/std/{name}>\n")).collect::<String>()
+        + "namespace std { using namespace ::cuda::std; }\n"
 }
 
 /// nvcc includes much of the C library unasked, so these go by use and not by header.
-fn stand_ins(source: &str, had_headers: bool) -> String {
+fn stand_ins(source: &str, headers: &[&str]) -> String {
     let words: Vec<&str> = source.split(|c| !lex::is_word(c)).filter(|word| !word.is_empty()).collect();
     let is_wanted =
         |name: &str| words.contains(&name) && !words.windows(2).any(|pair| pair == ["define", name]);
     let is_declared =
         |name: &str| source.contains(&format!(" {name};")) || source.contains(&format!("using {name} "));
     let mut text = String::new();
-    if had_headers && !["int64_t", "uint64_t"].into_iter().any(is_declared) {
+    if !headers.is_empty() && needs_twins(source) {
+        text += &twins(headers);
+    } else if !headers.is_empty() && !["int64_t", "uint64_t"].into_iter().any(is_declared) {
         text += INTEGERS;
     }
     for (name, meaning) in SHORT_NAMES.iter().filter(|(name, _)| is_wanted(name) && !is_declared(name)) {

@@ -99,10 +99,27 @@ fn host_code_is_blanked_and_functions_marked_by_macros_stay() {
     let source = "#include <stdio.h>\n#define DEVICE __device__\n#define CHECK(x) report(x)\n\
         void report(int code) { exit(code); }\nDEVICE float twice(float x) { return 2 * x; }\n\
         __global__ void k(float *x) { *x = twice(FLT_MAX); }\nint main() {\nCHECK(0); k<<<1, 1>>>(0);\n}\n// end";
-    let (kept, had_host_code) = host::for_nvrtc(source, &["k"]);
-    assert!(had_host_code && kept.contains("float twice(") && kept.contains("#define FLT_MAX"), "{kept}");
+    let kept = host::for_nvrtc(source, &["k"]);
+    assert!(kept.contains("float twice(") && kept.contains("#define FLT_MAX"), "{kept}");
     assert!(["stdio", "exit", "main", "<<<"].iter().all(|host| !kept.contains(host)), "{kept}");
     assert_eq!(kept[kept.find("#define DEVICE").unwrap()..].lines().count(), source.lines().count() - 1);
+}
+
+#[test]
+fn the_toolkits_library_is_included_only_for_names_that_need_it() {
+    let kept = |body| {
+        host::for_nvrtc(
+            &format!("#include <limits.h>\n#include <utility>\n__global__ void k() {{ {body} }}"),
+            &["k"],
+        )
+    };
+    for body in ["std::move(1);", "USHRT_MAX;"] {
+        assert!(
+            ["cuda/std/utility", "cuda/std/climits"].iter().all(|name| kept(body).contains(name)),
+            "{body}"
+        );
+    }
+    assert!(!kept("std::uint32_t a = INT_MAX;").contains("#include"));
 }
 
 #[test]

@@ -147,9 +147,8 @@ impl Instance<'_> {
             (Dialect::OpenCl, Dialect::OpenCl) => (draft.inlined.clone(), &draft.defines[..]),
             (Dialect::Cuda, Dialect::Cuda) => {
                 let names: Vec<_> = kernels.iter().map(|name| bare_name(name)).collect();
-                let (body, had_host_code) = host::for_nvrtc(&draft.inlined, &names);
-                details.options.extend(had_host_code.then(|| "-default-device".into()));
-                (body, &draft.defines[..])
+                details.options.push(host::NVRTC_OPTION.into());
+                (host::for_nvrtc(&draft.inlined, &names), &draft.defines[..])
             }
             (Dialect::Cuda, Dialect::OpenCl) => {
                 (self.translated(draft, &mut kernels, plan, details)?, &[][..])

@@ -37,8 +37,9 @@ impl Instance<'_> {
         details: &mut Details,
     ) -> Result<String> {
         let given = [option_macros(self.options(Dialect::OpenCl)), draft.defines.clone()].concat();
-        // A derived kernel's source has had its macros expanded.
-        let defines = if self.is_derived(draft) { Vec::new() } else { given };
+        // A derived kernel's source has had its macros expanded. Its PTX is what the original's intrinsics were.
+        let defines =
+            if self.is_derived(draft) { vec![("__NV_CL_C_VERSION".into(), "120".into())] } else { given };
         let (mut source, translated) =
             self.translation(draft, (Dialect::OpenCl, source), &defines, kernels)?;
         kernels.iter_mut().zip(translated).for_each(|(kernel, (name, _))| *kernel = name);

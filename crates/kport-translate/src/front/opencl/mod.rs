@@ -35,7 +35,7 @@ pub struct State {
     /// By name, spelling and types, the result's first.
     builtins: HashMap<(String, String, Vec<Type>), FunctionId>,
     lanewise: HashMap<FunctionId, Lanewise>,
-    /// `#pragma OPENCL FP_CONTRACT OFF` stands somewhere. Not fusing is always allowed, so it holds everywhere.
+    /// Some code asks for no fusing. Not fusing is always allowed, so it holds everywhere.
     forbids_fusing: bool,
 }
 
@@ -58,12 +58,25 @@ pub struct Entry {
     pub sub_group_size: u32,
 }
 
+/// A private `volatile float` is how code asks for a value to be rounded, and nvcc fuses across one.
+fn forbids_fusing(unit: &Unit) -> bool {
+    let is_rounding = |tokens: &[kport_syntax::Token]| {
+        let words = [0, 1, 3].map(|index| tokens[index].text.as_str());
+        matches!(
+            words,
+            ["volatile", "float" | "double", "=" | ";" | ","]
+                | ["float" | "double", "volatile", "=" | ";" | ","]
+        )
+    };
+    unit.opencl_pragmas.iter().any(|(words, _)| words.iter().eq(["FP_CONTRACT", "OFF"].iter()))
+        || unit.tokens.windows(4).any(is_rounding)
+}
+
 /// Lowers the kernels named in `only`, or all of them if it is empty.
 pub fn lower(unit: &Unit, parsed: &Parsed, only: &[String]) -> Result<Program> {
     let mut front = Front::new(unit);
     front.declare_opencl_types();
-    front.opencl.forbids_fusing =
-        unit.opencl_pragmas.iter().any(|(words, _)| words.iter().eq(["FP_CONTRACT", "OFF"].iter()));
+    front.opencl.forbids_fusing = forbids_fusing(unit);
     parsed.declarations.iter().try_for_each(|declaration| front.declare(declaration))?;
     let (mut kernels, mut failures) = (Vec::new(), Vec::new());
     for unparsed in front.unparsed.clone() {
