@@ -9,6 +9,9 @@ namespace kport {
 
 namespace {
 
+// The number of files in tuning-db/schema.
+constexpr uint64_t NEWEST_FORMAT = 1;
+
 struct Bytes {
     std::string_view rest;
 
@@ -97,6 +100,8 @@ bool each_value(const std::string &path, std::string_view table, const std::func
     pages.size = header.number(2), pages.size = pages.size == 1 ? 65536 : pages.size;
     pages.usable = pages.size - (header.take(2), header.number(1));
     if (pages.size < 512 || pages.usable < 480) return false;
+    // Another program's file, or a newer format, may mean something else by its rows.
+    if (first.compare(68, 4, "ktun") || Bytes{std::string_view(first).substr(60)}.number(4) > NEWEST_FORMAT) return false;
     uint64_t root = 0;
     pages.each_row(1, [&](auto &row) { root = row.at(0) == "table" && row.at(1) == table ? Bytes{row.at(3)}.number(row.at(3).size()) : root; });
     pages.each_row(root, [&](auto &row) { std::for_each(row.begin(), row.end(), visit); });

@@ -71,6 +71,10 @@ static cl::Program compile(Device &device, const Kernel &kernel, std::string_vie
     require(!is_ahead, cudaErrorNoKernelImageForDevice);
     if (source.find("cl_khr_fp64") != source.npos && !device_info<uint64_t>(device, cl::double_config))
         refuse(cudaErrorNoKernelImageForDevice, "`" + kernel.source_name + "` uses double, which " + device.name + " lacks; use float, or pick another device with KPORT_DEVICE\n" + log);
+    std::string extensions = text_of([&](auto... answer) { return cl::GetDeviceInfo(device.id, cl::extensions, answer...); });
+    for (const char *needed : {"cl_khr_int64_base_atomics", "cl_khr_int64_extended_atomics"})
+        if (source.find(needed) != source.npos && extensions.find(needed) == extensions.npos)
+            refuse(cudaErrorNoKernelImageForDevice, "`" + kernel.source_name + "` uses 64-bit atomics or the heap, and " + device.name + " lacks " + needed + "; pick another device with KPORT_DEVICE");
     refuse(cudaErrorNoKernelImageForDevice, "`" + kernel.source_name + "` does not build on " + device.name +
                                                 "; `kport cc --keep` saves its source, and KPORT_DEVICE picks another device\n" + log);
 }

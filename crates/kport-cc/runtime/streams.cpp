@@ -79,6 +79,8 @@ void wait_for(Device &device, Marker marker) {
 void finish(Stream &stream) {
     require(!is_in_callback, cudaErrorNotPermitted);
     uint64_t awaited = stream.submitted;
+    // Mesa 22's clFinish does not wait for commands that were flushed, unless another follows them.
+    if (stream.finished < awaited && stream.device->platform_name == "rusticl") cl::EnqueueMarkerWithWaitList(stream.queue, 0, nullptr, nullptr);
     if (stream.finished < awaited) check(*stream.device, unlocked([&] { return cl::Finish(stream.queue); }), "waiting for the device");
     stream.finished = std::max(stream.finished, awaited);
 }

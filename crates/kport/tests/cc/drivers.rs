@@ -59,3 +59,24 @@ fn a_modest_driver_is_asked_for_no_more_than_it_has() {
         assert_holds(&run(flaw).err, &["no usable device", why]);
     }
 }
+
+#[test]
+fn mesa_22_is_waited_for_and_what_it_lacks_is_named() {
+    require_device!();
+    let source = r#"#include <cstdio>
+__global__ void spin(unsigned *x) { for (int i = 0; i < 2000000; i++) *x = *x * *x + i; x[1] = 7; }
+__global__ void count(unsigned long long *x) { atomicAdd(x, 1); }
+int main() {
+    unsigned *x, host[2] = {};
+    cudaMalloc(&x, sizeof host);
+    spin<<<1, 1>>>(x);
+    cudaMemcpy(host, x, sizeof host, cudaMemcpyDeviceToHost);
+    printf("%u\n", host[1]);
+    count<<<1, 1>>>((unsigned long long *)x);
+}"#;
+    let folder = Folder::with(&[("program.cu", source), ("driver.c", include_str!("mesa_driver.c"))]);
+    folder.output("kport cc program.cu -o program && cc -shared -fPIC driver.c -o driver.so -ldl");
+    let outcome = folder.shell("KPORT_DEVICE=cpu LD_PRELOAD=./driver.so ./program");
+    assert_eq!(outcome.out, "7\n", "{}", outcome.err);
+    assert_holds(&outcome.err, &["`count` uses 64-bit atomics"]);
+}

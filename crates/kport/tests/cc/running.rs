@@ -25,6 +25,22 @@ fn a_damaged_cache_is_built_again() {
 }
 
 #[test]
+fn a_database_from_a_newer_ktune_is_not_used() {
+    require_device!();
+    let folder = built(SAXPY);
+    let mut database = std::fs::read("../ktune-db/tests/format-1.sqlite").unwrap();
+    let newest = std::fs::read_dir("../../tuning-db/schema").unwrap().count() as u8;
+    for format in [newest, newest + 1] {
+        // The last byte of SQLite's user_version.
+        database[63] = format;
+        std::fs::write(folder.path("ktune.db"), &database).unwrap();
+        let outcome = folder.shell("KTUNE_DB=ktune.db ./program");
+        assert_eq!(outcome.out, "13 26 cudaSuccess\n");
+        assert_eq!(outcome.err.contains("run untuned"), format > newest, "{}", outcome.err);
+    }
+}
+
+#[test]
 fn the_profile_has_each_launch_and_copy() {
     require_device!();
     let text = built(SAXPY).output("KPORT_PROFILE=trace.json ./program > /dev/null && cat trace.json");
