@@ -343,6 +343,9 @@ fn float(value: f64, spelling: Option<&str>, ty: Scalar) -> Piece {
         None if ty == Scalar::Float => format!("{:?}f", value as f32),
         None => format!("{value:?}"),
     };
+    // A device without doubles reads a bare literal as a float. The cast makes it refuse one that would be lost.
+    let is_lost = value.is_normal() && !(value as f32).is_normal();
+    let text = if is_lost { format!("{widen}{text}") } else { text };
     let precedence = if text.starts_with(['-', '(']) { UNARY } else { POSTFIX };
     (text, precedence)
 }

@@ -124,3 +124,9 @@ fn other_ptx_is_for_nvidia_alone() {
         &["#ifdef __NV_CL_C_VERSION\n    asm(\"mov.u32 %0, %%smid;\"", "#else\n#error"],
     );
 }
+
+#[test]
+fn a_literal_beyond_floats_range_cannot_build_without_doubles() {
+    let output = translate("__global__ void k(float *a) { *a = *a * 1e40 * 0.5 * 1e-50 + 1e-40f; }", &[]);
+    assert_holds(&output, &["* (double)1e40 * 0.5 * (double)1e-50 + 1e-40f"]);
+}
