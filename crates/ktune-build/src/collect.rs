@@ -49,8 +49,11 @@ pub fn collect(builder: &Builder) -> Result<Collection, Error> {
     }
     let is_tuned = |path: &&PathBuf| groups.keys().any(|(_, file)| path.ends_with(file));
     if let Some(path) = builder.kernels.iter().find(|path| !is_tuned(path)) {
+        let files = contents.winners.iter().map(|winner| &winner.problem.file);
+        let near = kport_text::nearest(&path.file_name().unwrap_or_default().to_string_lossy(), files);
+        let hint = near.map_or(String::new(), |near| format!(" did you mean `{near}`? Or"));
         let path = path.display();
-        return Err(Error(format!("{database} holds no winner for {path}; run `ktune search {path}`")));
+        return Err(Error(format!("{database} holds no winner for {path};{hint} run `ktune search {path}`")));
     }
     if groups.is_empty() {
         return Err(Error(format!("{database} holds no winner; `ktune search FILE` finds one")));

@@ -207,6 +207,21 @@ fn the_report_compares_devices_and_escapes_names() {
 }
 
 #[test]
+fn a_misspelt_kernel_or_device_gets_the_nearest() {
+    let project = Project::new();
+    project.database("ktune.db", &[trial(1, "Radeon Pro", 1, Some(1.0))]);
+    for command in ["best", "report", "db export --kernel", "embed"] {
+        let message = project.ktune(&format!("{command} kk.cl")).unwrap_err();
+        assert!(message.contains("did you mean `k.cl`?"), "{message}");
+    }
+    for command in ["best", "db export"] {
+        let message = project.ktune(&format!("{command} --device raedon")).unwrap_err();
+        assert!(message.contains("did you mean `Radeon`?"), "{message}");
+        project.ktune(&format!("{command} --device cpu")).unwrap();
+    }
+}
+
+#[test]
 fn replay_counts_data_rows_from_zero_and_skips_absent_combinations() {
     let project = Project::new();
     project.write("s.csv", "\u{feff}a,b,time_ms,compile_ms\r\n2,x,,1\r\n1,y,3.5,1\r\n1,x,2,1");

@@ -1,4 +1,4 @@
-use super::DatabaseArg;
+use super::{DatabaseArg, selection::Selection};
 use crate::text;
 use anyhow::{Result, bail};
 use ktune_db::{Database, Filter, Winner};
@@ -18,7 +18,7 @@ pub struct Args {
     /// Print one winner's source, with its launch at the top
     #[arg(long, conflicts_with = "json")]
     source: bool,
-    /// Only winners on devices with this in their name or their platform's
+    /// Only winners on devices with this in their name, platform, vendor, kind or API
     #[arg(long, value_name = "TEXT")]
     device: Option<String>,
 }
@@ -26,20 +26,14 @@ pub struct Args {
 pub fn run(args: Args) -> Result<()> {
     let path = &args.database.db;
     let mut winners = Database::open_read_only(path)?.winners(Filter::default())?;
-    if let Some(wanted) = &args.kernel {
-        winners.retain(|Winner { problem, .. }| {
-            problem.kernel == *wanted || Path::new(wanted).ends_with(&problem.file)
-        });
-    }
-    if let Some(wanted) = args.device.as_ref().map(|text| text.to_lowercase()) {
-        winners.retain(|Winner { device, .. }| {
-            format!("{} {}", device.name, device.platform).to_lowercase().contains(&wanted)
-        });
-    }
+    let selection = Selection { kernel: args.kernel.as_deref(), device: args.device.as_deref() };
+    let hint = selection.hint(winners.iter().map(|winner| (&winner.problem, &winner.device)));
+    winners.retain(|winner| selection.has(&winner.problem, &winner.device));
     if winners.is_empty() {
         let subject = args.kernel.map(|kernel| format!(" for `{kernel}`"));
-        let (path, subject) = (path.display(), subject.unwrap_or_default());
-        bail!("{path} holds no winner{subject}; `ktune search FILE` finds one");
+        let place = args.device.map(|device| format!(" on `{device}`"));
+        let (path, subject) = (path.display(), subject.into_iter().chain(place).collect::<String>());
+        bail!("{path} holds no winner{subject};{hint} `ktune search FILE` finds one");
     }
     if args.source {
         let [winner] = &winners[..] else {

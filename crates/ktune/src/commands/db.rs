@@ -1,4 +1,4 @@
-use super::DatabaseArg;
+use super::{DatabaseArg, selection::Selection};
 use crate::{
     exchange::{self, tables},
     text,
@@ -124,11 +124,12 @@ impl Export {
         let mut contents = exchange::read_results(path)?;
         let inputs = contents.winners.iter().flat_map(|winner| &winner.details.inputs);
         let inputs: Vec<_> = inputs.map(|input| path.with_file_name("").join(&input.path)).collect();
+        let hint = self.selection().hint(contents.trials.iter().map(|trial| (&trial.problem, &trial.device)));
         contents.winners.retain(|winner| self.selects(&winner.problem, &winner.device));
         contents.trials.retain(|trial| self.selects(&trial.problem, &trial.device));
         ensure!(
             contents != Contents::default(),
-            "{} holds no such results; `ktune best` lists its kernels, sizes and devices",
+            "{} holds no such results;{hint} `ktune best` lists its kernels, sizes and devices",
             path.display()
         );
         if self.no_binaries {
@@ -144,18 +145,13 @@ impl Export {
         exchange::write_output(&self.output, &text, inputs.iter().chain([path]))
     }
 
+    fn selection(&self) -> Selection<'_> {
+        Selection { kernel: self.kernel.as_deref(), device: self.device.as_deref() }
+    }
+
     fn selects(&self, problem: &Problem, device: &Device) -> bool {
-        let is_kernel =
-            |wanted: &String| problem.kernel == *wanted || Path::new(wanted).ends_with(&problem.file);
-        let words = [&device.name, &device.platform, &device.vendor, device.kind.name(), device.api.name()];
-        let is_device = |wanted: &String| match wanted.to_lowercase() {
-            // NVIDIA's OpenCL platform has "CUDA" in its name.
-            api if api == "cuda" => device.api.name() == api,
-            wanted => words.iter().any(|word| word.to_lowercase().contains(&wanted)),
-        };
         let size = problem.size_text();
-        self.kernel.as_ref().is_none_or(is_kernel)
-            && self.device.as_ref().is_none_or(is_device)
+        self.selection().has(problem, device)
             && self.size.iter().all(|wanted| size.split(' ').any(|pair| pair == wanted))
     }
 }

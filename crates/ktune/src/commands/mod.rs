@@ -1,4 +1,4 @@
-//! One file per subcommand, each with its `Args` and its `run`.
+//! One file per subcommand, each with its `Args` and its `run`. `selection` and `values` are what several share.
 
 mod app;
 mod best;
@@ -12,8 +12,10 @@ mod replay;
 mod report;
 mod run;
 mod search;
+mod selection;
 mod show;
 mod submit;
+mod values;
 
 use clap::CommandFactory;
 use std::path::PathBuf;

@@ -1,7 +1,6 @@
-use super::DatabaseArg;
+use super::{DatabaseArg, selection::Selection};
 use crate::{exchange, report};
 use anyhow::{Result, ensure};
-use ktune_db::Problem;
 use std::path::{Path, PathBuf};
 
 /// Write the results as one self-contained HTML page
@@ -21,15 +20,13 @@ pub struct Args {
 pub fn run(args: Args) -> Result<()> {
     let path = &args.database.db;
     let mut contents = exchange::read_results(path)?;
-    if let Some(wanted) = &args.kernel {
-        let selects =
-            |problem: &Problem| problem.kernel == *wanted || Path::new(wanted).ends_with(&problem.file);
-        contents.trials.retain(|trial| selects(&trial.problem));
-    }
+    let selection = Selection { kernel: args.kernel.as_deref(), device: None };
+    let hint = selection.hint(contents.trials.iter().map(|trial| (&trial.problem, &trial.device)));
+    contents.trials.retain(|trial| selection.has(&trial.problem, &trial.device));
     let subject = args.kernel.map_or(String::new(), |kernel| format!(" of `{kernel}`"));
     ensure!(
         !contents.trials.is_empty(),
-        "{} holds no trials{subject}; `ktune search FILE` makes some",
+        "{} holds no trials{subject};{hint} `ktune search FILE` makes some",
         path.display()
     );
     exchange::write_output(&args.output, &report::page(&contents)?, [path])?;

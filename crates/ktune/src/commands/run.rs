@@ -1,4 +1,4 @@
-use super::search::{SizeValues, combinations, parse_seconds, parse_size};
+use super::values::{SizeValues, combinations, parse_seconds, parse_size};
 use crate::devices::{self, Found};
 use crate::kernel::KernelArgs;
 use crate::split::{Job, Outcome};

@@ -1,4 +1,5 @@
 use super::DatabaseArg;
+use super::values::{SizeValues, combinations, parse_seconds, parse_size, seconds};
 use crate::devices::{self, Found};
 use crate::kernel::{self, KernelArgs};
 use crate::peak::{self, Peak};
@@ -7,7 +8,7 @@ use crate::search::{self, Report, Settings, summary};
 use crate::{text, unix};
 use anyhow::{Context, Result, bail};
 use ktune_core::{Project, Shard, strategy};
-use ktune_db::{Database, Size};
+use ktune_db::Database;
 use std::{collections::HashMap, num::NonZero, thread, time::Duration};
 
 /// Try a kernel's variants on each device, and keep the fastest that is right
@@ -67,8 +68,6 @@ pub enum Budget {
     Variants(usize),
     Time(Duration),
 }
-
-pub type SizeValues = (String, Vec<i64>);
 
 pub fn run(args: Args) -> Result<()> {
     let project = args.kernel.load()?;
@@ -186,44 +185,10 @@ fn verdict(reports: &[Report], shard: Shard) -> Result<()> {
     Ok(())
 }
 
-/// Every combination of the values.
-pub fn combinations(sizes: &[SizeValues]) -> Vec<Size> {
-    let mut by_name = std::collections::BTreeMap::<String, Vec<i64>>::new();
-    for (name, values) in sizes {
-        let known = by_name.entry(name.clone()).or_default();
-        for value in values {
-            if !known.contains(value) {
-                known.push(*value);
-            }
-        }
-    }
-    by_name.into_iter().fold(vec![Size::new()], |so_far, (name, values)| {
-        let with =
-            |size: &Size, value: i64| size.clone().into_iter().chain([(name.clone(), value)]).collect();
-        so_far.iter().flat_map(|size| values.iter().map(|&value| with(size, value))).collect()
-    })
-}
-
-pub fn parse_size(text: &str) -> Result<SizeValues, &'static str> {
-    let parsed = text.split_once('=').and_then(|(name, values)| {
-        let values = values.split(',').map(|value| value.trim().parse().ok());
-        Some((name.trim().to_owned(), values.collect::<Option<_>>()?))
-    });
-    parsed.ok_or("write a name and whole numbers, as in n=1024 or n=512,1024")
-}
-
-pub fn parse_seconds(text: &str) -> Result<Duration, &'static str> {
-    seconds(text, 1.0).ok_or("write a number of seconds above zero")
-}
-
 pub fn parse_budget(text: &str) -> Result<Budget, &'static str> {
     let units = [('s', 1.0), ('m', 60.0), ('h', 3600.0)];
     let time = units.into_iter().find_map(|(unit, scale)| seconds(text.strip_suffix(unit)?, scale));
     let variants = text.parse().ok().filter(|&count| count > 0);
     let budget = variants.map(Budget::Variants).or(time.map(Budget::Time));
     budget.ok_or("write a number of variants from 1, or a time such as 90s, 10m or 8h")
-}
-
-fn seconds(text: &str, scale: f64) -> Option<Duration> {
-    Duration::try_from_secs_f64(text.parse::<f64>().ok()? * scale).ok().filter(|time| !time.is_zero())
 }

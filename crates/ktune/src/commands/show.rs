@@ -1,5 +1,5 @@
 use super::DatabaseArg;
-use super::search::{SizeValues, combinations, parse_size};
+use super::values::{SizeValues, combinations, parse_size};
 use crate::kernel::{self, KernelArgs};
 use crate::search::{problem_of, trial_key};
 use crate::{devices, scratch::Scratch, text};

@@ -1,7 +1,11 @@
-//! Finding and choosing devices.
+//! Finding devices.
 //!
 //! Each OpenCL driver is asked in a process of its own: two PoCLs in one process hide each other's
 //! devices, and a driver that crashes would hide them all.
+
+mod select;
+
+pub use select::{select, short_name};
 
 use crate::scratch::Scratch;
 use crate::worker::protocol::{Reply, Request, Stop};
@@ -32,104 +36,6 @@ impl Found {
     pub fn label(&self) -> String {
         format!("{} {}", self.id, self.info.identity.name)
     }
-
-    fn matches(&self, selector: &str) -> bool {
-        let identity = &self.info.identity;
-        match selector {
-            "all" => true,
-            "cpu" | "gpu" => identity.kind.name() == selector,
-            "cuda" | "opencl" => identity.api.name() == selector,
-            _ if selector.starts_with("cuda:") || selector.starts_with("opencl:") => self.id == selector,
-            _ => {
-                let short = identity.platform.replace("Portable Computing Language", "PoCL");
-                let names =
-                    [&identity.name, &identity.platform, &identity.vendor, &self.info.vendor_name, &short];
-                names.iter().any(|name| name.to_lowercase().contains(selector))
-            }
-        }
-    }
-}
-
-/// What follows a selector's `/`: `N` for N equal sub-devices, or `N.K` for the one numbered K.
-#[derive(Clone, Copy)]
-struct Division {
-    count: usize,
-    only: Option<usize>,
-}
-
-impl Division {
-    fn split_off(selector: &str) -> (String, Option<Division>) {
-        let divided = selector.rsplit_once('/').and_then(|(whole, parts)| {
-            let (count, only) =
-                parts.split_once('.').map_or((parts, None), |(count, only)| (count, Some(only)));
-            Some((
-                whole,
-                Some(Division { count: count.parse().ok()?, only: only.map(str::parse).transpose().ok()? }),
-            ))
-        });
-        let (whole, division) = divided.unwrap_or((selector, None));
-        (whole.to_lowercase(), division)
-    }
-
-    fn apply(self, whole: &Found) -> Result<Vec<Found>> {
-        let (Division { count, only }, label) = (self, whole.label());
-        let Some(parts) = whole.info.parts(count) else {
-            match whole.info.max_sub_devices.min(whole.info.compute_units) {
-                ..2 => bail!("{label} has no sub-devices"),
-                most => bail!("{label} cannot be divided into {count}; choose from 2 to {most}"),
-            }
-        };
-        if only.is_some_and(|only| only >= count) {
-            bail!("the {count} sub-devices of {label} are numbered from 0 to {}", count - 1);
-        }
-        let parts = parts.into_iter().enumerate().filter(|(index, _)| only.is_none_or(|only| only == *index));
-        let found =
-            |(index, info)| Found { id: format!("{}/{count}.{index}", whole.id), info, ..whole.clone() };
-        Ok(parts.map(found).collect())
-    }
-}
-
-/// The devices that any of `selectors` names. It is an error if one of them names none.
-pub fn select(selectors: &[String], scratch: &Scratch) -> Result<Vec<Found>> {
-    let (selectors, divisions): (Vec<_>, Vec<_>) =
-        selectors.iter().map(|selector| Division::split_off(selector.trim())).unzip();
-    // Starting a driver takes up to a second, so an API that cannot match is not asked.
-    let could_match = |api: &Api| {
-        let excludes = |selector: &String| {
-            matches!(
-                (api, selector.split(':').next()),
-                (Api::Cuda, Some("opencl" | "cpu")) | (Api::OpenCl, Some("cuda"))
-            )
-        };
-        !selectors.iter().all(excludes)
-    };
-    let apis: Vec<_> = Api::ALL.iter().copied().filter(could_match).collect();
-    let devices = discover(&apis, scratch)?;
-    if let Some(selector) =
-        selectors.iter().find(|selector| !devices.iter().any(|found| found.matches(selector)))
-    {
-        let all = if apis == Api::ALL { devices } else { discover(Api::ALL, scratch)? };
-        if all.is_empty() {
-            bail!(WHAT_TO_INSTALL);
-        }
-        let names = all.iter().map(|found| format!("{} {}", found.id, text::device(&found.info.identity)));
-        let names: Vec<_> = names.collect();
-        let all_words = format!("all cpu gpu cuda opencl pocl {}", names.join(" ").to_lowercase());
-        let words = all_words.split([' ', '(', ')']).filter(|word| word.len() > 2 && word != selector);
-        let near = Some(ktune_core::did_you_mean(selector, words)).filter(|help| help.starts_with("did"));
-        let near = near.map_or(String::new(), |help| format!(" {help}"));
-        bail!("no device matches `{selector}`;{near} these are here:\n  {}", names.join("\n  "));
-    }
-    let mut chosen: Vec<Found> = Vec::new();
-    for whole in &devices {
-        for (_, division) in selectors.iter().zip(&divisions).filter(|(selector, _)| whole.matches(selector))
-        {
-            let mut named = division.map_or(Ok(vec![whole.clone()]), |division| division.apply(whole))?;
-            named.retain(|found| chosen.iter().all(|known| known.id != found.id));
-            chosen.extend(named);
-        }
-    }
-    Ok(chosen)
 }
 
 /// Warns of drivers that fail, and goes on without them.

@@ -47,8 +47,8 @@ impl Recording {
             let point = dimensions.iter().zip(levels).filter_map(|(d, level)| position(d, level));
             if let Some(earlier) = rows.insert(point.collect::<Point>(), row) {
                 bail!(
-                    "data rows {earlier} and {row}, counted from 0, have the same parameters; \
-                     a space is one kernel at one size on one device"
+                    "data rows {earlier} and {row}, counted from 0, have the same parameters; a space is one \
+                     kernel at one size on one device, and in CSV its parameters stand before `time_ms`"
                 );
             }
         }
