@@ -16,6 +16,8 @@ use std::time::{Duration, Instant};
 const DEFAULT_TIME: Duration = Duration::from_secs(45);
 /// A kernel with less of the time than this is not worth a search.
 const LEAST_SHARE: f64 = 0.03;
+/// The original runs twice, before a variant runs once.
+const LEAST_LAUNCHES: u32 = 3;
 /// A smaller gain may be noise, or be lost to the checks at each launch.
 const LEAST_SPEED_UP: f64 = 1.05;
 
@@ -62,14 +64,9 @@ pub fn run(args: Args) -> Result<()> {
             capture.number("launches"),
             100.0 * share(capture)
         ));
-        let time = match args.budget {
-            Some(Budget::Variants(_)) => None,
-            Some(Budget::Time(time)) => Some(time),
-            None => Some(DEFAULT_TIME),
-        };
         let part = capture.number("microseconds") as f64 / time_of(&captures[index..]);
         // A search can overrun, and must not leave the later ones nothing.
-        let time = time.map(|time| {
+        let time = args.time().map(|time| {
             time.saturating_sub(start.elapsed()).mul_f64(part).max(time.mul_f64(share(capture) / 2.0))
         });
         match args.tune(capture, &devices, time, &scratch) {
@@ -111,6 +108,14 @@ fn row(Report { problem, search, .. }: &Report) -> Option<Vec<String>> {
 }
 
 impl Args {
+    fn time(&self) -> Option<Duration> {
+        match self.budget {
+            Some(Budget::Variants(_)) => None,
+            Some(Budget::Time(time)) => Some(time),
+            None => Some(DEFAULT_TIME),
+        }
+    }
+
     fn capture(&self, scratch: &Scratch) -> Result<Vec<Capture>> {
         let (folder, program) = (scratch.new_directory()?, self.command[0].display());
         let output = if self.json { std::io::stderr().into() } else { Stdio::inherit() };
@@ -141,6 +146,14 @@ impl Args {
         scratch: &Scratch,
     ) -> Result<Report> {
         ensure!(capture.fact("obstacle").is_empty(), "{}", capture.fact("obstacle"));
+        let launch =
+            Duration::from_micros(capture.number("microseconds") / capture.number("launches").max(1));
+        ensure!(
+            self.time().is_none_or(|time| LEAST_LAUNCHES * launch <= time),
+            "a launch takes {:.1} s, which leaves no time for a variant; try --budget {}s",
+            launch.as_secs_f64(),
+            (4 * LEAST_LAUNCHES * launch).as_secs() + 1
+        );
 
         let is_it = |found: &&Found| {
             let identity = &found.info.identity;

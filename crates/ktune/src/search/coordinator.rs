@@ -214,10 +214,15 @@ impl Coordinator<'_> {
     ) -> Result<()> {
         let (start, rig) = (Instant::now(), self.session.rig);
         let (mut under_way, mut order, mut tried_at, mut result) = (0, 0, 0, Ok(()));
+        let mut reference_time = None;
         loop {
-            // The reference is always seen through, so that even a tiny budget gives a result.
-            let is_late =
-                max_time.is_some_and(|limit| start.elapsed() >= limit) && self.search.reference().is_some();
+            // The reference is always seen through, so that even a tiny budget gives a result. A good guess then gets
+            // as long again, or that time would be lost.
+            reference_time = reference_time.or(self.search.reference().map(|_| start.elapsed()));
+            let awaits_guess = feed.has_guesses && self.search.entries.len() < 2;
+            let is_late = max_time.zip(reference_time).is_some_and(|(limit, reference)| {
+                start.elapsed() >= if awaits_guess { limit.max(2 * reference) } else { limit }
+            });
             if is_late || result.is_err() || matches!(self.session.baseline_so_far(), Some(Err(_))) {
                 rig.set_cancelled(true);
             }

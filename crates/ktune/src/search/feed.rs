@@ -21,6 +21,8 @@ pub struct Feed<'a> {
     pub space: &'a Space<'a>,
     strategy: Box<dyn Strategy + 'a>,
     pub is_adaptive: bool,
+    /// The parameters are derived, and the first points are good guesses.
+    pub has_guesses: bool,
     queue: VecDeque<Point>,
     /// How many of an earlier run's points have yet to come back.
     pub resuming: usize,
@@ -75,6 +77,7 @@ impl<'a> Feed<'a> {
             }
         }
         let usual = choices::openings(&instance.project.spec.params, store.device().kind == DeviceKind::Cpu);
+        let has_guesses = !usual.is_empty();
         queue.extend(usual.into_iter().filter(|point| space.is_valid(point)));
         let mut priors = Vec::new();
         if is_adaptive {
@@ -101,6 +104,7 @@ impl<'a> Feed<'a> {
             space,
             strategy,
             is_adaptive,
+            has_guesses,
             queue,
             resuming: 0,
             issued: HashSet::new(),

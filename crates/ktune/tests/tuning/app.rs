@@ -100,6 +100,8 @@ fn what_cannot_be_tuned_is_explained() {
     let output = tune(&lab, "-- ./program");
     assert!(output.status.success());
     assert_contains(&errors(&output), "talk stays as it is");
+    with_forms(&lab);
+    assert_contains(&errors(&tune(&lab, "--budget 0.0001s -- ./program 0")), "leaves no time for a variant");
 }
 
 #[test]
