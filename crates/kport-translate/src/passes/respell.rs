@@ -62,6 +62,9 @@ fn unprintable(module: &Module, function: &Function) -> Option<&'static str> {
         Some(Shape { lane: Scalar::Half, .. }) => Some("arithmetic on halves"),
         _ => None,
     };
+    if function.identity.builtin && function.identity.name.as_str() == "unfused_product" {
+        return Some("`FP_CONTRACT OFF` or a `volatile float`");
+    }
     let mut found = function.locals.iter().find_map(|local| of_type(&local.ty));
     walk_exprs(function.statements(), &mut |expr| found = found.or(of_type(&expr.ty)));
     walk_stmts(function.statements(), &mut |stmt| {

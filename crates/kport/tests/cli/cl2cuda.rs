@@ -36,6 +36,21 @@ fn the_output_keeps_comments_and_macros_and_has_only_the_helpers_that_it_uses() 
 }
 
 #[test]
+fn products_may_be_fused_unless_the_file_asks_otherwise() {
+    let cases = [
+        ("", "", true),
+        ("", "volatile global float *p = v;", true),
+        ("#pragma OPENCL FP_CONTRACT OFF", "", false),
+        ("", "volatile float rounded = 1;", false),
+        ("typedef double volatile rounded;", "", false),
+    ];
+    for (head, line, may_fuse) in cases {
+        let source = format!("{head}\nkernel void k(global float *v) {{ {line} v[0] += v[1] * v[2]; }}");
+        assert_eq!(translate(&source, &[]).contains("__fmul_rn"), !may_fuse, "{source}");
+    }
+}
+
+#[test]
 fn the_manifest_gives_images_samplers_and_the_offsets_of_local_parameters() {
     let source = "kernel void k(local int *a, image2d_t in, local float *b, sampler_t s, global float *out) {
         a[0] = b[0] = out[0] = read_imagef(in, s, (int2)0).x;

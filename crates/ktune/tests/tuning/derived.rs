@@ -108,10 +108,15 @@ fn flags_that_change_rounding_are_offered_only_on_request() {
 fn a_kernel_with_no_derived_variants_says_why() {
     let lab = lab!();
     with_product(&lab, "");
-    lab.write("k.cl", PRODUCT.replace("get_group_id(1)", "get_work_dim()"));
-    let output = lab.search_command("k.cl --budget 2").output().unwrap();
-    assert_contains(&errors(&output), "no variant can be derived: it uses `get_work_dim`");
-    assert_eq!(column(&json(&output)["devices"][0], "/status"), "ok ok");
+    for (source, why) in [
+        (PRODUCT.replace("get_group_id(1)", "get_work_dim()"), "`get_work_dim`"),
+        (format!("#pragma OPENCL FP_CONTRACT OFF\n{PRODUCT}"), "`FP_CONTRACT OFF`"),
+    ] {
+        lab.write("k.cl", source);
+        let output = lab.search_command("k.cl --budget 2").output().unwrap();
+        assert_contains(&errors(&output), &format!("no variant can be derived: it uses {why}"));
+        assert_eq!(column(&json(&output)["devices"][0], "/status"), "ok ok");
+    }
 }
 
 /// Evenly spread cases of one folder, each with a number of variants to try. KTUNE_TEST_VARIANTS gives that number,

@@ -62,11 +62,13 @@ pub struct Entry {
 fn forbids_fusing(unit: &Unit) -> bool {
     let is_rounding = |tokens: &[kport_syntax::Token]| {
         let words = [0, 1, 3].map(|index| tokens[index].text.as_str());
-        matches!(
-            words,
-            ["volatile", "float" | "double", "=" | ";" | ","]
-                | ["float" | "double", "volatile", "=" | ";" | ","]
-        )
+        // Every file has the prelude's `atomic_float` and `atomic_double`.
+        !tokens[2].text.as_str().starts_with("atomic_")
+            && matches!(
+                words,
+                ["volatile", "float" | "double", "=" | ";" | ","]
+                    | ["float" | "double", "volatile", "=" | ";" | ","]
+            )
     };
     unit.opencl_pragmas.iter().any(|(words, _)| words.iter().eq(["FP_CONTRACT", "OFF"].iter()))
         || unit.tokens.windows(4).any(is_rounding)
