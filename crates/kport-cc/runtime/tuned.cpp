@@ -20,13 +20,14 @@ struct Winner {
     // The arguments that were made constants.
     std::vector<std::pair<size_t, long long>> constants;
     // Takes the launch's sizes after the original's own arguments.
-    std::unique_ptr<Kernel> kernel;
+    std::shared_ptr<Kernel> kernel;
     bool is_unusable;
 };
 
 struct Winners {
     std::map<std::string, Winner> by_key;
-    std::map<std::pair<const Kernel *, Device *>, Winner *> found;
+    // A copy for each, since kernels with the same code may have different variables, as a header's static ones do.
+    std::map<std::pair<const Kernel *, Device *>, std::unique_ptr<Winner>> found;
 
     Winners() {
         const char *path = getenv("KTUNE_DB");
@@ -91,11 +92,11 @@ Kernel *tuned_kernel(Device &device, const Kernel &kernel) {
     Winners &winners = leaked<Winners>();
     if (winners.by_key.empty() || kernel.derived.empty() || device.sharing == Sharing::none) return nullptr;
     auto [entry, is_new] = winners.found.try_emplace({&kernel, &device});
-    if (auto known = is_new ? winners.by_key.find(tuning_key(device, kernel)) : winners.by_key.end(); known != winners.by_key.end()) entry->second = &known->second;
-    Winner *winner = entry->second;
+    if (auto known = is_new ? winners.by_key.find(tuning_key(device, kernel)) : winners.by_key.end(); known != winners.by_key.end()) entry->second = std::make_unique<Winner>(known->second);
+    Winner *winner = entry->second.get();
     if (!winner || winner->is_unusable) return nullptr;
     if (!winner->kernel) {
-        Kernel &made = *(winner->kernel = std::make_unique<Kernel>(kernel));
+        Kernel &made = *(winner->kernel = std::make_shared<Kernel>(kernel));
         made.source = winner->source, made.built.clear(), made.source_name += " (tuned)", made.max_threads = 0;
         made.options = winner->options.append(kernel.options);
         made.parameters.insert(made.parameters.begin() + own_parameter_count(kernel), 3, {Parameter::value, sizeof(int), nullptr, {}});

@@ -79,6 +79,28 @@ fn a_winner_runs_only_the_launches_that_its_guards_cover() {
 }
 
 #[test]
+fn kernels_that_share_a_winner_keep_their_own_variables() {
+    let lab = lab!();
+    let header = "#include <cstdio>
+        static __constant__ int gain;
+        static __global__ void scale(int *c) { c[threadIdx.x] = gain * threadIdx.x; }
+        static void show(int value) {
+            int *c;
+            cudaMallocManaged(&c, 4 * 64), cudaMemset(c, 0, 4 * 64), cudaMemcpyToSymbol(gain, &value, 4);
+            scale<<<1, 64>>>(c);
+            cudaDeviceSynchronize(), printf(\"%d \", c[5]);
+        }";
+    lab.write("one.cu", format!("{header} void two(); int main() {{ show(1), two(); }}"));
+    lab.write("two.cu", format!("{header} void two() {{ show(2); }}"));
+    let [one, two, program] =
+        ["one.cu", "two.cu", "program"].map(|name| lab.path(name).display().to_string());
+    kport_cc::build(&[one, two, "-o".into(), program]).unwrap();
+    text(&tune(&lab, "--budget 1 -- ./program"));
+    impose(&lab, "DERIVED=1");
+    assert_eq!(run(&lab, "", "ktune.db"), ("5 10 ".into(), true));
+}
+
+#[test]
 fn the_launch_that_is_saved_is_a_large_one_that_changes_its_data() {
     let lab = lab!();
     let main = "float *c; cudaMalloc(&c, 4 * 64 * 64); cudaMemset(c, 0, 4 * 64 * 64);
