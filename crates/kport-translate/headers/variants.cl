@@ -4,6 +4,7 @@
 // KP_ITEMS           how many of the original threads a work-item runs, along x
 // KP_STRIDED         those are a work-group apart, rather than neighbours
 // KP_JAM             they run in step
+// KP_LANES           and in vectors of this width; 0 leaves it to the compiler
 // KP_RESTRICT        no two arguments overlap
 // KP_UNROLL          for the innermost loops; 0 leaves it to the compiler
 // KP_ARGUMENT_n(x)   argument n, or the constant that it was when tuned

@@ -39,6 +39,7 @@ impl Choices {
         add("ITEMS", 1, reshapes, &[2, 4, 8, 16, 32, 64, 128, 256]);
         add("STRIDED", 0, reshapes, &[1]);
         add("JAM", 0, freedoms.jams, &[1]);
+        add("LANES", 0, freedoms.jams, &[8, 16]);
         add("RESTRICT", 0, freedoms.restricts, &[1]);
         add("UNROLL", 0, freedoms.unrolls, &[4, 8, 16, 32]);
         add("FIXED", 0, freedoms.has_constants, &[1]);
@@ -54,6 +55,9 @@ impl Choices {
             rules.extend(
                 ["KP_ITEMS > 1 or not (KP_STRIDED or KP_JAM)", "KP_X * KP_ITEMS <= 8192"].map(String::from),
             );
+        }
+        if has("KP_LANES") {
+            rules.push("not KP_LANES or KP_JAM and KP_LANES <= KP_ITEMS and device.kind == 'cpu'".into());
         }
         rules
     }
@@ -88,9 +92,11 @@ pub fn openings(params: &[Param], is_cpu: bool) -> Vec<Point> {
     let settings: &[&[(&str, u64)]] = match is_cpu {
         _ if params.iter().all(|param| param.name != SWITCH) => &[],
         true => &[
-            &[("X", 1), ("Y", 8), ("ITEMS", 64), ("JAM", 1)],
+            &[("X", 1), ("Y", 8), ("ITEMS", 64), ("JAM", 1), ("LANES", 8)],
             &[("X", 1), ("Y", 8), ("ITEMS", 8), ("JAM", 1)],
-            &[("X", 1), ("Y", 32), ("ITEMS", 256), ("JAM", 1)],
+            &[("X", 1), ("Y", 32), ("ITEMS", 256), ("JAM", 1), ("LANES", 16)],
+            // Intel's driver makes its vectors of work-items.
+            &[("X", 16), ("Y", 4), ("ITEMS", 8), ("STRIDED", 1), ("JAM", 1)],
             &[],
         ],
         false => &[

@@ -16,6 +16,8 @@ use std::time::{Duration, Instant};
 const DEFAULT_TIME: Duration = Duration::from_secs(45);
 /// A kernel with less of the time than this is not worth a search.
 const LEAST_SHARE: f64 = 0.03;
+/// The rest of a kernel's time is for the rematch.
+const SEARCHING: f64 = 0.75;
 /// The original runs twice, before a variant runs once.
 const LEAST_LAUNCHES: u32 = 3;
 /// A smaller gain may be noise, or be lost to the checks at each launch.
@@ -67,7 +69,9 @@ pub fn run(args: Args) -> Result<()> {
         let part = capture.number("microseconds") as f64 / time_of(&captures[index..]);
         // A search can overrun, and must not leave the later ones nothing.
         let time = args.time().map(|time| {
-            time.saturating_sub(start.elapsed()).mul_f64(part).max(time.mul_f64(share(capture) / 2.0))
+            time.saturating_sub(start.elapsed())
+                .mul_f64(part * SEARCHING)
+                .max(time.mul_f64(share(capture) / 2.0))
         });
         match args.tune(capture, &devices, time, &scratch) {
             Ok(report) => reports.push(report),

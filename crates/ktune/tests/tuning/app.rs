@@ -66,7 +66,7 @@ fn a_winner_runs_only_the_launches_that_its_guards_cover() {
     let lab = lab!();
     with_forms(&lab);
     text(&tune(&lab, "--budget 1 -- ./program 0"));
-    impose(&lab, "DERIVED=1 X=4 Y=2 SWAP=1 ITEMS=8 STRIDED=1 JAM=1 RESTRICT=1 UNROLL=4 FIXED=1");
+    impose(&lab, "DERIVED=1 X=4 Y=2 SWAP=1 ITEMS=8 STRIDED=1 JAM=1 LANES=8 RESTRICT=1 UNROLL=4 FIXED=1");
     for (arguments, is_covered) in [("0", true), ("0 149", false), ("0 150 aliased", false), ("1", false)] {
         assert_eq!(run(&lab, arguments, "ktune.db"), (run(&lab, arguments, "").0, is_covered), "{arguments}");
     }

@@ -125,7 +125,7 @@ pub fn jam(module: &mut Module, item: &Function) -> Option<Function> {
     let mut body = jam.block(head);
     body.extend([
         Stmt::Declare(all_pass, Some(Expr::integer(1, Scalar::Int, At::END))),
-        jam.items.each(vec![Stmt::Expr(vote)]),
+        jam.items.each_in_lanes(vec![Stmt::Expr(vote)]),
     ]);
     body.push(Stmt::If(all.negated(), vec![answer(false)], Vec::new()));
     body.extend(jam.block(work).into_iter().chain([answer(true)]));
@@ -242,11 +242,11 @@ impl Jam<'_> {
                 run.push(stmt);
                 continue;
             }
-            out.extend((!run.is_empty()).then(|| self.items.each(std::mem::take(&mut run))));
+            out.extend((!run.is_empty()).then(|| self.items.each_in_lanes(std::mem::take(&mut run))));
             stmt.for_each_block_mut(|inner| *inner = self.block(std::mem::take(inner)));
             out.push(stmt);
         }
-        out.extend((!run.is_empty()).then(|| self.items.each(run)));
+        out.extend((!run.is_empty()).then(|| self.items.each_in_lanes(run)));
         out
     }
 }

@@ -13,6 +13,7 @@ use super::spelled;
 pub use alone::{Form, derive_alone};
 
 const UNROLL_MACRO: &str = "KP_UNROLL";
+const LANES_MACRO: &str = "KP_LANES";
 const AXES: [&str; 3] = ["X", "Y", "Z"];
 
 /// The macros that may differ from their defaults.
@@ -43,11 +44,13 @@ pub fn derive(module: &mut Module, id: FunctionId) -> Option<(FunctionId, Freedo
 /// A printed kernel, with the macros that it shares with all derived ones.
 pub fn with_macros(printed: &str, freedoms: &Freedoms) -> String {
     // Older compilers reject a count of 0.
-    let guarded =
-        |line: &str| match line.trim_start().starts_with("#pragma unroll") && line.contains(UNROLL_MACRO) {
-            true => format!("#if {UNROLL_MACRO}\n{line}#endif\n"),
-            false => line.to_owned(),
-        };
+    let guarded = |line: &str| match line.trim().strip_prefix("#pragma unroll ") {
+        Some(count) if count.contains(UNROLL_MACRO) => format!("#if {UNROLL_MACRO}\n{line}#endif\n"),
+        Some(LANES_MACRO) => {
+            format!("#if {LANES_MACRO}\n#pragma clang loop vectorize_width({LANES_MACRO})\n#endif\n")
+        }
+        _ => line.to_owned(),
+    };
     let macros = if freedoms.reshapes { include_str!("../../../headers/variants.cl") } else { "" };
     printed.split_inclusive('\n').fold(macros.into(), |text: String, line| text + &guarded(line))
 }
@@ -157,6 +160,7 @@ struct Items {
     index: Expr,
     count: Expr,
     step: Expr,
+    lanes: Expr,
 }
 
 impl Items {
@@ -167,6 +171,7 @@ impl Items {
             index: function.local(counter, At::END),
             count: macro_value(module, "KP_ITEMS"),
             step: macro_value(module, "KP_STEP"),
+            lanes: macro_value(module, LANES_MACRO),
         }
     }
 
@@ -175,7 +180,16 @@ impl Items {
     }
 
     fn each(&self, body: Block) -> Stmt {
-        Stmt::Loop(Box::new(Loop {
+        Stmt::Loop(Box::new(self.looping(body)))
+    }
+
+    /// `with_macros` turns its count into a vector width, since PoCL 5 vectorises no loop unasked.
+    fn each_in_lanes(&self, body: Block) -> Stmt {
+        Stmt::Loop(Box::new(Loop { unroll: Some(Unroll::By(self.lanes.clone())), ..self.looping(body) }))
+    }
+
+    fn looping(&self, body: Block) -> Loop {
+        Loop {
             init: vec![Stmt::Declare(self.counter, Some(Expr::integer(0, Scalar::Int, At::END)))],
             condition: Some(self.index.clone().binary(BinaryOp::Less, self.count.clone())),
             step: Some(self.index.clone().wrap(Scalar::Int, |target| ExprKind::Step {
@@ -185,7 +199,7 @@ impl Items {
             })),
             body,
             ..Loop::default()
-        }))
+        }
     }
 }
 
