@@ -63,6 +63,9 @@ impl OpenCl {
             }
             on_start();
         }
+        // Mesa 22's clFinish does not wait for commands that were flushed.
+        let last = repetitions.iter().flatten().flat_map(|done| &done.events).last();
+        last.into_iter().for_each(|event| _ = event.wait());
         // A fault also makes later launches fail, so it is the error to report.
         self.queue.finish().map_err(fault)?;
         copied
