@@ -79,7 +79,8 @@ static bool is_pooled(size_t bytes, Placement placement) { return placement != P
 static size_t slot_bytes(size_t bytes) {
     size_t slot = ALIGNMENT;
     while (slot < bytes) slot *= 2;
-    return slot;
+    // A pointer to one allocation's end must not be taken for the next one's start.
+    return slot == bytes ? slot + ALIGNMENT : slot;
 }
 
 char *reserve(Device &device, size_t bytes, Placement placement) {

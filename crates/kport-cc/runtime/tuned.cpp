@@ -81,9 +81,13 @@ bool has_aliases(const Kernel &kernel, const Launch &launch) {
     for (size_t index = 0; index < kernel.parameters.size(); ++index) {
         const Parameter &parameter = kernel.parameters[index];
         if (parameter.kind != Parameter::pointer && parameter.kind != Parameter::symbol) continue;
-        Allocation *allocation = allocation_at(pointer_argument(*launch.stream.device, parameter, launch.arguments, index));
-        if (!allocation || std::count(used.begin(), used.end(), allocation)) return true;
-        used.push_back(allocation);
+        const char *pointer = pointer_argument(*launch.stream.device, parameter, launch.arguments, index);
+        if (!allocation_at(pointer)) return true;
+        // Where registered ranges touch, the start of one is also the end of the other.
+        Allocation *const candidates[] = {allocation_at(pointer), allocation_at(pointer - 1)};
+        for (Allocation *allocation : candidates)
+            if (allocation && std::count(used.begin(), used.end(), allocation)) return true;
+        used.insert(used.end(), std::begin(candidates), std::end(candidates));
     }
     return false;
 }

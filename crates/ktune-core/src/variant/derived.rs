@@ -7,6 +7,7 @@ use crate::derived::choices::{AXES, SWITCH};
 use crate::derived::{self, Derived, Form};
 use crate::error::{Error, Result};
 use crate::source::Dialect;
+use crate::spec::Role;
 use ktune_db::Details;
 
 type Macros = Vec<(String, String)>;
@@ -139,7 +140,11 @@ fn describe_problem(draft: &Draft, derived: &Derived, plan: &Plan, threads: &[u6
     }
     let buffers = arguments.iter().zip(names).zip(&draft.steps[0].kernel.parameters);
     let buffers = buffers.filter_map(|((argument, name), parameter)| match argument {
-        Argument::Buffer(index) => Some((name, plan.buffers[*index].as_ref()?.bytes, parameter.is_const)),
+        Argument::Buffer(index) => {
+            let buffer = plan.buffers[*index].as_ref()?;
+            // A kernel may cast `const` away.
+            Some((name, buffer.bytes, parameter.is_const && buffer.role == Role::Input))
+        }
         _ => None,
     });
     let buffers: Vec<_> = buffers.filter(|_| draft.setting("KP_RESTRICT") == 1).collect();

@@ -63,6 +63,9 @@ pub fn annotated(title: &str, details: &Details, outcome: &str, source: &str) ->
     for Launch { kernel, global, local, .. } in &details.launches {
         head += &format!("Launch {kernel} with global {global:?} and local {local:?}\n");
     }
+    if details.size_specific {
+        head += "The tuned size is written into this source, so it is right for no other\n";
+    }
     if !details.options.is_empty() {
         head += &format!("Options: {}\n", details.options.join(" "));
     }

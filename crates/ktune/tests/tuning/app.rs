@@ -101,6 +101,28 @@ fn kernels_that_share_a_winner_keep_their_own_variables() {
 }
 
 #[test]
+fn a_pointer_to_an_allocations_end_is_an_alias_of_it() {
+    let lab = lab!();
+    let source = "#include <cstdio>
+        __global__ void add(int *sum, const int *end) { for (int k = 0; k < 4; k++) sum[threadIdx.x] += end[(int)threadIdx.x - 64] + 1; }
+        int main(int, char **words) {
+            alignas(256) static int host[2][64];
+            int *a = host[0], *b = host[1], last;
+            if (*words[1] == 'r') cudaHostRegister(a, 256, 0), cudaHostRegister(b, 256, 0);
+            else cudaMalloc(&a, 256), cudaMalloc(&b, 512), cudaMemset(a, 0, 256), cudaMemset(b, 0, 512);
+            add<<<1, 64>>>(a, *words[1] == 'a' ? b + 64 : a + 64);
+            cudaMemcpy(&last, a + 63, 4, cudaMemcpyDefault), printf(\"%d\", last);
+        }";
+    lab.write("ends.cu", source);
+    build(&lab, lab.path("ends.cu").to_str().unwrap());
+    text(&tune(&lab, "--budget 1 -- ./program apart"));
+    impose(&lab, "DERIVED=1 RESTRICT=1");
+    assert_eq!(run(&lab, "apart", "ktune.db"), ("4".into(), true));
+    assert_eq!(run(&lab, "end", "ktune.db"), ("15".into(), false));
+    assert!(!run(&lab, "registered", "ktune.db").1);
+}
+
+#[test]
 fn the_launch_that_is_saved_is_a_large_one_that_changes_its_data() {
     let lab = lab!();
     let main = "float *c; cudaMalloc(&c, 4 * 64 * 64); cudaMemset(c, 0, 4 * 64 * 64);

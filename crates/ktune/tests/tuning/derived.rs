@@ -47,6 +47,8 @@ fn a_kept_variant_is_right_at_another_size() {
     with_product(&lab, "");
     let kept = text(&lab.run(&format!("show k.cl {EVERYTHING} --device {}", lab.device)));
     assert_contains(&kept, "Launch k with global [48, 12] and local [2, 4]");
+    let uneven = text(&lab.run(&format!("show k.cl {EVERYTHING} --size n=37 --device {}", lab.device)));
+    assert_eq!([&kept, &uneven].map(|source| source.contains("right for no other")), [false, true]);
     lab.write("kept.cl", kept);
     let launches = "[launch]\nglobal = [\"n\", \"n // 4\"]\nlocal = [2, 4]\n\
         [reference]\nfile = \"k.cl\"\nglobal = [\"n\", \"n\"]\nlocal = [8, 8]";
@@ -57,21 +59,28 @@ fn a_kept_variant_is_right_at_another_size() {
 #[test]
 fn a_kept_variant_is_right_on_buffers_that_overlap() {
     let lab = lab!();
-    let body = "int i = get_global_id(0); for (int k = 0; k < 3; k++) y[i] += x[i];";
-    lab.write("k.cl", format!("__kernel void k(__global const float *x, __global float *y) {{ {body} }}"));
-    let (launch, output) =
-        ("global = [64]\nlocal = [8]", "y = { len = 64, fill = \"random\", output = true }");
-    lab.write("k.toml", format!("[launch]\n{launch}\n[args]\nx = {{ len = 64 }}\n{output}"));
-    lab.write(
-        "kept.cl",
-        text(&lab.run(&format!("show k.cl KP_DERIVED=1 KP_RESTRICT=1 --device {}", lab.device))),
-    );
-    let aliased = format!("{launch}\nargs = {{ x = \"y\" }}");
-    lab.write(
-        "kept.toml",
-        format!("[params]\n[[step]]\n{aliased}\n[reference]\nfile = \"k.cl\"\n{aliased}\n[args]\n{output}"),
-    );
-    assert_eq!(column(&lab.search("kept.cl"), "/status"), "ok");
+    for qualifier in ["", "const"] {
+        let body = "int i = get_global_id(0); for (int k = 0; k < 3; k++) ((__global float *)y)[i] += x[i];";
+        lab.write(
+            "k.cl",
+            format!("__kernel void k(__global const float *x, {qualifier} __global float *y) {{ {body} }}"),
+        );
+        let (launch, output) =
+            ("global = [64]\nlocal = [8]", "y = { len = 64, fill = \"random\", output = true }");
+        lab.write("k.toml", format!("[launch]\n{launch}\n[args]\nx = {{ len = 64 }}\n{output}"));
+        lab.write(
+            "kept.cl",
+            text(&lab.run(&format!("show k.cl KP_DERIVED=1 KP_RESTRICT=1 --device {}", lab.device))),
+        );
+        let aliased = format!("{launch}\nargs = {{ x = \"y\" }}");
+        lab.write(
+            "kept.toml",
+            format!(
+                "[params]\n[[step]]\n{aliased}\n[reference]\nfile = \"k.cl\"\n{aliased}\n[args]\n{output}"
+            ),
+        );
+        assert_eq!(column(&lab.search("kept.cl"), "/status"), "ok", "{qualifier}");
+    }
 }
 
 #[test]
