@@ -42,6 +42,11 @@ impl Sources {
         self.files.iter().filter(|file| !file.builtin).map(|file| file.path.as_path())
     }
 
+    /// Whether the text is anywhere in the user's files.
+    pub fn mention(&self, text: &str) -> bool {
+        self.files.iter().any(|file| !file.builtin && file.text.contains(text))
+    }
+
     /// The line on which `span` starts, counted from 1.
     pub fn line(&self, span: Span) -> usize {
         self.file(span.file).line_ends.partition_point(|&end| end < span.start) + 1

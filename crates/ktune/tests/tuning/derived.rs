@@ -114,12 +114,25 @@ fn flags_that_change_rounding_are_offered_only_on_request() {
 }
 
 #[test]
+fn a_drivers_macro_that_leaves_the_kernel_the_same_is_no_obstacle() {
+    let lab = lab!();
+    with_product(&lab, "");
+    lab.write("k.cl", format!("#if __OPENCL_VERSION__ >= 200\n#define UNUSED 1\n#endif\n{PRODUCT}"));
+    assert_eq!(column(&lab.search("k.cl --budget 2 --try KP_DERIVED=1,KP_ITEMS=4"), "/status"), "ok ok");
+}
+
+#[test]
 fn a_kernel_with_no_derived_variants_says_why() {
     let lab = lab!();
     with_product(&lab, "");
     for (source, why) in [
         (PRODUCT.replace("get_group_id(1)", "get_work_dim()"), "`get_work_dim`"),
         (format!("#pragma OPENCL FP_CONTRACT OFF\n{PRODUCT}"), "`FP_CONTRACT OFF`"),
+        (
+            format!("#if __OPENCL_VERSION__ >= 200\n#define get_local_id(axis) 0\n#endif\n{PRODUCT}"),
+            "`__OPENCL_VERSION__`",
+        ),
+        (format!("#ifdef __clang__\n#define get_local_id(axis) 0\n#endif\n{PRODUCT}"), "`__clang__`"),
     ] {
         lab.write("k.cl", source);
         let output = lab.search_command("k.cl --budget 2").output().unwrap();
