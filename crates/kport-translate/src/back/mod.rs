@@ -51,6 +51,8 @@ struct Printer<'a> {
     owns_shared: bool,
     /// Whether kernels can be built to take an offset for each pointer.
     takes_offsets: bool,
+    /// Whether loops are kept from being summed in another order.
+    keeps_order: bool,
     out: String,
     depth: usize,
 }
@@ -92,6 +94,7 @@ impl<'a> Printer<'a> {
             current: None,
             owns_shared: false,
             takes_offsets: false,
+            keeps_order: false,
             out: String::new(),
             depth: 0,
         }

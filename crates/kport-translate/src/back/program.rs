@@ -1,6 +1,6 @@
 //! One kernel as a file of its own, with no macro left open.
 
-use kport_ir::{ConstantId, FunctionId, GlobalId, LocalId, Module};
+use kport_ir::{ConstantId, Expr, ExprKind, FunctionId, GlobalId, LocalId, Loop, Module, walk_exprs};
 
 use super::Printer;
 use super::function::is_symbol;
@@ -8,6 +8,8 @@ use super::inventory::{Definition, Inventory};
 use super::names::{Names, Variable};
 
 const IF_OFFSETS: &str = "#ifdef KP_OFFSETS";
+/// Where Intel's CPU driver makes no vectors of work-items, it makes them of a loop's turns, and so rounds a sum otherwise.
+const IN_ORDER: &str = "#ifdef cl_intel_vec_len_hint\n#pragma clang loop vectorize(disable)\n#endif";
 
 pub struct Printed {
     pub source: String,
@@ -32,6 +34,7 @@ fn print_for(module: &Module, kernel: FunctionId, takes_offsets: bool) -> Printe
     let inventory = Inventory::of(module, &[kernel]);
     let mut printer = Printer {
         takes_offsets,
+        keeps_order: true,
         ..Printer::new(module, &inventory, Names::assign(module, &inventory, false))
     };
     printer.extension_pragmas();
@@ -57,6 +60,25 @@ impl Printer<'_> {
         if constant.is_macro && !constant.identity.builtin {
             let name = self.name_of(Definition::Constant(id));
             self.line(&format!("#undef {name}\n#define {name} {}", self.macro_body(&constant.value)));
+        }
+    }
+
+    pub(super) fn keep_order(&mut self, looping: &Loop) {
+        if !self.keeps_order || crate::passes::variants::is_over_items(self.module, looping) {
+            return;
+        }
+        let mut may_sum = false;
+        let mut note = |expr: &Expr| {
+            may_sum |= match &expr.kind {
+                ExprKind::Assign(_, target, _) | ExprKind::Step { target, .. } => !target.ty.is_integer(),
+                ExprKind::Call(callee, _) => self.module[*callee].body.is_some(),
+                _ => false,
+            }
+        };
+        walk_exprs(&looping.body, &mut note);
+        looping.condition.iter().chain(&looping.step).for_each(|clause| clause.walk(&mut note));
+        if may_sum {
+            self.line(IN_ORDER);
         }
     }
 

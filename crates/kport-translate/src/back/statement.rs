@@ -166,6 +166,7 @@ impl Printer<'_> {
             self.depth += 1;
             looping.init.iter().for_each(|stmt| self.stmt(stmt, &[], false));
         }
+        self.keep_order(looping);
         match &looping.unroll {
             Some(Unroll::Fully) => self.line("#pragma unroll"),
             Some(Unroll::By(count)) => self.line(&format!("#pragma unroll {}", self.macro_body(count))),

@@ -13,6 +13,7 @@ use super::spelled;
 pub use alone::{Form, derive_alone};
 
 const UNROLL_MACRO: &str = "KP_UNROLL";
+const ITEMS_MACRO: &str = "KP_ITEMS";
 const LANES_MACRO: &str = "KP_LANES";
 const AXES: [&str; 3] = ["X", "Y", "Z"];
 
@@ -53,6 +54,12 @@ pub fn with_macros(printed: &str, freedoms: &Freedoms) -> String {
     };
     let macros = if freedoms.reshapes { include_str!("../../../headers/variants.cl") } else { "" };
     printed.split_inclusive('\n').fold(macros.into(), |text: String, line| text + &guarded(line))
+}
+
+/// Whether its turns are different threads of the original.
+pub fn is_over_items(module: &Module, looping: &Loop) -> bool {
+    let is_count = |expr: &Expr| matches!(expr.kind, ExprKind::Call(callee, _) if module[callee].spelling.is_some_and(|name| name == ITEMS_MACRO));
+    looping.condition.as_ref().is_some_and(|condition| condition.any(is_count))
 }
 
 /// A copy of the kernel with its loops marked. `None` if it has a body for each kind of device.
@@ -169,7 +176,7 @@ impl Items {
         Items {
             counter,
             index: function.local(counter, At::END),
-            count: macro_value(module, "KP_ITEMS"),
+            count: macro_value(module, ITEMS_MACRO),
             step: macro_value(module, "KP_STEP"),
             lanes: macro_value(module, LANES_MACRO),
         }
