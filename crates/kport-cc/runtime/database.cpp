@@ -1,4 +1,4 @@
-// Reads the texts of one table of an SQLite file, so that a program needs no library for its tuning results.
+// Reads the rows of one table of an SQLite file, so that a program needs no library for its tuning results.
 // The format is https://www.sqlite.org/fileformat.html, with the rollback journal that ktune uses.
 #include <fstream>
 #include <stdexcept>
@@ -63,7 +63,7 @@ struct Pages {
         return whole;
     }
 
-    void each_row(uint64_t number, const std::function<void(const std::vector<std::string_view> &)> &visit, int depth = 0) {
+    void each_row(uint64_t number, const std::function<void(const Row &)> &visit, int depth = 0) {
         std::string page = read(number);
         Bytes header = {std::string_view(page).substr(number == 1 ? 100 : 0)};
         uint64_t kind = header.number(1), cells = (header.take(2), header.number(2));
@@ -77,11 +77,11 @@ struct Pages {
         }
     }
 
-    static std::vector<std::string_view> columns(std::string_view record) {
+    static Row columns(std::string_view record) {
         Bytes types = {record};
         size_t header_bytes = types.varint();
         Bytes values = {record.substr(header_bytes)};
-        std::vector<std::string_view> found;
+        Row found;
         while (record.size() - types.rest.size() < header_bytes) {
             uint64_t type = types.varint();
             found.push_back(values.take(type >= 12 ? (type - 12) / 2 : "\0\1\2\3\4\6\10\10\0\0\0\0"[type]));
@@ -92,7 +92,7 @@ struct Pages {
 
 }
 
-bool each_value(const std::string &path, std::string_view table, const std::function<void(std::string_view)> &visit) try {
+bool each_row(const std::string &path, std::string_view table, const std::function<void(const Row &)> &visit) try {
     Pages pages = {std::ifstream(path, std::ios::binary)};
     std::string first = pages.read(1);
     Bytes header = {first};
@@ -104,7 +104,7 @@ bool each_value(const std::string &path, std::string_view table, const std::func
     if (first.compare(68, 4, "ktun") || Bytes{std::string_view(first).substr(60)}.number(4) > NEWEST_FORMAT) return false;
     uint64_t root = 0;
     pages.each_row(1, [&](auto &row) { root = row.at(0) == "table" && row.at(1) == table ? Bytes{row.at(3)}.number(row.at(3).size()) : root; });
-    pages.each_row(root, [&](auto &row) { std::for_each(row.begin(), row.end(), visit); });
+    pages.each_row(root, visit);
     return true;
 } catch (const std::out_of_range &) {
     return false;

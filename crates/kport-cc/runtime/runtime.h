@@ -285,8 +285,9 @@ struct Launch {
 // False if the kernel does not fit the device with such a block.
 bool enqueue(Kernel &, const Launch &);
 
-// database.cpp: false if the file cannot be read.
-bool each_value(const std::string &path, std::string_view table, const std::function<void(std::string_view)> &visit);
+// database.cpp: false if the file cannot be read, or `visit` throws std::out_of_range.
+using Row = std::vector<std::string_view>;
+bool each_row(const std::string &path, std::string_view table, const std::function<void(const Row &)> &visit);
 
 // tuned.cpp
 std::string tuning_key(const Device &, const Kernel &);

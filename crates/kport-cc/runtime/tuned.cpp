@@ -3,6 +3,7 @@
 // A winner's source says all that is needed: the macros of its configuration, and KP_TUNED_FOR, which names the
 // kernel and the device. A launch that a winner was not made for runs the original kernel.
 #include <sstream>
+#include <stdexcept>
 
 #include "runtime.h"
 
@@ -24,6 +25,16 @@ struct Winner {
     bool is_unusable;
 };
 
+// The columns are those of tuning-db/schema, and the checksum is that of ktune-db/src/checksum.rs.
+static std::string_view checked_source(const Row &row) {
+    const std::string_view source = row.at(6), binary = row.at(7), details = row.at(8), start = "{\"checksum\":\"";
+    uint64_t hash = 0xcbf29ce484222325;
+    for (std::string_view part : {source, binary})
+        for (unsigned char byte : part) hash = (hash ^ byte) * 0x100000001b3;
+    if (details.rfind(start, 0) == 0 && strtoull(std::string(details.substr(start.size(), 16)).c_str(), nullptr, 16) != hash) throw std::out_of_range("damaged");
+    return source;
+}
+
 struct Winners {
     std::map<std::string, Winner> by_key;
     // A copy for each, since kernels with the same code may have different variables, as a header's static ones do.
@@ -31,7 +42,7 @@ struct Winners {
 
     Winners() {
         const char *path = getenv("KTUNE_DB");
-        if (!path || !*path || is_capturing() || each_value(path, "winners", [&](std::string_view text) { add(text); })) return;
+        if (!path || !*path || is_capturing() || each_row(path, "winners", [&](const Row &row) { add(checked_source(row)); })) return;
         by_key.clear();
         fprintf(stderr, "kport: KTUNE_DB=%s is no tuning database that can be read, so the kernels run untuned; `ktune app` writes one\n", path);
     }

@@ -3,6 +3,7 @@
 //! Internal to ktune: this API may change in any release. The file format may not; see
 //! `tuning-db/schema/`.
 
+mod checksum;
 mod contents;
 mod merge;
 mod open;

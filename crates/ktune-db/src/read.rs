@@ -1,5 +1,6 @@
 //! Queries.
 
+use crate::checksum::StoredDetails;
 use crate::{Api, Database, Device, DeviceKind, Error, Problem, Status, Trial, Winner};
 use rusqlite::{Row, params, types::Type};
 use serde::de::DeserializeOwned;
@@ -80,15 +81,20 @@ fn trial(row: &Row) -> rusqlite::Result<Trial> {
 }
 
 fn winner(row: &Row) -> rusqlite::Result<Winner> {
+    let (source, binary): (String, Vec<u8>) = (row.get("source")?, row.get("binary")?);
+    let stored: StoredDetails = json(row, "details")?;
+    if !stored.are_of(&source, &binary) {
+        return Err(unreadable(row, "source", "a winner's code does not match its checksum".into()));
+    }
     Ok(Winner {
         problem: problem(row)?,
         device: device(row)?,
         trial: row.get("trial")?,
         params: json(row, "params")?,
         time_ms: row.get("time_ms")?,
-        source: row.get("source")?,
-        binary: row.get("binary")?,
-        details: json(row, "details")?,
+        source,
+        binary,
+        details: stored.details,
         decided_at: row.get("decided_at")?,
     })
 }
@@ -119,9 +125,11 @@ fn json<T: DeserializeOwned>(row: &Row, column: &str) -> rusqlite::Result<T> {
 }
 
 fn parsed<T>(row: &Row, column: &str, parse: fn(&str) -> Option<T>) -> rusqlite::Result<T> {
-    let index = row.as_ref().column_index(column)?;
-    parse(&row.get::<_, String>(index)?).ok_or_else(|| {
-        let why = format!("unreadable `{column}`");
-        rusqlite::Error::FromSqlConversionFailure(index, Type::Text, why.into())
-    })
+    parse(&row.get::<_, String>(column)?)
+        .ok_or_else(|| unreadable(row, column, format!("unreadable `{column}`")))
+}
+
+fn unreadable(row: &Row, column: &str, why: String) -> rusqlite::Error {
+    let index = row.as_ref().column_index(column).unwrap_or_default();
+    rusqlite::Error::FromSqlConversionFailure(index, Type::Text, why.into())
 }

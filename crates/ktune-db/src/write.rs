@@ -1,5 +1,6 @@
 //! Changes. Each is committed before it returns, unless it is part of [`Database::atomically`].
 
+use crate::checksum::StoredDetails;
 use crate::{Database, Device, Error, Problem, Trial, Winner};
 use rusqlite::{Params, params};
 use serde::Serialize;
@@ -66,7 +67,7 @@ impl Database {
                     winner.time_ms,
                     winner.source,
                     winner.binary,
-                    self.json(&winner.details)?,
+                    self.json(&StoredDetails::of(winner))?,
                     winner.decided_at,
                 ],
             )

@@ -1,0 +1,31 @@
+//! SQLite checks a file's structure but not its values, so a winner's code has a checksum among its details.
+
+use crate::{Details, Winner};
+use serde::{Deserialize, Serialize};
+use std::hash::Hasher;
+
+#[derive(Serialize, Deserialize)]
+pub struct StoredDetails {
+    /// `kport-cc/runtime/tuned.cpp` expects it first. A winner that lacks it is taken as it is.
+    checksum: Option<String>,
+    #[serde(flatten)]
+    pub details: Details,
+}
+
+impl StoredDetails {
+    pub fn of(winner: &Winner) -> Self {
+        Self { checksum: Some(checksum(&winner.source, &winner.binary)), details: winner.details.clone() }
+    }
+
+    pub fn are_of(&self, source: &str, binary: &[u8]) -> bool {
+        self.checksum.as_ref().is_none_or(|stored| *stored == checksum(source, binary))
+    }
+}
+
+/// FNV-1a, which that runtime can compute without a library.
+fn checksum(source: &str, binary: &[u8]) -> String {
+    let mut hasher = fnv::FnvHasher::default();
+    hasher.write(source.as_bytes());
+    hasher.write(binary);
+    format!("{:016x}", hasher.finish())
+}
