@@ -1,6 +1,9 @@
 // KPORT_PROFILE=FILE writes the launches and copies as a trace that Perfetto opens.
+#include <sys/stat.h>
+
 #include <chrono>
 #include <deque>
+#include <fstream>
 
 #include "runtime.h"
 
@@ -21,6 +24,13 @@ struct Profile {
     std::deque<Command> commands;
 };
 
+static bool is_other_file(const std::string &path) {
+    struct stat status;
+    if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode) || !status.st_size) return false;
+    std::string first;
+    return std::ifstream(path) >> first, first != "{\"traceEvents\":";
+}
+
 cl::Event *traced(Stream &stream, const char *category, std::string_view name, size_t bytes) {
     Profile &profile = leaked<Profile>();
     if (profile.path.empty()) return nullptr;
@@ -38,6 +48,7 @@ static std::string quoted(const std::string &text) {
 void write_profile() {
     Profile &profile = leaked<Profile>();
     if (profile.path.empty()) return;
+    if (is_other_file(profile.path)) return void(fprintf(stderr, "kport: KPORT_PROFILE=%s exists and is no trace, so it was left untouched; name another file\n", profile.path.c_str()));
     FILE *file = fopen(profile.path.c_str(), "w");
     if (!file) return void(fprintf(stderr, "kport: cannot write KPORT_PROFILE=%s: %s\n", profile.path.c_str(), strerror(errno)));
     const char *separator = "{\"traceEvents\": [\n";

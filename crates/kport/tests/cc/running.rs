@@ -53,6 +53,16 @@ fn the_profile_has_each_launch_and_copy() {
 }
 
 #[test]
+fn a_profile_replaces_only_a_profile() {
+    require_device!();
+    let script =
+        "echo mine > notes; for file in notes trace trace; do KPORT_PROFILE=$file ./program; done; cat notes";
+    let outcome = built(SAXPY).shell(script);
+    assert!(outcome.out.ends_with("mine\n"));
+    assert_eq!(outcome.err.matches("left untouched").count(), 1);
+}
+
+#[test]
 fn one_program_uses_several_devices() {
     require_device!();
     let source = r#"#include <cstdio>

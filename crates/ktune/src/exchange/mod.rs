@@ -57,7 +57,7 @@ pub fn rebase(contents: &mut Contents, from: &Path, to: &Path) {
     }
 }
 
-/// Writes all of `text` or none, never over a database or one of `inputs`. `-` is standard output.
+/// Writes all of `text` or none, never over a database, a source or one of `inputs`. `-` is standard output.
 pub fn write_output<'a>(
     path: &Path,
     text: &str,
@@ -74,6 +74,12 @@ pub fn write_output<'a>(
             path.display()
         );
     }
+    if is_other_source(&target, text) {
+        bail!(
+            "{} is a source or a spec, and was left untouched; remove it, or name another file with -o",
+            path.display()
+        );
+    }
     let write = || {
         if target.exists() && !target.is_file() {
             return fs::write(&target, text);
@@ -84,6 +90,17 @@ pub fn write_output<'a>(
         file.persist(&target).map(drop).map_err(io::Error::from)
     };
     write().with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// What ktune writes of one kind always starts with the same line.
+fn is_other_source(path: &Path, text: &str) -> bool {
+    const SUFFIXES: [&str; 12] = ["cl", "cu", "cuh", "c", "cc", "cpp", "h", "hpp", "py", "rs", "j2", "toml"];
+    let is_source = SUFFIXES
+        .iter()
+        .any(|known| path.extension().is_some_and(|suffix| suffix.eq_ignore_ascii_case(known)));
+    let is_other =
+        |old: Vec<u8>| !old.is_empty() && kport_text::decode(&old).lines().next() != text.lines().next();
+    is_source && path.is_file() && fs::read(path).is_ok_and(is_other)
 }
 
 fn is_database(path: &Path) -> bool {
