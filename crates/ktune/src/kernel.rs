@@ -2,6 +2,7 @@
 
 use crate::text;
 use anyhow::{Result, anyhow, bail};
+use ktune_core::derived::choices::SWITCH;
 use ktune_core::source::Dialect;
 use ktune_core::strategy::Point;
 use ktune_core::{Instance, LoadOptions, Project, Target, did_you_mean};
@@ -115,6 +116,10 @@ fn target(device: &DeviceInfo) -> Target {
 pub fn point_of(assignments: &[impl AsRef<str>], project: &Project) -> Result<Point> {
     let params = &project.spec.params;
     let mut point = vec![0; params.len()];
+    if let Some(switch) = params.iter().position(|param| param.name == SWITCH) {
+        // No other derived parameter means anything without it.
+        point[switch] = usize::from(assignments.iter().any(|given| given.as_ref().starts_with("KP_")));
+    }
     for assignment in assignments.iter().map(AsRef::as_ref) {
         let (name, value) =
             assignment.split_once('=').ok_or_else(|| anyhow!("write `{assignment}` as NAME=VALUE"))?;

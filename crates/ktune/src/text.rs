@@ -1,6 +1,8 @@
 //! Text for people.
 
 use crate::peak::Peak;
+use ktune_core::derived::choices::SWITCH;
+use ktune_core::spec::WORK_GROUP;
 use ktune_db::{Device, Params};
 use serde_json::Value;
 use std::io::{self, Write};
@@ -31,11 +33,22 @@ pub fn table(header: &[&str], rows: &[Vec<String>]) -> String {
 
 /// `WG=64 MODE=fast`
 pub fn params(params: &Params) -> String {
-    let pairs = params.iter().map(|(name, value)| match value {
+    // Most of the derived ones are off in any variant.
+    let is_shown = |&(name, value): &(&String, &Value)| {
+        let is_off = *value == 0 || *value == "none" && name != WORK_GROUP;
+        !is_off || name == SWITCH || !params.contains_key(SWITCH)
+    };
+    let pairs = params.iter().filter(is_shown).map(|(name, value)| match value {
         Value::String(text) => format!("{name}={text}"),
         other => format!("{name}={other}"),
     });
     pairs.collect::<Vec<_>>().join(" ")
+}
+
+/// For a command that the user may paste.
+pub fn shell_word(word: &str) -> String {
+    let is_plain = !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "/._-".contains(c));
+    if is_plain { word.into() } else { format!("'{}'", word.replace('\'', r"'\''")) }
 }
 
 /// The name with its platform, since one piece of hardware can be several devices.

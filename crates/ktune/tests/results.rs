@@ -140,6 +140,7 @@ fn an_export_does_not_overwrite_a_tuned_kernel() {
     database.put_winner(&winner).unwrap();
     project.write("k.cl", "source");
     assert!(project.ktune("db export -o k.cl").unwrap_err().contains("left untouched"));
+    assert!(project.ktune("report -o k.cl").unwrap_err().contains("left untouched"));
     assert_eq!(fs::read_to_string(project.path("k.cl")).unwrap(), "source");
 }
 
@@ -293,8 +294,7 @@ fn a_job_script_quotes_what_it_is_given() {
     let project = Project::new();
     project.write("it's.cl", "");
     let script = project.ktune("submit it's.cl --shards 3 --dry-run -- --device $(gpu)").unwrap();
-    for expected in ["--array=1-3", r#"it'\''s.cl' --shard "$SLURM_ARRAY_TASK_ID/3""#, "'--device' '$(gpu)'"]
-    {
+    for expected in ["--array=1-3", r#"it'\''s.cl' --shard "$SLURM_ARRAY_TASK_ID/3""#, "--device '$(gpu)'"] {
         assert!(script.contains(expected), "{script}");
     }
     assert!(project.ktune("submit it's.cl --shards 3 -- --db=x").unwrap_err().contains("--db"));

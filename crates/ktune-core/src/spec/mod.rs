@@ -14,7 +14,7 @@ use crate::expression::Expression;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-pub(crate) const WORK_GROUP: &str = "work_group";
+pub const WORK_GROUP: &str = "work_group";
 pub(crate) const VEC_TYPE_HINT: &str = "vec_type_hint";
 pub(crate) const OPENCL_FLAGS: &str = "opencl_flags";
 pub(crate) const CUDA_FLAGS: &str = "cuda_flags";

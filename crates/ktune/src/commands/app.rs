@@ -57,8 +57,8 @@ pub fn run(args: Args) -> Result<()> {
     let total = time_of(&captures);
     let share = |capture: &Capture| capture.number("microseconds") as f64 / total;
     captures.retain(|capture| share(capture) >= LEAST_SHARE);
-    let (devices, start, mut reports) =
-        (devices::discover(&[Api::OpenCl], &scratch)?, Instant::now(), Vec::new());
+    let (devices, start) = (devices::discover(&[Api::OpenCl], &scratch)?, Instant::now());
+    let (mut reports, mut rows) = (Vec::new(), Vec::new());
     for (index, capture) in captures.iter().enumerate().take_while(|_| !unix::is_interrupted()) {
         let name = capture.fact("source_name");
         text::note(&format!(
@@ -74,7 +74,10 @@ pub fn run(args: Args) -> Result<()> {
                 .max(time.mul_f64(share(capture) / 2.0))
         });
         match args.tune(capture, &devices, time, &scratch) {
-            Ok(report) => reports.push(report),
+            Ok(report) => {
+                rows.extend(row(name, &report));
+                reports.push(report);
+            }
             Err(error) => text::note(&format!("warning: {name} stays as it is: {error:#}")),
         }
     }
@@ -82,9 +85,8 @@ pub fn run(args: Args) -> Result<()> {
         return Ok(text::print(&summary::document(&reports).to_string())?);
     }
     if !reports.is_empty() {
-        let rows: Vec<_> = reports.iter().filter_map(row).collect();
         text::print(&text::table(&["kernel", "time", "speed-up", "variants", "winner"], &rows))?;
-        let database = args.database.db.display();
+        let database = text::shell_word(&args.database.db.to_string_lossy());
         text::note(&match captures.iter().any(Capture::is_opencl) {
             true => format!(
                 "`ktune best KERNEL --source --db {database}` prints a winner's source, and how to launch it"
@@ -96,14 +98,14 @@ pub fn run(args: Args) -> Result<()> {
 }
 
 /// The winner is shown by how it differs from the original.
-fn row(Report { problem, search, .. }: &Report) -> Option<Vec<String>> {
+fn row(kernel: &str, Report { search, .. }: &Report) -> Option<Vec<String>> {
     let (best, original) = (&search.entries[search.best?].trial, &search.reference()?.trial);
     let mut changes = best.params.clone();
     changes.retain(|name, value| original.params.get(name) != Some(value) && (name != "KP_DERIVED"));
     let winner =
         if best.is_reference { "the original".into() } else { text::params(&changes).replace("KP_", "") };
     Some(vec![
-        problem.as_ref()?.kernel.clone(),
+        kernel.into(),
         text::milliseconds(best.time_ms?),
         text::speed_up(original.time_ms, best.time_ms?),
         search.entries.len().to_string(),
@@ -127,9 +129,10 @@ impl Args {
         command.args(&self.command[1..]).env("KPORT_CAPTURE", &folder).stdout(output);
         ktune_device::capture::watch(&mut command, &folder)
             .context("cannot write to the temporary folder; set TMPDIR")?;
-        let status = command
-            .status()
-            .with_context(|| format!("cannot run {program}; for one in this folder, write ./{program}"))?;
+        let status = command.status().with_context(|| match program.to_string().contains('/') {
+            true => format!("cannot run {program}; name an executable file"),
+            false => format!("cannot run {program}; for one in this folder, write ./{program}"),
+        })?;
         ensure!(
             status.success(),
             "{program} ended with {status}, so nothing was tuned; give it a run that succeeds"
@@ -194,17 +197,21 @@ impl Args {
             .pop()
             .context("interrupted")?;
         std::fs::remove_dir_all(&capture.folder)?;
-        let is_wrong = report
-            .search
-            .reference()
-            .is_some_and(|original| original.trial.status == ktune_db::Status::Wrong);
-        match &report.search.error {
-            Some(error) if is_wrong => bail!(
-                "variants cannot be checked against a launch that changes nothing, or whose result varies ({})",
-                error.lines().next().unwrap_or_default()
-            ),
-            Some(error) => bail!("{error}"),
-            None => Ok(report),
+        let original = report.search.reference().map(|original| &original.trial);
+        if let Some(wrong) = original.filter(|original| original.status == ktune_db::Status::Wrong) {
+            // The reasons are worded for those who wrote a spec.
+            bail!(match &wrong.reason {
+                why if why.contains("are unchanged") =>
+                    "its saved launch changes nothing, so any variant would pass".into(),
+                why if why.contains("values differ") =>
+                    "its result varies from run to run, as after a race or atomics on floats".into(),
+                why => why.clone(),
+            });
         }
+        if let Some(error) = &report.search.error {
+            bail!("{error}");
+        }
+        ensure!(report.search.best.is_some(), "no variant was timed");
+        Ok(report)
     }
 }

@@ -61,7 +61,8 @@ pub fn run(args: Args) -> Result<()> {
 pub fn annotated(title: &str, details: &Details, outcome: &str, source: &str) -> String {
     let mut head = format!("{title}\n");
     for Launch { kernel, global, local, .. } in &details.launches {
-        head += &format!("Launch {kernel} with global {global:?} and local {local:?}\n");
+        let local = if local.is_empty() { "of the driver's choice".into() } else { format!("{local:?}") };
+        head += &format!("Launch {kernel} with global {global:?} and local {local}\n");
     }
     if details.size_specific {
         head += "The tuned size is written into this source, so it is right for no other\n";

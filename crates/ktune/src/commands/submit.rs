@@ -95,5 +95,5 @@ fn sbatch(args: &Args, script: &Path) -> Result<bool> {
 fn quote(word: impl AsRef<Path>) -> Result<String> {
     let word = word.as_ref();
     let text = word.to_str().with_context(|| format!("{} is not UTF-8; rename it", word.display()))?;
-    Ok(format!("'{}'", text.replace('\'', r"'\''")))
+    Ok(text::shell_word(text))
 }

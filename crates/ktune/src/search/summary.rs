@@ -12,7 +12,8 @@ pub fn document(reports: &[Report]) -> Value {
         let best_ms = search.best.and_then(|best| search.entries[best].trial.time_ms);
         let rate = |count: Option<f64>| Some(count? / best_ms? / 1e6);
         json!({
-            "name": identity.name,
+            "kernel": problem.as_ref().map(|problem| &problem.kernel),
+        "name": identity.name,
             "id": device.id,
             "api": identity.api,
             "platform": identity.platform,

@@ -123,6 +123,58 @@ fn a_pointer_to_an_allocations_end_is_an_alias_of_it() {
 }
 
 #[test]
+fn a_winner_keeps_a_sums_order_and_a_damaged_one_is_not_launched() {
+    let lab = lab!();
+    let source = "#include <cstdio>
+        #include <cstdlib>
+        __global__ void sum(float *out, const float *in, int m) {
+            float s = 0;
+            for (int k = 0; k < m; k++) s += in[threadIdx.x * m + k];
+            out[threadIdx.x] = s;
+        }
+        int main(int, char **words) {
+            float *in, *out;
+            cudaMallocManaged(&in, 64 * 64 * 4), cudaMallocManaged(&out, 64 * 4);
+            for (int i = 0; i < 64 * 64; i++) in[i] = (i * 37 % 201 - 100) * atof(words[1]);
+            sum<<<1, 64>>>(out, in, 64), cudaDeviceSynchronize();
+            int wrong = 0;
+            for (int i = 0; i < 64; i++) {
+                float s = 0;
+                for (int k = 0; k < 64; k++) s += in[i * 64 + k];
+                wrong += s != out[i];
+            }
+            printf(\"%d\", wrong);
+        }";
+    lab.write("sum.cu", source);
+    build(&lab, lab.path("sum.cu").to_str().unwrap());
+    // Whole numbers give the same sum in any order.
+    assert_eq!(json(&tune(&lab, "--budget 1 -- ./program 1"))["devices"][0]["kernel"], "sum");
+    impose(&lab, "DERIVED=1 X=1 ITEMS=4 RESTRICT=1");
+    assert_eq!(run(&lab, "0.137", "ktune.db"), ("0".into(), true));
+
+    let mut bytes = std::fs::read(lab.path("ktune.db")).unwrap();
+    for at in 0..bytes.len() {
+        if bytes[at..].starts_with(b"+= in[") {
+            bytes[at] = b'-';
+        }
+    }
+    lab.write("damaged.db", bytes);
+    assert_eq!(run(&lab, "0.137", "damaged.db"), ("0".into(), false));
+    assert_contains(&errors(&lab.run("best --db damaged.db")), "checksum");
+}
+
+#[test]
+fn a_kernel_that_cannot_be_checked_is_named_with_the_cause() {
+    let lab = lab!();
+    let source = "__global__ void idle(int *x) { if (*x) *x = 2; }
+        int main() { int *x; cudaMalloc(&x, 4), cudaMemset(x, 0, 4), idle<<<1, 1>>>(x); return cudaDeviceSynchronize(); }";
+    lab.write("idle.cu", source);
+    build(&lab, lab.path("idle.cu").to_str().unwrap());
+    let warning = "idle stays as it is: its saved launch changes nothing";
+    assert_contains(&errors(&tune(&lab, "--budget 2 -- ./program")), warning);
+}
+
+#[test]
 fn the_launch_that_is_saved_is_a_large_one_that_changes_its_data() {
     let lab = lab!();
     let main = "float *c; cudaMalloc(&c, 4 * 64 * 64); cudaMemset(c, 0, 4 * 64 * 64);

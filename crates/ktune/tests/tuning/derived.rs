@@ -118,7 +118,7 @@ fn a_drivers_macro_that_leaves_the_kernel_the_same_is_no_obstacle() {
     let lab = lab!();
     with_product(&lab, "");
     lab.write("k.cl", format!("#if __OPENCL_VERSION__ >= 200\n#define UNUSED 1\n#endif\n{PRODUCT}"));
-    assert_eq!(column(&lab.search("k.cl --budget 2 --try KP_DERIVED=1,KP_ITEMS=4"), "/status"), "ok ok");
+    assert_eq!(column(&lab.search("k.cl --budget 2 --try KP_ITEMS=4"), "/status"), "ok ok");
 }
 
 #[test]
