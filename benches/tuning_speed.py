@@ -34,10 +34,18 @@ class Search:
     winner: Configuration
 
 
+def ktune_device(args: argparse.Namespace) -> str:
+    """A platform's name may also match a CUDA device."""
+    if not args.file.endswith(".cl"):
+        return args.device
+    devices = json.loads(subprocess.check_output([args.ktune, "devices", "--json"]))["devices"]
+    return next(d["id"] for d in devices if d["api"] == "opencl" and args.device.lower() in d["platform"].lower())
+
+
 def run_ktune(args: argparse.Namespace, *extra: str) -> Search:
     """ktune gives the drivers a fresh cache of its own, so every run is cold."""
     with tempfile.TemporaryDirectory() as directory:
-        command = [args.ktune, "search", args.file, "--device", args.device, "--json"]
+        command = [args.ktune, "search", args.file, "--device", ktune_device(args), "--json"]
         command += ["--size", f"n={args.n}", "--db", f"{directory}/bench.db", *extra]
         start = time.perf_counter()
         output = subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout

@@ -14,7 +14,7 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 PROGRAMS = HERE.parent.parent / "tests/conformance/programs"
-ROUNDS = 3
+ROUNDS = 5
 
 
 def median_launch(command: list[str], platform: str) -> float:
