@@ -2,6 +2,7 @@
 """What `kport cc` costs beside its peers: overheads.py KPORT PLATFORM [FLAG...]
 
 A launch is compared with a bare OpenCL enqueue on PLATFORM, and a build with nvcc's. FLAGs go to the C++ compiler.
+The bare enqueue is also timed with each thing that the runtime asks of the driver, to show where a difference lies.
 """
 
 import os
@@ -15,6 +16,7 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 PROGRAMS = HERE.parent.parent / "tests/conformance/programs"
 ROUNDS = 5
+TRAITS = ["svm", "3d", "profiling", "flush"]
 
 
 def median_launch(command: list[str], platform: str) -> float:
@@ -26,9 +28,13 @@ def launches(kport: str, platform: str, flags: list[str], scratch: Path) -> None
     ours, bare = str(scratch / "ours"), str(scratch / "bare")
     subprocess.check_call([kport, "cc", "-O2", HERE / "launch.cu", "-o", ours])
     subprocess.check_call(["c++", "-O2", HERE / "launch_bare.cpp", *flags, "-l:libOpenCL.so.1", "-o", bare])
-    pairs = [(median_launch([ours], platform), median_launch([bare, platform], platform)) for _ in range(ROUNDS)]
-    with_runtime, without = (statistics.median(times) for times in zip(*pairs))
+    trait_sets = [[trait] for trait in TRAITS] + [TRAITS]
+    commands = [[ours], [bare, platform], *([bare, platform, *traits] for traits in trait_sets)]
+    rounds = [[median_launch(command, platform) for command in commands] for _ in range(ROUNDS)]
+    with_runtime, without, *with_traits = (statistics.median(times) for times in zip(*rounds))
     print(f"launch: {with_runtime:.2f} µs, bare {without:.2f} µs, ratio {with_runtime / without:.2f}")
+    for traits, microseconds in zip(trait_sets, with_traits):
+        print(f"  bare with {', '.join(traits)}: {microseconds:.2f} µs")
 
 
 def build_seconds(compiler: list[str], source: Path) -> float:
