@@ -42,7 +42,7 @@ impl Printer<'_> {
             ExprKind::Cast { operand, implicit: true } => match (&operand.kind, expr.ty.scalar()) {
                 (_, Some(Scalar::Half)) => self.piece(expr),
                 (ExprKind::Integer(value, _), Some(to))
-                    if self.names.is_cuda && !to.is_float() && to.size() == 8 =>
+                    if self.names.is_cuda() && !to.is_float() && to.size() == 8 =>
                 {
                     self.piece(&Expr::integer(to.wrap(*value), to, expr.at))
                 }
@@ -66,7 +66,7 @@ impl Printer<'_> {
             }
             // A macro may be overridden with a literal of another type, and C's `sizeof` may have 32 bits.
             ExprKind::SizeOf(_) => self.cast(&expr.ty, expr),
-            _ if self.names.is_cuda && self.may_be_host_long(expr) => self.cast(&expr.ty, expr),
+            _ if self.names.is_cuda() && self.may_be_host_long(expr) => self.cast(&expr.ty, expr),
             _ => self.piece(expr),
         }
     }
@@ -96,7 +96,7 @@ impl Printer<'_> {
     }
 
     pub(super) fn piece(&self, expr: &Expr) -> Piece {
-        self.names.is_cuda.then(|| self.cuda_piece(expr)).flatten().unwrap_or_else(|| self.c_piece(expr))
+        self.names.is_cuda().then(|| self.cuda_piece(expr)).flatten().unwrap_or_else(|| self.c_piece(expr))
     }
 
     pub(super) fn c_piece(&self, expr: &Expr) -> Piece {
@@ -214,7 +214,7 @@ impl Printer<'_> {
     }
 
     fn is_vector(&self, ty: &Type) -> bool {
-        !self.names.is_cuda && ty.record().is_some_and(|record| self.module[record].spelling.is_some())
+        !self.names.is_cuda() && ty.record().is_some_and(|record| self.module[record].spelling.is_some())
     }
 
     fn address(&self, address: &Expr, object: &Expr) -> Piece {
@@ -246,7 +246,7 @@ impl Printer<'_> {
     fn call(&self, id: FunctionId, arguments: &[Expr]) -> Piece {
         let callee = &self.module[id];
         let Some(spelling) = callee.spelling else {
-            let passed = self.inventory.passed[&id].iter().filter(|_| !self.names.is_cuda).map(|&global| {
+            let passed = self.inventory.passed[&id].iter().filter(|_| !self.names.is_cuda()).map(|&global| {
                 let takes_address = !self.is_passed(global) && !self.module[global].ty.is_array();
                 format!("{}{}", if takes_address { "&" } else { "" }, self.variable(Variable::Global(global)))
             });
@@ -280,7 +280,7 @@ impl Printer<'_> {
 
     /// A value where C allows a list in braces.
     pub(super) fn initializer(&self, value: &Expr) -> String {
-        if self.names.is_cuda {
+        if self.names.is_cuda() {
             return self.cuda_initializer(value);
         }
         let ExprKind::Aggregate(parts) = &value.kind else { return self.operand(value, ASSIGNMENT) };

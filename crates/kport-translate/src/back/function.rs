@@ -218,7 +218,7 @@ impl Printer<'_> {
     }
 
     fn shared(&mut self, id: GlobalId) {
-        if self.names.is_cuda {
+        if self.names.is_cuda() {
             return self.cuda_shared(id);
         }
         let (global, name) = (&self.module[id], self.scopes.declare_global(id, self.module, &self.names));

@@ -3,7 +3,7 @@
 use kport_ir::{Evaluator, ExprKind};
 use kport_syntax::literal::{self, Number};
 use kport_syntax::preprocess::MacroId;
-use kport_syntax::{Symbol, SymbolSet};
+use kport_syntax::{Diagnostic, Symbol, SymbolSet};
 
 use super::inventory::Definition;
 use super::reserved::is_reserved;
@@ -27,6 +27,28 @@ impl Printer<'_> {
             }
         }
         self.blank_line();
+    }
+
+    /// Warnings for the macros that are meant to be set from outside, where `-D` would now miss them.
+    pub(super) fn renamed_macros(&self, context: &Context) -> Vec<Diagnostic> {
+        let tested = context.unit.tested_undefined.iter().map(|(name, _)| *name);
+        let mut settable: SymbolSet =
+            tested.chain(context.defines.iter().map(|(name, _)| name.as_str().into())).collect();
+        let mut kept: Vec<_> = context.macro_constants.iter().collect();
+        kept.sort();
+        kept.retain(|(_, id)| self.inventory.includes(Definition::Constant(**id)));
+        let warnings = kept.into_iter().filter_map(|(definition, &id)| {
+            let (source, name) = (&self.module[id].identity, self.names.of(Definition::Constant(id)));
+            let value = context.unit.macros[definition.0 as usize].body.first()?;
+            // A later definition of the same name is not the one that `-D` would set.
+            (settable.remove(&source.name) && name != source.name).then(|| {
+                let message =
+                    format!("the name `{}` is taken, so this macro is called `{name}`", source.name);
+                *Diagnostic::new(value.span, message)
+                    .help(format!("use `{name}` in -D and in the spec when you build the output"))
+            })
+        });
+        warnings.collect()
     }
 
     fn guards(&mut self, context: &Context) {
@@ -90,7 +112,7 @@ impl Printer<'_> {
     }
 
     fn guard(&mut self, name: Symbol, value: Option<i128>) {
-        let command = if self.names.is_cuda { "cl2cuda" } else { "cuda2cl" };
+        let command = if self.names.is_cuda() { "cl2cuda" } else { "cuda2cl" };
         self.line(&match value {
             Some(value) => format!("#if defined({name}) && {name} != {value}"),
             None => format!("#ifdef {name}"),

@@ -22,7 +22,7 @@ use kport_syntax::{Diagnostic, Symbol};
 pub use reserved::is_predefined_constant;
 
 use inventory::{Definition, Inventory};
-use names::{Names, Scopes};
+use names::{Names, Output, Scopes};
 
 const IS_NVIDIA: &str = "#ifdef __NV_CL_C_VERSION";
 
@@ -59,7 +59,7 @@ struct Printer<'a> {
 
 pub fn print(module: &Module, kernels: &[FunctionId], context: &Context) -> Printed {
     let inventory = Inventory::of(module, kernels);
-    let names = Names::assign(module, &inventory, false);
+    let names = Names::assign(module, &inventory, Output::OpenCl);
     let mut printer = Printer::new(module, &inventory, names);
     let summaries: Vec<_> = kernels.iter().map(|&kernel| printer.summary(kernel)).collect();
     printer.heading(context, &summaries);
@@ -81,7 +81,8 @@ pub fn print(module: &Module, kernels: &[FunctionId], context: &Context) -> Prin
                 ),
             )
         });
-    Printed { warnings: warnings.collect(), kernels: summaries, source: printer.out }
+    let warnings = warnings.chain(printer.renamed_macros(context)).collect();
+    Printed { warnings, kernels: summaries, source: printer.out }
 }
 
 impl<'a> Printer<'a> {
@@ -117,7 +118,7 @@ impl<'a> Printer<'a> {
         if let Some(spec) = context.spec.renamed(kernels) {
             self.line(&format!("{}{}*/", crate::spec::OPENER, spec.replace("*/", "* /")));
         }
-        self.line(&match self.names.is_cuda {
+        self.line(&match self.names.is_cuda() {
             true => {
                 format!("{}. Launch with grid = global / local and block = local.", crate::CUDA_SIGNATURE)
             }

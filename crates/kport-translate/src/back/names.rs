@@ -8,10 +8,18 @@ use kport_syntax::{Symbol, SymbolMap, SymbolSet};
 use super::inventory::{Definition, Inventory};
 use super::{cuda, reserved};
 
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Output {
+    #[default]
+    OpenCl,
+    /// For the runtime or a derived variant.
+    OpenClUnderOwnMacros,
+    Cuda,
+}
+
 #[derive(Default)]
 pub struct Names {
-    /// The output is CUDA, rather than OpenCL C.
-    pub is_cuda: bool,
+    output: Output,
     assigned: HashMap<Definition, Symbol>,
     taken: SymbolSet,
     fields: HashMap<RecordId, Vec<Symbol>>,
@@ -58,11 +66,29 @@ fn first_free(
 }
 
 impl Names {
-    fn is_reserved(&self) -> fn(&str) -> bool {
-        if self.is_cuda { cuda::reserved::is_reserved } else { reserved::is_reserved }
+    pub fn is_cuda(&self) -> bool {
+        self.output == Output::Cuda
     }
 
-    pub fn assign(module: &Module, inventory: &Inventory, is_cuda: bool) -> Self {
+    fn is_reserved(&self) -> fn(&str) -> bool {
+        match self.output {
+            Output::OpenCl => reserved::is_reserved,
+            Output::OpenClUnderOwnMacros => {
+                |name| reserved::is_reserved(name) || reserved::is_own_macro(name)
+            }
+            Output::Cuda => cuda::reserved::is_reserved,
+        }
+    }
+
+    fn is_keyword(&self) -> fn(&str) -> bool {
+        match self.output {
+            Output::OpenCl => reserved::is_keyword,
+            Output::OpenClUnderOwnMacros => |name| reserved::is_keyword(name) || reserved::is_own_macro(name),
+            Output::Cuda => cuda::reserved::is_keyword,
+        }
+    }
+
+    pub fn assign(module: &Module, inventory: &Inventory, output: Output) -> Self {
         let mut all: Vec<_> = inventory
             .definitions
             .iter()
@@ -84,7 +110,7 @@ impl Names {
         let telling: HashMap<_, _> =
             namesakes.iter().map(|(name, group)| (name, telling_positions(group))).collect();
 
-        let (mut names, mut hints) = (Names { is_cuda, ..Names::default() }, HashMap::<String, u32>::new());
+        let (mut names, mut hints) = (Names { output, ..Names::default() }, HashMap::<String, u32>::new());
         for definition in all {
             let identity = definition.identity(module);
             let mut name = base_name(identity);
@@ -108,7 +134,8 @@ impl Names {
                 }
             }
             // A macro would also replace the lane of a vector.
-            let is_wide_lane = is_cuda && matches!(name.as_bytes(), [b's', b'0'..=b'9' | b'a'..=b'f']);
+            let is_wide_lane =
+                names.is_cuda() && matches!(name.as_bytes(), [b's', b'0'..=b'9' | b'a'..=b'f']);
             if matches!(definition, Definition::Constant(_))
                 && (is_wide_lane || matches!(name.as_str(), "x" | "y" | "z" | "w"))
             {
@@ -136,7 +163,7 @@ impl Names {
             for field in &module[record].fields {
                 let name = first_free(
                     &legal(&field.name),
-                    if self.is_cuda { cuda::reserved::is_keyword } else { reserved::is_keyword },
+                    self.is_keyword(),
                     |name| macros.contains(&name) || names.contains(&name),
                     &mut 0,
                 );

@@ -5,7 +5,7 @@ use kport_ir::{ConstantId, Expr, ExprKind, FunctionId, GlobalId, LocalId, Loop, 
 use super::Printer;
 use super::function::is_symbol;
 use super::inventory::{Definition, Inventory};
-use super::names::{Names, Variable};
+use super::names::{Names, Output, Variable};
 
 const IF_OFFSETS: &str = "#ifdef KP_OFFSETS";
 /// Where Intel's CPU driver makes no vectors of work-items, it makes them of a loop's turns, and so rounds a sum otherwise.
@@ -35,7 +35,7 @@ fn print_for(module: &Module, kernel: FunctionId, takes_offsets: bool) -> Printe
     let mut printer = Printer {
         takes_offsets,
         keeps_order: true,
-        ..Printer::new(module, &inventory, Names::assign(module, &inventory, false))
+        ..Printer::new(module, &inventory, Names::assign(module, &inventory, Output::OpenClUnderOwnMacros))
     };
     printer.extension_pragmas();
     for definition in &inventory.definitions {

@@ -20,7 +20,10 @@ const FUNCTIONS: &str = "abs abs_diff acos acosh acospi add_sat all any asin asi
 
 const FAMILIES: &str = "get_global_ get_local_ get_image_ get_sub_group_ get_enqueued_ async_work_group_ atomic_ atom_ \
     work_group_ sub_group_ read_image write_image vload vstore memory_order memory_scope bitfield_ intel_ cl_ CL_ CLK_ image1d_ \
-    image2d_ image3d_ FLT_ DBL_ HALF_ __ _cl_ POCL_";
+    image2d_ image3d_ __ _cl_ POCL_";
+
+/// Each follows `FLT_`, `DBL_` and `HALF_`. Other names that start so, such as `HALF_WARP`, are free.
+const FLOAT_TRAITS: &str = "DIG MANT_DIG MAX_10_EXP MAX_EXP MIN_10_EXP MIN_EXP RADIX MAX MIN EPSILON";
 
 const LIMITS: &str = "CHAR_MAX CHAR_MIN SCHAR_MAX SCHAR_MIN UCHAR_MAX SHRT_MAX SHRT_MIN USHRT_MAX INT_MAX INT_MIN UINT_MAX \
     LONG_MAX LONG_MIN ULONG_MAX FLT_MAX FLT_MIN FLT_EPSILON DBL_MAX DBL_MIN DBL_EPSILON M_E M_LOG2E M_LOG10E M_LN2 M_LN10 M_PI \
@@ -48,8 +51,10 @@ fn is_type(name: &str) -> bool {
 pub fn is_keyword(name: &str) -> bool {
     static NAMES: LazyLock<HashSet<&str>> = LazyLock::new(|| words(KEYWORDS));
     let constant = name.strip_suffix("_F").or(name.strip_suffix("_H")).unwrap_or(name);
-    let is_macro =
-        ["cl_", "CL_", "CLK_", "FLT_", "DBL_", "HALF_"].iter().any(|prefix| name.starts_with(prefix));
+    let is_macro = name.split_once('_').is_some_and(|(family, rest)| match family {
+        "FLT" | "DBL" | "HALF" => FLOAT_TRAITS.split(' ').any(|known| known == rest),
+        _ => matches!(family, "cl" | "CL" | "CLK"),
+    });
     NAMES.contains(name)
         || is_type(name)
         || is_predefined_constant(constant)
@@ -70,4 +75,9 @@ pub fn is_reserved(name: &str) -> bool {
         && !name.ends_with('_')
         && !name.ends_with("kernel");
     is_keyword(name) || NAMES.contains(name) || converts_to.is_some_and(is_type) || is_fast || in_family
+}
+
+/// The runtime and derived variants put macros of this family in front of a kernel.
+pub fn is_own_macro(name: &str) -> bool {
+    name.starts_with("KP_") && !name.ends_with('_')
 }

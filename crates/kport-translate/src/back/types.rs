@@ -25,7 +25,7 @@ impl Printer<'_> {
 
     /// Declares `inner` as an object of type `ty` that lies in `space`.
     pub(super) fn declarator(&self, ty: &Type, inner: &str, space: Spaces) -> String {
-        if self.names.is_cuda {
+        if self.names.is_cuda() {
             return self.cuda_declarator(ty, inner);
         }
         if let Kind::Array(element, length) = &ty.kind {

@@ -85,6 +85,12 @@ fn a_kernel_whose_name_cuda_reserves_is_renamed_with_a_warning() {
 }
 
 #[test]
+fn a_settable_macro_whose_name_cuda_reserves_is_renamed_with_a_warning() {
+    let (_, _, messages) = run("kernel void k(global int *o) { *o = CU_COUNT; }", &["-DCU_COUNT=8"]);
+    assert_holds(&messages, &["this macro is called `CU_COUNT_`"]);
+}
+
+#[test]
 fn std_and_defines_choose_among_branches() {
     let source = "#if __OPENCL_C_VERSION__ >= 200 && WIDE\nkernel void wide() {}\n#else\nkernel void plain() {}\n#endif";
     assert_holds(&translate(source, &["-DWIDE"]), &["void plain("]);

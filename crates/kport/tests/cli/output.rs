@@ -46,6 +46,17 @@ fn a_macro_whose_value_was_used_is_guarded() {
 }
 
 #[test]
+fn a_settable_macro_keeps_its_name_or_is_renamed_with_a_warning() {
+    let source = "#ifndef HALF_WARP\n#define HALF_WARP 16\n#endif\n#ifndef CL_TILE\n#define CL_TILE 4\n#endif\n#define HALF_MAX 2\n\
+                  __global__ void k(int *a) { *a = HALF_WARP + CL_TILE + HALF_MAX + step; }";
+    let folder = Folder::with("k.cu", source);
+    let warnings = folder.succeeds(&["k.cu", "-Dstep=3"]);
+    assert_holds(&warnings, &["k.cu:5", "is called `CL_TILE_`", "is called `step_`"]);
+    assert!(!warnings.contains("HALF_"), "{warnings}");
+    assert_holds(&folder.read("k.cl"), &["HALF_WARP + CL_TILE_ + HALF_MAX_ + step_"]);
+}
+
+#[test]
 fn the_spec_gives_defaults_and_follows_the_kernel_to_its_new_name() {
     let spec = "kernel = \"sim::step<U>\"\n[params]\nU = [3, 4]\nW = [8]\n";
     let kernel = "namespace sim { template <int N> __global__ void step(int *a) { *a = N * W; } }";

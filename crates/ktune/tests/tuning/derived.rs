@@ -122,6 +122,17 @@ fn a_drivers_macro_that_leaves_the_kernel_the_same_is_no_obstacle() {
 }
 
 #[test]
+fn a_kernel_may_use_the_names_of_derived_parameters() {
+    let lab = lab!();
+    with_product(&lab, "");
+    let names = "#define KP_X 0.5f\n__constant float KP_Y = 2;\ntypedef struct { float KP_Z; } Gains;\n";
+    let uses = "0; Gains KP_STEP = { 3 }; c[i * n + j] += KP_X + KP_Y + KP_STEP.KP_Z";
+    lab.write("k.cl", format!("{names}{}", PRODUCT.replace("get_group_id(1)", uses)));
+    let search = lab.search(&format!("k.cl --budget 2 --try {}", EVERYTHING.replace(' ', ",")));
+    assert_eq!(column(&search, "/status"), "ok ok");
+}
+
+#[test]
 fn a_kernel_with_no_derived_variants_says_why() {
     let lab = lab!();
     with_product(&lab, "");

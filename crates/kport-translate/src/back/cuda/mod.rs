@@ -10,7 +10,7 @@ pub mod reserved;
 use kport_syntax::Diagnostic;
 
 use super::inventory::Inventory;
-use super::names::Names;
+use super::names::{Names, Output};
 use super::{Context, Printed, Printer};
 use crate::front::opencl::Program;
 
@@ -30,7 +30,7 @@ pub fn print(program: &mut Program, context: &Context) -> Printed {
     }
     let mut printer = Printer {
         owns_shared: true,
-        ..Printer::new(module, &inventory, Names::assign(module, &inventory, true))
+        ..Printer::new(module, &inventory, Names::assign(module, &inventory, Output::Cuda))
     };
     printer.macros(context);
     printer.cuda_definitions();
@@ -60,7 +60,7 @@ pub fn print(program: &mut Program, context: &Context) -> Printed {
         )
     });
     Printed {
-        warnings: warnings.collect(),
+        warnings: warnings.chain(printer.renamed_macros(context)).collect(),
         source: format!("{}{}\n", printer.out, sections.join("\n\n")),
         kernels,
     }
