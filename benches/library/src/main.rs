@@ -33,20 +33,23 @@ fn main() -> Result<()> {
     // This process loads no driver: the children of one that had saw fewer devices.
     for api in ["CUDA", "OpenCL"] {
         for (index, name) in child(api, 0, "names")?.lines().enumerate() {
-            let cold = |what| -> Result<f64> {
-                Ok(median(
-                    (0..COLD_RUNS).map(|_| Ok(child(api, index, what)?.parse()?)).collect::<Result<_>>()?,
-                ))
-            };
-            let (binary, source) = (cold("binary")?, cold("source")?);
             println!("{api}, {name}");
-            println!(
-                "  first launch: {binary:.1} ms from the binary, {source:.1} ms from source, {:.0}x",
-                source / binary
-            );
-            println!("  each launch: {}", child(api, index, "launch")?);
+            report(api, index).unwrap_or_else(|error| println!("  not measured: {error}"));
         }
     }
+    Ok(())
+}
+
+fn report(api: &str, index: usize) -> Result<()> {
+    let cold = |what| -> Result<f64> {
+        Ok(median((0..COLD_RUNS).map(|_| Ok(child(api, index, what)?.parse()?)).collect::<Result<_>>()?))
+    };
+    let (binary, source) = (cold("binary")?, cold("source")?);
+    println!(
+        "  first launch: {binary:.1} ms from the binary, {source:.1} ms from source, {:.0}x",
+        source / binary
+    );
+    println!("  each launch: {}", child(api, index, "launch")?);
     Ok(())
 }
 
