@@ -12,6 +12,9 @@ pub struct Tolerance {
     pub covers_integers: bool,
 }
 
+const LEAST_STRUCTS: usize = 16;
+const SAMPLE_SIZE: usize = 4096;
+
 /// The reference's output.
 pub struct Expected {
     bytes: Vec<u8>,
@@ -22,7 +25,10 @@ pub struct Expected {
 
 impl Expected {
     pub fn new(bytes: Vec<u8>, layout: &Layout, tolerance: Tolerance) -> Self {
-        let layout = layout.uniform().map_or(layout.clone(), |scalar| Layout::vector(scalar, 1, 1, 1));
+        // A struct's fields are different quantities, and each has its own scale if there are enough to tell it.
+        let is_by_field = layout.name.starts_with("struct") && bytes.len() >= LEAST_STRUCTS * layout.bytes;
+        let pooled = layout.uniform().filter(|_| !is_by_field);
+        let layout = pooled.map_or(layout.clone(), |scalar| Layout::vector(scalar, 1, 1, 1));
         let bounds = layout.fields.iter().map(|&(offset, scalar)| {
             let has_reals = layout.fields.iter().any(|field| field.1.is_real());
             if !scalar.is_real() && (has_reals || !tolerance.covers_integers) {
@@ -67,10 +73,13 @@ impl Expected {
 
     /// The usual case, without branches. `false` only means that the slow way must decide.
     fn floats_agree(&self, actual: &[u8]) -> bool {
-        let ([(0, Scalar::Float)], [(rtol, atol)]) = (&self.layout.fields[..], &self.bounds[..]) else {
+        if self.layout.uniform() != Some(Scalar::Float) {
             return false;
+        }
+        let tightest = |(rtol, atol): (f32, f32), field: &(f64, f64)| {
+            (rtol.min(field.0 as f32), atol.min(field.1 as f32))
         };
-        let (rtol, atol) = (*rtol as f32, *atol as f32);
+        let (rtol, atol) = self.bounds.iter().fold((f32::MAX, f32::MAX), tightest);
         let pairs = actual.as_chunks().0.iter().zip(self.bytes.as_chunks().0);
         pairs.fold(true, |all, (actual, expected)| {
             let (ours, theirs) = (f32::from_le_bytes(*actual), f32::from_le_bytes(*expected));
@@ -91,13 +100,27 @@ fn default_rtol(scalar: Scalar) -> f64 {
 }
 
 /// The median of a sample of the values that are finite and not zero. Unlike a mean, it lets no
-/// outlier loosen the check of all the rest.
+/// outlier loosen the check of all the rest. Nor does a marker that many values share, such as `FLT_MAX` for a miss.
 fn typical_magnitude(bytes: &[u8], stride: usize, scalar: Scalar) -> f64 {
-    let step = (bytes.len() / stride / 4096) | 1;
-    let sample = bytes.chunks(stride).step_by(step).map(|bytes| scalar.read(bytes).real().abs());
-    let mut sample: Vec<f64> = sample.filter(|value| value.is_finite() && *value > 0.0).collect();
-    sample.sort_by(f64::total_cmp);
-    sample.get(sample.len().saturating_sub(1) / 2).copied().unwrap_or(0.0)
+    let magnitudes = |step: usize| {
+        let all = bytes.chunks(stride).step_by(step).map(|bytes| scalar.read(bytes).real().abs());
+        all.filter(|value| value.is_finite() && *value > 0.0)
+    };
+    let mut sample: Vec<f64> = magnitudes((bytes.len() / stride / SAMPLE_SIZE) | 1).collect();
+    let Some(typical) = median(&mut sample) else { return 0.0 };
+    let runs = sample.chunk_by(|a, b| a == b).filter(|run| run.len() > (sample.len() / 16).max(1));
+    let markers: Vec<f64> = runs.map(|run| run[0]).collect();
+    sample.retain(|value| !markers.contains(value));
+    if sample.is_empty() {
+        sample = magnitudes(1).filter(|value| !markers.contains(value)).take(SAMPLE_SIZE).collect();
+    }
+    median(&mut sample).or(markers.first().copied()).map_or(typical, |others| others.min(typical))
+}
+
+/// The lower one. It leaves the values sorted.
+fn median(values: &mut [f64]) -> Option<f64> {
+    values.sort_by(f64::total_cmp);
+    values.get(values.len().saturating_sub(1) / 2).copied()
 }
 
 fn agrees(actual: Number, expected: Number, (rtol, atol): (f64, f64)) -> bool {

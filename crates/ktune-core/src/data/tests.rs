@@ -37,6 +37,32 @@ fn tolerances_follow_the_data_s_scale_and_not_its_outliers() {
 }
 
 #[test]
+fn a_marker_that_most_values_share_loosens_nothing() {
+    for (count, hits) in [(10, 4), (100_000, 1)] {
+        let mut expected = vec![1e30; count];
+        (1..=hits).for_each(|hit| expected[hit] = hit as f64);
+        let mut actual = expected.clone();
+        actual[1] = 1.00001;
+        assert!(passes(Scalar::Float, &expected, &actual));
+        actual[1] = 900.0;
+        assert!(!passes(Scalar::Float, &expected, &actual), "{hits} of {count}");
+    }
+    assert!(!passes(Scalar::Float, &[1e9, 1e9, 1e9, 2.0, 2.0], &[1e9, 1e9, 1e9, 3.0, 2.0]));
+}
+
+#[test]
+fn each_field_of_a_struct_has_its_own_scale() {
+    let particle = Layout::structure("particle", &vec![layout(Scalar::Float); 3], 1).unwrap();
+    let particles = |small: f64| {
+        let values = (1..=64).map(f64::from).flat_map(|n| [1e6 * n, 2e6 * n, small * n]);
+        bytes(Scalar::Float, values.map(Number::Real))
+    };
+    let expected = Expected::new(particles(0.01), &particle, Tolerance::default());
+    assert_eq!(expected.difference("y", &particles(0.0100001)), None);
+    assert!(expected.difference("y", &particles(0.0)).unwrap().contains("64 of 192 values differ"));
+}
+
+#[test]
 fn nans_and_infinities_match_only_themselves() {
     for scalar in [Scalar::Float, Scalar::Double] {
         let values = [f64::NAN, f64::INFINITY, f64::NEG_INFINITY, 1.0];
