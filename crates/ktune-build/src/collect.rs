@@ -125,14 +125,16 @@ impl Collection {
             !winner.problem.has_code_of(&latest.problem)
                 || !winner.problem.size.keys().eq(latest.problem.size.keys())
         };
-        self.warnings.extend(winners.extract_if(.., is_old).map(|winner| {
-            format!(
-                "{kernel}: the winner on {} ({}) is stale and was left out; \
-                 run `ktune search` on {file} there again",
-                winner.device.name,
-                winner.problem.size_text()
-            )
-        }));
+        for winner in winners.extract_if(.., is_old) {
+            let (device, size) = (&winner.device.name, winner.problem.size_text());
+            let why = match self.freshness(builder, winner).0 {
+                Freshness::Fresh => "was tuned with other -D options than the latest, and was left out; \
+                                     give each set of options its own database"
+                    .into(),
+                _ => format!("is stale and was left out; run `ktune search` on {file} there again"),
+            };
+            self.warnings.push(format!("{kernel}: the winner on {device} ({size}) {why}"));
+        }
         Ok(winners)
     }
 

@@ -65,23 +65,32 @@ impl Sizing {
         })
     }
 
-    /// A division that came out even when tuned has not shown that the kernel handles a remainder.
     fn global(&mut self, launch: &Launch, any_size: bool) -> Vec<Formula> {
         let mut formulas = Vec::new();
         for (axis, &when_tuned) in launch.global.iter().enumerate() {
             let text = launch.global_expressions.get(axis).map_or("", String::as_str);
             let local = launch.local.get(axis).copied().unwrap_or(1);
             let formula = self.formula(text, 1, when_tuned, local);
-            let mut remainders = expression::parse(text, &self.names).map_or(Vec::new(), |p| p.remainders);
-            remainders.push(formula.clone().apply(Operator::Remainder, Formula::constant(local as f64)));
-            for remainder in remainders {
-                if !any_size && remainder.value(&self.tuned) == Some(0.0) {
-                    self.require(remainder.apply(Operator::Equal, Formula::constant(0.0)), UNEVEN.into());
-                }
+            if !any_size {
+                self.keep_divisions_even(text);
+                self.keep_even(formula.clone().apply(Operator::Remainder, Formula::constant(local as f64)));
             }
             formulas.push(formula);
         }
         formulas
+    }
+
+    fn keep_divisions_even(&mut self, text: &str) {
+        for remainder in expression::parse(text, &self.names).map_or(Vec::new(), |parsed| parsed.remainders) {
+            self.keep_even(remainder);
+        }
+    }
+
+    /// A division that came out even when tuned has not shown that the kernel handles a remainder.
+    fn keep_even(&mut self, remainder: Formula) {
+        if remainder.value(&self.tuned) == Some(0.0) {
+            self.require(remainder.apply(Operator::Equal, Formula::constant(0.0)), UNEVEN.into());
+        }
     }
 
     pub fn slot(&mut self, argument: &Argument, context: &Context) -> Slot {
@@ -105,6 +114,9 @@ impl Sizing {
     ) -> Result<rt::Launch, String> {
         let mut bindings = Vec::new();
         for argument in &launch.arguments {
+            if argument.kind == ArgumentKind::Scalar && !any_size {
+                self.keep_divisions_even(&argument.expression);
+            }
             let name = signature::passed_as(winner, launch, argument);
             let index = passed.iter().position(|known| Some(&known.name) == name);
             bindings.push(match (index, launch.scalars.get(&argument.name)) {

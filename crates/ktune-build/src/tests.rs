@@ -199,6 +199,36 @@ fn other_sizes_must_divide_as_the_tuned_one_did_and_meet_the_constraints() {
 }
 
 #[test]
+fn a_division_in_an_argument_must_stay_even_too() {
+    let directory = tempfile::tempdir().unwrap();
+    let mut tuned = winner("a", "v1", 8);
+    tuned.details.launches[0].global_expressions[0] = "cdiv(n, 32) * 8".into();
+    tuned.details.launches[0].arguments[4].expression = "n // 4".into();
+    let collection = collect(&project(directory.path(), vec![tuned], vec![])).unwrap();
+    let requirements = &collection.kernels[0].index.variants[0].requirements;
+    let allowed = [1020, 1023].map(|n| requirements.iter().all(|r| r.holds.value(&[n]) == Some(1.0)));
+    assert_eq!(allowed, [true, false]);
+}
+
+#[test]
+fn a_winner_tuned_with_other_options_is_not_called_stale() {
+    let directory = tempfile::tempdir().unwrap();
+    let mut other = Winner { decided_at: 0, ..winner("b", "v1", 8) };
+    other.problem.revision = "with -D".into();
+    let collection = collect(&project(directory.path(), vec![winner("a", "v1", 8), other], vec![])).unwrap();
+    assert!(collection.warnings[0].contains("the winner on b (n=1024) was tuned with other -D"));
+}
+
+#[test]
+fn an_export_whose_source_was_edited_is_refused() {
+    let directory = tempfile::tempdir().unwrap();
+    let builder = project(directory.path(), vec![winner("a", "y = 2 * x", 8)], vec![]);
+    let text = fs::read_to_string(&builder.database).unwrap();
+    fs::write(&builder.database, text.replace("2 * x", "3 * x")).unwrap();
+    assert!(collect(&builder).err().unwrap().to_string().contains("the source of scale for a has changed"));
+}
+
+#[test]
 fn an_expression_that_disagrees_with_the_tuner_is_not_trusted() {
     let directory = tempfile::tempdir().unwrap();
     let mut tuned = winner("a", "v1", 8);
