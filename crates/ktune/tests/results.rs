@@ -114,6 +114,69 @@ fn pruning_keeps_the_revision_that_is_on_disk() {
     }
 }
 
+fn tuned_from(project: &Project, database: &str, source: &str) {
+    let database = Database::open(&project.path(database)).unwrap();
+    let mut winner = database.winners(Filter::default()).unwrap().remove(0);
+    let hash = content_hash(source.as_bytes());
+    winner.details.inputs = vec![InputFile { role: InputRole::Kernel, path: "k.cl".into(), hash }];
+    database.put_winner(&winner).unwrap();
+}
+
+#[test]
+fn pruning_keeps_a_revision_that_an_edit_may_have_restored() {
+    let project = Project::new();
+    project.database("ktune.db", &[trial(1, "a", 1, Some(1.0))]);
+    project.database("ktune.db", &[trial(2, "a", 1, Some(1.0))]);
+    tuned_from(&project, "ktune.db", "experiment");
+    for (source, removed) in [("restored", "0 trials"), ("experiment", "1 trial")] {
+        project.write("k.cl", source);
+        assert_eq!(project.ktune("db prune").unwrap(), format!("removed {removed} and 0 winners\n"));
+    }
+}
+
+#[test]
+fn a_faster_winner_of_an_earlier_spec_does_not_come_back() {
+    let project = Project::new();
+    project.database("old", &[trial(1, "a", 1, Some(1.0))]);
+    project.database("new", &[Trial { measured_at: 2, ..trial(1, "a", 2, Some(5.0)) }]);
+    tuned_from(&project, "old", "unconstrained");
+    tuned_from(&project, "new", "constrained");
+    for order in ["x old new", "y new old", "new old"] {
+        project.ktune(&format!("db merge {order}")).unwrap();
+        let merged = project.json(&format!("best --json --db {}", order.split(' ').next().unwrap()));
+        assert_eq!(merged["winners"][0]["params"]["WG"], 2, "{order}");
+    }
+}
+
+#[test]
+fn a_merge_that_leaves_no_winner_says_so() {
+    let project = Project::new();
+    project.database("good", &[trial(1, "a", 1, Some(1.0)), trial(1, "a", 2, Some(2.0))]);
+    project.database("bad", &[trial(1, "a", 1, None)]);
+    let bad = Contents::read(&project.path("bad")).unwrap();
+    let changes = Database::open(&project.path("good")).unwrap().merge(&bad).unwrap();
+    assert!(changes.warnings.first().unwrap().contains("`ktune search k.cl` there picks the next"));
+}
+
+#[test]
+fn an_output_replaces_only_its_own_kind() {
+    let project = Project::new();
+    project.database("ktune.db", &[trial(1, "a", 1, Some(1.0))]);
+    for (command, name, own) in [
+        ("db export", "package.json", "{\n}"),
+        ("db export --format t4", "t4.json", "{\n}"),
+        ("db export", "times.csv", "a,b"),
+        ("report", "index.html", "<!doctype html>\n"),
+        ("embed --cmake", "CMakeLists.txt", "project(mine)"),
+    ] {
+        let run = || project.ktune(&format!("{command} -o {name}"));
+        run().and_then(|_| run()).unwrap();
+        project.write(name, own);
+        assert!(run().unwrap_err().contains("left untouched"), "{name}");
+        assert_eq!(fs::read_to_string(project.path(name)).unwrap(), own);
+    }
+}
+
 #[test]
 fn pruning_keeps_warm_and_cold_times_of_the_same_code() {
     for (warm_at, cold_at) in [(1, 2), (2, 1)] {

@@ -30,14 +30,14 @@ pub fn run(args: Args) -> Result<()> {
         );
     }
     if let Some(output) = &args.output {
-        return exchange::write_output(output, &spec, kernel.into_iter().chain([&args.problem]));
+        return exchange::write_output(output, &spec, &spec, kernel.into_iter().chain([&args.problem]));
     }
     let kernel = kernel.with_context(|| {
         format!("{name}: its kernel is not at {}; name a file for the spec with -o", places[0].display())
     })?;
     let output = kernel.with_extension("toml");
     ensure!(!output.exists(), "{} exists and was left untouched; name a file with -o", output.display());
-    exchange::write_output(&output, &spec, [&args.problem, kernel])?;
+    exchange::write_output(&output, &spec, &spec, [&args.problem, kernel])?;
     kport_text::note(format_args!("wrote {}; now run `ktune search {}`", output.display(), kernel.display()));
     Ok(())
 }

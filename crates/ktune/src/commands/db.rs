@@ -94,7 +94,7 @@ pub fn run(args: Args) -> Result<()> {
         Action::Prune { database, dry_run } => {
             // Opening for writing would make a database that is not there.
             drop(Database::open_read_only(&database.db)?);
-            let removed = count(Database::open(&database.db)?.prune(dry_run)?);
+            let removed = summarize(Database::open(&database.db)?.prune(dry_run)?);
             Ok(text::print(&format!("{} {removed}", if dry_run { "would remove" } else { "removed" }))?)
         }
     }
@@ -110,10 +110,12 @@ pub fn merge(into: &Path, sources: &[PathBuf]) -> Result<()> {
         all.trials.extend(contents.trials);
     }
     let changes = Database::open(into)?.merge(&all)?;
-    Ok(text::print(&format!("{}: added or updated {}", into.display(), count(changes)))?)
+    Ok(text::print(&format!("{}: added or updated {}", into.display(), summarize(changes)))?)
 }
 
-fn count(changes: Changes) -> String {
+/// Prints the warnings, and gives the counts.
+fn summarize(changes: Changes) -> String {
+    changes.warnings.iter().for_each(|warning| text::note(&format!("warning: {warning}")));
     let counted = |n: usize, noun: &str| format!("{n} {noun}{}", if n == 1 { "" } else { "s" });
     format!("{} and {}", counted(changes.trials, "trial"), counted(changes.winners, "winner"))
 }
@@ -137,12 +139,12 @@ impl Export {
         }
         exchange::rebase(&mut contents, path, &self.output);
         let is_csv = self.output.extension().is_some_and(|suffix| suffix.eq_ignore_ascii_case("csv"));
-        let text = match self.format.unwrap_or(if is_csv { Format::Csv } else { Format::Text }) {
-            Format::Text => contents.to_text()?,
-            Format::Csv => tables::csv(&contents.trials)?,
-            Format::T4 => tables::t4(&contents.trials)?,
+        let (text, mark) = match self.format.unwrap_or(if is_csv { Format::Csv } else { Format::Text }) {
+            Format::Text => (contents.to_text()?, "\"ktune_export\":"),
+            Format::Csv => (tables::csv(&contents.trials)?, "time_ms,error_ms,runs,status"),
+            Format::T4 => (tables::t4(&contents.trials)?, "\"timeunit\":"),
         };
-        exchange::write_output(&self.output, &text, inputs.iter().chain([path]))
+        exchange::write_output(&self.output, &text, mark, inputs.iter().chain([path]))
     }
 
     fn selection(&self) -> Selection<'_> {

@@ -33,14 +33,20 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<()> {
     if args.cmake {
-        return exchange::write_output(&args.output, embed::CMAKE_MODULE, []);
+        return exchange::write_output(
+            &args.output,
+            embed::CMAKE_MODULE,
+            "Written by `ktune embed --cmake`",
+            [],
+        );
     }
     let builder = Builder::new(&args.database.db).deny_stale(args.deny_stale).any_size(args.any_size);
     let collection = collect(&args.files.iter().fold(builder, Builder::kernel))?;
     for warning in &collection.warnings {
         kport_text::note(format_args!("warning: {warning}"));
     }
-    exchange::write_output(&args.output, &embed::header(&collection.kernels)?, &collection.inputs)?;
+    let header = embed::header(&collection.kernels)?;
+    exchange::write_output(&args.output, &header, "Written by `ktune embed`", &collection.inputs)?;
     let Some(depfile) = &args.depfile else { return Ok(()) };
     let word = |path: &PathBuf| {
         let text = path.to_string_lossy().replace('$', "$$");
@@ -48,5 +54,7 @@ pub fn run(args: Args) -> Result<()> {
     };
     let inputs = collection.inputs.iter().map(|input| Ok(format!(" {}", word(&path::absolute(input)?))));
     let rule = format!("{}:{}\n", word(&args.output), inputs.collect::<Result<String>>()?);
-    exchange::write_output(depfile, &rule, &collection.inputs)
+    // Ninja allows no comment there, so the rule is known by its target.
+    let mark = format!("{}: /", word(&args.output.file_name().unwrap_or_default().into()));
+    exchange::write_output(depfile, &rule, &mark, &collection.inputs)
 }

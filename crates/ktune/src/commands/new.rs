@@ -39,7 +39,7 @@ pub fn run(args: Args) -> Result<()> {
     fs::create_dir_all(&directory).with_context(|| format!("cannot make {}", directory.display()))?;
     // The template comes last, so that it never stands without what it needs.
     for (path, text) in missing.into_iter().rev() {
-        exchange::write_output(path, text, [])?;
+        exchange::write_output(path, text, text, [])?;
     }
     let [kernel, plain, macros] = files.each_ref().map(|(path, _)| path.display());
     Ok(text::print(&format!(

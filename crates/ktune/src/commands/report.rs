@@ -29,7 +29,7 @@ pub fn run(args: Args) -> Result<()> {
         "{} holds no trials{subject};{hint} `ktune search FILE` makes some",
         path.display()
     );
-    exchange::write_output(&args.output, &report::page(&contents)?, [path])?;
+    exchange::write_output(&args.output, &report::page(&contents)?, "<title>ktune report", [path])?;
     if args.output != Path::new("-") {
         kport_text::note(format_args!("wrote {}", args.output.display()));
     }

@@ -57,10 +57,13 @@ pub fn rebase(contents: &mut Contents, from: &Path, to: &Path) {
     }
 }
 
-/// Writes all of `text` or none, never over a database, a source or one of `inputs`. `-` is standard output.
+/// Writes all of `text` or none. `-` is standard output.
+///
+/// It replaces only an earlier output of the same kind, which has `mark` near its start, and never one of `inputs`.
 pub fn write_output<'a>(
     path: &Path,
     text: &str,
+    mark: &str,
     inputs: impl IntoIterator<Item = &'a PathBuf>,
 ) -> Result<()> {
     if path == Path::new("-") {
@@ -74,9 +77,9 @@ pub fn write_output<'a>(
             path.display()
         );
     }
-    if is_other_source(&target, text) {
+    if is_of_another_kind(&target, mark) {
         bail!(
-            "{} is a source or a spec, and was left untouched; remove it, or name another file with -o",
+            "{} is no earlier output of this kind, and was left untouched; remove it, or name another file",
             path.display()
         );
     }
@@ -92,15 +95,11 @@ pub fn write_output<'a>(
     write().with_context(|| format!("cannot write {}", path.display()))
 }
 
-/// What ktune writes of one kind always starts with the same line.
-fn is_other_source(path: &Path, text: &str) -> bool {
-    const SUFFIXES: [&str; 12] = ["cl", "cu", "cuh", "c", "cc", "cpp", "h", "hpp", "py", "rs", "j2", "toml"];
-    let is_source = SUFFIXES
-        .iter()
-        .any(|known| path.extension().is_some_and(|suffix| suffix.eq_ignore_ascii_case(known)));
-    let is_other =
-        |old: Vec<u8>| !old.is_empty() && kport_text::decode(&old).lines().next() != text.lines().next();
-    is_source && path.is_file() && fs::read(path).is_ok_and(is_other)
+fn is_of_another_kind(path: &Path, mark: &str) -> bool {
+    let mut start = Vec::new();
+    path.is_file()
+        && (fs::File::open(path).and_then(|file| file.take(4096).read_to_end(&mut start)).is_err()
+            || !start.is_empty() && !kport_text::decode(&start).contains(mark))
 }
 
 fn is_database(path: &Path) -> bool {
