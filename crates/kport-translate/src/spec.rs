@@ -50,12 +50,7 @@ impl Spec {
             Diagnostic::new(Origin::Nowhere, message).help("correct it, or remove the spec")
         })?;
         let parameters = table.get("params").and_then(toml::Value::as_table).into_iter().flatten();
-        let defaults = parameters.filter_map(|(name, values)| {
-            Some((
-                name.clone(),
-                macro_text(values.as_array().map_or(Some(values), |values| values.first())?)?,
-            ))
-        });
+        let defaults = parameters.filter_map(|(name, values)| Some((name.clone(), first_value(values)?)));
         let steps = table
             .get("step")
             .and_then(toml::Value::as_array)
@@ -102,6 +97,30 @@ impl Spec {
         }
         Some(text)
     }
+}
+
+fn first_value(values: &toml::Value) -> Option<String> {
+    match values {
+        toml::Value::Array(values) => macro_text(values.first()?),
+        toml::Value::String(expression) => first_listed(expression),
+        single => macro_text(single),
+    }
+}
+
+/// Of an expression such as `range(1, 33)`. Where it cannot be told, the macro must be given.
+fn first_listed(expression: &str) -> Option<String> {
+    // minijinja recurses once for each operator.
+    const LONGEST: usize = 500;
+    let mut environment = minijinja::Environment::new();
+    environment.set_fuel(Some(10_000));
+    let compiled = environment.compile_expression(Some(expression).filter(|text| text.len() <= LONGEST)?);
+    let list = compiled.ok()?.eval(()).ok().filter(|list| list.as_str().is_none())?;
+    let first = list.try_iter().ok()?.next()?;
+    Some(if first.kind() == minijinja::value::ValueKind::Bool {
+        u8::from(first.is_true()).to_string()
+    } else {
+        first.to_string()
+    })
 }
 
 fn macro_text(value: &toml::Value) -> Option<String> {

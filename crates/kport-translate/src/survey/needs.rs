@@ -6,7 +6,7 @@ use kport_ir::*;
 use kport_syntax::At;
 use kport_syntax::preprocess::Unit;
 
-use crate::front::opencl::{Entry, image_name};
+use crate::front::opencl::{Entry, SAMPLER, image_name};
 use crate::vector::Shape;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -35,6 +35,10 @@ pub fn extension(name: impl Into<String>, extensions: &'static [&'static str]) -
 
 fn optional(name: impl Into<String>, feature: &'static str) -> Feature {
     Feature { optional_as: Some(feature), ..core(name, 200) }
+}
+
+fn static_variable() -> Feature {
+    optional("a static variable outside `__constant`", "__opencl_c_program_scope_global_variables")
 }
 
 struct Needs<'a> {
@@ -158,11 +162,15 @@ impl Needs<'_> {
                 if self.module[*id].storage == Storage::Table
                     && expr.ty.qualifiers().space != Some(Space::Constant) =>
             {
-                let feature = optional(
-                    "a static variable outside `__constant`",
-                    "__opencl_c_program_scope_global_variables",
-                );
-                self.add(Some(feature), self.module[*id].identity.at);
+                self.add(Some(static_variable()), self.module[*id].identity.at);
+            }
+            // Macros and enumerators are not `const`, and a sampler needs no address space.
+            ExprKind::Constant(id)
+                if expr.ty.is_const()
+                    && expr.ty.qualifiers().space != Some(Space::Constant)
+                    && expr.ty.kind != SAMPLER =>
+            {
+                self.add(Some(static_variable()), self.module[*id].identity.at);
             }
             // A literal such as 0.5 is left out: a device with no doubles reads it as a float.
             ExprKind::Local(_)

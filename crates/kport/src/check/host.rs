@@ -73,8 +73,9 @@ fn look_up(table: &[(u32, &str, &'static str)], name: &str) -> Option<(u32, &'st
 pub fn check(path: &Path, source: &str, targets: &[Target], report: &mut Report) -> Result<()> {
     let mut parser = Parser::new();
     parser.set_language(&tree_sitter_c::LANGUAGE.into())?;
-    let tree = parser.parse(source, None).with_context(|| format!("cannot parse {}", path.display()))?;
-    for (name, offset) in calls(tree.root_node(), source) {
+    let code = without_raw_strings(source);
+    let tree = parser.parse(&code, None).with_context(|| format!("cannot parse {}", path.display()))?;
+    for (name, offset) in calls(tree.root_node(), &code) {
         for target in targets.iter().filter(|target| !target.is_cuda()) {
             let (rule, severity, state, (version, help)) =
                 match (look_up(ADDED, name), look_up(DEPRECATED, name)) {
@@ -115,6 +116,7 @@ fn calls<'a>(root: Node, source: &'a str) -> Vec<(&'a str, usize)> {
                 && !is_include_guard(node, test, source)
         });
         let is_prototype = node.kind() == "function_declarator"
+            && !source[..node.start_byte()].trim_end().ends_with([')', '{', '}', ';', '='])
             && !std::iter::successors(node.parent(), Node::parent)
                 .any(|outer| outer.kind() == "compound_statement");
         match node.kind() {
@@ -130,6 +132,23 @@ fn calls<'a>(root: Node, source: &'a str) -> Vec<(&'a str, usize)> {
         }
     }
     found
+}
+
+/// C's grammar would read the lines of C++'s `R"(…)"` as code. Every offset stays.
+fn without_raw_strings(source: &str) -> String {
+    let (mut code, mut rest) = (String::new(), source);
+    while let Some((before, after)) = rest.split_once("R\"") {
+        code.extend([before, "R\""]);
+        rest = after;
+        let is_code = ends_in_code(code[..code.len() - 1].rsplit('\n').next().unwrap_or_default());
+        let delimiter = after.char_indices().take(17).find(|(_, c)| *c == '(').map(|(end, _)| &after[..end]);
+        let closer = delimiter.filter(|_| is_code).map(|delimiter| format!("){delimiter}\""));
+        if let Some(end) = closer.and_then(|closer| Some(after.find(&closer)? + closer.len() - 1)) {
+            code.extend(std::iter::repeat_n(' ', end));
+            rest = &after[end..];
+        }
+    }
+    code + rest
 }
 
 /// `#ifndef NAME` and then `#define NAME` with no value.

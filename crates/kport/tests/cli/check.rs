@@ -67,6 +67,20 @@ fn version() {
     let helper = "static int one(void) { return 1; }\nkernel void k(global int *o) { *o = one(); }";
     assert_eq!(["--std 1.1", "--std 1.2"].map(|std| findings("k.cl", helper, std)), ["error version 1", ""]);
     assert_eq!(opencl("o[t] = first(o);", ""), "error version 3");
+    let with_scale = |declaration| {
+        findings(
+            "k.cl",
+            &format!("{declaration} SCALE = 3;\nkernel void k(global int *o) {{ *o *= SCALE; }}"),
+            "",
+        )
+    };
+    assert_eq!(
+        ["const int", "constant int", "constant const float"].map(with_scale),
+        ["error version 1", "", ""]
+    );
+    let sampled = "const sampler_t S = CLK_FILTER_NEAREST;\n\
+        kernel void k(read_only image2d_t i, global float4 *o) { const int n = 2; *o = read_imagef(i, S, (int2)n); }";
+    assert_eq!(findings("k.cl", sampled, ""), "");
     assert_eq!(opencl("o[t] = first(&t); atomic_inc((volatile global int *)o);", ""), "");
     assert_eq!(opencl("#if __OPENCL_C_VERSION__ >= 200\no[t] = ctz(t);\n#endif", ""), "");
 }
@@ -177,6 +191,7 @@ fn nonstandard() {
         opencl("local int s; v[t] *= 0.5f; s = max(t, 1) + fmax(v[t].x, 0) + pow(v[t].y, 2);", ""),
         ""
     );
+    assert_eq!(opencl("uchar4 small = 0; short2 other = 0; small++; --other;", ""), "");
 }
 
 /// Intel's compiler and PoCL reject the first list, and accept the second.
@@ -255,6 +270,8 @@ fn host_code_that_is_never_compiled_is_passed_over() {
         #endif
         ";
     assert_eq!(findings("host.c", source, ""), "error host-too-new 5, error host-too-new 9");
+    let raw = "auto s = R\"cl(\n clCreatePipe(1); é)\"\n)cl\";\nvoid f() { puts(\"R\"); clSVMFree(c, p); puts(\")\"); }";
+    assert_eq!(findings("host.cpp", raw, ""), "error host-too-new 4");
 }
 
 #[test]

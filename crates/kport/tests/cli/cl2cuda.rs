@@ -75,13 +75,15 @@ fn the_manifest_gives_images_samplers_and_the_offsets_of_local_parameters() {
 
 #[test]
 fn a_kernel_whose_name_cuda_reserves_is_renamed_with_a_warning() {
-    let (folder, _, messages) =
-        run("kernel void gamma(global int *o) {} kernel void new(global int *o) {}", &[]);
+    let (folder, _, messages) = run(
+        "kernel void gamma(global int *o) {} kernel void new(global int *o) {} kernel void write() {}",
+        &[],
+    );
     assert_holds(
         &messages,
         &["`gamma`, so this kernel is called `gamma_`", "`new`, so this kernel is called `new_`"],
     );
-    assert_holds(&folder.read("k.cu"), &["void gamma_(", "void new_("]);
+    assert_holds(&folder.read("k.cu"), &["void gamma_(", "void new_(", "void write_("]);
 }
 
 #[test]
@@ -155,11 +157,13 @@ fn the_output_avoids_what_only_cuda_rejects() {
             flag--;
             switch (o[0]) { case -1: o[1] = small[n] + large[n] + flag; }
             o[2] = (size_t)&((Pair *)0)->b;
+            printf(\"%d\", n);
         }";
     let cuda = translate(source, &[]);
     assert_holds(
         &cuda,
         &[
+            "#include <stdio.h>",
             "p->v.y = ",
             "p->v = p->v + n",
             "case (unsigned)-1:",

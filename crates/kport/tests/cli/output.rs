@@ -57,6 +57,15 @@ fn a_settable_macro_keeps_its_name_or_is_renamed_with_a_warning() {
 }
 
 #[test]
+fn an_expression_in_the_spec_gives_its_first_value() {
+    let spec = "/* ktune\n[params]\nU = \"range(2 * 3, 33)\"\n*/";
+    assert_holds(
+        &translate(format!("{spec}\n__global__ void k(int *a) {{ *a = U; }}"), &[]),
+        &["#define U 6"],
+    );
+}
+
+#[test]
 fn the_spec_gives_defaults_and_follows_the_kernel_to_its_new_name() {
     let spec = "kernel = \"sim::step<U>\"\n[params]\nU = [3, 4]\nW = [8]\n";
     let kernel = "namespace sim { template <int N> __global__ void step(int *a) { *a = N * W; } }";

@@ -7,6 +7,7 @@ mod lanewise;
 mod library;
 pub mod reserved;
 
+use kport_ir::{ExprKind, FunctionId, Module, Role, walk_exprs};
 use kport_syntax::Diagnostic;
 
 use super::inventory::Inventory;
@@ -14,6 +15,8 @@ use super::names::{Names, Output};
 use super::{Context, Printed, Printer};
 use crate::front::opencl::Program;
 
+/// nvcc declares it for the device, but also reads kernels when it compiles for the host.
+const DECLARE_PRINTF: &str = "#ifndef __CUDA_ARCH__\n#include <stdio.h>\n#endif";
 const NAMESPACE: &str = crate::Translation::CUDA_NAMESPACE;
 
 pub fn print(program: &mut Program, context: &Context) -> Printed {
@@ -43,7 +46,9 @@ pub fn print(program: &mut Program, context: &Context) -> Printed {
 
     let kernels: Vec<_> = program.kernels.iter().map(|kernel| printer.cuda_summary(kernel)).collect();
     printer.heading(context, &kernels);
+    let prints = inventory.functions.iter().any(|&id| calls_printf(module, id));
     let sections = [
+        if prints { DECLARE_PRINTF } else { "" },
         &format!("namespace {NAMESPACE} {{"),
         &library,
         &helpers,
@@ -64,4 +69,12 @@ pub fn print(program: &mut Program, context: &Context) -> Printed {
         source: format!("{}{}\n", printer.out, sections.join("\n\n")),
         kernels,
     }
+}
+
+fn calls_printf(module: &Module, id: FunctionId) -> bool {
+    let mut found = false;
+    walk_exprs(module[id].statements(), &mut |expr| {
+        found |= matches!(expr.kind, ExprKind::Call(callee, _) if module[callee].role == Some(Role::Printf));
+    });
+    found
 }

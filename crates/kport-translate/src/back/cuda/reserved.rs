@@ -31,7 +31,11 @@ const MATH: &str = "acos acosh asin asinh atan atan2 atanh cbrt ceil copysign co
 const C_FUNCTIONS: &str = "abort abs atoi basename bcmp bcopy bsearch bzero calloc canonicalize clock clock64 ctime div \
     exit ffs free index initstate labs ldiv llabs llmax llmin malloc memchr memcmp memmove memset puts qsort rand random \
     realloc remove rename rewind rindex select setstate srand srandom strcat strchr strcmp strcpy strlen strncmp strncpy \
-    strstr system time tolower toupper ullmax ullmin umax umin saturate";
+    strstr system time tolower toupper ullmax ullmin umax umin saturate accept access acct advance alarm bind brk chdir chmod chown \
+    clone close connect creat daemon dup encrypt err error fclose fflush flock fopen fork fprintf fread fseek fsync fwrite \
+    getc getchar getline glob hsearch ioctl kill lfind link listen lsearch lseek memccpy mkdir mmap mount munmap nice open \
+    pause perror pipe poll pread prctl putc putchar pwrite raise read reboot recv revoke sbrk scanf send shutdown signal \
+    sleep snprintf socket splice sprintf stat swab sync syscall tee times truncate tsearch umask unlink usleep wait warn write";
 
 macro_rules! words {
     ($list:expr) => {{

@@ -197,8 +197,10 @@ impl Front<'_> {
         {
             return self.step(target.object, op, postfix, at);
         }
-        self.update(target, op, Value::prvalue(Expr::integer(1, Scalar::Int, at)), postfix, at)
-            .map(Value::prvalue)
+        let lane = self.vector(ty).map(|shape| shape.lane).filter(|lane| !lane.is_float() && lane.size() < 4);
+        let one = Expr::integer(1, Scalar::Int, at);
+        let one = lane.into_iter().fold(one, Expr::cast);
+        self.update(target, op, Value::prvalue(one), postfix, at).map(Value::prvalue)
     }
 
     /// `target = target op source`, with the target evaluated once.
