@@ -377,7 +377,7 @@ impl Type {
     /// How a variable of this type is stored: a reference is a pointer.
     pub fn stored(&self) -> Self {
         match &self.kind {
-            Kind::Reference(inner, _) => Kind::Pointer(inner.clone(), Spaces::UNKNOWN).into(),
+            Kind::Reference(inner, _) => inner.stored().pointer(),
             Kind::Null => Type::void().pointer(),
             _ => self.clone(),
         }

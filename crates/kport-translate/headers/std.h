@@ -91,6 +91,7 @@ template <class... Types> using common_type_t = typename common_type<Types...>::
 template <class T> __device__ constexpr remove_reference_t<T> &&move(T &&value) { return static_cast<remove_reference_t<T> &&>(value); }
 template <class T> __device__ constexpr T &&forward(remove_reference_t<T> &value) { return static_cast<T &&>(value); }
 template <class T> __device__ constexpr void swap(T &a, T &b) { T held = move(a); a = move(b); b = move(held); }
+template <class T, class U = T> __device__ constexpr T exchange(T &object, U &&value) { T old = move(object); object = forward<U>(value); return old; }
 template <class T> __device__ constexpr T clamp(T value, T low, T high) { return value < low ? low : high < value ? high : value; }
 
 template <class To, class From> __device__ To bit_cast(From from) { To to; memcpy(&to, &from, sizeof(To)); return to; }

@@ -2,6 +2,7 @@
 
 use kport_ir::{BinaryOp, ExprKind, Kind, Scalar};
 
+use super::copy::{ASSIGNMENT, as_taken_by};
 use super::member::{read_bits, widened};
 use super::value::{Bits, Category, Operand, Value};
 use super::*;
@@ -52,41 +53,43 @@ impl Front<'_> {
     fn assign_object(&mut self, record: RecordId, target: Value, source: Operand, at: At) -> Result<Value> {
         self.complete(record, at)?;
         let ty = Type::from(record);
-        let is_copy = source.value().is_some_and(|value| self.standard_cost(value, &ty).is_some());
-        if (!is_copy || self.copying_method(record, "operator="))
-            && let Some(result) =
-                self.overloaded_operator("=", &[target.clone().into(), source.clone()], at)?
+        let (chosen, source) = match source {
+            Operand::Value(value) if self.standard_cost(&value, &ty).is_some() => {
+                match self.chosen_copier(record, Some(&target), &value)? {
+                    Some(chosen) => (Some(chosen.clone()), as_taken_by(&chosen, value).into()),
+                    None => (None, value.into()),
+                }
+            }
+            other => {
+                let methods = Overloads::of(self.own_methods(record, ASSIGNMENT, at)?);
+                (self.choose(&methods, Some(&target), std::slice::from_ref(&other), true, at)?, other)
+            }
+        };
+        if let Some(chosen) = chosen
+            .filter(|chosen| !matches!(chosen.callable.declaration.definition, ast::Definition::Defaulted))
         {
-            return Ok(result);
+            return self.call(&chosen, Some(target), vec![source], at);
         }
         if target.ty().is_const() {
             return fail(at, format!("this `{}` cannot be changed", self.describe(target.ty())));
         }
-        let is_special = self.copies_specially(&ty, "operator=");
+        let is_special = self.copies_specially(&ty, ASSIGNMENT);
+        let moves = is_special && self.moves_members(record, ASSIGNMENT, &source);
         let source =
             if is_special || self.needs_destruction(&ty) || self.copies_specially(&ty, ast::CONSTRUCTOR) {
-                self.convert(source, &ty.with_const(true).reference(false))?.dereferenced()
+                self.convert(source, &ty.with_const(!moves).reference(moves))?.dereferenced()
+            } else if let Some(same) = source.value().filter(|value| value.ty().record() == Some(record)) {
+                self.stamped(same.expr.clone())
             } else {
                 self.convert(source, &ty)?
             };
-        let assignment =
-            if is_special { self.assign_parts(target.expr, source, at) } else { self.store(target, source) }?;
+        let assignment = if is_special {
+            self.assign_parts(target.expr, source, moves, at)
+        } else {
+            self.store(target, source)
+        }?;
         self.in_place.note_assignment(&assignment);
         Ok(Value::lvalue(assignment))
-    }
-
-    /// The implicit assignment of a class that has a member with its own.
-    fn assign_parts(&mut self, target: Expr, source: Expr, at: At) -> Result<Expr> {
-        let (mut steps, source) = self.stabilize(source)?;
-        let (more, target) = self.stabilize(target)?;
-        steps.extend(more);
-        for (to, from) in self.parts_of(&target)?.into_iter().zip(self.parts_of(&source)?) {
-            steps.push(match to.ty.is_array() {
-                true => self.assign_parts(to, from, at)?,
-                false => self.assignment(None, Value::lvalue(to), Value::lvalue(from).into(), at)?.expr,
-            });
-        }
-        Ok(sequence(steps, target))
     }
 
     /// Stores a value that already has the target's type.

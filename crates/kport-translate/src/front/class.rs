@@ -15,7 +15,8 @@ pub struct Class {
     pub members: Vec<Member>,
     /// `Some` once laying it out has begun.
     pub completion: Option<Result<()>>,
-    pub inherits_constructors: bool,
+    /// Each `using Base::Base`.
+    pub inherited_constructors: Vec<ast::Name>,
     /// For the empty class that stands for a function's name.
     pub stands_for: Option<Rc<Overloads>>,
     pub captures: Vec<lambda::Captured>,
@@ -38,7 +39,7 @@ impl Front<'_> {
             bases: Vec::new(),
             members: Vec::new(),
             completion: None,
-            inherits_constructors: false,
+            inherited_constructors: Vec::new(),
             stands_for: None,
             captures: Vec::new(),
         });

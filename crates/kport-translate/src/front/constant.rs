@@ -62,6 +62,13 @@ impl Front<'_> {
         Ok(datum)
     }
 
+    /// Pins the macros that the offsets in `ty` depend on.
+    pub(super) fn pin_layout(&mut self, ty: &Type) {
+        let mut evaluator = Evaluator::new(&self.module);
+        evaluator.depend_on_lengths(ty);
+        evaluator.used.into_iter().for_each(|id| self.module[id].pinned = true);
+    }
+
     pub(super) fn pinned_integer(&mut self, expr: Expr) -> Result<i128> {
         let closed = self.close(expr);
         self.evaluate(&closed, true)?

@@ -1,19 +1,34 @@
-//! Constructors and copies. A constructor is a function that returns the object.
+//! Constructors. One is a function that returns the object.
 
-use kport_ir::{ExprKind, Kind, Scalar, Stmt};
+use kport_ir::Stmt;
 
+use super::assembly::Assembly;
 use super::overload::Candidate;
 use super::scope::Wanted;
-use super::value::{Category, Operand, Value};
+use super::value::{Operand, Value};
 use super::*;
 
 impl Front<'_> {
     pub(super) fn constructors(&mut self, record: RecordId, at: At) -> Result<Vec<Callable>> {
         let mut constructors = self.own_methods(record, ast::CONSTRUCTOR, at)?;
-        if self.classes[record.index()].inherits_constructors
-            && let Some(base) = self.classes[record.index()].bases.first().copied()
-        {
-            constructors.extend(self.constructors(base.record, at)?);
+        for using in self.classes[record.index()].inherited_constructors.clone() {
+            let scope = self.class_scope(record, at)?;
+            let named = self.detached(scope, at, |front| front.qualifier_scope(&using))?;
+            let is_named = |base: &&class::Base| {
+                self.classes[base.record.index()]
+                    .scope
+                    .as_ref()
+                    .is_some_and(|own| own.as_ref().ok() == named.as_ref())
+            };
+            let Some(base) = self.classes[record.index()].bases.iter().find(is_named).map(|base| base.record)
+            else {
+                return fail(using.at, "constructors can only be inherited from a direct base");
+            };
+            for inherited in self.constructors(base, at)? {
+                if self.copied_type(&inherited, base).is_none() {
+                    constructors.push(inherited);
+                }
+            }
         }
         Ok(constructors)
     }
@@ -74,19 +89,13 @@ impl Front<'_> {
         Ok(if is_marked { built } else { self.stamped(built) })
     }
 
-    /// An object whose constructor was inherited, and has built its first base.
-    fn initialize_around_base(&mut self, record: RecordId, mut base: Expr, at: At) -> Result<Expr> {
-        let direct = self.classes[record.index()].bases[0];
-        if base.ty.record() != Some(direct.record) {
-            base = self.initialize_around_base(direct.record, base, at)?;
+    /// An object whose constructor was inherited, and has built one of its bases.
+    fn initialize_around_base(&mut self, record: RecordId, mut built: Expr, at: At) -> Result<Expr> {
+        let path = built.ty.record().and_then(|base| self.path_to_base(record, base));
+        if let Some([direct, _, ..]) = path.as_deref() {
+            built = self.initialize_around_base(direct.record, built, at)?;
         }
-        let mut whole =
-            self.default_members(record, true, at)?.unwrap_or_else(|| Expr::zero(&record.into(), at));
-        match (&mut whole.kind, direct.field) {
-            (ExprKind::Aggregate(parts), Some(_)) => drop(parts.splice(..parts.len().min(1), [base])),
-            _ => whole = base.then(whole),
-        }
-        Ok(whole)
+        Ok(self.default_members(record, Some(built), at)?.unwrap_or_else(|| Expr::zero(&record.into(), at)))
     }
 
     pub(super) fn default_construct(&mut self, record: RecordId, at: At) -> Result<Option<Expr>> {
@@ -101,21 +110,22 @@ impl Front<'_> {
             }
             None if !constructors.callables.is_empty() => Err(self.no_match(&constructors, &[], at)),
             _ if self.is_polymorphic(record) => {
-                let members = self.default_members(record, false, at)?;
+                let members = self.default_members(record, None, at)?;
                 Ok(Some(self.stamped(members.unwrap_or_else(|| Expr::zero(&record.into(), at)))))
             }
-            _ => self.default_members(record, false, at),
+            _ => self.default_members(record, None, at),
         }
     }
 
-    /// What the implicit default constructor builds; `None` if it does nothing.
-    fn default_members(&mut self, record: RecordId, skip_first_base: bool, at: At) -> Result<Option<Expr>> {
-        let (mut parts, mut does_something) = (Vec::new(), false);
-        for (index, base) in self.classes[record.index()].bases.clone().into_iter().enumerate() {
-            let value =
-                if skip_first_base && index == 0 { None } else { self.default_construct(base.record, at)? };
-            does_something |= value.is_some();
-            parts.extend(base.field.map(|_| value.unwrap_or_else(|| Expr::zero(&base.record.into(), at))));
+    /// What the implicit default constructor builds, around a base that is `built`; `None` if it does nothing.
+    fn default_members(&mut self, record: RecordId, mut built: Option<Expr>, at: At) -> Result<Option<Expr>> {
+        let mut whole = Assembly::new(record, at);
+        for base in self.classes[record.index()].bases.clone() {
+            let value = match built.take_if(|built| built.ty.record() == Some(base.record)) {
+                None => self.default_construct(base.record, at)?,
+                built => built,
+            };
+            whole.bases.extend(value.map(|value| (base, value)));
         }
         let is_union = self.module[record].is_union;
         for member in self.classes[record.index()].members.clone() {
@@ -127,100 +137,13 @@ impl Front<'_> {
                     "move that member to the front",
                 );
             }
-            if let Some(value) =
-                if is_union && !is_written { None } else { self.member_default(record, &member, &parts, at)? }
+            if (!is_union || is_written)
+                && let Some(value) = self.member_default(&mut whole, &member)?
             {
-                does_something = true;
-                self.place_member(record, &member, value, &mut parts);
+                whole.members.push((member, value));
             }
         }
-        Ok(does_something.then(|| Expr::new(ExprKind::Aggregate(parts), record, at)))
-    }
-
-    /// The user-written member function `name` that takes another object of the class.
-    pub(super) fn copying_method(&mut self, record: RecordId, name: &str) -> bool {
-        let methods = self.own_methods(record, name, At::END).unwrap_or_default();
-        methods.iter().filter(|method| !method.is_implicit() && method.head().is_empty()).any(|method| {
-            let parameters = self.parameter_types(method, method.scope).unwrap_or_default();
-            matches!(parameters.as_slice(), [(only, _)] if only.without_reference().record() == Some(record))
-        })
-    }
-
-    /// Whether `ty` or any of its parts has a user-written `name` for copying.
-    pub(super) fn copies_specially(&mut self, ty: &Type, name: &str) -> bool {
-        let Some(record) = ty.innermost_element().record() else { return false };
-        let fields: Vec<_> = self.module[record].fields.iter().map(|field| field.ty.clone()).collect();
-        self.copying_method(record, name) || fields.iter().any(|field| self.copies_specially(field, name))
-    }
-
-    /// A new object with the value of `original`, which may be an array.
-    pub(super) fn copy(&mut self, original: Value) -> Result<Expr> {
-        let (ty, at) = (original.ty().unqualified(), original.expr.at);
-        let Some(record) = ty.record().filter(|_| original.category != Category::Prvalue) else {
-            return if ty.is_array() { self.copy_members(original) } else { Ok(original.expr) };
-        };
-        self.complete(record, at)?;
-        if self.copying_method(record, ast::CONSTRUCTOR) {
-            let constructors = Overloads::of(self.constructors(record, at)?);
-            if let Some(chosen) = self.choose(&constructors, None, &[original.clone().into()], false, at)? {
-                return self.call_constructor(&ty, &chosen, vec![original.into()], at);
-            }
-        }
-        self.copy_members(original)
-    }
-
-    fn copy_members(&mut self, original: Value) -> Result<Expr> {
-        let (ty, at) = (original.ty().unqualified(), original.expr.at);
-        let fields: Vec<_> = ty
-            .record()
-            .iter()
-            .flat_map(|record| &self.module[*record].fields)
-            .map(|field| field.ty.clone())
-            .collect();
-        if !ty.is_array() && !fields.iter().any(|field| self.copies_specially(field, ast::CONSTRUCTOR)) {
-            return Ok(original.expr);
-        }
-        let (steps, object) = self.stabilize(original.expr)?;
-        let parts = self
-            .parts_of(&object)?
-            .into_iter()
-            .map(|part| self.copy(Value { category: original.category, ..Value::lvalue(part) }));
-        let copied = Expr::new(ExprKind::Aggregate(parts.collect::<Result<_>>()?), ty, at);
-        if copied.ty.is_array() && !steps.is_empty() {
-            return refuse(
-                at,
-                "this array is copied from an expression with side effects",
-                "name the array first",
-            );
-        }
-        Ok(sequence(steps, copied))
-    }
-
-    /// The fields or elements of an object that can be repeated.
-    pub(super) fn parts_of(&mut self, object: &Expr) -> Result<Vec<Expr>> {
-        Ok(match &object.ty.kind {
-            Kind::Record(record) => (0..self.module[*record].fields.len())
-                .map(|index| object.clone().field(index, &self.module))
-                .collect(),
-            Kind::Array(_, length) if length.value > 4096 => {
-                return refuse(
-                    object.at,
-                    "this array is too long to handle element by element",
-                    "use a loop",
-                );
-            }
-            Kind::Array(_, length) => {
-                length
-                    .spelled
-                    .iter()
-                    .try_for_each(|spelled| self.pinned_integer((**spelled).clone()).map(drop))?;
-                let first = object.clone().wrap(object.ty.decayed(), ExprKind::Decay);
-                (0..length.value)
-                    .map(|index| first.clone().index(Expr::integer(index, Scalar::Int, object.at)))
-                    .collect()
-            }
-            _ => Vec::new(),
-        })
+        (!whole.is_empty()).then(|| self.assemble(whole)).transpose()
     }
 
     /// The start of a constructor: the bases and members, in the order of their declaration.

@@ -119,7 +119,12 @@ impl Front<'_> {
             {
                 let promotes =
                     scalar.promoted() == *target || (*scalar, *target) == (Scalar::Float, Scalar::Double);
-                Cost::new(if promotes { Rank::Promotion } else { Rank::Conversion }, 0)
+                match promotes {
+                    // An enum's own underlying type comes before the one that that promotes to.
+                    _ if scalar == target => Cost::new(Rank::Promotion, 0),
+                    true => Cost::new(Rank::Promotion, 1),
+                    false => Cost::new(Rank::Conversion, 0),
+                }
             }
             (Kind::Pointer(..), Kind::Scalar(Scalar::Bool)) => Cost::new(Rank::Conversion, 200),
             (_, Kind::Pointer(..)) if value.is_null_literal() => Cost::new(Rank::Conversion, 0),
@@ -234,10 +239,7 @@ impl Front<'_> {
         let address = match operand {
             Operand::Value(value) if self.relation(value.ty(), target).is_some() => {
                 let value = if value.category == Category::Prvalue {
-                    Value {
-                        category: Category::Xvalue,
-                        ..Value::lvalue(self.materialize(value.expr)?.dereferenced())
-                    }
+                    Value::lvalue(self.materialize(value.expr)?.dereferenced()).expiring()
                 } else {
                     value
                 };
@@ -249,7 +251,7 @@ impl Front<'_> {
                 self.materialize(converted)?
             }
         };
-        Ok(address.implicit_cast(target.clone().pointer()))
+        Ok(address.implicit_cast(reference.stored()))
     }
 
     pub(super) fn convert_value(&mut self, value: Value, to: &Type, allow_explicit: bool) -> Result<Expr> {
@@ -275,6 +277,14 @@ impl Front<'_> {
     fn standard_conversion(&mut self, value: Value, to: &Type) -> Result<Expr> {
         let to = to.unqualified();
         if to.record().is_some() {
+            // The base of a temporary is moved out of it, and the whole is destroyed.
+            let is_sliced = value.category == Category::Prvalue && value.ty().record() != to.record();
+            let value = match is_sliced
+                && (self.needs_destruction(value.ty()) || self.copies_specially(&to, ast::CONSTRUCTOR))
+            {
+                true => Value::lvalue(self.materialize(value.expr)?.dereferenced()).expiring(),
+                false => value,
+            };
             return self
                 .base_part(value, &to)
                 .and_then(|object| self.copy(object))
@@ -284,7 +294,12 @@ impl Front<'_> {
             return self.function_pointer(value, &to);
         }
         if to.pointee().is_some() && value.is_null_literal() {
-            return Ok(Expr::zero(&to, value.expr.at));
+            let null = Expr::zero(&to, value.expr.at);
+            return Ok(if let ExprKind::Comma(effect, _) = value.expr.kind {
+                effect.then(null)
+            } else {
+                null
+            });
         }
         let expr = self.decay(value)?;
         match (expr.ty.pointee().cloned(), to.pointee()) {

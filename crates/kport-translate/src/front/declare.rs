@@ -80,7 +80,7 @@ impl Front<'_> {
             && base.name == last.name
             && let ScopeKind::Class(record) = self.scope_data(self.scope).kind
         {
-            self.classes[record.index()].inherits_constructors = true;
+            self.classes[record.index()].inherited_constructors.push(name.clone());
             return;
         }
         self.bind(self.scope, name.last().name, name.at, Entity::Using(Rc::new(name.clone()), self.scope));

@@ -254,11 +254,18 @@ impl Front<'_> {
     }
 
     /// The type that `written`, which holds `auto`, takes from an initializer.
-    pub(super) fn deduce_auto(&mut self, written: &ast::Type, operand: &Operand, at: At) -> Result<Type> {
+    pub(super) fn deduce_auto(
+        &mut self,
+        written: &ast::Type,
+        operand: &Operand,
+        source: Option<&ast::Expr>,
+        at: At,
+    ) -> Result<Type> {
         if let (ast::Type::DecltypeAuto, Operand::Value(value)) = (written, operand) {
-            let is_plain = value.category == Category::Prvalue
-                || matches!(value.expr.kind, kport_ir::ExprKind::Local(_));
-            return Ok(if is_plain { value.ty().clone() } else { value.ty().clone().reference(false) });
+            return match source.filter(|source| types::names_entity(source)) {
+                Some(name) => self.decltype(name),
+                None => Ok(value.declared_type()),
+            };
         }
         let (name, mut pattern) = (symbol("(auto)"), written.clone());
         pattern.replace_auto(&ast::Name::plain(name, at));

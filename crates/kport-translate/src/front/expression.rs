@@ -1,6 +1,6 @@
 //! Expressions: the dispatch, names, and the questions about types.
 
-use kport_ir::{Evaluator, ExprKind, Kind, Scalar};
+use kport_ir::{ExprKind, Kind, Scalar};
 
 use super::scope::Wanted;
 use super::template::bare_name;
@@ -275,9 +275,7 @@ impl Front<'_> {
             offset += object.ty.record().map_or(0, |record| self.module[record].fields[index].offset);
             part = *object;
         }
-        let mut evaluator = Evaluator::new(&self.module);
-        evaluator.depend_on_lengths(&class);
-        evaluator.used.into_iter().for_each(|id| self.module[id].pinned = true);
+        self.pin_layout(&class);
         Ok(Expr::integer(offset, Scalar::ULong, at))
     }
 }

@@ -4,10 +4,10 @@ use kport_ir::{Field, Record, Scalar};
 
 use super::*;
 
-/// A data member as C++ sees it.
 /// Each level of nesting may double them, and many steps visit them all.
 const MAX_NESTED_FIELDS: usize = 50_000;
 
+/// A data member as C++ sees it.
 #[derive(Clone)]
 pub struct Member {
     pub name: Symbol,
@@ -17,6 +17,12 @@ pub struct Member {
     /// The first bit and the width of a bit-field within its integer.
     pub bits: Option<(u32, u32)>,
     pub declaration: Option<Rc<ast::Variable>>,
+}
+
+impl Member {
+    pub fn is_mutable(&self) -> bool {
+        self.declaration.as_ref().is_some_and(|field| field.attributes.is_mutable)
+    }
 }
 
 /// A run of bit-fields that share one integer.
@@ -60,6 +66,15 @@ impl Front<'_> {
             .map_err(|error| error.note(at, format!("in `{}`, needed here", self.describe(&record.into()))));
         self.classes[record.index()].completion = Some(result.clone());
         result
+    }
+
+    /// Whether part of a `const` object of this type may change, so that C must not be told that it is `const`.
+    pub(super) fn has_mutable_part(&self, ty: &Type) -> bool {
+        ty.is_const()
+            && self.module.stores(ty, &mut |part| {
+                part.record()
+                    .is_some_and(|record| self.classes[record.index()].members.iter().any(Member::is_mutable))
+            })
     }
 
     fn lay_out_class(&mut self, id: RecordId, class: &ast::Class) -> Result<()> {
@@ -220,7 +235,7 @@ impl Front<'_> {
                 self.own_methods(record, name, At::END)
                     .is_ok_and(|methods| methods.iter().all(Callable::is_implicit))
             })
-            && !self.copying_method(record, "operator=")
+            && !self.copying_method(record, copy::ASSIGNMENT)
             && members.iter().all(|member| {
                 !member.ty.is_reference()
                     && member.declaration.as_ref().is_none_or(|field| field.initializer.is_none())

@@ -141,14 +141,14 @@ impl Front<'_> {
         if qualifiers.is_const
             && self.unit.is_builtin(callable.declaration.start)
             && callable.declaration.attributes.role.is_none()
+            && !matches!(
+                callable.declaration.signature.result,
+                ast::Type::Pointer(_) | ast::Type::Reference { .. }
+            )
         {
             return class.into();
         }
-        let is_mutable = |member: &fields::Member| {
-            member.declaration.as_ref().is_some_and(|field| field.attributes.is_mutable)
-        };
-        let is_const = qualifiers.is_const && !self.classes[class.index()].members.iter().any(is_mutable);
-        Type::from(class).qualified(kport_ir::Qualifiers { is_const, ..qualifiers }).pointer()
+        Type::from(class).qualified(qualifiers).pointer()
     }
 
     fn build(&mut self, definition: &Candidate, declared: &Candidate, key: &InstanceKey) -> Result<Instance> {

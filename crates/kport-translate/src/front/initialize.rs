@@ -2,10 +2,10 @@
 
 use std::collections::VecDeque;
 
-use kport_ir::{BinaryOp, ExprKind, Kind, Scalar};
+use kport_ir::{ExprKind, Kind, Scalar};
 
+use super::assembly::Assembly;
 use super::deduce::is_deduced;
-use super::fields::Member;
 use super::value::{Operand, Value};
 use super::*;
 
@@ -64,7 +64,15 @@ impl Front<'_> {
             let Init::Copy(operand) = &init else {
                 return fail(at, "`auto` needs one value to be deduced from");
             };
-            self.deduce_auto(&variable.ty, operand, at)?
+            let written = match &variable.initializer {
+                Some(ast::Initializer::Copy(only)) => Some(only),
+                Some(
+                    ast::Initializer::Direct(all)
+                    | ast::Initializer::Braced(ast::Expr { kind: ast::ExprKind::List(all), .. }),
+                ) => all.first(),
+                _ => None,
+            };
+            self.deduce_auto(&variable.ty, operand, written, at)?
         } else {
             self.resolve_type(&variable.ty, at)?
         };
@@ -132,10 +140,13 @@ impl Front<'_> {
 
     fn aggregate(&mut self, ty: &Type, elements: &mut VecDeque<Operand>, at: At) -> Result<Expr> {
         let Some(record) = ty.record() else { return self.array(ty, elements, at) };
-        let mut parts = Vec::new();
+        let mut whole = Assembly::new(record, at);
         for base in self.classes[record.index()].bases.clone() {
-            let part = self.next_part(&base.record.into(), elements, at)?;
-            parts.extend(base.field.map(|_| part));
+            let part = match elements.front() {
+                Some(Operand::Designated(..)) => self.value_initialize(&base.record.into(), at)?,
+                _ => self.next_part(&base.record.into(), elements, at)?,
+            };
+            whole.bases.push((base, part));
         }
         let members = self.classes[record.index()].members.clone();
         for member in members.iter().take(if self.module[record].is_union { 1 } else { usize::MAX }) {
@@ -149,13 +160,13 @@ impl Front<'_> {
                 }
                 later => {
                     later.into_iter().for_each(|later| elements.push_front(later));
-                    self.member_default(record, member, &parts, at)?
+                    self.member_default(&mut whole, member)?
                         .unwrap_or_else(|| Expr::zero(&member.ty.stored(), at))
                 }
             };
-            self.place_member(record, member, value, &mut parts);
+            whole.members.push((member.clone(), value));
         }
-        Ok(Expr::new(ExprKind::Aggregate(parts), record, at))
+        self.assemble(whole)
     }
 
     /// Initialises one field or element, taking as many values as it needs when its braces are left out.
@@ -212,50 +223,6 @@ impl Front<'_> {
             .chain(&[0])
             .map(|&byte| Value::prvalue(Expr::integer(byte as i8, Scalar::Char, text.expr.at)).into());
         self.array(ty, &mut characters.collect(), text.expr.at)
-    }
-
-    /// A member's value when no constructor or list gives one.
-    pub(super) fn member_default(
-        &mut self,
-        record: RecordId,
-        member: &Member,
-        earlier: &[Expr],
-        at: At,
-    ) -> Result<Option<Expr>> {
-        let scope = self.class_scope(record, at)?;
-        let written = member.declaration.as_ref().and_then(|field| field.initializer.as_ref());
-        let value_within = |front: &mut Self, object: Option<Expr>| {
-            let outer = std::mem::replace(&mut front.frame.this, object);
-            let init = front.in_scope(scope, |front| front.read_initializer(written));
-            front.frame.this = outer;
-            front.initialize(&member.ty, init?, at)
-        };
-        let alone = value_within(self, None);
-        if alone.is_ok()
-            || self.module.stores_pointer(&member.ty.stored())
-            || !earlier.iter().all(|part| part.is_pure(&self.module))
-        {
-            return alone;
-        }
-        // It may read the members before it, of which a copy will do.
-        let so_far = self.temporary(&record.into(), at);
-        let fill = so_far.clone().assign(Expr::new(ExprKind::Aggregate(earlier.to_vec()), record, at));
-        Ok(value_within(self, Some(so_far))?.map(|value| fill.then(value)))
-    }
-
-    /// Adds a member's value to the parts of an aggregate, merging bit-fields into their integer.
-    pub(super) fn place_member(&self, record: RecordId, member: &Member, value: Expr, parts: &mut Vec<Expr>) {
-        let (fields, at) = (&self.module[record].fields, value.at);
-        while parts.len() < member.field {
-            parts.push(Expr::zero(&fields[parts.len()].ty, at));
-        }
-        let Some((first, width)) = member.bits else { return parts.push(value) };
-        let storage = &fields[member.field].ty;
-        let mut bits = assign::positioned(value, first, width, storage);
-        if parts.len() > member.field {
-            bits = parts.remove(member.field).implicit_cast(bits.ty.clone()).binary(BinaryOp::BitOr, bits);
-        }
-        parts.push(bits.implicit_cast(storage.clone()));
     }
 }
 

@@ -19,7 +19,7 @@ pub struct LocalVariable {
 
 impl Front<'_> {
     pub(super) fn local_entity(&self, variable: Expr, declared: &Type, constant: Option<Expr>) -> Entity {
-        let object = Value::lvalue(if declared.is_reference() { variable.dereferenced() } else { variable });
+        let object = Value::lvalue(Value::of_declared_type(variable, declared).expr);
         Entity::Local(Rc::new(LocalVariable {
             owner: self.frame.id,
             object,

@@ -103,8 +103,9 @@ impl Front<'_> {
             object.expr
         };
         let mut field = holder.field(member.field, &self.module);
-        if member.declaration.as_ref().is_some_and(|field| field.attributes.is_mutable) {
-            field.ty = field.ty.with_const(false);
+        if member.is_mutable() && field.ty.is_const() {
+            let writable = field.ty.with_const(false).pointer();
+            field = self.address_of(field)?.cast(writable).dereferenced();
         }
         let Some((first, width)) = member.bits else { return Ok(Value { category, ..Value::lvalue(field) }) };
         let bits = Bits { storage: field, first, width };

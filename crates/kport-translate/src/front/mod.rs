@@ -4,6 +4,7 @@
 //! need not be understood.
 
 mod asm;
+mod assembly;
 mod assign;
 mod call;
 mod cast;
@@ -11,6 +12,7 @@ mod class;
 mod constant;
 mod construct;
 mod convert;
+mod copy;
 mod declare;
 mod deduce;
 mod definition;

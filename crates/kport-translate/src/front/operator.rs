@@ -24,9 +24,7 @@ impl Front<'_> {
             (symbol(format!("operator{spelling}")), operands[0].value(), Vec::new());
         if let Some(record) = object.and_then(|object| object.ty().record()) {
             let mut methods = self.methods(record, &name, at)?;
-            methods.retain(|method| {
-                !method.is_implicit() && (spelling != "=" || self.receiver_of(method) == Some(record))
-            });
+            methods.retain(|method| !method.is_implicit());
             self.gather(&Overloads::of(methods), object, &operands[1..], true, &mut candidates)?;
         }
         let outside_classes = self
@@ -187,7 +185,25 @@ impl Front<'_> {
                 format!("an index must be an integer, not `{}`", self.describe(&index.ty)),
             );
         }
-        Ok(Value::lvalue(base.index(index)))
+        Ok(Value::lvalue(self.free_to_move(base).index(index)))
+    }
+
+    /// Lets `(&v.x)[i]` reach the members after `x`, as under nvcc. Without a cast, clang takes it for an access to `x`.
+    fn free_to_move(&mut self, pointer: Expr) -> Expr {
+        let (ty, at) = (pointer.ty.clone(), pointer.at);
+        let ExprKind::AddressOf(member) = &pointer.without_implicit_casts().kind else { return pointer };
+        let (ExprKind::Field(object, index), qualifiers) = (&member.kind, member.ty.qualifiers()) else {
+            return pointer;
+        };
+        let bytes = Type::from(Scalar::Char).qualified(qualifiers).pointer();
+        let Some(record) = object.ty.record().filter(|_| self.module.stores_pointer(&member.ty)) else {
+            return pointer.cast(bytes).cast(ty);
+        };
+        // A cast of the whole object gives all of its pointers one representation.
+        let offset = Expr::integer(self.module[record].fields[*index].offset, Scalar::Int, at);
+        self.pin_layout(&object.ty);
+        let whole = object.clone().wrap(object.ty.clone().pointer(), ExprKind::AddressOf);
+        whole.cast(bytes).binary(BinaryOp::Add, offset).cast(ty)
     }
 
     pub(super) fn binary(&mut self, op: BinaryOp, left: Value, right: Value, at: At) -> Result<Value> {
@@ -274,7 +290,7 @@ impl Front<'_> {
             Some(_) if op == BinaryOp::Subtract => {
                 Some(Expr { ty: Scalar::Long.into(), ..pointer.binary(op, other) })
             }
-            _ => other.ty.is_integer().then(|| pointer.binary(op, other)),
+            _ => other.ty.is_integer().then(|| self.free_to_move(pointer).binary(op, other)),
         })
     }
 

@@ -269,15 +269,36 @@ impl Front<'_> {
         variable
     }
 
+    /// Whether this is the name of an object that the function in hand declares, or takes by value.
+    fn names_own_variable(&self, written: &ast::Expr) -> bool {
+        match &written.kind {
+            ast::ExprKind::Parenthesized(inner) | ast::ExprKind::Macro(_, inner) => {
+                self.names_own_variable(inner)
+            }
+            ast::ExprKind::Name(name) => {
+                name.as_plain().and_then(|word| self.local_named(word, name.at)).is_some_and(|variable| {
+                    variable.owner == self.frame.id
+                        && matches!(variable.object.expr.kind, ExprKind::Local(_))
+                        && !variable.declared.is_volatile()
+                })
+            }
+            _ => false,
+        }
+    }
+
     fn return_statement(&mut self, written: Option<&ast::Expr>, at: At, out: &mut Vec<Stmt>) -> Result<()> {
         let operand = written.map(|written| self.operand(written)).transpose()?;
         let ty = match (self.frame.result.clone(), &operand) {
             (Some(known), _) => known,
-            (None, Some(operand)) => self.deduce_auto(&self.frame.written_result.clone(), operand, at)?,
+            (None, Some(operand)) => {
+                self.deduce_auto(&self.frame.written_result.clone(), operand, written, at)?
+            }
             (None, None) => Type::void(),
         };
         self.frame.result = Some(ty.clone());
         let (mut result, mut spared) = (None, None);
+        let is_leaving =
+            !ty.is_reference() && written.is_some_and(|written| self.names_own_variable(written));
         match operand {
             None if self.frame.is_constructor => result = self.frame.this.clone(),
             None if ty.is_void() => {}
@@ -288,11 +309,21 @@ impl Front<'_> {
             // As in nvcc, a returned variable is built in place: neither copied nor destroyed.
             Some(Operand::Value(Value {
                 expr: variable @ Expr { kind: ExprKind::Local(id), .. }, ..
-            })) if ty.record().is_some()
+            })) if is_leaving
+                && ty.record().is_some()
                 && ty.record() == variable.ty.record()
                 && id.index() >= self.frame.parameter_count =>
             {
                 (result, spared) = (Some(variable), Some(id));
+            }
+            // Any other variable that ends here is moved from, if it can be.
+            Some(Operand::Value(value))
+                if is_leaving
+                    && value.ty().record().is_some()
+                    && self.cost(&value.clone().expiring().into(), &ty, true)?.is_some()
+                    && ty.record().is_none_or(|record| self.accepts_rvalue(record, &value)) =>
+            {
+                result = Some(self.convert(value.expiring().into(), &ty)?)
             }
             Some(operand) => result = Some(self.convert(operand, &ty)?),
         }

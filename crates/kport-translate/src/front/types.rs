@@ -1,9 +1,8 @@
 //! From written types to the IR's.
 
-use kport_ir::{Alias, Kind, Length, Scalar};
+use kport_ir::{Alias, ExprKind, Kind, Length, Scalar};
 
 use super::scope::{ScopeKind, Wanted};
-use super::value::Category;
 use super::*;
 
 impl Front<'_> {
@@ -80,7 +79,7 @@ impl Front<'_> {
         let (value, spelled) = self.symbolic_integer(length)?;
         match u64::try_from(value) {
             Ok(value) if value > 0 => {
-                let is_symbolic = spelled.any(|part| matches!(part.kind, kport_ir::ExprKind::Constant(_)));
+                let is_symbolic = spelled.any(|part| matches!(part.kind, ExprKind::Constant(_)));
                 Ok(Length { value, spelled: is_symbolic.then(|| Rc::new(spelled)) })
             }
             _ => fail(length.at, format!("an array cannot have {value} elements")),
@@ -97,16 +96,24 @@ impl Front<'_> {
         if self.unit.is_opencl && self.is_truth(&value.expr) {
             return Ok(Scalar::Int.into());
         }
-        let names_entity = matches!(operand.kind, ast::ExprKind::Name(_) | ast::ExprKind::Member { .. });
-        Ok(match (value.category, &value.expr.kind) {
-            (_, kport_ir::ExprKind::Field(object, index)) if names_entity => match object.ty.record() {
-                Some(record) => self.module[record].fields[*index].ty.clone(),
-                None => value.expr.ty,
-            },
-            (Category::Prvalue, _) => value.expr.ty,
-            _ if names_entity => value.expr.ty,
-            (category, _) => value.expr.ty.reference(category == Category::Xvalue),
-        })
+        if !names_entity(operand) {
+            return Ok(value.declared_type());
+        }
+        // A reference member is read through its field, and a `mutable` one through a cast.
+        let mut stored = &value.expr;
+        while let ExprKind::Deref(inner)
+        | ExprKind::AddressOf(inner)
+        | ExprKind::Cast { operand: inner, .. } = &stored.kind
+        {
+            stored = inner;
+        }
+        if let (ExprKind::Field(object, index), None) = (&stored.kind, &value.bits)
+            && let Some(record) = object.ty.record()
+        {
+            let member = self.classes[record.index()].members.iter().find(|member| member.field == *index);
+            return Ok(member.map_or(&self.module[record].fields[*index].ty, |member| &member.ty).clone());
+        }
+        Ok(value.expr.ty)
     }
 
     pub(super) fn alias(
@@ -205,6 +212,11 @@ impl Front<'_> {
             _ => self.describe(&ty.unqualified()).replace(|c: char| !c.is_alphanumeric(), "_"),
         }
     }
+}
+
+/// Whether `decltype` of this gives a declared type, whatever the value's category.
+pub fn names_entity(operand: &ast::Expr) -> bool {
+    matches!(operand.kind, ast::ExprKind::Name(_) | ast::ExprKind::Member { .. })
 }
 
 pub fn function_pointer<T>(at: At) -> Result<T> {

@@ -36,13 +36,34 @@ impl Value {
 
     /// The result of a call or a cast of type `declared`; for a reference, `expr` is the address.
     pub fn of_declared_type(expr: Expr, declared: &Type) -> Self {
+        // A `nullptr_t` is stored as a pointer, but has only one value.
+        if declared.without_reference().kind == Kind::Null {
+            let null = Expr::new(ExprKind::Null, Kind::Null, expr.at);
+            return Value::prvalue(if matches!(expr.kind, ExprKind::Call(..)) {
+                expr.then(null)
+            } else {
+                null
+            });
+        }
         match declared.kind {
-            Kind::Reference(_, true) => {
-                Value { category: Category::Xvalue, ..Value::lvalue(expr.dereferenced()) }
-            }
+            Kind::Reference(_, true) => Value::lvalue(expr.dereferenced()).expiring(),
             Kind::Reference(_, false) => Value::lvalue(expr.dereferenced()),
             _ => Value::prvalue(expr),
         }
+    }
+
+    /// The reverse of `of_declared_type`.
+    pub fn declared_type(&self) -> Type {
+        match self.category {
+            Category::Prvalue if self.ty().record().is_none() => self.ty().unqualified(),
+            Category::Prvalue => self.ty().clone(),
+            category => self.ty().clone().reference(category == Category::Xvalue),
+        }
+    }
+
+    /// The same object, as `std::move` gives it.
+    pub fn expiring(self) -> Self {
+        Value { category: Category::Xvalue, ..self }
     }
 
     pub fn ty(&self) -> &Type {
@@ -87,7 +108,8 @@ impl Operand {
 impl Front<'_> {
     pub(super) fn new_local(&mut self, name: Symbol, ty: &Type, at: At) -> (LocalId, Expr) {
         let id = LocalId(self.frame.locals.len() as u32);
-        self.frame.locals.push(Local { name, ty: ty.stored(), alignment: None });
+        let stored = if self.has_mutable_part(ty) { ty.with_const(false) } else { ty.stored() };
+        self.frame.locals.push(Local { name, ty: stored, alignment: None });
         (id, Expr::new(ExprKind::Local(id), ty.stored(), at))
     }
 
@@ -139,7 +161,8 @@ impl Front<'_> {
 
     /// Stores a value in a temporary, and gives its address.
     pub(super) fn materialize(&mut self, value: Expr) -> Result<Expr> {
-        let (ty, at) = (value.ty.clone(), value.at);
+        let (ty, at) = (value.ty.stored(), value.at);
+        let value = if value.ty.kind == Kind::Null { Expr::zero(&ty, at) } else { value };
         self.require_complete(&ty, at)?;
         let temporary = self.temporary(&ty, at);
         self.doom(temporary.clone())?;

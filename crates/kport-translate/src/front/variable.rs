@@ -130,6 +130,7 @@ impl Front<'_> {
         let initializer = initializer.map(|value| self.c_constant(value)).transpose()?;
         let is_fixed = initializer.is_some()
             && !is_set_by_runtime
+            && !self.has_mutable_part(&ty)
             && (ty.is_const() || !self.is_named_by_host(identity.name, at) && attributes.constant);
         let points_to_text = |value: &Expr| {
             value
@@ -162,6 +163,9 @@ impl Front<'_> {
     fn global(&mut self, mut global: Global, variable: &ast::Variable) -> Result<Entity> {
         global.alignment = self.alignment(&variable.attributes, variable.name.at)?;
         let ty = global.ty.clone();
+        if self.has_mutable_part(&ty) {
+            global.ty = ty.with_const(false);
+        }
         Ok(Entity::Value(Value::lvalue(Expr::new(
             ExprKind::Global(self.module.add_global(global)),
             ty,

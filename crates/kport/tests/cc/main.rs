@@ -7,6 +7,7 @@ mod files;
 mod language;
 mod programs;
 mod running;
+mod semantics;
 
 use std::ffi::OsString;
 use std::path::PathBuf;

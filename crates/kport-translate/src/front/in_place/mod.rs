@@ -15,6 +15,8 @@ use super::*;
 pub struct Plan {
     /// Where the target and the value stand in each assignment to an object that already exists.
     assignments: HashSet<(At, At)>,
+    /// The temporaries whose default member initializers take an address inside them.
+    addressed: HashSet<(At, Type)>,
     twins: BTreeMap<FunctionId, FunctionId>,
 }
 
@@ -23,6 +25,10 @@ impl Plan {
         if let ExprKind::Assign(_, target, value) = &assignment.kind {
             self.assignments.insert((target.at, value.at));
         }
+    }
+
+    pub fn note_own_address(&mut self, temporary: &Expr) {
+        self.addressed.insert((temporary.at, temporary.ty.clone()));
     }
 
     fn initializes(&self, expr: &Expr) -> bool {
@@ -49,9 +55,11 @@ impl Plan {
             last = next;
         }
         let ExprKind::Local(id) = last.kind else { return None };
-        let builds_it = |step: &Expr| {
-            matches!(&step.kind, ExprKind::Assign(_, target, _) if is_local(target, id))
-                && self.initializes(step)
+        let builds_it = |step: &Expr| match &step.kind {
+            ExprKind::Assign(_, target, _) if is_local(target.root(), id) => {
+                self.initializes(step) || self.addressed.contains(&(target.at, target.ty.clone()))
+            }
+            _ => false,
         };
         steps.any(builds_it).then_some(id)
     }
@@ -178,7 +186,7 @@ impl Front<'_> {
             }
             self.take_destination(&plan, twin, &alone);
         }
-        if plan.twins.is_empty() {
+        if plan.twins.is_empty() && plan.addressed.is_empty() {
             return Ok(());
         }
         let callers = functions.iter().filter(|id| !plan.twins.contains_key(id));

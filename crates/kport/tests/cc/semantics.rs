@@ -1,0 +1,20 @@
+//! C++'s finer rules. Each program in `semantics/` makes its checks on the host and on the device.
+
+use crate::{Folder, require_device};
+
+#[track_caller]
+fn assert_passes(source: &str) {
+    require_device!();
+    let folder = Folder::with(&[("check.h", include_str!("semantics/check.h")), ("program.cu", source)]);
+    assert_eq!(folder.output("kport run program.cu"), "host\ndevice\n");
+}
+
+#[test]
+fn members_are_initialized_in_their_object_and_reached_as_under_nvcc() {
+    assert_passes(include_str!("semantics/members.cu"));
+}
+
+#[test]
+fn objects_move_where_cpp_moves_them() {
+    assert_passes(include_str!("semantics/moves.cu"));
+}
