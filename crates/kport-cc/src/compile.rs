@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use kport_syntax::preprocess::SYSTEM_FOLDERS;
 use kport_translate::program::{self, Program, Request};
 
 use crate::flags::Language;
@@ -88,11 +89,13 @@ fn translate(tools: &Tools, job: &Job, half: &HostHalf, wanted: &[Instance]) -> 
     if wanted.is_empty() && half.variables.is_empty() {
         return Ok(Program::default());
     }
+    let quoted = |folder: &String| format!("\"{}\" ", folder.replace('\\', "\\\\").replace('"', "\\\""));
+    let folders = (SYSTEM_FOLDERS.to_owned(), tools.system_folders().iter().map(quoted).collect());
     let request = Request {
         include_dirs: flags.include_dirs.clone(),
         pre_includes: flags.pre_includes.clone(),
         defines: flags.defines.clone(),
-        host_macros: half.macros.clone(),
+        host_macros: half.macros.iter().cloned().chain([folders]).collect(),
         arch: flags.arch.unwrap_or(800),
         relocatable: flags.relocatable,
         has_texture_references: half.has_texture_references,

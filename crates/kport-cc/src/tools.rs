@@ -71,6 +71,16 @@ impl Tools<'_> {
         command
     }
 
+    /// Where the compiler looks for a `<header>`, apart from the user's own folders.
+    pub fn system_folders(&self) -> Vec<String> {
+        let mut command = self.compiler(Language::Cuda);
+        command.arg("-I").arg(self.toolkit.include()).args(["-E", "-v", "-x", "c++", "-"]).env("LC_ALL", "C");
+        let report = command.output().map(|output| output.stderr).unwrap_or_default();
+        let report = String::from_utf8_lossy(&report);
+        let listed = report.lines().skip_while(|line| !line.starts_with("#include <")).skip(1);
+        listed.map_while(|line| line.strip_prefix(' ')).map(str::to_owned).collect()
+    }
+
     /// The flags that write a makefile's rule for `target` while compiling.
     pub fn dependency_flags(&self, target: &Path) -> Vec<String> {
         let mut flags = self.flags.dependencies.clone();

@@ -36,6 +36,8 @@ pub struct Diagnostic {
     pub notes: Vec<(String, Origin)>,
     /// A limit of kport's rather than ill-formed C++, so overload resolution must not hide it.
     pub fatal: bool,
+    /// The code may be well-formed with a name that kport lacks, so this is no failed substitution.
+    pub doubtful: bool,
 }
 
 impl Diagnostic {
@@ -46,6 +48,7 @@ impl Diagnostic {
             help: None,
             notes: Vec::new(),
             fatal: false,
+            doubtful: false,
         })
     }
 
@@ -58,6 +61,11 @@ impl Diagnostic {
         let mut diagnostic = Self::new(origin, message).help(help);
         diagnostic.fatal = true;
         diagnostic
+    }
+
+    pub fn doubtful(mut self: Box<Self>) -> Box<Self> {
+        self.doubtful = true;
+        self
     }
 
     pub fn help(mut self: Box<Self>, help: impl Into<String>) -> Box<Self> {

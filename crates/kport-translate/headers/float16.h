@@ -105,6 +105,8 @@ __device__ __KP_H __KP_NAME(__float2, _rd)(float x) { return __KP_NAME(__kp_dire
     __KP_INTEGER(short, short, long long, mode, max(min(__float2int_##mode(x), 32767), -32768))                              \
     __KP_INTEGER(ushort, unsigned short, long long, mode, min(__float2uint_##mode(x), 65535u))
 __KP_INTEGERS(rn) __KP_INTEGERS(rz) __KP_INTEGERS(ru) __KP_INTEGERS(rd)
+__device__ signed char __KP_NAME(__, 2char_rz)(__KP_H h) { return h; }
+__device__ unsigned char __KP_NAME(__, 2uchar_rz)(__KP_H h) { return h; }
 
 __device__ __KP_H2 __KP_NAME(__halves2, 2)(__KP_H low, __KP_H high) { return {low, high}; }
 __device__ __KP_H2 __KP_NAME(make_, 2)(__KP_H low, __KP_H high) { return {low, high}; }
@@ -139,6 +141,7 @@ __device__ __KP_H2 __lowhigh2highlow(__KP_H2 pair) { return {pair.y, pair.x}; }
     __KP_ARITHMETIC(__h##word, #word, op) __KP_ARITHMETIC(__h##word##_rn, #word ".rn", op)                                   \
     __KP_PAIR_ARITHMETIC(__h##word##2, __h##word, #word) __KP_PAIR_ARITHMETIC(__h##word##2_rn, __h##word, #word ".rn")       \
     __device__ __KP_H __h##word##_sat(__KP_H a, __KP_H b) { return __saturatef(__h##word(a, b)); }                           \
+    __device__ __KP_H2 __h##word##2_sat(__KP_H2 a, __KP_H2 b) { return {__h##word##_sat(a.x, b.x), __h##word##_sat(a.y, b.y)}; } \
     __KP_OPERATOR(__KP_H, op, __h##word) __KP_OPERATOR(__KP_H2, op, __h##word##2)
 __KP_FAMILY(add, +) __KP_FAMILY(sub, -) __KP_FAMILY(mul, *)
 
@@ -152,6 +155,7 @@ __device__ __KP_H2 __hfma2(__KP_H2 a, __KP_H2 b, __KP_H2 c) {
 }
 
 __device__ bool __hisnan(__KP_H h) { return (h.__x & 0x7fff) > __KP_INFINITY; }
+__device__ __KP_H2 __hisnan2(__KP_H2 h) { return {(float)__hisnan(h.x), (float)__hisnan(h.y)}; }
 __device__ int __hisinf(__KP_H h) { return (h.__x & 0x7fff) != __KP_INFINITY ? 0 : h.__x >> 15 ? -1 : 1; }
 
 #define __KP_UNARY16(name, pair, value)                                                                                      \
@@ -175,19 +179,25 @@ __KP_BINARY16(__hmin_nan, __hmin2_nan, __hisnan(a) || __hisnan(b) ? __KP_BITS(0x
 __KP_OPERATOR(__KP_H, /, __hdiv) __KP_OPERATOR(__KP_H2, /, __h2div)
 
 __device__ __KP_H operator+(__KP_H h) { return h; }
+__device__ __KP_H2 operator+(__KP_H2 h) { return h; }
 __device__ __KP_H operator-(__KP_H h) { return __hneg(h); }
 __device__ __KP_H2 operator-(__KP_H2 h) { return __hneg2(h); }
 #define __KP_STEP(op, by)                                                                                                    \
     __device__ __KP_H &operator op(__KP_H &h) { return h += __KP_H(by); }                                                    \
-    __device__ __KP_H operator op(__KP_H &h, int) { __KP_H before = h; op h; return before; }
+    __device__ __KP_H operator op(__KP_H &h, int) { __KP_H before = h; op h; return before; }                             \
+    __device__ __KP_H2 &operator op(__KP_H2 &h) { op h.x; op h.y; return h; }                                                \
+    __device__ __KP_H2 operator op(__KP_H2 &h, int) { __KP_H2 before = h; op h; return before; }
 __KP_STEP(++, 1.0f) __KP_STEP(--, -1.0f)
 
 // The plain forms are false for NaN and those with `u` true; `!=` is the latter.
-#define __KP_COMPARISON(word, op)                                                                                            \
-    __device__ bool __h##word(__KP_H a, __KP_H b) { return __KP_FLOAT(a) op __KP_FLOAT(b) && !__hisnan(a) && !__hisnan(b); } \
-    __device__ bool __h##word##u(__KP_H a, __KP_H b) { return __h##word(a, b) || __hisnan(a) || __hisnan(b); }               \
+#define __KP_TEST16(word, value)                                                                                             \
+    __device__ bool __h##word(__KP_H a, __KP_H b) { return value; }                                                          \
     __device__ bool __hb##word##2(__KP_H2 a, __KP_H2 b) { return __h##word(a.x, b.x) && __h##word(a.y, b.y); }               \
     __device__ __KP_H2 __h##word##2(__KP_H2 a, __KP_H2 b) { return {(float)__h##word(a.x, b.x), (float)__h##word(a.y, b.y)}; } \
+    __device__ unsigned __h##word##2_mask(__KP_H2 a, __KP_H2 b) { return 0xffffu * __h##word(a.x, b.x) | 0xffff0000u * __h##word(a.y, b.y); }
+#define __KP_COMPARISON(word, op)                                                                                            \
+    __KP_TEST16(word, __KP_FLOAT(a) op __KP_FLOAT(b) && !__hisnan(a) && !__hisnan(b))                                        \
+    __KP_TEST16(word##u, __h##word(a, b) || __hisnan(a) || __hisnan(b))                                                      \
     __device__ bool operator op(__KP_H a, __KP_H b) { return __KP_FLOAT(a) op __KP_FLOAT(b); }                               \
     __device__ bool operator op(__KP_H2 a, __KP_H2 b) { return a.x op b.x && a.y op b.y; }
 __KP_COMPARISON(eq, ==) __KP_COMPARISON(ne, !=) __KP_COMPARISON(lt, <) __KP_COMPARISON(le, <=)

@@ -8,21 +8,22 @@ __KP_NUMBER(unsigned short) __KP_NUMBER(int) __KP_NUMBER(unsigned) __KP_NUMBER(l
 __KP_NUMBER(long long) __KP_NUMBER(unsigned long long) __KP_NUMBER(float) __KP_NUMBER(double)
 #define __KP_WIDE(T) typename __kp_number<T>::wide
 
-#define __KP_OVERLOADS(name, spelling, single, wide)                                         \
-    __opencl(spelling) single; __opencl(spelling) wide; __KP_STD(name) __KP_STD(name##f)
+// `std` gets the overloads that stand before its `using`, so those for mixed arguments come first.
+#define __KP_OVERLOADS(name, spelling, single, wide, ...)                                    \
+    __opencl(spelling) single; __opencl(spelling) wide; __VA_ARGS__; __KP_STD(name) __KP_STD(name##f)
 #define __KP_UNARY_AS(name, opencl)                                                          \
     __opencl(#opencl) float name##f(float);                                                  \
-    __KP_OVERLOADS(name, #opencl, float name(float), double name(double))                    \
-    template <class T> __opencl(#opencl "((double)$0)") __KP_WIDE(T) name(T);
+    __KP_OVERLOADS(name, #opencl, float name(float), double name(double),                    \
+                   template <class T> __opencl(#opencl "((double)$0)") __KP_WIDE(T) name(T))
 #define __KP_UNARY(name) __KP_UNARY_AS(name, name)
 #define __KP_BINARY(name)                                                                    \
     __opencl(#name) float name##f(float, float);                                             \
-    __KP_OVERLOADS(name, #name, float name(float, float), double name(double, double))       \
-    template <class A, class B, class = __KP_WIDE(B)> __opencl(#name "((double)$0, (double)$1)") __KP_WIDE(A) name(A, B);
+    __KP_OVERLOADS(name, #name, float name(float, float), double name(double, double),       \
+                   template <class A, class B, class = __KP_WIDE(B)> __opencl(#name "((double)$0, (double)$1)") __KP_WIDE(A) name(A, B))
 // The macro `signature` gives a declaration for a name and a floating-point type.
 #define __KP_SPELLED(name, spelling, signature)                                              \
     __opencl(spelling) signature(name##f, float);                                            \
-    __KP_OVERLOADS(name, spelling, signature(name, float), signature(name, double))
+    __KP_OVERLOADS(name, spelling, signature(name, float), signature(name, double), )
 
 __KP_UNARY(acos) __KP_UNARY(acosh) __KP_UNARY(asin) __KP_UNARY(asinh) __KP_UNARY(atan) __KP_UNARY(atanh)
 __KP_UNARY(cbrt) __KP_UNARY(ceil) __KP_UNARY(cos) __KP_UNARY(cosh) __KP_UNARY(cospi) __KP_UNARY(erf)
@@ -33,8 +34,9 @@ __KP_UNARY(sinpi) __KP_UNARY(tan) __KP_UNARY(tanh) __KP_UNARY(tgamma) __KP_UNARY
 __KP_UNARY_AS(nearbyint, rint)
 __KP_BINARY(atan2) __KP_BINARY(copysign) __KP_BINARY(fdim) __KP_BINARY(fmax) __KP_BINARY(fmin) __KP_BINARY(fmod)
 __KP_BINARY(hypot) __KP_BINARY(nextafter) __KP_BINARY(pow) __KP_BINARY(remainder)
-__opencl("pown") float pow(float, int);
+__opencl("pown((double)$0, $1)") double pow(float, int);
 __opencl("pown") double pow(double, int);
+__KP_STD(pow)
 
 #define __KP_FMA(name, T) T name(T, T, T)
 #define __KP_SCALE(name, T) T name(T, int)
@@ -57,12 +59,22 @@ __KP_SPELLED(lround, "convert_long_sat(round($0))", __KP_TO_LONG)
 __KP_SPELLED(llround, "convert_long_sat(round($0))", __KP_TO_LONG_LONG)
 template <class A, class B, class C, class = __KP_WIDE(B), class = __KP_WIDE(C)>
 __opencl("fma((double)$0, (double)$1, (double)$2)") __KP_WIDE(A) fma(A, B, C);
+__KP_STD(fma)
+#define __KP_OF_INTEGER(name, Result, parameters, ...) \
+    template <class T, class = __KP_WIDE(T)> __device__ Result name parameters { return name((double)__VA_ARGS__); } __KP_STD(name)
+__KP_OF_INTEGER(ldexp, double, (T x, int power), x, power) __KP_OF_INTEGER(scalbn, double, (T x, int power), x, power)
+__KP_OF_INTEGER(frexp, double, (T x, int *power), x, power) __KP_OF_INTEGER(ilogb, int, (T x), x)
+__KP_OF_INTEGER(lrint, long, (T x), x) __KP_OF_INTEGER(llrint, long long, (T x), x)
+__KP_OF_INTEGER(lround, long, (T x), x) __KP_OF_INTEGER(llround, long long, (T x), x)
+template <class A, class B, class = __KP_WIDE(B)>
+__device__ __KP_WIDE(A) remquo(A a, B b, int *quotient) { return remquo((double)a, (double)b, quotient); }
+__KP_STD(remquo)
 
 // Some drivers give other numbers than 1 for true.
 #define __KP_TEST(name)                                                                      \
     __opencl("(" #name "($0) != 0)") bool name(float); __opencl("(" #name "($0) != 0)") bool name(double); \
     template <class T, class = __KP_WIDE(T)> __opencl("(" #name "((float)$0) != 0)") bool name(T); __KP_STD(name)
-__KP_TEST(isnan) __KP_TEST(isinf) __KP_TEST(isfinite) __KP_TEST(signbit)
+__KP_TEST(isnan) __KP_TEST(isinf) __KP_TEST(isfinite) __KP_TEST(isnormal) __KP_TEST(signbit)
 __device__ double nan(const char *) { return NAN; }
 #define nanf(tag) NAN
 #define __builtin_nanf(tag) NAN
@@ -198,8 +210,3 @@ __KP_STD(abs) __KP_STD(labs) __KP_STD(llabs)
     __opencl(#name) unsigned long long ull##name(unsigned long long, unsigned long long);
 __KP_EXTREME(min)
 __KP_EXTREME(max)
-
-namespace std {
-template <class T> __device__ constexpr T min(T a, T b) { return b < a ? b : a; }
-template <class T> __device__ constexpr T max(T a, T b) { return a < b ? b : a; }
-}

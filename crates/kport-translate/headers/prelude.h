@@ -21,6 +21,20 @@
 #define __linux__ 1
 #define __x86_64__ 1
 #define __LP64__ 1
+#define __ORDER_LITTLE_ENDIAN__ 1234
+#define __ORDER_BIG_ENDIAN__ 4321
+#define __BYTE_ORDER__ __ORDER_LITTLE_ENDIAN__
+#define __SIZEOF_POINTER__ 8
+#define __SIZEOF_LONG__ 8
+// A whole program has those of its host compiler.
+#ifndef __KP_PROGRAM
+#define __cpp_constexpr 201603L
+#define __cpp_fold_expressions 201603L
+#define __cpp_if_constexpr 201606L
+#define __cpp_lambdas 200907L
+#define __cpp_rvalue_references 200610L
+#define __cpp_variadic_templates 200704L
+#endif
 
 // Defined so that `#ifndef __device__` does not define them away.
 #define __host__ __host__
@@ -62,6 +76,12 @@ __KP_TYPEDEF(long, int_fast32_t)
 __KP_TYPEDEF(unsigned long, uint_fast32_t)
 __KP_TYPEDEF(long, int_fast64_t)
 __KP_TYPEDEF(unsigned long, uint_fast64_t)
+__KP_TYPEDEF(signed char, int_fast8_t)
+__KP_TYPEDEF(unsigned char, uint_fast8_t)
+__KP_TYPEDEF(long, int_fast16_t)
+__KP_TYPEDEF(unsigned long, uint_fast16_t)
+#define __KP_LEAST(bits) __KP_TYPEDEF(int##bits##_t, int_least##bits##_t) __KP_TYPEDEF(uint##bits##_t, uint_least##bits##_t)
+__KP_LEAST(8) __KP_LEAST(16) __KP_LEAST(32) __KP_LEAST(64)
 typedef long ssize_t;
 typedef unsigned char u_char, u_int8_t;
 typedef unsigned short u_short, u_int16_t;

@@ -1,5 +1,13 @@
 #pragma once
-// What device code commonly takes from <type_traits>, <limits>, <utility>, <algorithm>, <array> and <functional>.
+// What device code commonly takes from <type_traits>, <limits>, <utility>, <algorithm>, <array>, <functional> and
+// <initializer_list>.
+
+// What std::min, max and clamp become where a reference to their result is kept.
+template <class T> __device__ constexpr const T *__kp_address_of_min(const T *a, const T *b) { return *b < *a ? b : a; }
+template <class T> __device__ constexpr const T *__kp_address_of_max(const T *a, const T *b) { return *a < *b ? b : a; }
+template <class T> __device__ constexpr const T *__kp_address_of_clamp(const T *value, const T *low, const T *high) {
+    return *value < *low ? low : *high < *value ? high : value;
+}
 
 namespace std {
 
@@ -34,7 +42,13 @@ __KP_TRANSFORM(remove_pointer, T) __KP_STRIP(remove_pointer, T *)
 __KP_TRANSFORM(remove_extent, T) template <class T, size_t N> struct remove_extent<T[N]> { typedef T type; };
 __KP_TRANSFORM(remove_cv, remove_const_t<remove_volatile_t<T>>)
 __KP_TRANSFORM(remove_cvref, remove_cv_t<remove_reference_t<T>>)
-__KP_TRANSFORM(add_const, const T)
+__KP_TRANSFORM(remove_all_extents, T) template <class T, size_t N> struct remove_all_extents<T[N]> : remove_all_extents<T> {};
+__KP_TRANSFORM(add_const, const T) __KP_TRANSFORM(add_volatile, volatile T) __KP_TRANSFORM(add_cv, const volatile T)
+#define __KP_REFER(name, reference)                                                                  \
+    template <class T, class = void> struct name { typedef T type; };                                \
+    template <class T> struct name<T, void_t<T reference>> { typedef T reference type; };            \
+    template <class T> using name##_t = typename name<T>::type;
+__KP_REFER(add_lvalue_reference, &) __KP_REFER(add_rvalue_reference, &&)
 __KP_TRANSFORM(add_pointer, remove_reference_t<T> *)
 
 #define __KP_TRAIT(name, ...)                                       \
@@ -56,7 +70,23 @@ __KP_TRAIT(is_arithmetic, is_signed_v<T> || is_unsigned_v<T>)
 __KP_TRAIT(is_integral, is_arithmetic_v<T> && !is_floating_point_v<T>)
 __KP_TRAIT(is_enum, __kport_is_enum(T))
 __KP_TRAIT(is_class, __kport_is_class(T))
+__KP_TRAIT(is_union, __kport_is_union(T))
+__KP_TRAIT(is_empty, __kport_is_empty(T))
+__KP_TRAIT(is_polymorphic, __kport_is_polymorphic(T))
+__KP_TRAIT(is_standard_layout, __kport_is_standard_layout(T))
 __KP_TRAIT(is_trivially_copyable, __kport_is_trivially_copyable(T))
+__KP_TRAIT(is_trivially_destructible, __kport_is_trivially_destructible(T))
+template <class T, class... Arguments> struct is_constructible : bool_constant<__kport_is_constructible(T, Arguments...)> {};
+template <class T, class... Arguments> constexpr bool is_constructible_v = is_constructible<T, Arguments...>::value;
+__KP_TRAIT(is_default_constructible, is_constructible_v<T>)
+__KP_TRAIT(is_copy_constructible, is_constructible_v<T, add_lvalue_reference_t<const T>>)
+__KP_TRAIT(is_move_constructible, is_constructible_v<T, T>)
+__KP_TRAIT(is_trivially_default_constructible, is_constructible_v<T> && __kport_starts_trivially(T) && is_trivially_destructible_v<T>)
+__KP_TRAIT(is_trivial, is_trivially_copyable_v<T> && is_trivially_default_constructible_v<T>)
+__KP_TRAIT(is_pod, is_trivial_v<T> && is_standard_layout_v<T>)
+__KP_TRAIT(is_null_pointer, __kp_one_of<T, nullptr_t>)
+__KP_TRAIT(is_fundamental, is_arithmetic_v<T> || is_void_v<T> || is_null_pointer_v<T>)
+__KP_TRAIT(is_compound, !is_fundamental_v<T>)
 __KP_TRAIT(is_const, false) __KP_HOLDS(is_const, const T)
 __KP_TRAIT(is_volatile, false) __KP_HOLDS(is_volatile, volatile T)
 __KP_TRAIT(is_pointer, !is_same_v<remove_pointer_t<remove_cv_t<T>>, remove_cv_t<T>>)
@@ -64,16 +94,32 @@ __KP_TRAIT(is_array, !is_same_v<remove_extent_t<T>, T>)
 __KP_TRAIT(is_lvalue_reference, false) __KP_HOLDS(is_lvalue_reference, T &)
 __KP_TRAIT(is_rvalue_reference, false) __KP_HOLDS(is_rvalue_reference, T &&)
 __KP_TRAIT(is_reference, is_lvalue_reference_v<T> || is_rvalue_reference_v<T>)
-__KP_TRAIT(is_scalar, is_arithmetic_v<T> || is_enum_v<T> || is_pointer_v<T>)
+__KP_TRAIT(is_scalar, is_arithmetic_v<T> || is_enum_v<T> || is_pointer_v<T> || is_null_pointer_v<T>)
+__KP_TRAIT(is_object, is_scalar_v<T> || is_array_v<T> || is_class_v<T> || is_union_v<T>)
+template <class T> struct alignment_of : integral_constant<size_t, alignof(T)> {};
+template <class T> struct rank : integral_constant<size_t, 0> {};
+template <class T, size_t N> struct rank<T[N]> : integral_constant<size_t, rank<T>::value + 1> {};
+template <class T, unsigned Axis = 0> struct extent : integral_constant<size_t, 0> {};
+template <class T, size_t N, unsigned Axis> struct extent<T[N], Axis> : integral_constant<size_t, Axis ? extent<T, Axis - 1>::value : N> {};
+template <class T> constexpr size_t alignment_of_v = alignof(T);
+template <class T> constexpr size_t rank_v = rank<T>::value;
+template <class T, unsigned Axis = 0> constexpr size_t extent_v = extent<T, Axis>::value;
+template <class T, bool = is_enum_v<T>> struct underlying_type {};
+template <class T> struct underlying_type<T, true> { typedef decltype(__kport_underlying(T)) type; };
+template <class T> using underlying_type_t = typename underlying_type<T>::type;
 __KP_TRAIT(negation, !T::value)
-template <class... Traits> struct conjunction : bool_constant<(Traits::value && ...)> {};
-template <class... Traits> struct disjunction : bool_constant<(Traits::value || ...)> {};
+template <class...> struct conjunction : true_type {};
+template <class...> struct disjunction : false_type {};
+template <class First, class... Rest> struct conjunction<First, Rest...> : conditional_t<bool(First::value), conjunction<Rest...>, First> {};
+template <class First, class... Rest> struct disjunction<First, Rest...> : conditional_t<bool(First::value), First, disjunction<Rest...>> {};
 template <class... Traits> constexpr bool conjunction_v = conjunction<Traits...>::value;
 template <class... Traits> constexpr bool disjunction_v = disjunction<Traits...>::value;
 __KP_TRANSFORM(decay, conditional_t<is_array_v<remove_reference_t<T>>, remove_extent_t<remove_reference_t<T>> *, remove_cvref_t<T>>)
 
-template <class T> struct make_signed;
-template <class T> struct make_unsigned;
+template <class T> struct make_signed : make_signed<underlying_type_t<T>> {};
+template <class T> struct make_unsigned : make_unsigned<underlying_type_t<T>> {};
+template <class T> struct make_signed<const T> : add_const<typename make_signed<T>::type> {};
+template <class T> struct make_unsigned<const T> : add_const<typename make_unsigned<T>::type> {};
 template <class T> using make_signed_t = typename make_signed<T>::type;
 template <class T> using make_unsigned_t = typename make_unsigned<T>::type;
 #define __KP_SIGNS(T, Signed, Unsigned)                             \
@@ -88,16 +134,94 @@ template <class First, class... Rest> struct common_type { typedef decay_t<First
 template <class A, class B, class... Rest> struct common_type<A, B, Rest...> : common_type<decltype(true ? declval<A>() : declval<B>()), Rest...> {};
 template <class... Types> using common_type_t = typename common_type<Types...>::type;
 
+template <class To, class From, class = void> struct __kp_assigns : false_type {};
+template <class To, class From> struct __kp_assigns<To, From, void_t<decltype(declval<To>() = declval<From>())>> : true_type {};
+__KP_RELATION(is_assignable, __kp_assigns<A, B>::value)
+__KP_TRAIT(is_copy_assignable, is_assignable_v<add_lvalue_reference_t<T>, add_lvalue_reference_t<const T>>)
+__KP_TRAIT(is_move_assignable, is_assignable_v<add_lvalue_reference_t<T>, T>)
+
+template <class, class F, class... Arguments> struct __kp_invoke { typedef false_type works; };
+template <class F, class... Arguments> struct __kp_invoke<void_t<decltype(declval<F>()(declval<Arguments>()...))>, F, Arguments...> {
+    typedef true_type works;
+    typedef decltype(declval<F>()(declval<Arguments>()...)) type;
+};
+template <class F, class... Arguments> struct invoke_result : __kp_invoke<void, F, Arguments...> {};
+template <class F, class... Arguments> using invoke_result_t = typename invoke_result<F, Arguments...>::type;
+template <class F, class... Arguments> struct is_invocable : invoke_result<F, Arguments...>::works {};
+template <class F, class... Arguments> constexpr bool is_invocable_v = is_invocable<F, Arguments...>::value;
+
 template <class T> __device__ constexpr remove_reference_t<T> &&move(T &&value) { return static_cast<remove_reference_t<T> &&>(value); }
 template <class T> __device__ constexpr T &&forward(remove_reference_t<T> &value) { return static_cast<T &&>(value); }
 template <class T> __device__ constexpr void swap(T &a, T &b) { T held = move(a); a = move(b); b = move(held); }
 template <class T, class U = T> __device__ constexpr T exchange(T &object, U &&value) { T old = move(object); object = forward<U>(value); return old; }
-template <class T> __device__ constexpr T clamp(T value, T low, T high) { return value < low ? low : high < value ? high : value; }
+template <class T, size_t N> __device__ constexpr void swap(T (&a)[N], T (&b)[N]) { for (size_t i = 0; i < N; ++i) swap(a[i], b[i]); }
+template <class T> __device__ constexpr const T &as_const(T &value) { return value; }
+
+enum class byte : unsigned char {};
+template <class T> __device__ constexpr T to_integer(byte value) { return T(value); }
+#define __KP_BYTE(op, Right)                                                                                 \
+    __device__ constexpr byte operator op(byte a, Right b) { return byte((unsigned)a op (unsigned)b); }      \
+    __device__ constexpr byte &operator op##=(byte &a, Right b) { return a = a op b; }
+__KP_BYTE(&, byte) __KP_BYTE(|, byte) __KP_BYTE(^, byte) __KP_BYTE(<<, int) __KP_BYTE(>>, int)
+__device__ constexpr byte operator~(byte a) { return byte(~(unsigned)a); }
+
+// The translator fills it in.
+template <class T> class initializer_list {
+    const T *first = nullptr;
+    size_t count = 0;
+
+public:
+    typedef T value_type;
+    typedef size_t size_type;
+    typedef const T &reference, &const_reference, *iterator, *const_iterator;
+    __device__ constexpr size_t size() const { return count; }
+    __device__ constexpr const T *begin() const { return first; }
+    __device__ constexpr const T *end() const { return first + count; }
+};
+
+// By value where a copy cannot be noticed, so that the arguments may lie in different address spaces.
+template <class T, bool Plain> using __kp_if_plain = enable_if_t<is_trivially_copyable_v<T> == Plain, T>;
+#define __KP_SELECTORS(Parameter, ...)                                                                                    \
+    template <class T> __device__ constexpr __VA_ARGS__ min(Parameter a, Parameter b) { return b < a ? b : a; }           \
+    template <class T> __device__ constexpr __VA_ARGS__ max(Parameter a, Parameter b) { return a < b ? b : a; }           \
+    template <class T> __device__ constexpr __VA_ARGS__ clamp(Parameter value, Parameter low, Parameter high) { return value < low ? low : high < value ? high : value; }
+__KP_SELECTORS(T, __kp_if_plain<T, true>)
+__KP_SELECTORS(const T &, const __kp_if_plain<T, false> &)
+template <class T, class Less> __device__ constexpr const T &min(const T &a, const T &b, Less less) { return less(b, a) ? b : a; }
+template <class T, class Less> __device__ constexpr const T &max(const T &a, const T &b, Less less) { return less(a, b) ? b : a; }
+#define __KP_OF_LIST(name, replaces)                                                     \
+    template <class T> __device__ constexpr T name(initializer_list<T> all) {            \
+        const T *best = all.begin();                                                     \
+        for (const T *next = best + 1; next != all.end(); ++next)                   \
+            if (replaces) best = next;                                                   \
+        return *best;                                                                    \
+    }
+__KP_OF_LIST(min, *next < *best) __KP_OF_LIST(max, *best < *next)
 
 template <class To, class From> __device__ To bit_cast(From from) { To to; memcpy(&to, &from, sizeof(To)); return to; }
 
-template <class A, class B> struct pair { A first; B second; __device__ constexpr pair() : first(), second() {} __device__ constexpr pair(A a, B b) : first(a), second(b) {} };
-template <class A, class B> __device__ constexpr pair<A, B> make_pair(A a, B b) { return {a, b}; }
+template <class A, class B> struct pair {
+    typedef A first_type;
+    typedef B second_type;
+    A first;
+    B second;
+    __device__ constexpr pair() : first(), second() {}
+    __device__ constexpr pair(A a, B b) : first(static_cast<A &&>(a)), second(static_cast<B &&>(b)) {}
+    template <class C, class D, class = enable_if_t<is_convertible_v<const C &, A> && is_convertible_v<const D &, B>>>
+    __device__ constexpr pair(const pair<C, D> &other) : first(other.first), second(other.second) {}
+    __device__ constexpr void swap(pair &other) { std::swap(first, other.first); std::swap(second, other.second); }
+};
+template <class A, class B> __device__ constexpr pair<A, B> make_pair(A a, B b) { return {static_cast<A &&>(a), static_cast<B &&>(b)}; }
+
+// Defines `==` and `<` of two objects a and b by their bodies, and the other comparisons by those.
+#define __KP_COMPARISON_OF(head, T, op, body) template <__KP_LIST head> __device__ constexpr bool operator op(const __KP_LIST T &a, const __KP_LIST T &b) { body; }
+#define __KP_LIST(...) __VA_ARGS__
+#define __KP_ORDERED(head, T, equal, less)                                                                   \
+    __KP_COMPARISON_OF(head, T, ==, equal) __KP_COMPARISON_OF(head, T, !=, return !(a == b))                 \
+    __KP_COMPARISON_OF(head, T, <, less) __KP_COMPARISON_OF(head, T, >, return b < a)                        \
+    __KP_COMPARISON_OF(head, T, <=, return !(b < a)) __KP_COMPARISON_OF(head, T, >=, return !(a < b))
+__KP_ORDERED((class A, class B), (pair<A, B>), return a.first == b.first && a.second == b.second,
+             return a.first < b.first || (!(b.first < a.first) && a.second < b.second))
 
 template <class T, T... Values> struct integer_sequence { __device__ static constexpr size_t size() { return sizeof...(Values); } };
 template <class T, size_t Count, T... Values> struct __kp_count : __kp_count<T, Count - 1, Count - 1, Values...> {};
@@ -107,11 +231,17 @@ template <size_t... Values> using index_sequence = integer_sequence<size_t, Valu
 template <size_t Count> using make_index_sequence = make_integer_sequence<size_t, Count>;
 
 template <class T, size_t N> struct array {
-    typedef T value_type;
+    typedef T value_type, &reference, *pointer, *iterator;
+    typedef const T &const_reference, *const_pointer, *const_iterator;
+    typedef size_t size_type;
+    typedef ptrdiff_t difference_type;
     T elements[N];
     __device__ static constexpr size_t size() { return N; }
+    __device__ static constexpr size_t max_size() { return N; }
+    __device__ static constexpr bool empty() { return N == 0; }
 #define __KP_ACCESSORS(qualifier)                                                                    \
     __device__ constexpr qualifier T &operator[](size_t i) qualifier { return elements[i]; }         \
+    __device__ constexpr qualifier T &at(size_t i) qualifier { return elements[i]; }                 \
     __device__ constexpr qualifier T &front() qualifier { return elements[0]; }                      \
     __device__ constexpr qualifier T &back() qualifier { return elements[N - 1]; }                   \
     __device__ constexpr qualifier T *data() qualifier { return elements; }                          \
@@ -119,37 +249,71 @@ template <class T, size_t N> struct array {
     __device__ constexpr qualifier T *end() qualifier { return elements + N; }
     __KP_ACCESSORS()
     __KP_ACCESSORS(const)
+    __device__ constexpr const T *cbegin() const { return elements; }
+    __device__ constexpr const T *cend() const { return elements + N; }
     __device__ constexpr void fill(T value) { for (T &element : elements) element = value; }
+    __device__ constexpr void swap(array &other) { std::swap(elements, other.elements); }
 };
+__KP_ORDERED((class T, size_t N), (array<T, N>), for (size_t i = 0; i < N; ++i) { if (!(a[i] == b[i])) return false; } return true,
+             for (size_t i = 0; i < N; ++i) { if (a[i] < b[i] || b[i] < a[i]) return a[i] < b[i]; } return false)
 
-#define __KP_FUNCTOR(name, op) template <class T> struct name { __device__ constexpr auto operator()(T a, T b) const { return a op b; } };
-__KP_FUNCTOR(less, <) __KP_FUNCTOR(greater, >) __KP_FUNCTOR(equal_to, ==)
-template <class T> struct plus { __device__ constexpr T operator()(T a, T b) const { return a + b; } };
-template <class T> struct multiplies { __device__ constexpr T operator()(T a, T b) const { return a * b; } };
+#define __KP_PARTS(qualifier)                                                                                            \
+    template <size_t I, class T, size_t N> __device__ constexpr qualifier T &get(qualifier array<T, N> &all) { return all[I]; } \
+    template <size_t I, class A, class B> __device__ constexpr auto &get(qualifier pair<A, B> &both) {                   \
+        if constexpr (I == 0) return both.first;                                                                         \
+        else return both.second;                                                                                         \
+    }                                                                                                                    \
+    template <class Range> __device__ constexpr auto begin(qualifier Range &all) -> decltype(all.begin()) { return all.begin(); } \
+    template <class Range> __device__ constexpr auto end(qualifier Range &all) -> decltype(all.end()) { return all.end(); }
+__KP_PARTS() __KP_PARTS(const)
+template <class Range> __device__ constexpr auto size(const Range &all) -> decltype(all.size()) { return all.size(); }
+template <class T, size_t N> __device__ constexpr T *begin(T (&all)[N]) { return all; }
+template <class T, size_t N> __device__ constexpr T *end(T (&all)[N]) { return all + N; }
+template <class T, size_t N> __device__ constexpr size_t size(const T (&)[N]) { return N; }
 
-#define __KP_LIMITS(T, least, lowest_value, greatest, step, infinite, not_a_number, bits)             \
+#define __KP_FUNCTOR(name, Result, op)                                                                                   \
+    template <class T = void> struct name { __device__ constexpr Result operator()(T a, T b) const { return a op b; } }; \
+    template <> struct name<void> { template <class A, class B> __device__ constexpr auto operator()(A a, B b) const { return a op b; } };
+__KP_FUNCTOR(less, bool, <) __KP_FUNCTOR(greater, bool, >) __KP_FUNCTOR(less_equal, bool, <=) __KP_FUNCTOR(greater_equal, bool, >=)
+__KP_FUNCTOR(equal_to, bool, ==) __KP_FUNCTOR(not_equal_to, bool, !=)
+__KP_FUNCTOR(plus, T, +) __KP_FUNCTOR(minus, T, -) __KP_FUNCTOR(multiplies, T, *) __KP_FUNCTOR(divides, T, /)
+
+// Picks a limit by the kind of T.
+#define __KP_BY_KIND(T, integer, single, wide) (is_integer ? (integer) : sizeof(T) == 4 ? (single) : (wide))
+#define __KP_LIMITS(T, least, lowest_value, greatest, step, infinite, not_a_number, tiniest, bits)   \
     {                                                                                                \
-        static constexpr bool is_specialized = is_arithmetic_v<T>, is_integer = is_integral_v<T>;    \
+        static constexpr bool is_specialized = true, is_bounded = true, is_integer = is_integral_v<T>; \
         static constexpr bool is_signed = is_signed_v<T>, has_infinity = is_floating_point_v<T>;     \
-        static constexpr bool has_quiet_NaN = has_infinity, is_iec559 = has_infinity;                \
-        static constexpr int digits = bits;                                                          \
+        static constexpr bool has_quiet_NaN = has_infinity, has_signaling_NaN = has_infinity;        \
+        static constexpr bool is_iec559 = has_infinity, is_exact = is_integer;                       \
+        static constexpr bool is_modulo = !is_signed && (bits) > 1;                                  \
+        static constexpr int digits = bits, radix = 2;                                               \
+        static constexpr int digits10 = __KP_BY_KIND(T, digits * 643 / 2136, 6, 15);                 \
+        static constexpr int max_digits10 = __KP_BY_KIND(T, 0, 9, 17);                               \
+        static constexpr int min_exponent = __KP_BY_KIND(T, 0, -125, -1021);                         \
+        static constexpr int max_exponent = __KP_BY_KIND(T, 0, 128, 1024);                           \
+        static constexpr int min_exponent10 = __KP_BY_KIND(T, 0, -37, -307);                         \
+        static constexpr int max_exponent10 = __KP_BY_KIND(T, 0, 38, 308);                           \
         __device__ static constexpr T min() { return least; }                                        \
         __device__ static constexpr T lowest() { return lowest_value; }                              \
         __device__ static constexpr T max() { return greatest; }                                     \
         __device__ static constexpr T epsilon() { return step; }                                     \
+        __device__ static constexpr T round_error() { return is_integer ? 0 : 0.5f; }                \
         __device__ static constexpr T infinity() { return infinite; }                                \
         __device__ static constexpr T quiet_NaN() { return not_a_number; }                           \
+        __device__ static constexpr T denorm_min() { return tiniest; }                               \
     };
 #define __KP_INTEGER_LIMITS(T, least, greatest) \
-    template <> struct numeric_limits<T> __KP_LIMITS(T, least, least, greatest, 0, 0, 0, 8 * sizeof(T) - (least < 0))
+    template <> struct numeric_limits<T> __KP_LIMITS(T, least, least, greatest, 0, 0, 0, 0, 8 * sizeof(T) - (least < 0))
 template <class T> struct numeric_limits {
     static_assert(!is_class_v<T>, "numeric_limits is not provided for this class; write the limit out");
-    static constexpr bool is_specialized = false;
+    static constexpr bool is_specialized = false, is_integer = false, is_signed = false, is_exact = false, is_iec559 = false;
+    static constexpr bool has_infinity = false, has_quiet_NaN = false;
 };
 template <class T> struct numeric_limits<const T> : numeric_limits<T> {};
-template <> struct numeric_limits<float> __KP_LIMITS(float, FLT_MIN, -FLT_MAX, FLT_MAX, FLT_EPSILON, INFINITY, NAN, 24)
-template <> struct numeric_limits<double> __KP_LIMITS(double, DBL_MIN, -DBL_MAX, DBL_MAX, DBL_EPSILON, INFINITY, NAN, 53)
-template <> struct numeric_limits<bool> __KP_LIMITS(bool, false, false, true, false, false, false, 1)
+template <> struct numeric_limits<float> __KP_LIMITS(float, FLT_MIN, -FLT_MAX, FLT_MAX, FLT_EPSILON, INFINITY, NAN, FLT_TRUE_MIN, 24)
+template <> struct numeric_limits<double> __KP_LIMITS(double, DBL_MIN, -DBL_MAX, DBL_MAX, DBL_EPSILON, INFINITY, NAN, DBL_TRUE_MIN, 53)
+template <> struct numeric_limits<bool> __KP_LIMITS(bool, false, false, true, false, false, false, false, 1)
 __KP_INTEGER_LIMITS(char, CHAR_MIN, CHAR_MAX) __KP_INTEGER_LIMITS(signed char, SCHAR_MIN, SCHAR_MAX)
 __KP_INTEGER_LIMITS(unsigned char, 0, UCHAR_MAX) __KP_INTEGER_LIMITS(short, SHRT_MIN, SHRT_MAX)
 __KP_INTEGER_LIMITS(unsigned short, 0, USHRT_MAX) __KP_INTEGER_LIMITS(int, INT_MIN, INT_MAX)

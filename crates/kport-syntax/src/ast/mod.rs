@@ -96,6 +96,8 @@ pub enum Type {
     },
     Array(Box<Type>, Option<Rc<Expr>>),
     Function(Rc<Signature>),
+    /// In a declaration that could not be read, for this reason.
+    Unread(Rc<Diagnostic>),
 }
 
 impl Type {
@@ -244,6 +246,8 @@ pub struct Unparsed {
     pub has_kernel: bool,
     pub has_device_code: bool,
     pub has_parameters: bool,
+    /// The name and the number of parameters, if it is a device function, so that no other overload takes its calls.
+    pub outline: Option<Rc<Function>>,
 }
 
 #[derive(Debug)]
@@ -268,7 +272,24 @@ pub struct Class {
     pub members: Option<Vec<Declaration>>,
     /// Has private or protected data, or virtual bases.
     pub hides_data: bool,
+    /// The access of the bases and members from each position on.
+    pub access: Vec<(At, Access)>,
+    /// The words with which its `friend` declarations start.
+    pub friends: Vec<Symbol>,
     pub start: At,
+}
+
+impl Class {
+    pub fn access_at(&self, at: At) -> Access {
+        self.access.iter().rfind(|(from, _)| *from <= at).map_or(Access::Public, |(_, access)| *access)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Access {
+    Public,
+    Protected,
+    Private,
 }
 
 #[derive(Debug)]

@@ -21,7 +21,7 @@ impl Parser<'_> {
         found: &mut Specifiers,
         defined: &mut Vec<Declaration>,
     ) -> Result<Type> {
-        let is_union = self.advance().is("union");
+        let keyword = self.advance();
         let mut attributes = Attributes::default();
         self.attributes(&mut attributes)?;
         let unnamed = !self.at_name();
@@ -43,19 +43,21 @@ impl Parser<'_> {
         let mut class = Class {
             name: name.clone(),
             stands_for: None,
-            is_union,
+            is_union: keyword.is("union"),
             template: owner.template.cloned(),
             attributes,
             bases: Vec::new(),
             members: None,
             hides_data: false,
+            access: Vec::new(),
+            friends: Vec::new(),
             start,
         };
         if has_body {
-            let private =
-                self.unit.tokens[start.index()..name.at.index()].iter().any(|token| token.is("class"));
-            self.bases(&mut class)?;
-            self.scoped(|parser| parser.members(&mut class, private))?;
+            let unstated = if keyword.is("class") { Access::Private } else { Access::Public };
+            self.bases(&mut class, unstated)?;
+            class.access.push((self.at(), unstated));
+            self.scoped(|parser| parser.members(&mut class))?;
             while self.is("__attribute__") || self.is("__align__") {
                 self.attributes(&mut class.attributes)?;
             }
@@ -70,11 +72,17 @@ impl Parser<'_> {
         Ok(Type::Tagged(name))
     }
 
-    fn bases(&mut self, class: &mut Class) -> Result<()> {
+    fn access(&mut self) -> Option<Access> {
+        let words =
+            [("public", Access::Public), ("protected", Access::Protected), ("private", Access::Private)];
+        words.into_iter().find(|(word, _)| self.eat(word)).map(|(_, access)| access)
+    }
+
+    fn bases(&mut self, class: &mut Class, unstated: Access) -> Result<()> {
         while self.eat(if class.bases.is_empty() { ":" } else { "," }) {
-            while matches!(self.text(), "public" | "private" | "protected" | "virtual") {
-                class.attributes.is_virtual |= self.advance().is("virtual");
-            }
+            class.attributes.is_virtual |= self.eat("virtual");
+            class.access.push((self.at(), self.access().unwrap_or(unstated)));
+            class.attributes.is_virtual |= self.eat("virtual");
             let start = self.at();
             let base = TemplateArgument::Type(self.specifiers(None, &mut Vec::new())?.required_type(self)?);
             let pattern = self.since(start);
@@ -87,18 +95,22 @@ impl Parser<'_> {
         Ok(())
     }
 
-    fn members(&mut self, class: &mut Class, mut private: bool) -> Result<()> {
+    fn members(&mut self, class: &mut Class) -> Result<()> {
         let in_block = std::mem::replace(&mut self.in_block, false);
         let members = self.enclosed("{", "}", |parser| {
             let mut members = Vec::new();
             while !parser.is("}") && parser.peek().kind != crate::TokenKind::End {
-                if matches!(parser.text(), "public" | "private" | "protected") {
-                    private = !parser.advance().is("public");
+                if let Some(access) = parser.access() {
+                    class.access.push((parser.at(), access));
                     parser.expect(":")?;
                     continue;
                 }
+                let start = parser.at();
                 parser.tolerant_declaration(Some(class.name.last().name), &mut members)?;
-                class.hides_data |= private && matches!(members.last(), Some(Declaration::Variable(field)) if !field.attributes.is_static);
+                let head = parser.since(start).tokens(parser.unit).iter().take_while(|token| !token.is("(") && !token.is("{"));
+                class.friends.extend(head.skip_while(|token| !token.is("friend")).filter(|token| token.is_identifier()).map(|token| token.text));
+                class.hides_data |= class.access_at(start) != Access::Public
+                    && matches!(members.last(), Some(Declaration::Variable(field)) if !field.attributes.is_static);
             }
             Ok(members)
         });

@@ -33,7 +33,10 @@ impl Parser<'_> {
         self.skip_item()?;
         let tokens = self.since(start);
         let has = |word| tokens.tokens(self.unit).iter().any(|token| token.is(word));
+        let is_for_device = (has("__device__") || has("constexpr")) && !has("__global__");
+        let outline = is_for_device.then(|| self.outline(tokens, class, &error)).flatten();
         into.push(Declaration::Unparsed(Rc::new(Unparsed {
+            outline,
             error,
             tokens,
             has_kernel: has("__global__"),

@@ -9,6 +9,7 @@ mod declarator;
 mod expression;
 mod name;
 mod opencl;
+mod outline;
 mod primary;
 mod scope;
 mod specifier;

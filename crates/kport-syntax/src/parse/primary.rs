@@ -34,7 +34,10 @@ impl Parser<'_> {
                 ExprKind::Cast(kind, ty, Box::new(self.enclosed("(", ")", Self::expression)?))
             }
             (_, "__builtin_offsetof") => self.offset_of()?,
-            (_, word) if word.starts_with("__kport_is_") || word == "vec_step" && self.unit.is_opencl => {
+            (_, word)
+                if word.starts_with("__kport_") && self.ahead(1).is("(")
+                    || word == "vec_step" && self.unit.is_opencl =>
+            {
                 ExprKind::Trait(self.advance().text, self.list("(", ")", Self::expandable_argument)?)
             }
             (_, word) if is_fundamental(word) => {

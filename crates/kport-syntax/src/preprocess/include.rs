@@ -3,9 +3,21 @@
 use std::path::{Path, PathBuf};
 
 use super::{OpenFile, Preprocessor, spell};
-use crate::{Diagnostic, Result, Span, Token, TokenKind, read_source};
+use crate::{Diagnostic, Result, Span, Token, TokenKind, literal, read_source};
 
 const MAX_INCLUDE_DEPTH: usize = 200;
+
+/// A macro with a string for each folder that the host compiler searches, if there is one.
+pub const SYSTEM_FOLDERS: &str = "__KP_SYSTEM_FOLDERS";
+
+/// What nvcc would find, when there is no host compiler to ask.
+const USUAL_FOLDERS: [&str; 3] = ["/usr/local/include", "/usr/include", "/usr/include/x86_64-linux-gnu"];
+const STANDARD_HEADERS: &str = "any atomic bitset cctype cerrno cfenv charconv chrono clocale complex condition_variable \
+    csetjmp csignal cstdarg cwchar deque exception execution filesystem forward_list fstream future initializer_list \
+    iomanip ios iosfwd iostream istream iterator list locale map memory memory_resource mutex numeric optional ostream \
+    queue random ratio regex set shared_mutex sstream stack stdarg.h stdexcept streambuf string string_view sys/time.h \
+    sys/types.h system_error thread tuple typeindex typeinfo unistd.h unordered_map unordered_set valarray variant \
+    vector version";
 
 enum Header {
     Builtin(&'static str),
@@ -70,7 +82,24 @@ impl Preprocessor<'_> {
 
     pub(super) fn has_header(&mut self, span: Span, operand: &[Token]) -> Result<bool> {
         let (name, quoted) = self.header_name(span, operand)?;
-        Ok(self.find_header(&name, quoted, span).is_some())
+        let found = self.find_header(&name, quoted, span);
+        let is_in = |folder: &str| Path::new(folder).join(&name).is_file();
+        // Device code must get the answer that host code got, though it reads none of the system's headers.
+        Ok(match self.defined.get(&SYSTEM_FOLDERS.into()) {
+            Some(id) => {
+                let mut folders =
+                    self.unit.macros[id.0 as usize].body.iter().map(|token| literal::unescape(&token.text));
+                matches!(found, Some(Header::OnDisk(_)))
+                    || folders.any(|folder| is_in(&String::from_utf8_lossy(&folder)))
+                    || self.config.include_dirs.iter().any(|folder| folder.join(&name).is_file())
+            }
+            None => {
+                found.is_some()
+                    || !self.unit.is_opencl
+                        && (STANDARD_HEADERS.split_whitespace().any(|known| known == name)
+                            || USUAL_FOLDERS.into_iter().any(is_in))
+            }
+        })
     }
 
     /// The name in `"name"` or `<name>`, and whether it was quoted.

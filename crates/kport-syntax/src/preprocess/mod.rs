@@ -12,6 +12,8 @@ use std::rc::Rc;
 
 use crate::{At, Diagnostic, FileId, Result, Sources, Span, Symbol, SymbolMap, Token, TokenKind};
 
+pub use include::SYSTEM_FOLDERS;
+
 pub struct Config<'a> {
     pub include_dirs: &'a [PathBuf],
     pub defines: &'a [(String, String)],

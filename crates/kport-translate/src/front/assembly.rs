@@ -1,6 +1,6 @@
 //! Builds an object that no written constructor builds: from a list, by default, or around an inherited constructor.
 
-use kport_ir::{BinaryOp, ExprKind};
+use kport_ir::{BinaryOp, ExprKind, Scalar};
 
 use super::class::Base;
 use super::fields::Member;
@@ -91,7 +91,10 @@ impl Front<'_> {
         steps.extend(self.stamps(&object));
         for (member, value) in members {
             let target = self.stored_member(Value::lvalue(object.clone()), &member)?;
-            steps.push(self.store(target, value)?);
+            match value.ty.is_array() {
+                true => steps.extend(fill_array(target.expr, value)),
+                false => steps.push(self.store(target, value)?),
+            }
         }
         Ok(sequence(steps, object))
     }
@@ -116,5 +119,18 @@ impl Front<'_> {
             bits = parts.remove(field).implicit_cast(bits.ty.clone()).binary(BinaryOp::BitOr, bits);
         }
         parts.push(bits.implicit_cast(storage.clone()));
+    }
+}
+
+/// Stores the elements that a list gives, since an expression of C cannot assign an array.
+pub fn fill_array(target: Expr, value: Expr) -> Vec<Expr> {
+    match value.kind {
+        ExprKind::Aggregate(parts) if value.ty.is_array() => {
+            let first = target.clone().wrap(target.ty.decayed(), ExprKind::Decay);
+            let element =
+                |index: usize| first.clone().index(Expr::integer(index as u64, Scalar::Int, target.at));
+            parts.into_iter().enumerate().flat_map(|(index, part)| fill_array(element(index), part)).collect()
+        }
+        _ => vec![target.assign(value)],
     }
 }

@@ -30,6 +30,8 @@ impl Front<'_> {
         {
             return Ok(result);
         }
+        let target = self.changeable(target)?;
+        let ty = target.ty().unqualified();
         self.require_assignable(&target, at)?;
         let expr = match (op, source) {
             (None, source) => self.convert(source, &ty).and_then(|value| self.store(target, value))?,
@@ -73,6 +75,7 @@ impl Front<'_> {
         if target.ty().is_const() {
             return fail(at, format!("this `{}` cannot be changed", self.describe(target.ty())));
         }
+        self.check_copy(record, ASSIGNMENT, &source)?;
         let is_special = self.copies_specially(&ty, ASSIGNMENT);
         let moves = is_special && self.moves_members(record, ASSIGNMENT, &source);
         let source =
@@ -155,6 +158,7 @@ impl Front<'_> {
                 return Ok(result);
             }
         }
+        let target = self.changeable(target)?;
         self.require_assignable(&target, at)?;
         let ty = target.ty().clone();
         if ty.pointee().is_some() {

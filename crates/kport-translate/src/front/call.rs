@@ -58,7 +58,10 @@ impl Front<'_> {
                 let function = self.entity_value(other, name)?;
                 return self.call_object(function, operands, at);
             }
-            Err(error) if self.associated_functions(name.last().name, &operands, at).is_empty() => {
+            Err(mut error) if self.associated_functions(name.last().name, &operands, at).is_empty() => {
+                // A template may ask whether a function exists, but a reserved name is the compiler's own.
+                let word = name.last().name;
+                error.doubtful &= word.starts_with("__") || !self.find(word, Wanted::Anything, at).is_empty();
                 return Err(error);
             }
             Err(_) => {
@@ -180,6 +183,11 @@ impl Front<'_> {
         if matches!(declaration.definition, ast::Definition::Deleted) {
             return fail(at, format!("`{name}` is deleted"));
         }
+        self.check_call_access(
+            &chosen.callable,
+            object.as_ref().and_then(|object| object.ty().record()),
+            at,
+        )?;
         if self.frame.on_host {
             self.scan_host_function(chosen);
         } else if declaration.attributes.kernel {
@@ -209,7 +217,9 @@ impl Front<'_> {
         for (ty, written) in &chosen.parameters {
             let operand = match (operands.next(), &declaration.signature.parameters[*written].default) {
                 (Some(operand), _) => operand,
-                (None, Some(default)) => self.in_scope(chosen.scope, |front| front.operand(default))?,
+                (None, Some(default)) => self.in_scope(chosen.scope, |front| {
+                    front.while_substituting(None, |front| front.operand(default))
+                })?,
                 (None, None) => return fail(at, "an argument is missing"),
             };
             arguments.push(self.convert(operand, ty)?);

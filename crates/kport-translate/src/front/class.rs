@@ -27,6 +27,7 @@ pub struct Base {
     pub record: RecordId,
     /// An empty base takes no room, and so has no field.
     pub field: Option<usize>,
+    pub access: ast::Access,
 }
 
 impl Front<'_> {
@@ -114,7 +115,7 @@ impl Front<'_> {
         let scope = self.new_scope(ScopeKind::Class(record), parent);
         let class = &mut self.classes[record.index()];
         (class.scope, class.declaration) = (Some(Ok(scope)), Some(declaration.clone()));
-        let declared = self.detached(scope, at, |front| front.declare_members(record, &declaration));
+        let declared = self.defining(scope, at, |front| front.declare_members(record, &declaration));
         let result = declared
             .map(|()| scope)
             .map_err(|error| error.note(at, format!("in `{}`, needed here", self.describe(&record.into()))));
@@ -126,15 +127,15 @@ impl Front<'_> {
         let scope = self.scope;
         self.bind(scope, class.name.last().name, class.name.at, Entity::Type(record.into()));
         let mut bases = Vec::new();
-        for written in &class.bases {
+        for (written, &(_, access)) in class.bases.iter().zip(&class.access) {
             let is_dependent = self.depends_on_template(written);
             bases.extend(
                 self.template_arguments(std::slice::from_ref(written), class.name.at)?
                     .into_iter()
-                    .map(|base| (base, is_dependent)),
+                    .map(|base| (base, is_dependent, access)),
             );
         }
-        for (base, is_dependent) in bases {
+        for (base, is_dependent, access) in bases {
             let Argument::Type(Type { kind: kport_ir::Kind::Record(base), .. }) = base else {
                 return fail(class.name.at, "a base must be a class");
             };
@@ -143,7 +144,7 @@ impl Front<'_> {
                 return fail(class.name.at, "a class cannot be its own base");
             }
             self.import(scope, if is_dependent { At::END } else { At(0) }, inherited);
-            self.classes[record.index()].bases.push(Base { record: base, field: None });
+            self.classes[record.index()].bases.push(Base { record: base, field: None, access });
         }
         self.add_dynamic_base(record, class);
         for member in class.members.iter().flatten() {

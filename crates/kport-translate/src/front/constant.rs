@@ -212,6 +212,9 @@ impl Front<'_> {
             let ty = Type::from(Kind::Enum(front.enums.len() as u32, underlying));
             let members = front.new_scope(ScopeKind::Block, scope);
             let name = if declaration.name.starts_with('(') { symbol("enum") } else { declaration.name };
+            let unsigned =
+                [Scalar::UInt, Scalar::ULong].into_iter().find(holds_all).filter(|_| fixed.is_none());
+            front.unsigned_enums.extend(unsigned.map(|unsigned| (front.enums.len() as u32, unsigned)));
             front.enums.push(Enum { name, scope: members, scoped: declaration.scoped });
             for ((name, ..), (_, named)) in declaration.enumerators.iter().zip(values) {
                 let named = if front.unit.is_opencl {

@@ -104,7 +104,9 @@ impl Front<'_> {
             name: self.module[record].identity.name,
             ..Overloads::of(self.own_methods(record, ast::CONSTRUCTOR, at)?)
         };
-        match self.choose(&constructors, None, &[], true, at)? {
+        let chosen = self.choose(&constructors, None, &[], true, at)?;
+        self.check_default_construction(record, chosen.as_ref(), at)?;
+        match chosen {
             Some(chosen) if !chosen.callable.is_implicit() => {
                 Ok(Some(self.call(&chosen, None, Vec::new(), at)?.expr))
             }
@@ -119,10 +121,10 @@ impl Front<'_> {
 
     /// What the implicit default constructor builds, around a base that is `built`; `None` if it does nothing.
     fn default_members(&mut self, record: RecordId, mut built: Option<Expr>, at: At) -> Result<Option<Expr>> {
-        let mut whole = Assembly::new(record, at);
+        let (mut whole, scope) = (Assembly::new(record, at), self.class_scope(record, at)?);
         for base in self.classes[record.index()].bases.clone() {
             let value = match built.take_if(|built| built.ty.record() == Some(base.record)) {
-                None => self.default_construct(base.record, at)?,
+                None => self.in_scope(scope, |front| front.default_construct(base.record, at))?,
                 built => built,
             };
             whole.bases.extend(value.map(|value| (base, value)));

@@ -24,18 +24,20 @@ pub struct Cost {
     pub through: Option<At>,
     /// Ranks one way of binding a reference against another.
     pub binding: Option<u8>,
+    /// Braces become a `std::initializer_list` rather than anything else.
+    pub makes_list: bool,
 }
 
 impl Cost {
     pub fn new(rank: Rank, detail: usize) -> Self {
-        Cost { rank, detail: detail as u8, through: None, binding: None }
+        Cost { rank, detail: detail as u8, through: None, binding: None, makes_list: false }
     }
 
     pub fn compare(self, other: Cost) -> std::cmp::Ordering {
         let comparable = self.rank != Rank::User || self.through == other.through;
         let details = if comparable { self.detail.cmp(&other.detail) } else { std::cmp::Ordering::Equal };
         let bindings = self.binding.zip(other.binding).map_or(std::cmp::Ordering::Equal, |(a, b)| a.cmp(&b));
-        self.rank.cmp(&other.rank).then(details).then(bindings)
+        other.makes_list.cmp(&self.makes_list).then(self.rank.cmp(&other.rank)).then(details).then(bindings)
     }
 }
 
@@ -75,12 +77,50 @@ impl Front<'_> {
             cost.binding = added.map(|added| preference + added as u8);
             return Ok(cost.binding.map(|_| cost));
         }
+        if allow_user && let Some(through) = self.reference_conversion(value, to)? {
+            let through = Some(through.callable.declaration.start);
+            return Ok(Some(Cost {
+                through,
+                binding: Some(u8::from(target.is_const())),
+                ..Cost::new(Rank::User, 0)
+            }));
+        }
         if !takes_temporaries {
             return Ok(None);
         }
         Ok(self
             .value_cost(value, target, allow_user)?
             .map(|cost| Cost { binding: Some(4 * u8::from(!is_rvalue)), ..cost }))
+    }
+
+    /// The conversion function, such as `operator int &`, whose result the reference `to` binds directly.
+    fn reference_conversion(&mut self, value: &Value, to: &Type) -> Result<Option<Candidate>> {
+        let mut options = Vec::new();
+        for (candidate, result) in self.conversion_functions(value, Some(to))? {
+            let (Kind::Reference(from, own), Kind::Reference(target, wanted)) = (&result.kind, &to.kind)
+            else {
+                continue;
+            };
+            if own == wanted
+                && !candidate.callable.declaration.attributes.is_explicit
+                && added_qualifiers(from, target).is_some()
+                && self.relation(from, target).is_some()
+            {
+                options.push(candidate);
+            }
+        }
+        Ok(options.into_iter().min_by_key(|candidate| candidate.costs[0].binding))
+    }
+
+    /// The number or pointer that an object converts to a reference to, for `+=` and `++`; else the value itself.
+    pub(super) fn changeable(&mut self, value: Value) -> Result<Value> {
+        let mut options = self.conversion_functions(&value, None)?;
+        options.retain(|(candidate, result)| {
+            !candidate.callable.declaration.attributes.is_explicit
+                && matches!(&result.kind, Kind::Reference(to, false) if !to.is_const() && to.record().is_none())
+        });
+        let ([(only, _)], at) = (options.as_slice(), value.expr.at) else { return Ok(value) };
+        self.call(only, Some(value), Vec::new(), at)
     }
 
     /// Whether `from` is `to`, or derives from it.
@@ -144,6 +184,9 @@ impl Front<'_> {
     }
 
     fn list_cost(&mut self, elements: &[Operand], to: &Type, at: At) -> Result<Option<Cost>> {
+        if let Some(element) = self.listed_type(to) {
+            return self.initializer_list_cost(elements, &element);
+        }
         if let [only] = elements
             && let Some(cost) = self.cost(only, to, to.record().is_none())?
         {
@@ -236,8 +279,18 @@ impl Front<'_> {
         {
             return Err(self.mismatch(value, reference));
         }
+        let operand = match operand {
+            Operand::Value(value) if self.relation(value.ty(), target).is_none() => {
+                match (self.reference_conversion(&value, reference)?, value.expr.at) {
+                    (Some(through), at) => self.call(&through, Some(value), Vec::new(), at)?.into(),
+                    (None, _) => value.into(),
+                }
+            }
+            other => other,
+        };
         let address = match operand {
             Operand::Value(value) if self.relation(value.ty(), target).is_some() => {
+                self.check_conversion_access(value.ty(), target, value.expr.at)?;
                 let value = if value.category == Category::Prvalue {
                     Value::lvalue(self.materialize(value.expr)?.dereferenced()).expiring()
                 } else {
@@ -276,6 +329,7 @@ impl Front<'_> {
 
     fn standard_conversion(&mut self, value: Value, to: &Type) -> Result<Expr> {
         let to = to.unqualified();
+        self.check_conversion_access(value.ty(), &to, value.expr.at)?;
         if to.record().is_some() {
             // The base of a temporary is moved out of it, and the whole is destroyed.
             let is_sliced = value.category == Category::Prvalue && value.ty().record() != to.record();

@@ -53,12 +53,17 @@ impl Front<'_> {
 
     /// Whether `name`, where it works member by member, moves from this `source`.
     pub(super) fn moves_members(&mut self, record: RecordId, name: &str, source: &Operand) -> bool {
+        self.can_move_from(record, source) && self.has_memberwise_move(record, name)
+    }
+
+    pub(super) fn can_move_from(&mut self, record: RecordId, source: &Operand) -> bool {
         let stays = |value: &Value| value.category == Category::Lvalue || value.ty().is_const();
-        let is_related =
-            |front: &mut Self, value: &Value| front.standard_cost(value, &record.into()).is_some();
-        if source.value().is_some_and(|value| stays(value) && is_related(self, value)) {
-            return false;
-        }
+        !source
+            .value()
+            .is_some_and(|value| stays(value) && self.standard_cost(value, &record.into()).is_some())
+    }
+
+    pub(super) fn has_memberwise_move(&mut self, record: RecordId, name: &str) -> bool {
         let is_defaulted_move = |(method, moves): &(Callable, bool)| {
             *moves && matches!(method.declaration.definition, ast::Definition::Defaulted)
         };
@@ -116,6 +121,7 @@ impl Front<'_> {
             return if ty.is_array() { self.copy_members(original) } else { Ok(original.expr) };
         };
         self.complete(record, at)?;
+        self.check_copy(record, ast::CONSTRUCTOR, &original.clone().into())?;
         if let Some(chosen) = self.chosen_copier(record, None, &original)? {
             let original = as_taken_by(&chosen, original);
             return self.call_constructor(&ty, &chosen, vec![original.into()], at);

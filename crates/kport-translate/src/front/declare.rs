@@ -58,9 +58,18 @@ impl Front<'_> {
             Declaration::StaticAssert(condition, message) => {
                 self.static_assertion(condition, message.as_deref())?
             }
-            Declaration::Unparsed(unparsed) => self.unparsed.push(unparsed.clone()),
+            Declaration::Unparsed(unparsed) => self.declare_unparsed(unparsed),
         }
         Ok(())
+    }
+
+    fn declare_unparsed(&mut self, unparsed: &Rc<ast::Unparsed>) {
+        self.unparsed.push(unparsed.clone());
+        if let Some(function) = unparsed.outline.clone().filter(|_| !self.unit.is_opencl) {
+            let (name, start, scope) = (function.name.last().name, function.start, self.scope);
+            let home = if function.attributes.is_friend { self.enclosing_namespace(scope) } else { scope };
+            self.bind(home, name, start, Entity::Function(Callable { declaration: function, scope }));
+        }
     }
 
     fn namespace(&mut self, name: Symbol, inline: bool, at: At) -> ScopeId {

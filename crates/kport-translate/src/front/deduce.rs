@@ -65,6 +65,16 @@ impl Front<'_> {
         operand: &Operand,
         deduction: &mut Deduction,
     ) -> bool {
+        if let (Operand::List(elements, _), ast::Type::Named(name)) = (operand, pattern.innermost())
+            && let (list::NAME, Some([written])) =
+                (name.last().name.as_str(), name.last().arguments.as_deref())
+        {
+            let named = bare_name(written).cloned().map(ast::Type::Named);
+            let element = if let TemplateArgument::Type(ty) = written { Some(ty) } else { named.as_ref() };
+            return element.is_none_or(|element| {
+                elements.iter().all(|operand| self.deduce_from_operand(element, operand, deduction))
+            });
+        }
         let Operand::Value(value) = operand else { return true };
         match pattern {
             ast::Type::Reference { to, rvalue } => {
@@ -278,6 +288,10 @@ impl Front<'_> {
         let (scope, _) = self.bind_arguments(&head, self.scope, deduction.found, at)?;
         self.in_scope(scope, |front| front.resolve_type(&pattern, at))
     }
+}
+
+pub fn may_refer(ty: &ast::Type) -> bool {
+    matches!(ty, ast::Type::Reference { .. } | ast::Type::DecltypeAuto)
 }
 
 pub fn is_deduced(ty: &ast::Type) -> bool {

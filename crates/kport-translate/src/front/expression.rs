@@ -242,26 +242,7 @@ impl Front<'_> {
             .into_iter()
             .filter_map(|argument| if let Argument::Type(ty) = argument { Some(ty) } else { None })
             .collect();
-        let holds = match (name.as_str(), types.as_slice()) {
-            ("__kport_is_enum", [ty]) => matches!(ty.kind, Kind::Enum(..)),
-            ("__kport_is_class", [ty]) => ty.record().is_some(),
-            ("__kport_is_base_of", [base, derived]) => derived
-                .record()
-                .zip(base.record())
-                .is_some_and(|(derived, base)| self.path_to_base(derived, base).is_some()),
-            ("__kport_is_convertible", [from, to]) => {
-                let source = Value::of_declared_type(Expr::new(ExprKind::Null, from.stored(), at), from);
-                self.cost(&source.into(), to, true)?.is_some()
-            }
-            ("__kport_is_trivially_copyable", [ty]) => {
-                self.require_complete(ty, at)?;
-                !self.needs_destruction(ty)
-                    && !self.copies_specially(ty, ast::CONSTRUCTOR)
-                    && !self.copies_specially(ty, "operator=")
-            }
-            _ => return fail(at, format!("`{name}` is not a known trait")),
-        };
-        Ok(Expr::integer(holds, Scalar::Bool, at))
+        self.answer_trait(name.trim_start_matches("__kport_"), &types, at)
     }
 
     fn offset_of(&mut self, class: &ast::Type, member: &ast::TemplateArgument, at: At) -> Result<Expr> {

@@ -50,7 +50,7 @@ impl Front<'_> {
         let Some(class) = self.classes[record.index()].declaration.clone() else { return Ok(()) };
         let circular = Diagnostic::new(at, format!("`{}` contains itself", self.describe(&record.into())));
         self.classes[record.index()].completion = Some(Err(circular));
-        let mut result = self.detached(scope, at, |front| front.lay_out_class(record, &class));
+        let mut result = self.defining(scope, at, |front| front.lay_out_class(record, &class));
         self.classes[record.index()].completion = Some(result.clone());
         let assertions = class
             .members

@@ -109,7 +109,9 @@ impl Front<'_> {
                 .filter(|unparsed| unparsed.has_device_code)
                 .map_or_else(missing, |unparsed| unparsed.error.clone()));
         }
-        let built = self.detached(definition.scope, at, |front| front.build(&definition, chosen, &key));
+        let built = self
+            .defining(definition.scope, at, |front| front.build(&definition, chosen, &key))
+            .map_err(Diagnostic::doubtful);
         self.instances.insert(key, built.clone());
         built
     }

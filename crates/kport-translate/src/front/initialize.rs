@@ -56,6 +56,14 @@ impl Front<'_> {
         let at = variable.name.at;
         let mut ty = if is_deduced(&variable.ty) {
             init = match init {
+                Init::Copy(Operand::List(elements, at))
+                    if matches!(variable.initializer, Some(ast::Initializer::Copy(_))) =>
+                {
+                    Init::Copy(self.deduced_list(elements, at)?.into())
+                }
+                Init::Copy(Operand::Value(value)) if deduce::may_refer(&variable.ty) => {
+                    Init::Copy(self.selected_object(value)?.into())
+                }
                 Init::Direct(mut only) | Init::Copy(Operand::List(mut only, _)) if only.len() == 1 => {
                     Init::Copy(only.remove(0))
                 }
@@ -77,6 +85,12 @@ impl Front<'_> {
             self.resolve_type(&variable.ty, at)?
         };
         self.require_complete(&ty.stored(), at)?;
+        let init = match init {
+            Init::Copy(Operand::Value(value)) if ty.is_reference() => {
+                Init::Copy(self.selected_object(value)?.into())
+            }
+            other => other,
+        };
         let value = self.initialize(&ty, init, at)?;
         if let Some(value) = value.as_ref().filter(|_| ty.is_array()) {
             ty = value.ty.qualified(ty.qualifiers());
@@ -105,6 +119,14 @@ impl Front<'_> {
         at: At,
     ) -> Result<Expr> {
         self.require_complete(&ty.stored(), at)?;
+        if let Some(element) = self.listed_type(ty) {
+            return self.initializer_list(ty, &element, elements, at);
+        }
+        if let Some(record) = ty.record()
+            && let Some(chosen) = self.list_constructor(record, &elements, at)?
+        {
+            return self.call_constructor(ty, &chosen, vec![Operand::List(elements, at)], at);
+        }
         let is_copy = matches!(elements.as_slice(), [Operand::Value(only)] if ty.record().is_some() && self.standard_cost(only, ty).is_some());
         if is_copy || !self.is_aggregate(ty, at)? {
             return match elements.len() {
@@ -132,7 +154,8 @@ impl Front<'_> {
 
     fn is_aggregate(&mut self, ty: &Type, at: At) -> Result<bool> {
         match ty.record() {
-            Some(record) => Ok(self.constructors(record, at)?.iter().all(Callable::is_implicit)
+            Some(record) => Ok(self.listed_type(ty).is_none()
+                && self.constructors(record, at)?.iter().all(Callable::is_implicit)
                 && !self.is_polymorphic(record)),
             None => Ok(ty.is_array()),
         }

@@ -145,6 +145,7 @@ impl Front<'_> {
             arguments: Vec::new(),
             parameters,
             costs: Vec::new(),
+            doubt: None,
         })
     }
 

@@ -15,7 +15,9 @@ impl Front<'_> {
         if !arrow {
             return Ok(value);
         }
-        if value.ty().record().is_some() {
+        let mut seen = Vec::new();
+        while value.ty().record().is_some() && !seen.contains(value.ty()) && seen.len() < MAX_DEPTH {
+            seen.push(value.ty().clone());
             value = self.overloaded_operator("->", &[value.clone().into()], object.at)?.unwrap_or(value);
         }
         self.dereference(value, object.at)
@@ -42,11 +44,9 @@ impl Front<'_> {
         if self.find_in(scope, word, Wanted::Anything, At::END).is_empty() {
             let unread = self.undeclared(word, name);
             let message = format!("`{}` has no member `{name}`", self.describe(object.ty()));
-            return Err(if unread.origin == name.at.into() {
-                Diagnostic::new(name.at, message)
-            } else {
-                unread
-            });
+            let error =
+                if unread.origin == name.at.into() { Diagnostic::new(name.at, message) } else { unread };
+            return Err(if self.may_lack(Some(scope), word) { error.doubtful() } else { error });
         }
         match self.segment(Some(scope), name.last(), Wanted::Anything, name)? {
             Entity::Field(class, word) => self.field_of(object, class, word, name.at).map(Entity::Value),

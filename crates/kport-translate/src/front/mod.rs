@@ -3,6 +3,7 @@
 //! Everything is lazy: a declaration is only looked at when a kernel needs it, so host code costs nothing and
 //! need not be understood.
 
+mod access;
 mod asm;
 mod assembly;
 mod assign;
@@ -16,6 +17,7 @@ mod copy;
 mod declare;
 mod deduce;
 mod definition;
+mod doubt;
 mod expression;
 mod fields;
 mod function;
@@ -25,6 +27,7 @@ mod kernel;
 mod lambda;
 mod launch;
 mod lifetime;
+mod list;
 mod literal;
 mod local;
 mod member;
@@ -38,6 +41,7 @@ mod scope;
 mod statement;
 mod table;
 mod template;
+mod traits;
 mod types;
 mod value;
 mod variable;
@@ -76,6 +80,8 @@ struct Front<'a> {
     /// What aliases, enums and variables resolved to; `None` while that is in progress.
     resolved: HashMap<DeclarationKey, Option<Result<Entity>>>,
     enums: Vec<constant::Enum>,
+    /// The underlying type that GCC gives an enum with none written and no negative value, though it promotes as signed.
+    unsigned_enums: HashMap<u32, kport_ir::Scalar>,
     instances: HashMap<InstanceKey, Result<Instance>>,
     /// Functions that were called while their own body was being built.
     recursive: HashSet<FunctionId>,
@@ -95,6 +101,8 @@ struct Front<'a> {
     opencl: opencl::State,
     program: program::State,
     warnings: Vec<Diagnostic>,
+    /// The template whose arguments are being tried, where ill-formed code only rules a choice out.
+    substituting: Option<Symbol>,
     depth: usize,
     frames: u32,
 }
@@ -111,6 +119,7 @@ impl<'a> Front<'a> {
             class_templates: Vec::new(),
             resolved: HashMap::new(),
             enums: Vec::new(),
+            unsigned_enums: HashMap::new(),
             instances: HashMap::new(),
             recursive: HashSet::new(),
             launches: launch::Launches::default(),
@@ -126,6 +135,7 @@ impl<'a> Front<'a> {
             opencl: opencl::State::default(),
             program: program::State::default(),
             warnings: Vec::new(),
+            substituting: None,
             depth: 0,
             frames: 0,
         }
@@ -158,6 +168,23 @@ impl<'a> Front<'a> {
         self.depth -= 1;
         self.frame = outer;
         result
+    }
+
+    fn while_substituting<T>(&mut self, template: Option<Symbol>, work: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.substituting, template);
+        let result = work(self);
+        self.substituting = outer;
+        result
+    }
+
+    /// As `detached`, for a definition, whose errors are no failed substitution of whatever needs it.
+    fn defining<T>(
+        &mut self,
+        scope: ScopeId,
+        at: At,
+        work: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
+        self.while_substituting(None, |front| front.detached(scope, at, work))
     }
 
     /// Resolves a declaration once.
@@ -232,6 +259,14 @@ fn viable<T>(result: Result<T>) -> Result<Option<T>> {
     match result {
         Err(error) if !error.fatal => Ok(None),
         other => other.map(Some),
+    }
+}
+
+/// As `viable`, where `None` decides something, and so must not come from a name that kport lacks.
+fn well_formed<T>(result: Result<T>) -> Result<Option<T>> {
+    match result {
+        Err(error) if error.doubtful => Err(error),
+        other => viable(other),
     }
 }
 

@@ -160,6 +160,7 @@ impl Front<'_> {
                 .overloaded_operator("&", &[object.into()], at)?
                 .ok_or_else(|| Diagnostic::new(at, "`operator&` does not fit this object"));
         }
+        let object = self.selected_object(object)?;
         if object.category != Category::Lvalue || object.bits.is_some() {
             return fail(at, "this has no address");
         }

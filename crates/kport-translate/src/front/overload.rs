@@ -78,6 +78,8 @@ pub struct Candidate {
     pub parameters: Vec<(Type, usize)>,
     /// One for the object, if there is one, and one for each argument.
     pub costs: Vec<Cost>,
+    /// Why part of its signature is not known. The costs are then the least that they could be.
+    pub doubt: Option<Box<Diagnostic>>,
 }
 
 impl Front<'_> {
@@ -104,10 +106,11 @@ impl Front<'_> {
         into: &mut Vec<Candidate>,
     ) -> Result<()> {
         for callable in &overloads.callables {
-            let Some(mut candidate) = self.candidate(callable, overloads.arguments.as_deref(), operands)?
-            else {
-                continue;
-            };
+            let name = callable.declaration.name.last().name;
+            let substituted = self.while_substituting(Some(name), |front| {
+                front.substitute(callable, overloads.arguments.as_deref(), operands)
+            });
+            let Some(mut candidate) = substituted? else { continue };
             if self.price(&mut candidate, object, operands, allow_user)?.is_some() {
                 into.push(candidate);
             }
@@ -115,8 +118,18 @@ impl Front<'_> {
         Ok(())
     }
 
-    /// Deduces and substitutes the template arguments.
+    /// The function with these template arguments, if all of its signature is known.
     pub(super) fn candidate(
+        &mut self,
+        callable: &Callable,
+        written: Option<&[Argument]>,
+        operands: &[Operand],
+    ) -> Result<Option<Candidate>> {
+        Ok(self.substitute(callable, written, operands)?.filter(|candidate| candidate.doubt.is_none()))
+    }
+
+    /// Deduces and substitutes the template arguments.
+    fn substitute(
         &mut self,
         callable: &Callable,
         written: Option<&[Argument]>,
@@ -124,34 +137,52 @@ impl Front<'_> {
     ) -> Result<Option<Candidate>> {
         let (signature, head, at) =
             (&callable.declaration.signature, callable.head(), callable.declaration.name.at);
+        let unread = if let ast::Type::Unread(error) = &signature.result { Some(error) } else { None };
         if operands.len() > signature.parameters.len() && !signature.variadic && !callable.has_pack()
-            || head.is_empty() && written.is_some()
+            || head.is_empty() && written.is_some() && unread.is_none()
         {
             return Ok(None);
         }
-        let (mut scope, mut arguments) = (callable.scope, Vec::new());
+        let mut candidate = Candidate {
+            callable: callable.clone(),
+            arguments: Vec::new(),
+            scope: callable.scope,
+            parameters: Vec::new(),
+            costs: Vec::new(),
+            doubt: None,
+        };
+        let mut deduced = Vec::new();
         if !head.is_empty() {
             let Some(given) = distribute(head, written.unwrap_or_default().to_vec()) else { return Ok(None) };
             let mut deduction = Deduction::starting_from(head, callable.scope, given);
             if !self.deduce_from_call(signature, operands, &mut deduction) {
                 return Ok(None);
             }
-            let Some(bound) = viable(self.bind_arguments(head, callable.scope, deduction.found, at))? else {
-                return Ok(None);
-            };
-            (scope, arguments) = bound;
+            deduced = deduction.found;
         }
-        let parameters = match self.parameter_types(callable, scope) {
-            // No argument can have a type that cannot be resolved, so such an overload is never the one meant.
-            Err(_) => return Ok(None),
-            Ok(parameters) => parameters,
+        let mut resolve = || -> Result<()> {
+            if !head.is_empty() {
+                (candidate.scope, candidate.arguments) =
+                    self.bind_arguments(head, callable.scope, std::mem::take(&mut deduced), at)?;
+            }
+            candidate.parameters = self.parameter_types(callable, candidate.scope)?;
+            if unread.is_some() || !head.is_empty() && !deduce::is_deduced(&signature.result) {
+                self.written_result_type(&candidate)?;
+            }
+            Ok(())
         };
-        let candidate =
-            Candidate { callable: callable.clone(), arguments, scope, parameters, costs: Vec::new() };
-        let substitutes = head.is_empty()
-            || deduce::is_deduced(&signature.result)
-            || viable(self.written_result_type(&candidate))?.is_some();
-        Ok(substitutes.then_some(candidate))
+        Ok(match resolve() {
+            Ok(()) => Some(candidate),
+            Err(error) if error.fatal && callable.declaration.attributes.kernel && !head.is_empty() => {
+                return Err(error);
+            }
+            Err(error)
+                if (error.fatal || error.doubtful) && callable.runs_on_device() && !self.frame.on_host =>
+            {
+                Some(self.doubtful_candidate(candidate, error))
+            }
+            Err(_) => None,
+        })
     }
 
     fn deduce_from_call(
@@ -180,14 +211,28 @@ impl Front<'_> {
         if let Some(known) = self.parameter_types.get(&key) {
             return Ok(known.clone());
         }
-        let types = self.detached(scope, key.0, |front| {
+        // Host functions take types from headers that were skipped.
+        let types = self.parameter_types_or_void(callable, scope, !callable.runs_on_device())?;
+        if scope == callable.scope {
+            self.parameter_types.insert(key, types.clone());
+        }
+        Ok(types)
+    }
+
+    /// With `tolerant`, `void` stands for each type that does not resolve.
+    pub(super) fn parameter_types_or_void(
+        &mut self,
+        callable: &Callable,
+        scope: ScopeId,
+        tolerant: bool,
+    ) -> Result<Vec<(Type, usize)>> {
+        self.detached(scope, callable.declaration.name.at, |front| {
             let mut types = Vec::new();
             for (index, parameter) in callable.declaration.signature.parameters.iter().enumerate() {
                 let one = |front: &mut Self| {
-                    // Host functions take types from headers that were skipped, for which `void` stands.
-                    let ty = front.resolve_type(&parameter.ty, parameter.at).or_else(|error| {
-                        if callable.runs_on_device() { Err(error) } else { Ok(Type::void()) }
-                    })?;
+                    let ty = front
+                        .resolve_type(&parameter.ty, parameter.at)
+                        .or_else(|error| if tolerant { Ok(Type::void()) } else { Err(error) })?;
                     Ok((if ty.is_array() { ty.decayed() } else { ty }, index))
                 };
                 match parameter.pack {
@@ -196,11 +241,7 @@ impl Front<'_> {
                 }
             }
             Ok(types)
-        })?;
-        if scope == callable.scope {
-            self.parameter_types.insert(key, types.clone());
-        }
-        Ok(types)
+        })
     }
 
     /// Fills in the costs; `None` if an argument does not fit.
@@ -212,11 +253,12 @@ impl Front<'_> {
         allow_user: bool,
     ) -> Result<Option<()>> {
         let signature = candidate.callable.declaration.signature.clone();
+        let is_open = candidate.doubt.is_some() && candidate.callable.has_pack();
         let missing = candidate
             .parameters
             .get(operands.len())
             .is_some_and(|(_, written)| signature.parameters[*written].default.is_none());
-        if missing || operands.len() > candidate.parameters.len() && !signature.variadic {
+        if (missing || operands.len() > candidate.parameters.len() && !signature.variadic) && !is_open {
             return Ok(None);
         }
         if let Some(object) = object {
@@ -225,6 +267,7 @@ impl Front<'_> {
             if is_method && has.is_const && !takes.is_const {
                 return Ok(None);
             }
+            let takes = if matches!(signature.result, ast::Type::Unread(_)) { has } else { takes };
             let binding = is_method.then_some(
                 u8::from(takes.is_const != has.is_const) + u8::from(takes.is_volatile != has.is_volatile),
             );
@@ -232,6 +275,11 @@ impl Front<'_> {
         }
         for (index, operand) in operands.iter().enumerate() {
             let cost = match candidate.parameters.get(index) {
+                Some((ty, written)) if ty.is_void() && candidate.doubt.is_some() => {
+                    let least = self.least_cost(operand, &signature.parameters[*written].ty, candidate.scope);
+                    least.filter(|least| allow_user || least.rank != Rank::User)
+                }
+                None if candidate.doubt.is_some() => Some(Cost::new(Rank::Exact, 0)),
                 Some((ty, _)) => self.cost(operand, ty, allow_user)?,
                 None => Some(Cost::new(Rank::Ellipsis, 0)),
             };
@@ -250,12 +298,14 @@ impl Front<'_> {
         if !self.frame.on_host && candidates.iter().any(|candidate| candidate.callable.runs_on_device()) {
             candidates.retain(|candidate| candidate.callable.runs_on_device());
         }
+        let doubtful = candidates.extract_if(.., |candidate| candidate.doubt.is_some()).collect();
         let mut best = 0;
         for index in 1..candidates.len() {
             if self.is_better(&candidates[index], &candidates[best]) {
                 best = index;
             }
         }
+        self.rule_out(doubtful, candidates.get(best), at)?;
         for (index, rival) in candidates.iter().enumerate() {
             if index != best
                 && !self.is_better(&candidates[best], rival)

@@ -213,6 +213,7 @@ impl Front<'_> {
             None => self.find(segment.name, wanted, name.at),
         };
         let mut found = self.follow_usings(found, wanted)?;
+        scope.iter().try_for_each(|&scope| self.check_member_access(scope, segment.name, name.at))?;
         let arguments = segment
             .arguments
             .as_ref()
@@ -231,7 +232,8 @@ impl Front<'_> {
         // A variable hides a class of the same name.
         let index = found.iter().position(|entity| !Wanted::Type.accepts(entity)).unwrap_or(0);
         if found.is_empty() {
-            return Err(self.undeclared(segment.name, name));
+            let error = self.undeclared(segment.name, name);
+            return Err(if self.may_lack(scope, segment.name) { error.doubtful() } else { error });
         }
         self.apply(found.swap_remove(index), arguments, name)
     }
@@ -309,6 +311,19 @@ impl Front<'_> {
         if self.frame.on_host {
             return error;
         }
+        if name.is_qualified()
+            && matches!(name.segments[0].name.as_str(), "std" | "cuda")
+            && !self.unit.is_opencl
+        {
+            let help = match word.starts_with("atomic") {
+                true => "use atomicAdd, atomicCAS and their kin on a plain pointer",
+                false => {
+                    "device code has only part of the C++ library; use plain structs and pointers, or write it in the file"
+                }
+            };
+            return Diagnostic::new(name.at, format!("`{name}` is not in kport's library for device code"))
+                .help(help);
+        }
         if self.find(word, Wanted::Tag, name.at).iter().any(|entity| self.is_c_tag(entity)) {
             return error.help("in C it needs `struct`, `union` or `enum` before it, or a typedef");
         }
@@ -323,11 +338,6 @@ impl Front<'_> {
         }
         if let Some(header) = crate::headers::header_that_declares(&word) {
             return error.help(format!("add `#include <{header}>`"));
-        }
-        if name.to_string().starts_with("std::") {
-            return error.help(
-                "device code has only part of the C++ library; give kernels plain structs and pointers",
-            );
         }
         let known = self.enclosing(self.scope).flat_map(|scope| self.scope_data(scope).entries.keys());
         let closest = known

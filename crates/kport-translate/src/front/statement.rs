@@ -287,7 +287,15 @@ impl Front<'_> {
     }
 
     fn return_statement(&mut self, written: Option<&ast::Expr>, at: At, out: &mut Vec<Stmt>) -> Result<()> {
-        let operand = written.map(|written| self.operand(written)).transpose()?;
+        let may_refer = self
+            .frame
+            .result
+            .as_ref()
+            .map_or(deduce::may_refer(&self.frame.written_result), Type::is_reference);
+        let operand = match written.map(|written| self.operand(written)).transpose()? {
+            Some(Operand::Value(value)) if may_refer => Some(self.selected_object(value)?.into()),
+            other => other,
+        };
         let ty = match (self.frame.result.clone(), &operand) {
             (Some(known), _) => known,
             (None, Some(operand)) => {

@@ -204,11 +204,24 @@ impl Front<'_> {
     ) -> Result<Option<(Rc<ast::Class>, ScopeId)>> {
         let parent = self.class_templates[index].scope;
         let mut best: Option<(Rc<ast::Class>, ScopeId)> = None;
+        let name = self.class_templates[index]
+            .declarations
+            .first()
+            .map(|class| (class.name.last().name, class.start));
+        let mut doubt = name
+            .filter(|(_, start)| !self.unit.is_builtin(*start))
+            .and_then(|(name, _)| self.unread_specialization(name));
         for class in self.class_templates[index].specializations.clone() {
-            let Some(scope) =
-                self.match_pattern(head_of(&class), pattern_of(&class), parent, arguments, at)?
-            else {
-                continue;
+            let matched = self.while_substituting(Some(class.name.last().name), |front| {
+                front.match_pattern(head_of(&class), pattern_of(&class), parent, arguments, at)
+            });
+            let scope = match matched {
+                Ok(Some(scope)) => scope,
+                Ok(None) => continue,
+                Err(error) => {
+                    doubt.get_or_insert(error);
+                    continue;
+                }
             };
             let is_better = match &best {
                 Some((rival, _)) => {
@@ -219,6 +232,12 @@ impl Front<'_> {
             if is_better {
                 best = Some((class, scope));
             }
+        }
+        // Nothing is more special than a full specialisation.
+        if let Some(error) =
+            doubt.filter(|_| best.as_ref().is_none_or(|(class, _)| !head_of(class).is_empty()))
+        {
+            return Err(error.note(at, "C++ may choose that specialisation here"));
         }
         if best.is_none()
             && let Some(primary) =
@@ -250,15 +269,32 @@ impl Front<'_> {
         if !self.deduce_arguments(pattern, actual, &mut deduction) {
             return Ok(None);
         }
-        let Some((scope, _)) = viable(self.bind_arguments(head, parent, deduction.found, at))? else {
+        let Some((scope, _)) = well_formed(self.bind_arguments(head, parent, deduction.found, at))? else {
             return Ok(None);
         };
-        let substituted = viable(self.detached(scope, at, |front| front.template_arguments(pattern, at)))?;
-        let equals = |substituted: Vec<Argument>| {
-            (substituted.len() == actual.len() || !variadic)
-                && substituted.iter().zip(actual).all(|(a, b)| same_argument(a, b))
-        };
-        Ok(substituted.is_some_and(equals).then_some(scope))
+        let (mut rest, mut doubt) = (actual.iter(), None);
+        for written in pattern {
+            match well_formed(
+                self.detached(scope, at, |front| front.template_arguments(std::slice::from_ref(written), at)),
+            ) {
+                Ok(Some(own))
+                    if own
+                        .iter()
+                        .all(|own| rest.next().map_or(!variadic, |other| same_argument(own, other))) => {}
+                Ok(_) => return Ok(None),
+                Err(error) => {
+                    let named = bare_name(written).cloned().map(ast::Type::Named);
+                    let ty = if let TemplateArgument::Type(ty) = written { Some(ty) } else { named.as_ref() };
+                    if matches!(rest.next(), Some(Argument::Type(_)))
+                        && ty.is_some_and(|ty| self.is_unknown_type(ty, scope))
+                    {
+                        return Ok(None);
+                    }
+                    doubt.get_or_insert(error);
+                }
+            }
+        }
+        doubt.map_or(Ok((rest.len() == 0 || !variadic).then_some(scope)), Err)
     }
 
     /// Whether `class`'s pattern is a special case of `rival`'s.

@@ -45,6 +45,7 @@ impl Front<'_> {
                 element.array(length.as_ref().map_or(Ok(0.into()), |length| self.array_length(length))?)
             }
             ast::Type::Function(signature) if self.program.is_whole => self.function_type(signature, at)?,
+            ast::Type::Unread(error) => return Err(Box::new((**error).clone()).doubtful()),
             ast::Type::Function(_) => Kind::Function.into(),
         })
     }

@@ -178,6 +178,30 @@ impl Front<'_> {
         }
     }
 
+    /// `std::min`, `max` and `clamp` give a value, which spares pointers to mixed address spaces. Where a reference to
+    /// the result is kept, this finds the argument that it came from.
+    pub(super) fn selected_object(&mut self, value: Value) -> Result<Value> {
+        let ExprKind::Call(callee, arguments) = &value.expr.kind else { return Ok(value) };
+        let (function, mut addresses) = (&self.module[*callee], Vec::new());
+        let name = function.identity.name;
+        if !function.identity.builtin
+            || function.spelling.is_some()
+            || !matches!(name.as_str(), "min" | "max" | "clamp")
+            || self.unit.is_opencl
+        {
+            return Ok(value);
+        }
+        for argument in arguments {
+            let selected = self.selected_object(Value::prvalue(argument.clone()))?.expr;
+            if !is_object(&selected) || selected.ty.unqualified() != value.ty().unqualified() {
+                return Ok(value);
+            }
+            addresses.push(self.address_of(selected)?.implicit_cast(value.ty().with_const(true).pointer()));
+        }
+        let address = self.call_builtin(&format!("__kp_address_of_{name}"), addresses, value.expr.at)?;
+        Ok(Value::lvalue(address.expr.dereferenced()))
+    }
+
     /// The same object, in a form that C can assign to.
     pub(super) fn c_lvalue(&mut self, object: Expr) -> Result<Expr> {
         if matches!(

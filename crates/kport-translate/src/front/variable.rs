@@ -35,7 +35,7 @@ impl Front<'_> {
             if let Some(arguments) = arguments {
                 (variable, front.scope) = front.choose_variable_specialization(&variable, arguments, at)?;
             }
-            front.define_variable(&variable)
+            front.while_substituting(None, |front| front.define_variable(&variable))
         });
         resolved.map_err(|error| error.note(at, format!("`{name}` is needed here")))
     }

@@ -114,6 +114,11 @@ fn what_would_go_wrong_unseen_is_refused() {
             "array of `char`",
         ),
         (
+            "#include <initializer_list>",
+            "struct D { __device__ ~D() { __trap(); } }; __global__ void k() { std::initializer_list<D> all = {D()}; }",
+            "destructors",
+        ),
+        (
             "template <class T> __device__ T v;",
             "int main() { int x; cudaMemcpyToSymbol(v<int>, &x, 4); }",
             "variable template",

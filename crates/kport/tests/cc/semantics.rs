@@ -18,3 +18,13 @@ fn members_are_initialized_in_their_object_and_reached_as_under_nvcc() {
 fn objects_move_where_cpp_moves_them() {
     assert_passes(include_str!("semantics/moves.cu"));
 }
+
+#[test]
+fn overloads_and_specialisations_are_those_that_cpp_chooses() {
+    assert_passes(include_str!("semantics/choices.cu"));
+}
+
+#[test]
+fn the_library_agrees_with_the_hosts() {
+    assert_passes(include_str!("semantics/library.cu"));
+}

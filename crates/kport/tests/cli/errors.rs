@@ -46,6 +46,63 @@ fn what_opencl_lacks_is_refused_by_name() {
 }
 
 #[test]
+fn an_overload_or_a_specialisation_that_cannot_be_read_is_not_passed_over() {
+    let others = "__device__ int f(long) { return 0; } template <class T, class = void> struct S { static const int v = 0; };";
+    let cases = [
+        (
+            "template <class T> __device__ std::enable_if_t<std::is_final_v<T>, int> f(T);",
+            "f(1)",
+            "is_final_v",
+        ),
+        (
+            "template <class T, std::enable_if_t<std::is_final<T>::value, int> = 0> __device__ int f(T);",
+            "f(1)",
+            "is_final",
+        ),
+        ("template <class T> __device__ int f(T, std::enable_if_t<__is_pod(T)> * = 0);", "f(1)", "__is_pod"),
+        ("template <class T> __device__ auto f(T x) -> decltype(std::gcd(x, x));", "f(1)", "gcd"),
+        ("__device__ int f(GLint);", "f(1)", "GLint"),
+        ("struct A { __device__ int f(long); __device__ int f(int) &&; };", "A().f(1)", "expected"),
+        ("struct A { int n; __device__ A(int, int A::*member = 0); };", "A{1}.n", "expected"),
+        (
+            "template <class T> struct S<T, std::enable_if_t<std::is_final<T>::value>> {};",
+            "S<int>::v",
+            "is_final",
+        ),
+        (
+            "using namespace std; template <class T> struct S<T, enable_if_t<is_final_v<T>>> {};",
+            "S<int>::v",
+            "is_final",
+        ),
+        (
+            "template <class T> struct S<T, std::void_t<typename boost::has<T>::type>> {};",
+            "S<int>::v",
+            "boost",
+        ),
+        ("template <class T> struct S<T, std::enable_if_t<noexcept(T())>> {};", "S<int>::v", "noexcept"),
+        ("template <> struct S<GLint> {};", "S<int>::v", "GLint"),
+    ];
+    for (declaration, value, cause) in cases {
+        let error =
+            error_of(&format!("{others}\n{declaration}\n__global__ void k(int *a) {{ *a = {value}; }}"));
+        assert_holds(&error, &[cause, "--> k.cu:2", "--> k.cu:3", "C++ may choose"]);
+    }
+}
+
+#[test]
+fn what_the_library_lacks_is_named() {
+    for (body, name) in [
+        ("auto both = std::make_tuple(1, 2);", "`std::make_tuple`"),
+        ("std::optional<int> maybe;", "`std::optional`"),
+        ("cuda::std::complex<float> c;", "`cuda::std::complex`"),
+        ("cuda::atomic_ref<int, cuda::thread_scope_device> count(*a);", "`cuda::"),
+    ] {
+        let error = error_of(&format!("__global__ void k(int *a) {{ {body} }}"));
+        assert_holds(&error, &[name, "not in kport's library", "--> k.cu:1", "help:"]);
+    }
+}
+
+#[test]
 fn no_truncation_or_deletion_of_a_valid_file_is_a_panic() {
     let source =
         std::fs::read_to_string("../../tests/conformance/cuda/cpp_enums_ranges_bindings.cu").unwrap();

@@ -155,6 +155,7 @@ impl Front<'_> {
             arguments,
             scope,
             costs: Vec::new(),
+            doubt: None,
         })
     }
 

@@ -53,9 +53,10 @@ impl Front<'_> {
                 self.find_in(ScopeId::ROOT, symbol("__kp_dynamic"), Wanted::Type, At::END).pop()
         {
             self.program.classes.root = root.record();
-            self.classes[record.index()]
-                .bases
-                .splice(..0, root.record().map(|record| class::Base { record, field: None }));
+            self.classes[record.index()].bases.splice(
+                ..0,
+                root.record().map(|record| class::Base { record, field: None, access: ast::Access::Public }),
+            );
         }
     }
 

@@ -44,6 +44,10 @@ HD void checks(int three) {
     CHECK(buffer.items[0], 7);
     CHECK(made.items[0] + (made.data == made.items), 10);
     CHECK(outer.second == &outer.buffers[1].items[1], true);
+    Buffer several[2];
+    CHECK(several[1].data == several[1].items && *Buffer().data == 4, true);
+    struct Table { const int n, rows[2][2] = {{n}, {1, n}}; char name[3] = "a"; };
+    CHECK(Table{three}.rows[1][1] + Table{three}.rows[0][1] + Table{}.name[0], 100);
     int count = 0;
     Counted counted(count);
     CHECK(count + counted.x, 3);
