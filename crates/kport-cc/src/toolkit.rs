@@ -34,12 +34,12 @@ const ALIASES: [(&str, &str); 5] = [
 ];
 
 #[rustfmt::skip]
-const STANDARD: [&str; 13] = [
+const STANDARD: [&str; 14] = [
     "algorithm", "array", "cassert", "cfloat", "climits", "cmath", "cstddef", "cstdint", "cstdlib", "functional",
-    "limits", "type_traits", "utility",
+    "initializer_list", "limits", "type_traits", "utility",
 ];
 
-const REFUSED: [(&[&str], &str); 3] = [
+const REFUSED: [(&[&str], &str); 6] = [
     (
         &[
             "cuda_gl_interop.h",
@@ -59,6 +59,18 @@ const REFUSED: [(&[&str], &str); 3] = [
     ),
     (&["nvrtc.h"], "NVRTC is not supported; put the kernels in a .cu file"),
     (&["mma.h"], "the tensor core API (wmma) is not supported; multiply the tiles with plain arithmetic"),
+    (
+        &["cuda/atomic", "cuda/std/atomic"],
+        "libcu++'s atomics are not supported; use atomicAdd, atomicCAS and their kin",
+    ),
+    (
+        &["cuda/barrier", "cuda/latch", "cuda/pipeline", "cuda/semaphore"],
+        "libcu++'s synchronisation is not supported; use __syncthreads()",
+    ),
+    (
+        &["cuda/std/complex", "cuda/std/optional", "cuda/std/span", "cuda/std/tuple", "cuda/std/variant"],
+        "device code has only part of the C++ library; use plain structs, or <cuComplex.h>",
+    ),
 ];
 
 /// Host and device code can share these.

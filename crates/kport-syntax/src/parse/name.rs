@@ -38,6 +38,7 @@ impl Parser<'_> {
                 None
             } else if announced
                 || usage == NameUse::Declared
+                || meaning == Meaning::default() && word.starts_with("is_") && word.ends_with("_v")
                 || meaning.is_template && !qualified && !meaning.is_value
             {
                 Some(self.template_arguments()?)

@@ -45,7 +45,12 @@ impl Front<'_> {
         {
             return Err(error.clone());
         }
-        let mut operands = self.operands(arguments)?;
+        // A template may ask whether a function exists, but a reserved name is the compiler's own.
+        let is_reserved = name.last().name.starts_with("__");
+        let mut operands = self.operands(arguments).map_err(|error| match &entity {
+            Err(unknown) if is_reserved => unknown.clone(),
+            _ => error,
+        })?;
         let mut overloads = match entity {
             Ok(Entity::Overloads(overloads)) => (*overloads).clone(),
             Ok(Entity::Type(ty)) => {
@@ -59,9 +64,8 @@ impl Front<'_> {
                 return self.call_object(function, operands, at);
             }
             Err(mut error) if self.associated_functions(name.last().name, &operands, at).is_empty() => {
-                // A template may ask whether a function exists, but a reserved name is the compiler's own.
-                let word = name.last().name;
-                error.doubtful &= word.starts_with("__") || !self.find(word, Wanted::Anything, at).is_empty();
+                error.doubtful &=
+                    is_reserved || !self.find(name.last().name, Wanted::Anything, at).is_empty();
                 return Err(error);
             }
             Err(_) => {

@@ -63,7 +63,8 @@ impl Front<'_> {
     pub(super) fn is_unknown_type(&mut self, written: &ast::Type, scope: ScopeId) -> bool {
         let name = match written.innermost() {
             ast::Type::Named(name) | ast::Type::Tagged(name) => name,
-            other => return matches!(other, ast::Type::Fundamental(_) | ast::Type::Function(_)),
+            ast::Type::Fundamental(name) => return *name == "long double" || name.contains("128"),
+            other => return matches!(other, ast::Type::Function(_)),
         };
         let (last, first) = (name.last(), name.segments[0].name);
         let is_unknown = self.detached(scope, name.at, |front| {
@@ -83,7 +84,9 @@ impl Front<'_> {
                 .any(|prefix| last.name.starts_with(prefix));
             let is_alias = ["_t", "_v", "type"].iter().any(|suffix| last.name.ends_with(suffix));
             Ok(match front.follow_usings(found, Wanted::Type)?.first() {
-                Some(Entity::Alias(alias, scope)) => front.is_unknown_type(&alias.ty, *scope),
+                Some(Entity::Alias(alias, scope)) if alias.template.is_none() => {
+                    front.is_unknown_type(&alias.ty, *scope)
+                }
                 Some(other) => matches!(other, Entity::ClassTemplate(_)),
                 None => {
                     is_cuda
@@ -139,6 +142,7 @@ impl Front<'_> {
 
     /// The error of a specialisation of the class template `name` that has a condition, and could not be read.
     pub(super) fn unread_specialization(&self, name: Symbol) -> Option<Box<Diagnostic>> {
+        Work::Lowering.spend(self.unparsed.len() / 8, None);
         let specializes = |unparsed: &&Rc<ast::Unparsed>| {
             let tokens = unparsed.tokens.tokens(self.unit);
             let head = &tokens[..tokens.iter().take(400).take_while(|token| !token.is("{")).count()];

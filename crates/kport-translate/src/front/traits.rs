@@ -114,7 +114,30 @@ impl Front<'_> {
         Ok(well_formed(result)?.is_some())
     }
 
+    /// Whether a variable can have this class, which needs a destructor that anyone may call.
+    fn can_stand_alone(&mut self, record: RecordId, at: At) -> Result<bool> {
+        let may_be_pure = |member: &ast::Declaration| matches!(member, ast::Declaration::Function(method) if method.attributes.is_virtual && matches!(method.definition, Definition::Elsewhere));
+        let family = self.self_and_bases(record);
+        let declarations = family.iter().filter_map(|class| self.classes[class.index()].declaration.as_ref());
+        if declarations.flat_map(|class| class.members.iter().flatten()).any(may_be_pure) {
+            let message =
+                format!("kport cannot tell whether `{}` is abstract", self.describe(&record.into()));
+            return refuse(at, message, "write the answer of this trait out");
+        }
+        Ok(self.own_methods(record, ast::DESTRUCTOR, at).map_err(Diagnostic::doubtful)?.iter().all(
+            |destructor| {
+                !matches!(destructor.declaration.definition, Definition::Deleted)
+                    && self.access_at(record, destructor.declaration.start) == Access::Public
+            },
+        ))
+    }
+
     fn is_constructible(&mut self, ty: &Type, arguments: &[Type], at: At) -> Result<bool> {
+        if let Some(record) = ty.innermost_element().record()
+            && !self.can_stand_alone(record, at)?
+        {
+            return Ok(false);
+        }
         let mut operands: Vec<_> = arguments.iter().map(|argument| any_value(argument, at)).collect();
         self.compiles(|front| match (ty.record(), operands.as_slice()) {
             (None, []) if ty.is_reference() => fail(at, "a reference needs a value"),

@@ -102,6 +102,7 @@ fn what_would_go_wrong_unseen_is_refused() {
             "__global__ void k(S<long double> *s) { s->y = 1; }",
             "`long double`",
         ),
+        ("", "#include <cuda/atomic>", "use atomicAdd"),
         ("", "__global__ void k(long double *p) { p[1] = 1; }", "`long double`"),
         (padded, "__global__ void k(A *a) { static_cast<B *>(a)->b = 1; }", "another layout"),
         (padded, "__global__ void k(A *a) { static_cast<B &>(*a).b = 1; }", "another layout"),

@@ -21,6 +21,7 @@ struct Ends { HD ~Ends() {} };
 struct Refers { int &x; };
 struct Mixed { int a; private: int b; };
 class Secret { Secret() {} Secret(const Secret &); };
+class Lasting { ~Lasting(); };
 struct Calls { HD float operator()(int) const; };
 enum class Short : short {};
 enum Natural { zero };
@@ -45,6 +46,7 @@ HD void traits() {
     CHECK((bits<std::is_trivial, int, Empty, Explicit, Copies, Ends>()), 0b11000);
     CHECK((std::is_constructible_v<Explicit, float> && std::is_constructible_v<float, int> && std::is_convertible_v<void, void>), true);
     CHECK((std::is_convertible_v<int, Explicit> || std::is_constructible_v<int *, void *> || std::is_constructible_v<int, Short>), false);
+    CHECK(std::is_default_constructible_v<Lasting>, false);
     CHECK((std::is_invocable_v<Calls, char> && !std::is_invocable_v<Calls, Empty>), true);
     CHECK((std::disjunction_v<std::true_type, int> && std::extent_v<int[2][3], 1> == 3 && std::rank_v<int[2][3]> == 2), true);
     SAME(std::invoke_result_t<Calls, int>, float);

@@ -18,6 +18,7 @@ struct Animal { HD virtual int legs() { return 0; } long age = 0; };
 struct Dog : Animal { HD int legs() { return 4; } long feet = legs(); };
 struct Size { int w, h = 2 * w; };
 constexpr Size fixed{3};
+struct Later { int a = 2, b = [this] { return 2 * a; }(); };
 
 struct Asks { HD int get() { return 1; } HD int get() const { return 2; } };
 struct Cache { Asks asks; mutable int hits; mutable Asks loose; HD int get() const { return ++hits, asks.get(); } };
@@ -52,6 +53,7 @@ HD void checks(int three) {
     Counted counted(count);
     CHECK(count + counted.x, 3);
     CHECK(Dog().feet, 4);
+    CHECK(Later().b, 4);
     Size size{three};
     size = Size{size.h};
     CHECK(size.h + sizeof(char[fixed.h]), 18);

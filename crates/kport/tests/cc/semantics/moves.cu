@@ -41,6 +41,10 @@ struct Unique {
     HD ~Unique() { if (freed) ++*freed; }
 };
 
+struct Counts { Counts() = default; HD Counts(const Counts &other); };
+struct Counted : Counts { int *count; };
+HD Counts::Counts(const Counts &other) { ++*static_cast<const Counted &>(other).count; }
+
 struct Converts { int how; HD Converts(const Trace &) : how(COPIED) {} HD Converts(Trace &&) : how(MOVED) {} };
 HD Trace by_value(Trace t) { return (t); }
 HD Trace by_reference(Trace &t) { return t; }
@@ -97,4 +101,8 @@ HD void checks(int) {
         Unique last = passed(std::move(b.t));
     }
     CHECK(freed, 1);
+    Counted counted;
+    counted.count = &freed;
+    Counted again = counted;
+    CHECK(*again.count, 2);
 }
