@@ -54,9 +54,18 @@ static std::string contents_of(const Parameter &parameter, std::string_view plac
     return copy;
 }
 
+static const char *why_not_derived(const Kernel &kernel) {
+    auto takes = [&](auto kind) { return std::any_of(kernel.parameters.begin(), kernel.parameters.end(), [&](const Parameter &each) { return each.kind == kind; }); };
+    if (kernel.recurses) return "it recurses";
+    if (takes(Parameter::heap)) return "it allocates memory";
+    if (kernel.follows_pointers) return "it uses a texture, or a pointer that is stored in a struct or in memory";
+    if (takes(Parameter::report)) return "it prints, asserts or calls through a pointer";
+    return "only some of its threads reach a barrier or a warp function";
+}
+
 static Snapshot take(const Observed &seen, const Kernel &kernel, const Launch &launch) {
     Device &device = *launch.stream.device;
-    if (kernel.derived.empty()) return {"its threads wait at different places, print, recurse or follow stored pointers", {}, {}, 0};
+    if (kernel.derived.empty()) return {why_not_derived(kernel), {}, {}, 0};
     Snapshot taken = {};
     for (size_t index = 0; index < kernel.parameters.size(); ++index) {
         const Parameter &parameter = kernel.parameters[index];

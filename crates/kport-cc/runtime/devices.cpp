@@ -1,5 +1,7 @@
 // Finding, choosing, opening and resetting devices.
 #include <dlfcn.h>
+#include <pthread.h>
+#include <sys/resource.h>
 
 #include <sstream>
 
@@ -52,7 +54,38 @@ static const char *flaw_of(const Device &device, const std::string &version) {
     return device_info<unsigned>(device, cl::little_endian) ? nullptr : "it is big-endian";
 }
 
+// Two of PoCL 7's optimisations give wrong results. This runs before the program has threads that read the environment.
+__attribute__((constructor(101))) static void make_pocl_careful() {
+    setenv("POCL_PREGION_VALUE_REMAT", "0", false);
+    setenv("POCL_FORCE_PARALLEL_OUTER_LOOP", "0", false);
+}
+
+// PoCL keeps a whole block's variables on the stack of a thread that it starts with the default size.
+struct LargeStacks {
+    static constexpr size_t BYTES = 256 << 20;
+    size_t before = 0;
+
+    LargeStacks() {
+        rlimit addresses = {};
+        if (getrlimit(RLIMIT_AS, &addresses) == 0 && addresses.rlim_cur == RLIM_INFINITY) before = exchange(BYTES);
+    }
+    ~LargeStacks() { if (before) exchange(before); }
+
+    static size_t exchange([[maybe_unused]] size_t bytes) {
+        size_t old = 0;
+#ifdef __GLIBC__
+        pthread_attr_t attributes;
+        if (pthread_getattr_default_np(&attributes)) return 0;
+        pthread_attr_getstacksize(&attributes, &old), pthread_attr_setstacksize(&attributes, bytes);
+        if (old <= BYTES) pthread_setattr_default_np(&attributes);
+        pthread_attr_destroy(&attributes);
+#endif
+        return old <= BYTES ? old : 0;
+    }
+};
+
 static std::vector<Device *> installed_devices() {
+    LargeStacks while_drivers_start;
     std::vector<Device *> found;
     cl::Platform platforms[64];
     unsigned platform_count = 0;

@@ -6,10 +6,18 @@ use super::inventory::Definition;
 use super::names::{Scopes, Variable};
 use super::types::{aligned, with_bools_as_bytes};
 use super::{IS_NVIDIA, Printer};
+use crate::passes::joins::JOIN_MACRO;
 
 const SIGNATURE_WIDTH: usize = 110;
 /// NVIDIA aligns a `__local` argument as its element type, and CUDA promises 16 bytes.
 pub const DYNAMIC_SHARED_TYPE: &str = "__local uint4 *";
+const JOIN_DEFINITION: &str = r#"// PoCL can send all work-items the first one's way, unless they meet where paths with barriers part and join.
+// The store keeps two such places from being merged.
+#ifdef POCL_DEVICE_ADDRESS_BITS
+#define KP_JOIN { barrier(CLK_LOCAL_MEM_FENCE); volatile int kp_line = __LINE__; }
+#else
+#define KP_JOIN (void)0
+#endif"#;
 
 impl Printer<'_> {
     pub(super) fn function(&mut self, id: FunctionId) {
@@ -213,6 +221,19 @@ impl Printer<'_> {
             self.line("// PoCL 7 moves reads of a local variable past barriers, unless it cannot tell which variable it is.");
             self.line("#ifdef POCL_DEVICE_ADDRESS_BITS\n#define KP_OPAQUE(pointer) ((pointer) + (get_num_groups(0) == 0))");
             self.line("#else\n#define KP_OPAQUE(pointer) (pointer)\n#endif");
+            self.blank_line();
+        }
+    }
+
+    pub(super) fn join_macro(&mut self) {
+        let is_join = |id: FunctionId| self.module[id].spelling.is_some_and(|name| name == JOIN_MACRO);
+        if self
+            .inventory
+            .functions
+            .iter()
+            .any(|&id| self.module[id].calls().iter().any(|(callee, _)| is_join(*callee)))
+        {
+            self.line(JOIN_DEFINITION);
             self.blank_line();
         }
     }

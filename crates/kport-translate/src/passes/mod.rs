@@ -5,6 +5,7 @@ mod arithmetic;
 pub mod cuda;
 mod early_exit;
 mod inline;
+pub mod joins;
 mod lockstep;
 mod machine;
 mod own_parameters;
@@ -93,10 +94,15 @@ pub fn run(
     }
     let waits = uniformity::Waits::of(module, kernels.iter().chain(&helpers.0).copied());
     let mut verdicts = HashMap::new();
+    let mut together = kernels.clone();
+    together.retain(|&kernel| uniformity::waits_together(module, kernel, &waits, &mut verdicts));
+    let join = joins::mark(module, &together, &helpers.0, &waits);
+    let (waits_and_joins, mut verdicts) = (waits.and(join), HashMap::new());
     for &kernel in &kernels {
         alignment::run(module, kernel);
-        if !uniformity::waits_together(module, kernel, &waits, &mut verdicts) {
-            let portable = machine::build(module, kernel, &waits, &helpers);
+        if !uniformity::waits_together(module, kernel, &waits_and_joins, &mut verdicts) {
+            let mut portable = machine::build(module, kernel, &waits, &helpers);
+            joins::unmark(portable.body.get_or_insert_default(), join);
             let portable = module.add_function(portable);
             module[kernel].kernel.iter_mut().for_each(|kernel| kernel.portable = Some(portable));
         }

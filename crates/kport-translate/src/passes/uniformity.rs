@@ -33,6 +33,10 @@ impl Waits {
         Waits(functions.iter().copied().collect())
     }
 
+    pub fn and(&self, function: FunctionId) -> Self {
+        Waits(self.0.iter().copied().chain([function]).collect())
+    }
+
     pub fn includes(&self, function: FunctionId) -> bool {
         self.0.contains(&function)
     }

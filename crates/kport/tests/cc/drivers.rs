@@ -1,6 +1,6 @@
-//! A built program on drivers that give less than the installed ones, and no less than the specification.
+//! A built program on drivers with flaws, and on those that give no more than the specification.
 
-use crate::{Folder, assert_holds, require_device};
+use crate::{Folder, PLATFORMS, assert_holds, require_device};
 
 const PROGRAM: &str = r#"#include <cstdio>
 #include <cstdint>
@@ -79,4 +79,81 @@ int main() {
     let outcome = folder.shell("KPORT_DEVICE=cpu LD_PRELOAD=./driver.so ./program");
     assert_eq!(outcome.out, "7\n", "{}", outcome.err);
     assert_holds(&outcome.err, &["`count` uses 64-bit atomics"]);
+}
+
+#[test]
+fn each_thread_takes_its_own_branch_near_conditional_barriers_and_has_room_for_an_array() {
+    require_device!();
+    let source = r#"#include <cstdio>
+__global__ void after_break(int *out, int rounds) {
+    __shared__ int now[64], next[64];
+    int t = threadIdx.x;
+    bool is_active;
+    now[t] = 0;
+    __syncthreads();
+    for (int round = 0; round < rounds; round++) {
+        is_active = false;
+        if (t >= round) is_active = true, next[t] = now[t] + 1;
+        __syncthreads();
+        if (round == rounds - 1) break;
+        if (is_active) now[t] = next[t];
+        __syncthreads();
+    }
+    if (is_active) out[t] = next[t];
+}
+__device__ int in_one_round(int *cells, int value, int rounds) {
+    for (int round = 0; round < rounds; round++)
+        if (round == 1) {
+            if (value & 1) cells[threadIdx.x] = 100;
+            __syncthreads();
+            int seen = cells[threadIdx.x ^ 2];
+            __syncthreads();
+            if (value & 1) value += seen / value;
+        }
+    return value;
+}
+__global__ void in_a_call(int *out, int rounds) {
+    __shared__ int cells[64];
+    cells[threadIdx.x] = 0;
+    __syncthreads();
+    out[threadIdx.x] = in_one_round(cells, threadIdx.x + out[threadIdx.x], rounds);
+}
+__global__ void leaves_late(int *out, int rounds) {
+    if (rounds > 1) {
+        __syncthreads();
+        if (threadIdx.x & 1) return;
+    }
+    out[threadIdx.x] = 5;
+}
+__global__ void two_ends(int *out, int rounds) {
+    if (rounds > 1) {
+        __syncthreads();
+        if (threadIdx.x & 1) out[threadIdx.x] = 4;
+        return;
+    }
+    out[threadIdx.x] = 5;
+}
+__global__ void large(int *out, int rounds) {
+    int own[4096];
+    for (int i = 0; i < 2048 * rounds; i++) own[i] = i + threadIdx.x;
+    __syncthreads();
+    if (threadIdx.x < 64) out[threadIdx.x] = own[threadIdx.x * rounds];
+}
+int main() {
+    int *out, host[64];
+    cudaMalloc(&out, sizeof host);
+    for (auto kernel : {after_break, in_a_call, leaves_late, two_ends, large}) {
+        cudaMemset(out, 0, sizeof host);
+        kernel<<<1, kernel == large ? 1024 : 64>>>(out, 2);
+        cudaMemcpy(host, out, sizeof host, cudaMemcpyDeviceToHost);
+        printf("%d %d %d %d, ", host[0], host[1], host[2], host[5]);
+    }
+}
+"#;
+    let folder = Folder::with(&[("program.cu", source)]);
+    folder.output("kport cc program.cu -o program");
+    for platform in PLATFORMS.iter() {
+        let output = folder.output(&format!("KPORT_DEVICE='{platform}' timeout 120 ./program"));
+        assert_eq!(output, "0 2 2 2, 0 101 2 25, 5 0 5 0, 0 4 0 4, 0 3 6 15, ", "{platform}");
+    }
 }

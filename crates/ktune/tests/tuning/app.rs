@@ -167,11 +167,22 @@ fn a_winner_keeps_a_sums_order_and_a_damaged_one_is_not_launched() {
 fn a_kernel_that_cannot_be_checked_is_named_with_the_cause() {
     let lab = lab!();
     let source = "__global__ void idle(int *x) { if (*x) *x = 2; }
-        int main() { int *x; cudaMalloc(&x, 4), cudaMemset(x, 0, 4), idle<<<1, 1>>>(x); return cudaDeviceSynchronize(); }";
+        struct View { int *x; };
+        __global__ void indirect(View view) { *view.x += 1; }
+        int main(int count, char **) {
+            int *x;
+            cudaMalloc(&x, 4), cudaMemset(x, 0, 4);
+            if (count > 1) indirect<<<1, 1>>>(View{x}); else idle<<<1, 1>>>(x);
+            return cudaDeviceSynchronize();
+        }";
     lab.write("idle.cu", source);
     build(&lab, lab.path("idle.cu").to_str().unwrap());
     let warning = "idle stays as it is: its saved launch changes nothing";
     assert_contains(&errors(&tune(&lab, "--budget 2 -- ./program")), warning);
+    assert_contains(
+        &errors(&tune(&lab, "--budget 2 -- ./program 1")),
+        "a pointer that is stored in a struct",
+    );
 }
 
 #[test]
