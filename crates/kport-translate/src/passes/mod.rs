@@ -7,6 +7,7 @@ mod early_exit;
 mod inline;
 pub mod joins;
 mod lockstep;
+mod loop_flags;
 mod machine;
 mod own_parameters;
 pub mod recursion;
@@ -113,6 +114,7 @@ pub fn run(
     );
     for id in module.reachable(with_portable_bodies(module, &kernels)) {
         tidy::run(module, id);
+        loop_flags::run(&mut module[id]);
     }
     (kernels, failures)
 }

@@ -157,3 +157,41 @@ int main() {
         assert_eq!(output, "0 2 2 2, 0 101 2 25, 5 0 5 0, 0 4 0 4, 0 3 6 15, ", "{platform}");
     }
 }
+
+#[test]
+fn a_flag_that_a_loop_sets_is_each_threads_own_and_stays_a_bool() {
+    require_device!();
+    let source = r#"#include <cstdio>
+__host__ __device__ void raise(bool &flag, int by) { flag = flag + by; }
+__host__ __device__ unsigned mix(unsigned a, int t, int n) {
+    unsigned b = 1;
+    bool is_low = false;
+    for (int i = 0; i < n; i++) {
+        if (b > a) b += i;
+        if (t < n * 9) a += a + b;
+        is_low = t < n * 9;
+    }
+    return a * 31 + b + is_low;
+}
+__host__ __device__ unsigned convert(int t, int n) {
+    bool any = false, sum = false, real = false, passed = false;
+    for (int i = 0; i < n; i++) any |= t << 8, sum += t & 2, real = t * 0.125f, passed = false, raise(passed, t << 8);
+    return any + 4 * sum + 16 * real + 64 * passed;
+}
+__global__ void flags(unsigned *out, int n) { out[threadIdx.x] = mix(out[threadIdx.x], threadIdx.x, n); }
+__global__ void conversions(unsigned *out, int n) { out[threadIdx.x] += convert(threadIdx.x, n); }
+int main() {
+    unsigned *out, wrong = 0;
+    cudaMallocManaged(&out, 64 * sizeof *out);
+    for (int t = 0; t < 64; t++) out[t] = t * 37 % 101;
+    flags<<<1, 64>>>(out, 3), conversions<<<1, 64>>>(out, 3), cudaDeviceSynchronize();
+    for (int t = 0; t < 64; t++) wrong += out[t] != mix(t * 37 % 101, t, 3) + convert(t, 3);
+    printf("%u wrong", wrong);
+}
+"#;
+    let folder = Folder::with(&[("program.cu", source)]);
+    folder.output("kport cc program.cu -o program");
+    for platform in PLATFORMS.iter() {
+        assert_eq!(folder.output(&format!("KPORT_DEVICE='{platform}' ./program")), "0 wrong", "{platform}");
+    }
+}
