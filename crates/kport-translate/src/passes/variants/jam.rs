@@ -82,7 +82,14 @@ pub fn jam(module: &mut Module, item: &Function) -> Option<Function> {
         .reachable(item.calls().into_iter().map(|(callee, _)| callee))
         .iter()
         .any(|&id| module[id].role == Some(Role::Atomic));
+    // Intel's CPU compiler vectorises a choice between two such arrays wrongly.
+    let mut chooses_variable = false;
+    walk_exprs(&work, &mut |expr| {
+        chooses_variable |=
+            matches!(expr.kind, ExprKind::Conditional(..)) && expr.ty.spaces().includes(Spaces::PRIVATE);
+    });
     if has_atomics
+        || chooses_variable
         || has(&work, |stmt| matches!(stmt, Stmt::Return(_) | Stmt::Goto(_)))
         || changed.iter().any(|id| id.index() < item.parameter_count)
     {
