@@ -225,14 +225,14 @@ impl Printer<'_> {
         }
     }
 
+    /// Whether the printed code calls such a function.
+    pub(super) fn calls_any(&self, is_wanted: impl Fn(&Function) -> bool) -> bool {
+        let mut calls = self.inventory.functions.iter().flat_map(|&id| self.module[id].calls());
+        calls.any(|(callee, _)| is_wanted(&self.module[callee]))
+    }
+
     pub(super) fn join_macro(&mut self) {
-        let is_join = |id: FunctionId| self.module[id].spelling.is_some_and(|name| name == JOIN_MACRO);
-        if self
-            .inventory
-            .functions
-            .iter()
-            .any(|&id| self.module[id].calls().iter().any(|(callee, _)| is_join(*callee)))
-        {
+        if self.calls_any(|callee| callee.spelling.is_some_and(|name| name == JOIN_MACRO)) {
             self.line(JOIN_DEFINITION);
             self.blank_line();
         }

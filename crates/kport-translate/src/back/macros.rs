@@ -1,6 +1,6 @@
 //! Constant macros: defaults that `-D` can override, and guards where it must not.
 
-use kport_ir::{Evaluator, ExprKind};
+use kport_ir::{ConstantId, Evaluator, ExprKind};
 use kport_syntax::literal::{self, Number};
 use kport_syntax::preprocess::MacroId;
 use kport_syntax::{Diagnostic, Symbol, SymbolSet};
@@ -14,19 +14,26 @@ impl Printer<'_> {
         let module = self.module;
         self.guards(context);
         self.blank_line();
-        let mut in_source_order: Vec<_> = context.macro_constants.iter().collect();
-        in_source_order.sort();
-        for (_, &id) in in_source_order {
-            if self.inventory.includes(Definition::Constant(id)) && !module[id].identity.builtin {
-                let name = self.name_of(Definition::Constant(id));
-                self.comments(&module[id].identity.comments);
-                self.line(&format!(
-                    "#ifndef {name}\n#define {name} {}\n#endif",
-                    self.macro_body(&module[id].value)
-                ));
-            }
+        for (_, id) in self.kept_macros(context) {
+            let name = self.name_of(Definition::Constant(id));
+            self.comments(&module[id].identity.comments);
+            self.line(&format!(
+                "#ifndef {name}\n#define {name} {}\n#endif",
+                self.macro_body(&module[id].value)
+            ));
         }
         self.blank_line();
+    }
+
+    /// The user's macros that the output has, in the order of their definition.
+    fn kept_macros(&self, context: &Context) -> Vec<(MacroId, ConstantId)> {
+        let mut kept: Vec<_> =
+            context.macro_constants.iter().map(|(&definition, &id)| (definition, id)).collect();
+        kept.retain(|&(_, id)| {
+            self.inventory.includes(Definition::Constant(id)) && !self.module[id].identity.builtin
+        });
+        kept.sort();
+        kept
     }
 
     /// Warnings for the macros that are meant to be set from outside, where `-D` would now miss them.
@@ -34,10 +41,7 @@ impl Printer<'_> {
         let tested = context.unit.tested_undefined.iter().map(|(name, _)| *name);
         let mut settable: SymbolSet =
             tested.chain(context.defines.iter().map(|(name, _)| name.as_str().into())).collect();
-        let mut kept: Vec<_> = context.macro_constants.iter().collect();
-        kept.sort();
-        kept.retain(|(_, id)| self.inventory.includes(Definition::Constant(**id)));
-        let warnings = kept.into_iter().filter_map(|(definition, &id)| {
+        let warnings = self.kept_macros(context).into_iter().filter_map(|(definition, id)| {
             let (source, name) = (&self.module[id].identity, self.names.of(Definition::Constant(id)));
             let value = context.unit.macros[definition.0 as usize].body.first()?;
             // A later definition of the same name is not the one that `-D` would set.

@@ -64,7 +64,7 @@ impl Marker<'_> {
                 Stmt::Continue => skips.continuing,
                 _ => false,
             };
-            let mut code = marked.iter().enumerate().filter(|(_, stmt)| is_code(stmt));
+            let mut code = marked.iter().enumerate().filter(|(_, stmt)| !stmt.is_remark());
             let previous = code.next_back().map(|(index, stmt)| (index, self.is_barrier(stmt)));
             match previous {
                 Some((mark, _)) if is_pending && self.is_barrier(&stmt) => drop(marked.remove(mark)),
@@ -73,7 +73,7 @@ impl Marker<'_> {
                 _ => {}
             }
             let joins = self.may_wait(&stmt);
-            is_pending = joins || is_pending && !is_code(&stmt);
+            is_pending = joins || is_pending && stmt.is_remark();
             marked.push(stmt);
             marked.extend(joins.then(|| self.mark()));
         }
@@ -95,7 +95,7 @@ impl Marker<'_> {
                 for side in [then, otherwise] {
                     self.block(side, Skips { returning: skips.returning || waits, ..skips });
                     // Its end may be merged with the other side's, or with what follows.
-                    let is_open = side.iter().rfind(|stmt| is_code(stmt)).is_some_and(|last| {
+                    let is_open = side.iter().rfind(|stmt| !stmt.is_remark()).is_some_and(|last| {
                         !self.is_barrier(last)
                             && !matches!(last, Stmt::Return(_) | Stmt::Break | Stmt::Continue)
                     });
@@ -130,10 +130,6 @@ impl Marker<'_> {
     fn mark(&self) -> Stmt {
         Stmt::Expr(Expr::new(ExprKind::Call(self.join, Vec::new()), Type::void(), At::END))
     }
-}
-
-fn is_code(stmt: &Stmt) -> bool {
-    !matches!(stmt, Stmt::Comment { .. } | Stmt::BlankLine)
 }
 
 fn called(stmt: &Stmt) -> Option<FunctionId> {

@@ -7,7 +7,7 @@ mod lanewise;
 mod library;
 pub mod reserved;
 
-use kport_ir::{ExprKind, FunctionId, Module, Role, walk_exprs};
+use kport_ir::Role;
 use kport_syntax::Diagnostic;
 
 use super::inventory::Inventory;
@@ -46,7 +46,7 @@ pub fn print(program: &mut Program, context: &Context) -> Printed {
 
     let kernels: Vec<_> = program.kernels.iter().map(|kernel| printer.cuda_summary(kernel)).collect();
     printer.heading(context, &kernels);
-    let prints = inventory.functions.iter().any(|&id| calls_printf(module, id));
+    let prints = printer.calls_any(|callee| callee.role == Some(Role::Printf));
     let sections = [
         if prints { DECLARE_PRINTF } else { "" },
         &format!("namespace {NAMESPACE} {{"),
@@ -69,12 +69,4 @@ pub fn print(program: &mut Program, context: &Context) -> Printed {
         source: format!("{}{}\n", printer.out, sections.join("\n\n")),
         kernels,
     }
-}
-
-fn calls_printf(module: &Module, id: FunctionId) -> bool {
-    let mut found = false;
-    walk_exprs(module[id].statements(), &mut |expr| {
-        found |= matches!(expr.kind, ExprKind::Call(callee, _) if module[callee].role == Some(Role::Printf));
-    });
-    found
 }
