@@ -75,7 +75,6 @@ pub fn header_that_declares(name: &str) -> Option<&'static str> {
         "__nv_bfloat16" | "__nv_bfloat162" | "nv_bfloat16" => "cuda_bf16.h",
         "__nv_fp8_e4m3" | "__nv_fp8_e5m2" => "cuda_fp8.h",
         "cooperative_groups" => "cooperative_groups.h",
-
         _ => return None,
     })
 }
@@ -119,4 +118,28 @@ pub fn unsupported(name: &str) -> Option<(&'static str, &'static str)> {
         }
         _ => return None,
     })
+}
+
+/// Functions that nvcc declares outside any namespace, and that kport's headers may lack. Each also stands for its
+/// forms with `f` or `l` after it.
+const LIBRARY_FUNCTIONS: &str = "\
+    abort aligned_alloc atof atoi atol atoll bcmp bcopy bsearch bzero calloc cyl_bessel_i0 cyl_bessel_i1 difftime div \
+    drand48 drem erfcx exit fclose fflush ffs ffsll fgetc fgets finite fopen fprintf fputc fputs fread fscanf fseek \
+    ftell fwrite gamma getc getchar getenv getline h2tanh_approx htanh_approx imaxabs imaxdiv index isalnum isalpha \
+    isascii isblank iscntrl isdigit isgraph isinf islower isnan isprint ispunct isspace isupper isxdigit j0 j1 jn ldiv \
+    lgamma_r lldiv lrand48 memchr memcmp memmove nextdown nexttoward nextup norm perror putc putchar puts qsort rand \
+    rand_r random realloc remove rename rewind rnorm roundeven scalb scalbln scanf significand snprintf sprintf srand \
+    srand48 sscanf strcasecmp strcat strchr strcmp strcoll strcpy strcspn strdup strerror strftime strlen strncasecmp \
+    strncat strncmp strncpy strndup strnlen strpbrk strrchr strspn strstr strtod strtof strtok strtol strtold strtoul \
+    system time tolower toupper vprintf vsnprintf y0 y1 yn";
+
+/// Whether nvcc would find a function of this name, even though the file declares none.
+pub fn is_library_function(name: &str) -> bool {
+    let stem = name.strip_suffix(['f', 'l']);
+    let is_of = |family: &str| {
+        name.strip_prefix(family).is_some_and(|rest| rest.starts_with(|next: char| next.is_ascii_uppercase() || next.is_ascii_digit()))
+    };
+    LIBRARY_FUNCTIONS.split(' ').any(|known| known == name || Some(known) == stem)
+        || ["cuda", "atomic", "tex", "surf"].into_iter().any(is_of)
+        || unsupported(name).is_some()
 }

@@ -183,7 +183,8 @@ impl Preprocessor<'_> {
                 self.emit(Token::new(TokenKind::Punctuator, ")", span));
             }
             "OPENCL" => {
-                self.unit.opencl_pragmas.push((line[1..].iter().map(|word| word.text).collect(), span))
+                let words = line[1..].iter().map(|word| word.text).collect();
+                self.unit.opencl_pragmas.push((words, self.unit.next_at()))
             }
             "pack" => {
                 let arguments = self.expand_all(line[1..].to_vec())?;

@@ -80,13 +80,19 @@ pub struct Unit {
     pub packing: Vec<(At, Option<u64>)>,
     /// The first token of `Config::epilogue`.
     pub epilogue: At,
-    /// The words of each `#pragma OPENCL`, after that one.
-    pub opencl_pragmas: Vec<(Vec<Symbol>, Span)>,
+    /// The words of each `#pragma OPENCL`, after that one, and the token that follows it.
+    pub opencl_pragmas: Vec<(Vec<Symbol>, At)>,
     /// For each name that was changed because C++ reserves it, the name in the source.
     pub original_names: SymbolMap<Symbol>,
 }
 
 impl Unit {
+    /// The year in `__cplusplus`.
+    pub fn cpp_standard(&self) -> u32 {
+        let value = self.macros.iter().rfind(|it| it.name == "__cplusplus").and_then(|it| it.body.first());
+        value.and_then(|token| token.text.get(..4)?.parse().ok()).unwrap_or_default()
+    }
+
     /// Fills the unit from the main file. After an error it still holds the sources that the error refers to.
     pub fn preprocess(&mut self, path: &Path, text: &str, config: &Config) -> Result<()> {
         let mut preprocessor = Preprocessor {

@@ -64,8 +64,9 @@ impl Front<'_> {
                 return self.call_object(function, operands, at);
             }
             Err(mut error) if self.associated_functions(name.last().name, &operands, at).is_empty() => {
-                error.doubtful &=
-                    is_reserved || !self.find(name.last().name, Wanted::Anything, at).is_empty();
+                error.doubtful &= is_reserved
+                    || crate::headers::is_library_function(&name.last().name)
+                    || !self.find(name.last().name, Wanted::Anything, at).is_empty();
                 return Err(error);
             }
             Err(_) => {

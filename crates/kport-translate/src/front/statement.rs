@@ -269,7 +269,8 @@ impl Front<'_> {
         variable
     }
 
-    /// Whether this is the name of an object that the function in hand declares, or takes by value.
+    /// Whether this is the name of an object that the function in hand declares, or takes by value. Since C++20
+    /// an rvalue reference counts too.
     fn names_own_variable(&self, written: &ast::Expr) -> bool {
         match &written.kind {
             ast::ExprKind::Parenthesized(inner) | ast::ExprKind::Macro(_, inner) => {
@@ -277,9 +278,11 @@ impl Front<'_> {
             }
             ast::ExprKind::Name(name) => {
                 name.as_plain().and_then(|word| self.local_named(word, name.at)).is_some_and(|variable| {
-                    variable.owner == self.frame.id
-                        && matches!(variable.object.expr.kind, ExprKind::Local(_))
-                        && !variable.declared.is_volatile()
+                    let is_own = match variable.declared.kind {
+                        Kind::Reference(_, is_rvalue) => is_rvalue && self.unit.cpp_standard() >= 2020,
+                        _ => matches!(variable.object.expr.kind, ExprKind::Local(_)),
+                    };
+                    is_own && variable.owner == self.frame.id && !variable.object.ty().is_volatile()
                 })
             }
             _ => false,

@@ -26,11 +26,7 @@ pub fn find(
             format!("`{}` is recursive, which only NVIDIA's compiler accepts", module[callee].identity.name);
         report(HazardKind::NvidiaOnly, at, &message, "use a loop with a stack of its own");
     }
-    let is_enabled = unit.opencl_pragmas.iter().any(|(words, _)| {
-        words.iter().any(|word| *word == FP16[0] || *word == "all")
-            && words.iter().all(|word| *word != "disable")
-    });
-    if let Some((_, at)) = needs.iter().find(|(feature, _)| feature.extensions == FP16 && !is_enabled) {
+    if let Some((_, at)) = needs.iter().find(|(feature, at)| feature.extensions == FP16 && !enables_half(unit, *at)) {
         report(
             HazardKind::MissingPragma,
             *at,
@@ -42,6 +38,10 @@ pub fn find(
         report(HazardKind::Nonstandard, entry.at, &message, help);
     }
     for function in module.reachable([entry.id]).into_iter().map(|id| &module[id]) {
+        if let Some(at) = first_long_long(function) {
+            let message = "`long long` is reserved in OpenCL C, and has 128 bits under some compilers";
+            report(HazardKind::Nonstandard, at, message, "use `long` or `ulong`, and the suffix `L` or `UL`");
+        }
         let is_outermost = |variable: GlobalId| {
             function.statements().iter().any(|stmt| matches!(stmt, Stmt::Shared(id) if *id == variable))
         };
@@ -88,6 +88,21 @@ pub fn find(
         }
     }
     found
+}
+
+fn first_long_long(function: &Function) -> Option<At> {
+    let mut first = None;
+    walk_exprs(function.statements(), &mut |expr| {
+        let is_reserved = matches!(expr.ty.scalar(), Some(Scalar::LongLong | Scalar::ULongLong));
+        first = first.or(is_reserved.then_some(expr.at));
+    });
+    first.filter(|_| !function.identity.builtin)
+}
+
+fn enables_half(unit: &Unit, at: At) -> bool {
+    let earlier = unit.opencl_pragmas.iter().filter(|(_, next)| *next <= at).map(|(words, _)| words);
+    let last = earlier.rev().find(|words| words.iter().any(|word| *word == FP16[0] || *word == "all"));
+    last.is_some_and(|words| words.iter().all(|word| *word != "disable"))
 }
 
 /// The scalar type that an operand had before it was converted.
@@ -140,20 +155,35 @@ fn mixed_types(module: &Module, expr: &Expr, has_doubles: bool) -> Option<(Strin
     }
 }
 
-/// What the kernel's parameters may not be.
-fn parameters(unit: &Unit, module: &Module, entry: &Entry) -> Vec<(String, &'static str)> {
-    // The IR keeps no built-in typedef, so these are found among the words.
+/// The first value between the brackets that open after `from` that is as wide as the device's addresses. The IR keeps
+/// no built-in typedef, so it is found among the words.
+fn address_sized<'a>(unit: &'a Unit, from: At, [open, separator, close]: [&str; 3]) -> Option<&'a str> {
     let mut depth = 0;
-    let list = unit.tokens[entry.at.index() + 1..].iter().take_while(|token| {
-        depth += i32::from(token.is("(")) - i32::from(token.is(")"));
+    let list = unit.tokens.get(from.index()..)?.iter().skip_while(|token| !token.is(open)).take_while(|token| {
+        depth += i32::from(token.is(open)) - i32::from(token.is(close));
         depth > 0
     });
     let words: Vec<_> = list.map(|token| token.text.as_str()).collect();
-    let values =
-        words.split(|word| *word == ",").filter(|words| !words.contains(&"*") && !words.contains(&"["));
-    let sizes =
-        values.flatten().filter(|word| ["size_t", "ptrdiff_t", "intptr_t", "uintptr_t"].contains(word));
-    let sizes = sizes.map(|word| {
+    let is_pointer = |words: &[&str]| words.contains(&"*") || open == "(" && words.contains(&"[");
+    let values = words.split(|word| *word == separator).filter(|words| !is_pointer(words));
+    values.flatten().copied().find(|word| ["size_t", "ptrdiff_t", "intptr_t", "uintptr_t"].contains(word))
+}
+
+/// The type of a field, at any depth, whose size the host does not know.
+fn unsized_field<'a>(unit: &'a Unit, module: &Module, ty: &Type) -> Option<&'a str> {
+    if let Some(element) = ty.element() {
+        return unsized_field(unit, module, element);
+    }
+    let Some(record) = ty.record().map(|id| &module[id]).filter(|record| !record.identity.builtin) else {
+        return ty.is_bool().then_some("bool");
+    };
+    address_sized(unit, record.identity.at, ["{", ";", "}"])
+        .or_else(|| record.fields.iter().find_map(|field| unsized_field(unit, module, &field.ty)))
+}
+
+/// What the kernel's parameters may not be.
+fn parameters(unit: &Unit, module: &Module, entry: &Entry) -> Vec<(String, &'static str)> {
+    let sizes = address_sized(unit, entry.at, ["(", ",", ")"]).into_iter().map(|word| {
         (
             format!("a kernel cannot take a `{word}`, whose size the host does not know"),
             "pass a `ulong` or a `long`",
@@ -164,6 +194,10 @@ fn parameters(unit: &Unit, module: &Module, entry: &Entry) -> Vec<(String, &'sta
             None if ty.is_bool() => {
                 Some((format!("a kernel cannot take a `bool`, as `{name}` is"), "pass an `int`"))
             }
+            None => unsized_field(unit, module, ty).map(|field| {
+                let message = format!("a kernel cannot take a struct that holds a `{field}`, as `{name}` does");
+                (message, "give the field a type of fixed size, such as `int` or `ulong`")
+            }),
             Some(None | Some(Space::Private | Space::Generic)) => Some((
                 format!("a kernel cannot take a pointer with no address space, as `{name}` is"),
                 "add `__global`, `__constant` or `__local`",

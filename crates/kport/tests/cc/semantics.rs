@@ -4,9 +4,14 @@ use crate::{Folder, require_device};
 
 #[track_caller]
 fn assert_passes(source: &str) {
+    assert_passes_with("", source);
+}
+
+#[track_caller]
+fn assert_passes_with(flags: &str, source: &str) {
     require_device!();
     let folder = Folder::with(&[("check.h", include_str!("semantics/check.h")), ("program.cu", source)]);
-    assert_eq!(folder.output("kport run program.cu"), "host\ndevice\n");
+    assert_eq!(folder.output(&format!("kport cc {flags} program.cu && ./a.out")), "host\ndevice\n");
 }
 
 #[test]
@@ -16,7 +21,9 @@ fn members_are_initialized_in_their_object_and_reached_as_under_nvcc() {
 
 #[test]
 fn objects_move_where_cpp_moves_them() {
-    assert_passes(include_str!("semantics/moves.cu"));
+    for standard in ["-std=c++17", "-std=c++20"] {
+        assert_passes_with(standard, include_str!("semantics/moves.cu"));
+    }
 }
 
 #[test]

@@ -72,21 +72,21 @@ fn main() {
         let trial = Trial::test(name, move || run(&path, target.ok_or("this device is not installed")?));
         trials.push(trial.with_ignored_flag(is_missing && !is_required));
     }
-    for seed in random::seeds() {
+    for (seed, (name, family)) in random::seeds().flat_map(|seed| random::FAMILIES.map(|it| (seed, it))) {
         let is_platform = |target: &Target| matches!(target, Target::Platform(_));
         let platforms: Vec<_> =
             targets.iter().filter_map(|(_, target)| target.clone()).filter(is_platform).collect();
         let is_skipped = platforms.is_empty() && !is_required;
-        let trial = Trial::test(format!("random kernel {seed}"), move || run_random(seed, platforms));
+        let trial = Trial::test(format!("random {name} {seed}"), move || run_random(&format!("random-{name}-{seed}"), &family(seed), platforms));
         trials.push(trial.with_ignored_flag(is_skipped));
     }
     libtest_mimic::run(&Arguments::from_args(), trials).exit();
 }
 
 /// The folder of a kernel that fails stays.
-fn run_random(seed: u64, platforms: Vec<Target>) -> Result<(), Failed> {
-    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("random-kernel-{seed}"));
-    let case = random::write_case(seed, &folder)?;
+fn run_random(name: &str, source: &str, platforms: Vec<Target>) -> Result<(), Failed> {
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
+    let case = random::write_case(source, &folder)?;
     if platforms.is_empty() {
         return Err("there is no OpenCL device".into());
     }

@@ -48,6 +48,7 @@ HD Counts::Counts(const Counts &other) { ++*static_cast<const Counted &>(other).
 struct Converts { int how; HD Converts(const Trace &) : how(COPIED) {} HD Converts(Trace &&) : how(MOVED) {} };
 HD Trace by_value(Trace t) { return (t); }
 HD Trace by_reference(Trace &t) { return t; }
+HD Trace by_rvalue(Trace &&t) { return t; }
 HD Trace by_const(const Trace t) { return t; }
 HD Trace by_cast() { Trace t; return static_cast<Trace &>(t); }
 HD Trace member(Plain plain) { return plain.t; }
@@ -89,6 +90,9 @@ HD void checks(int) {
 
     CHECK(by_value(sliced).how, MOVED);
     CHECK(by_reference(sliced).how, COPIED);
+#ifdef __CUDA_ARCH__ // Some host compilers move under every standard.
+    CHECK(by_rvalue(Trace()).how, __cplusplus >= 202002 ? MOVED : COPIED);
+#endif
     CHECK(by_const(sliced).how, COPIED);
     CHECK(by_cast().how, COPIED);
     CHECK(member(plain).how, COPIED);

@@ -1,5 +1,6 @@
 //! Random kernels with no undefined behaviour, as cases whose expected result is the host compiler's.
 
+mod barriers;
 mod expression;
 mod statement;
 
@@ -11,19 +12,33 @@ use libtest_mimic::Failed;
 
 use expression::{TYPES, Type};
 
-/// Runs the kernel thread by thread on the inputs of every case.
-const HOST: &str = r#"#include <stdio.h>
+/// Runs the kernel on the inputs of every case, with a thread of the host for each of its own.
+const HOST: &str = r#"#include <pthread.h>
+#include <stdio.h>
 #define __device__
 #define __global__
-struct { unsigned x; } threadIdx;
+#define __shared__ static
+thread_local struct { unsigned x; } threadIdx;
+pthread_barrier_t block;
+void __syncthreads() { pthread_barrier_wait(&block); }
 #include "k.cu"
 int ii[1024], io[2048];
+void *run(void *index) { return threadIdx.x = (size_t)index, k(ii, 0, io, 0), nullptr; }
 int main() {
-    if (!fread(ii, sizeof ii, 1, stdin)) return 1;
-    for (threadIdx.x = 0; threadIdx.x < 128; threadIdx.x++) k(ii, 0, io, 0);
+    pthread_t threads[128];
+    if (!fread(ii, sizeof ii, 1, stdin) || pthread_barrier_init(&block, 0, 128)) return 1;
+    for (size_t index = 0; index < 128; index++)
+        if (pthread_create(threads + index, 0, run, (void *)index)) return 1;
+    for (pthread_t thread : threads) pthread_join(thread, 0);
     return !fwrite(io, sizeof io, 1, stdout);
 }
 "#;
+
+/// Gives the source of the kernel with this seed.
+pub type Family = fn(u64) -> String;
+
+pub const FAMILIES: [(&str, Family); 2] =
+    [("kernel", |seed| Generator::new(seed).program()), ("barriers", barriers::program)];
 
 /// `KPORT_RANDOM_KERNELS` is a count, or `FIRST..END`.
 pub fn seeds() -> Range<u64> {
@@ -34,15 +49,15 @@ pub fn seeds() -> Range<u64> {
 }
 
 /// Writes the case and its expected result into `folder`.
-pub fn write_case(seed: u64, folder: &Path) -> Result<PathBuf, Failed> {
+pub fn write_case(source: &str, folder: &Path) -> Result<PathBuf, Failed> {
     std::fs::create_dir_all(folder)?;
-    std::fs::write(folder.join("k.cu"), Generator::new(seed).program())?;
+    std::fs::write(folder.join("k.cu"), source)?;
     std::fs::write(folder.join("host.cpp"), HOST)?;
     let [inputs, ..] = crate::case::buffers();
     std::fs::write(folder.join("ii"), inputs.into_iter().flat_map(u32::to_le_bytes).collect::<Vec<_>>())?;
     // The sanitiser traps if the generator has made undefined behaviour after all.
     let script = "c++ -std=c++17 -w -fsigned-char -fsanitize=undefined -fsanitize-undefined-trap-on-error \
-                  host.cpp -o host && ./host < ii > k.expected";
+                  -pthread host.cpp -o host && ./host < ii > k.expected";
     let output = Command::new("sh").args(["-c", script]).current_dir(folder).output()?;
     if !output.status.success() {
         return Err(format!("on the host: {}", String::from_utf8_lossy(&output.stderr)).into());
