@@ -125,12 +125,18 @@ private:
         set(index, patched.data(), parameter.bytes);
     }
 
+    // A launch on NVIDIA takes 0.35 µs longer for each SVM pointer than for a buffer over the same memory.
+    int set_address(unsigned index, char *pointer) {
+        cl::Buffer buffer = device.is_nvidia && !kernel.follows_pointers && by_address.empty() ? buffer_from(pointer) : nullptr;
+        return buffer ? cl::SetKernelArg(built.kernel, index, sizeof buffer, &buffer) : cl::SetKernelArgSVMPointer(built.kernel, index, pointer);
+    }
+
     void bind_pointer(unsigned index, char *pointer, unsigned offset_index = 0) {
         pointer = reachable(pointer);
         if (device.sharing != Sharing::none) {
             if (offset_index && !by_address.empty()) set(offset_index, &pointer, sizeof pointer);
             if (std::count(by_address.begin(), by_address.end(), index)) pointer = placeholder();
-            if (changes(index, &pointer, sizeof pointer)) accept(index, cl::SetKernelArgSVMPointer(built.kernel, index, pointer));
+            if (changes(index, &pointer, sizeof pointer)) accept(index, set_address(index, pointer));
             return;
         }
         Block *block = block_at(pointer);

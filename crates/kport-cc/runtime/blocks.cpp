@@ -7,7 +7,8 @@ namespace kport {
 
 // NVIDIA takes 2 ms and 2 MiB for the smallest SVM allocation, so small requests share blocks.
 constexpr size_t POOL_BYTES = 4 << 20, MAX_POOLED_BYTES = 256 << 10;
-constexpr size_t ALIGNMENT = 256;
+// What cudaMalloc gives, and what NVIDIA asks of a sub-buffer.
+constexpr size_t ALIGNMENT = 512;
 // Kernels that read a little past an allocation get away with it under CUDA.
 constexpr size_t SLACK_BYTES = 4096;
 
@@ -45,7 +46,7 @@ static char *new_block(Device &device, size_t bytes, bool is_host_visible) {
     size_t capacity = device.properties.totalGlobalMem;
     require(bytes <= capacity - std::min(capacity, device.bytes_allocated), cudaErrorMemoryAllocation);
     bool has_svm = device.sharing != Sharing::none, is_fine = is_host_visible && device.sharing >= Sharing::fine;
-    Block block = {&device, nullptr, bytes + (has_svm ? ALIGNMENT + SLACK_BYTES : 1), nullptr, is_host_visible, is_host_visible && !is_fine, true};
+    Block block = {&device, nullptr, bytes + (has_svm ? ALIGNMENT + SLACK_BYTES : 1), nullptr, is_host_visible, is_host_visible && !is_fine, true, {}};
     if (has_svm) block.base = (char *)cl::SVMAlloc(device.context, cl::read_write | (is_fine ? cl::fine_grain_buffer : cl::Flag()), block.bytes, 0);
     else block.base = (char *)mmap(nullptr, block.bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (!block.base || block.base == MAP_FAILED) fail_to_allocate(device, block.bytes);
@@ -67,6 +68,8 @@ static char *new_block(Device &device, size_t bytes, bool is_host_visible) {
 static void free_block(Block block) {
     Device &device = *block.device;
     if (block.migrates && !block.is_on_device) cl::EnqueueSVMUnmap(device.errands, block.base, 0, nullptr, nullptr), cl::Finish(device.errands);
+    for (auto [offset, part] : block.parts)
+        if (part) cl::ReleaseMemObject(part);
     cl::ReleaseMemObject(block.buffer);
     if (device.sharing == Sharing::none) munmap(block.base, block.bytes);
     else cl::SVMFree(device.context, block.base);
@@ -94,6 +97,18 @@ char *reserve(Device &device, size_t bytes, Placement placement) {
     }
     if (size_t(pool.end - pool.next) < slot) pool.next = new_block(device, POOL_BYTES, is_host_visible), pool.end = pool.next + POOL_BYTES;
     return (pool.next += slot) - slot;
+}
+
+cl::Buffer buffer_from(const char *pointer) {
+    const Allocation *allocation = allocation_at(pointer);
+    Block *block = allocation && allocation->base == pointer ? block_at(pointer) : nullptr;
+    if (!block || block->is_host_visible) return nullptr;
+    if (!is_pooled(allocation->bytes, allocation->placement)) return pointer == block->base ? block->buffer : nullptr;
+    // A slot keeps its size when it is used again.
+    const size_t region[] = {size_t(pointer - block->base), slot_bytes(allocation->bytes)};
+    auto [part, is_new] = block->parts.try_emplace(region[0]);
+    if (is_new) part->second = cl::CreateSubBuffer(block->buffer, cl::read_write, cl::buffer_region, region, nullptr);
+    return part->second;
 }
 
 void release(char *pointer, size_t bytes, Placement placement) {

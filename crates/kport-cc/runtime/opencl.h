@@ -19,7 +19,7 @@ using Event = struct EventHandle *;
 enum Status { complete = 0, allocation_failure = -4, out_of_resources = -5, out_of_host_memory = -6, invalid_group_size = -54, invalid_item_size = -55 };
 
 enum Query : unsigned {
-    platform_name = 0x902,
+    platform_name = 0x902, buffer_region = 0x1220,
     device_type = 0x1000, compute_units = 0x1002, max_item_sizes = 0x1005, max_group_size = 0x1004, clock_frequency = 0x100c,
     address_bits = 0x100d, max_allocation = 0x1010, global_cache_size = 0x101e, global_memory_size = 0x101f, constant_memory_size = 0x1020,
     local_memory_size = 0x1023, error_correction = 0x1024, device_name = 0x102b, device_vendor = 0x102c,
@@ -49,6 +49,7 @@ enum Flag : uint64_t {
     X(CreateCommandQueue, Queue, Context, Device, uint64_t, int *)                                            \
     X(Flush, int, Queue)                                                                                      \
     X(Finish, int, Queue)                                                                                     \
+    X(CreateSubBuffer, Buffer, Buffer, uint64_t, unsigned, const void *, int *)                               \
     X(CreateBuffer, Buffer, Context, uint64_t, size_t, void *, int *)                                         \
     X(ReleaseMemObject, int, Buffer)                                                                          \
     X(EnqueueMapBuffer, void *, Queue, Buffer, unsigned, uint64_t, size_t, size_t, KPORT_WAITS, int *)        \

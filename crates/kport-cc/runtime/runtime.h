@@ -162,6 +162,8 @@ struct Block {
     bool is_host_visible;
     // Coarse-grained memory that the host uses too belongs to one side at a time.
     bool migrates, is_on_device;
+    // Sub-buffers by their offsets, made when first wanted. One that the driver refused is null.
+    std::map<size_t, cl::Buffer> parts;
 };
 
 enum class Placement { pooled, alone, host_visible };
@@ -169,6 +171,8 @@ char *reserve(Device &, size_t bytes, Placement);
 void release(char *, size_t bytes, Placement);
 void release_all(Device &);
 Block *block_at(const void *);
+// A buffer that starts at the pointer and shares its memory. Null unless an allocation of the device alone starts there.
+cl::Buffer buffer_from(const char *);
 std::vector<Block *> blocks_of(Device &);
 void write_now(char *to, const void *from, size_t bytes);
 void read_now(void *to, const char *from, size_t bytes);
