@@ -183,6 +183,14 @@ pub struct Kernel {
     pub max_threads: Option<u64>,
     /// The body for devices other than NVIDIA's, where it differs.
     pub portable: Option<FunctionId>,
+    /// The body for PoCL, where it differs. A kernel has at most one of the two.
+    pub one_barrier: Option<FunctionId>,
+}
+
+impl Kernel {
+    pub fn other_body(&self) -> Option<FunctionId> {
+        self.portable.or(self.one_barrier)
+    }
 }
 
 #[derive(Clone, Debug)]

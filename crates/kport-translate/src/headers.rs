@@ -137,7 +137,9 @@ const LIBRARY_FUNCTIONS: &str = "\
 pub fn is_library_function(name: &str) -> bool {
     let stem = name.strip_suffix(['f', 'l']);
     let is_of = |family: &str| {
-        name.strip_prefix(family).is_some_and(|rest| rest.starts_with(|next: char| next.is_ascii_uppercase() || next.is_ascii_digit()))
+        name.strip_prefix(family).is_some_and(|rest| {
+            rest.starts_with(|next: char| next.is_ascii_uppercase() || next.is_ascii_digit())
+        })
     };
     LIBRARY_FUNCTIONS.split(' ').any(|known| known == name || Some(known) == stem)
         || ["cuda", "atomic", "tex", "surf"].into_iter().any(is_of)

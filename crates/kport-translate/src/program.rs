@@ -159,7 +159,7 @@ fn translate_unit(
         symbols.add_requested(module, variable, &definition.name);
     }
     lowered.kernels.iter().for_each(|&kernel| limit_constant_arguments(module, kernel));
-    passes::recursion::run(module, &lowered.kernels, &lowered.helpers, too_deep);
+    passes::recursion::run(module, &lowered.kernels, too_deep);
     let (kernels, failures) = passes::run(module, lowered.kernels, lowered.helpers);
     if !failures.is_empty() {
         return Err(failures);
@@ -168,7 +168,7 @@ fn translate_unit(
     for id in kernels {
         // An offset may be added to it.
         let count = module[id].parameter_count;
-        for body in passes::with_portable_bodies(module, &[id]) {
+        for body in passes::with_other_bodies(module, &[id]) {
             module[body].locals[..count]
                 .iter_mut()
                 .for_each(|parameter| parameter.ty = parameter.ty.with_const(false));

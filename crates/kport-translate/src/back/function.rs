@@ -6,18 +6,11 @@ use super::inventory::Definition;
 use super::names::{Scopes, Variable};
 use super::types::{aligned, with_bools_as_bytes};
 use super::{IS_NVIDIA, Printer};
-use crate::passes::joins::JOIN_MACRO;
 
 const SIGNATURE_WIDTH: usize = 110;
 /// NVIDIA aligns a `__local` argument as its element type, and CUDA promises 16 bytes.
 pub const DYNAMIC_SHARED_TYPE: &str = "__local uint4 *";
-const JOIN_DEFINITION: &str = r#"// PoCL can send all work-items the first one's way, unless they meet where paths with barriers part and join.
-// The store keeps two such places from being merged.
-#ifdef POCL_DEVICE_ADDRESS_BITS
-#define KP_JOIN { barrier(CLK_LOCAL_MEM_FENCE); volatile int kp_line = __LINE__; }
-#else
-#define KP_JOIN (void)0
-#endif"#;
+const IS_POCL: &str = "#ifdef POCL_DEVICE_ADDRESS_BITS";
 
 impl Printer<'_> {
     pub(super) fn function(&mut self, id: FunctionId) {
@@ -27,14 +20,25 @@ impl Printer<'_> {
         if let Some(threads) = function.kernel.as_ref().and_then(|kernel| kernel.max_threads) {
             self.line(&format!("// __launch_bounds__: at most {threads} work-items in a group."));
         }
-        let Some(portable) = function.kernel.as_ref().and_then(|kernel| kernel.portable) else {
+        let Some((kernel, other)) = function.kernel.as_ref().and_then(|it| Some((it, it.other_body()?)))
+        else {
             return self.body(id, id);
         };
-        self.line(IS_NVIDIA);
+        let (test, reason) = match kernel.portable {
+            Some(_) => (
+                IS_NVIDIA.into(),
+                "// Not all threads reach each wait below, so each runs to its next one and is resumed by kp_schedule.",
+            ),
+            None => (
+                IS_POCL.replace("ifdef", "ifndef"),
+                "// PoCL miscompiles conditional barriers, so here the threads leave for one barrier and then resume.",
+            ),
+        };
+        self.line(&test);
         self.body(id, id);
         self.line("#else");
-        self.line("// Not all threads reach each wait below, so each runs to its next one and is resumed by kp_schedule.");
-        self.body(id, portable);
+        self.line(reason);
+        self.body(id, other);
         self.line("#endif");
     }
 
@@ -50,7 +54,7 @@ impl Printer<'_> {
         kernel: FunctionId,
         is_wanted: fn(Storage) -> bool,
     ) -> Vec<GlobalId> {
-        let bodies = crate::passes::with_portable_bodies(self.module, &[kernel]);
+        let bodies = crate::passes::with_other_bodies(self.module, &[kernel]);
         let mut used: Vec<_> = bodies
             .iter()
             .flat_map(|body| &self.inventory.passed[body])
@@ -211,7 +215,7 @@ impl Printer<'_> {
     }
 
     fn has_barrier(&self, kernel: FunctionId) -> bool {
-        let bodies = crate::passes::with_portable_bodies(self.module, &[kernel]);
+        let bodies = crate::passes::with_other_bodies(self.module, &[kernel]);
         self.module.reachable(bodies).iter().any(|&id| self.module[id].role == Some(Role::Barrier))
     }
 
@@ -219,7 +223,8 @@ impl Printer<'_> {
         let uses_shared = |kernel| !self.kernel_variables(kernel, |storage| !is_symbol(storage)).is_empty();
         if kernels.iter().any(|&kernel| uses_shared(kernel) && self.has_barrier(kernel)) {
             self.line("// PoCL 7 moves reads of a local variable past barriers, unless it cannot tell which variable it is.");
-            self.line("#ifdef POCL_DEVICE_ADDRESS_BITS\n#define KP_OPAQUE(pointer) ((pointer) + (get_num_groups(0) == 0))");
+            self.line(IS_POCL);
+            self.line("#define KP_OPAQUE(pointer) ((pointer) + (get_num_groups(0) == 0))");
             self.line("#else\n#define KP_OPAQUE(pointer) (pointer)\n#endif");
             self.blank_line();
         }
@@ -229,13 +234,6 @@ impl Printer<'_> {
     pub(super) fn calls_any(&self, is_wanted: impl Fn(&Function) -> bool) -> bool {
         let mut calls = self.inventory.functions.iter().flat_map(|&id| self.module[id].calls());
         calls.any(|(callee, _)| is_wanted(&self.module[callee]))
-    }
-
-    pub(super) fn join_macro(&mut self) {
-        if self.calls_any(|callee| callee.spelling.is_some_and(|name| name == JOIN_MACRO)) {
-            self.line(JOIN_DEFINITION);
-            self.blank_line();
-        }
     }
 
     fn shared(&mut self, id: GlobalId) {

@@ -37,15 +37,15 @@ pub struct Inventory {
 
 impl Inventory {
     pub fn of(module: &Module, kernels: &[FunctionId]) -> Self {
-        let mut everything = module.reachable(crate::passes::with_portable_bodies(module, kernels));
+        let mut everything = module.reachable(crate::passes::with_other_bodies(module, kernels));
         everything.sort_by_key(|&id| (!module[id].identity.builtin, module[id].identity.at));
-        let portable: HashSet<_> =
-            kernels.iter().filter_map(|&id| module[id].kernel.as_ref()?.portable).collect();
+        let other_bodies: HashSet<_> =
+            kernels.iter().filter_map(|&id| module[id].kernel.as_ref()?.other_body()).collect();
         let mut inventory = Inventory::default();
         // Built-in functions come first, so those that a portable body calls precede its kernel.
         for id in module.reachable(everything).into_iter().filter(|&id| module[id].body.is_some()) {
             inventory.function(module, id);
-            inventory.functions.extend(Some(id).filter(|id| !portable.contains(id)));
+            inventory.functions.extend(Some(id).filter(|id| !other_bodies.contains(id)));
         }
 
         let mut used = std::mem::take(&mut inventory.definitions);
@@ -151,7 +151,7 @@ impl Inventory {
                 || ty.record().is_some_and(|record| seen.insert(record))
                     && module.stores(ty, &mut |part| part.scalar() == Some(Scalar::Double))
         };
-        for id in module.reachable(crate::passes::with_portable_bodies(module, roots)) {
+        for id in module.reachable(crate::passes::with_other_bodies(module, roots)) {
             let function = &module[id];
             let mut uses_double = function.locals.iter().any(|local| has_double(&local.ty));
             walk_exprs(function.statements(), &mut |expr| uses_double |= has_double(&expr.ty));

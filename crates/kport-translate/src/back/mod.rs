@@ -110,7 +110,6 @@ impl<'a> Printer<'a> {
 
     fn code(&mut self, kernels: &[FunctionId]) {
         self.opaque_macro(kernels);
-        self.join_macro();
         self.inventory.definitions.iter().for_each(|&definition| self.definition(definition));
         self.inventory.functions.iter().for_each(|&function| self.function(function));
     }

@@ -205,6 +205,7 @@ impl Front<'_> {
             c_linkage,
             max_threads,
             portable: None,
+            one_barrier: None,
         });
         Ok(id)
     }

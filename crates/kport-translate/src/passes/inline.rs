@@ -16,16 +16,23 @@ pub struct Exit {
     pub label: Symbol,
 }
 
+/// The calls that become statements of their own, rather than being inlined.
+#[derive(Clone, Copy)]
+pub enum Keeps<'a> {
+    AllCalls,
+    /// Barriers and exchanges, for a scheduler to replace.
+    Waits(&'a Helpers),
+    Barriers,
+}
+
 pub struct Inliner<'a> {
     pub module: &'a Module,
     pub waits: &'a Waits,
-    pub helpers: &'a Helpers,
+    pub keeps: Keeps<'a>,
     pub function: Function,
     /// The variables that must outlive a wait, and so are declared before everything.
     pub hoisted: Vec<LocalId>,
     pub labels: u32,
-    /// Makes each call a statement of its own, rather than inlining it.
-    pub keeps_calls: bool,
 }
 
 impl Inliner<'_> {
@@ -55,7 +62,7 @@ impl Inliner<'_> {
     fn stmt(&mut self, mut stmt: Stmt, hoists: bool, exit: &Exit, out: &mut Block) {
         match stmt {
             Stmt::Shared(_) => {}
-            Stmt::Target { portable, .. } if !self.keeps_calls => {
+            Stmt::Target { portable, .. } if !matches!(self.keeps, Keeps::AllCalls) => {
                 out.push(Stmt::Block(self.block(portable, exit)))
             }
             Stmt::Declare(id, value) if hoists => {
@@ -88,9 +95,11 @@ impl Inliner<'_> {
         let condition = looping.condition.map(|condition| self.lift(condition, &mut test));
         let step = looping.step.map(|step| self.lift(step, &mut tail));
         // Lanes that skipped part of the body must not start the next round before the others finish this one.
-        if [&body, &test, &tail].into_iter().any(|block| self.meets_unmasked(block)) {
+        if let Keeps::Waits(helpers) = self.keeps
+            && [&body, &test, &tail].into_iter().any(|block| self.meets_unmasked(block))
+        {
             let mut meeting = Vec::new();
-            self.call(self.helpers[Helper::Converge], Vec::new(), &mut meeting);
+            self.call(helpers[Helper::Converge], Vec::new(), &mut meeting);
             tail.splice(..0, meeting);
         }
         if test.is_empty() && tail.is_empty() {
@@ -181,8 +190,12 @@ impl Inliner<'_> {
         let (callee, at) = (&self.module[id], self.function.identity.at);
         let result = (!callee.result.is_void())
             .then(|| self.variable(callee.identity.name.trim_start_matches('_'), &callee.result));
-        if callee.role.is_some() || self.keeps_calls {
-            let id = if callee.role == Some(Role::Arrived) { self.helpers[Helper::Arrived] } else { id };
+        let kept = match (self.keeps, callee.role) {
+            (Keeps::Waits(helpers), Some(Role::Arrived)) => Some(helpers[Helper::Arrived]),
+            (Keeps::AllCalls, _) | (Keeps::Waits(_), Some(_)) | (_, Some(Role::Barrier)) => Some(id),
+            _ => None,
+        };
+        if let Some(id) = kept {
             let call = Expr::new(ExprKind::Call(id, arguments), callee.result.clone(), at);
             out.push(Stmt::Expr(result.iter().fold(call, |call, result| result.clone().assign(call))));
             return result.unwrap_or_else(|| Expr::nothing(at));

@@ -7,7 +7,7 @@
 use kport_ir::*;
 use kport_syntax::Symbol;
 
-use super::inline::{Exit, Inliner};
+use super::inline::{Exit, Inliner, Keeps};
 use super::uniformity::Waits;
 use super::{Helper, Helpers};
 
@@ -17,50 +17,25 @@ const VERDICT_RUN: u32 = 1;
 const VERDICT_FINISHED: u32 = 2;
 
 const PAUSE: &str = "kp_pause";
+const DONE: &str = "kp_done";
 const DISPATCH: &str = "kp_dispatch";
 
 struct Machine<'a> {
     module: &'a Module,
     site: Expr,
-    mask: Expr,
-    value: Expr,
+    /// Where an exchange leaves its last arguments: the mask and the value.
+    published: Vec<Expr>,
     resumptions: Block,
 }
 
 pub fn build(module: &Module, kernel: FunctionId, waits: &Waits, helpers: &Helpers) -> Function {
-    let mut function = module[kernel].clone();
-    let (body, at) = (function.body.take().unwrap_or_default(), function.identity.at);
-    let mut inliner =
-        Inliner { module, waits, helpers, function, hoisted: Vec::new(), labels: 0, keeps_calls: false };
-    let exit = Exit { result: None, label: "kp_done".into() };
-    let mut thread = inliner.block(body, &exit);
-    let Inliner { mut function, hoisted, .. } = inliner;
-
-    let number = |value: u32| Expr::integer(value, Scalar::UInt, at);
-    let mut body: Block = hoisted.into_iter().map(|id| Stmt::Declare(id, None)).collect();
+    let (mut function, thread, mut body) = flatten(module, kernel, waits, Keeps::Waits(helpers));
+    let at = function.identity.at;
     let [site, mask, value, round, verdict] =
-        [("site", 0), ("mask", 0), ("value", 0), ("round", 0), ("verdict", VERDICT_RUN)].map(
-            |(name, start)| {
-                let id = function.add_variable(&format!("kp_{name}"), Scalar::UInt.into());
-                body.push(Stmt::Declare(id, Some(number(start))));
-                function.local(id, at)
-            },
-        );
-    let mut machine = Machine {
-        module,
-        site: site.clone(),
-        mask: mask.clone(),
-        value: value.clone(),
-        resumptions: Vec::new(),
-    };
-    machine.replace_waits(&mut thread);
-
-    let mut run = vec![Stmt::Label(DISPATCH.into()), Stmt::Switch(site.clone(), machine.resumptions)];
-    run.extend(
-        thread
-            .into_iter()
-            .chain([Stmt::Label(exit.label), Stmt::Expr(site.clone().assign(number(SITE_DONE)))]),
-    );
+        [("site", 0), ("mask", 0), ("value", 0), ("round", 0), ("verdict", VERDICT_RUN)]
+            .map(|(name, start)| declare(&mut function, name, Scalar::UInt.into(), start, &mut body));
+    let published = vec![mask.clone(), value.clone()];
+    let run = Machine { module, site: site.clone(), published, resumptions: Vec::new() }.resumable(thread);
     let next_round =
         round.wrap(Scalar::UInt, |target| ExprKind::Step { target, op: BinaryOp::Add, postfix: false });
     let schedule = Expr::new(
@@ -68,25 +43,73 @@ pub fn build(module: &Module, kernel: FunctionId, waits: &Waits, helpers: &Helpe
         Scalar::UInt,
         at,
     );
+    let is_due = verdict.clone().binary(BinaryOp::Equal, Expr::integer(VERDICT_RUN, Scalar::UInt, at));
     let rounds = vec![
-        Stmt::If(verdict.clone().binary(BinaryOp::Equal, number(VERDICT_RUN)), run, Vec::new()),
+        Stmt::If(is_due, run, Vec::new()),
         Stmt::Label(PAUSE.into()),
         Stmt::Expr(verdict.clone().assign(schedule)),
     ];
-    let condition = Some(verdict.binary(BinaryOp::NotEqual, number(VERDICT_FINISHED)));
-    body.push(Stmt::Loop(Box::new(Loop { condition, body: rounds, tests_last: true, ..Loop::default() })));
+    body.push(repeat_until(rounds, verdict, VERDICT_FINISHED));
     Function { body: Some(body), ..function }
 }
 
+/// For a kernel whose threads all wait at the same places, so that `barrier` can stand in for the scheduler.
+pub fn build_in_step(module: &Module, kernel: FunctionId, waits: &Waits, barrier: FunctionId) -> Function {
+    let (mut function, thread, mut body) = flatten(module, kernel, waits, Keeps::Barriers);
+    // PoCL 5 crashes once its optimiser has worked out which values it takes.
+    let volatile =
+        Type::from(Scalar::UInt).qualified(Qualifiers { is_volatile: true, ..Qualifiers::default() });
+    let site = declare(&mut function, "site", volatile, 0, &mut body);
+    let wait = Expr::new(ExprKind::Call(barrier, Vec::new()), Type::void(), site.at);
+    let run = Machine { module, site: site.clone(), published: Vec::new(), resumptions: Vec::new() }
+        .resumable(thread);
+    body.push(repeat_until(
+        vec![Stmt::Block(run), Stmt::Label(PAUSE.into()), Stmt::Expr(wait)],
+        site,
+        SITE_DONE,
+    ));
+    Function { body: Some(body), ..function }
+}
+
+/// The kernel with no body, a thread's work with its waits inlined, and the variables that outlive a wait.
+fn flatten(module: &Module, kernel: FunctionId, waits: &Waits, keeps: Keeps) -> (Function, Block, Block) {
+    let mut function = module[kernel].clone();
+    let body = function.body.take().unwrap_or_default();
+    let mut inliner = Inliner { module, waits, keeps, function, hoisted: Vec::new(), labels: 0 };
+    let thread = inliner.block(body, &Exit { result: None, label: DONE.into() });
+    let Inliner { function, hoisted, .. } = inliner;
+    (function, thread, hoisted.into_iter().map(|id| Stmt::Declare(id, None)).collect())
+}
+
+fn declare(function: &mut Function, name: &str, ty: Type, start: u32, body: &mut Block) -> Expr {
+    let (id, at) = (function.add_variable(&format!("kp_{name}"), ty), function.identity.at);
+    body.push(Stmt::Declare(id, Some(Expr::integer(start, Scalar::UInt, at))));
+    function.local(id, at)
+}
+
+fn repeat_until(body: Block, variable: Expr, end: u32) -> Stmt {
+    let end = Expr::integer(end, Scalar::UInt, variable.at);
+    let condition = Some(variable.binary(BinaryOp::NotEqual, end));
+    Stmt::Loop(Box::new(Loop { condition, body, tests_last: true, ..Loop::default() }))
+}
+
 impl Machine<'_> {
+    /// Runs `thread` from where it stopped to its next wait.
+    fn resumable(mut self, mut thread: Block) -> Block {
+        self.replace_waits(&mut thread);
+        let finish = self.site.clone().assign(Expr::integer(SITE_DONE, Scalar::UInt, self.site.at));
+        let dispatch = [Stmt::Label(DISPATCH.into()), Stmt::Switch(self.site, self.resumptions)];
+        dispatch.into_iter().chain(thread).chain([Stmt::Label(DONE.into()), Stmt::Expr(finish)]).collect()
+    }
+
     fn replace_waits(&mut self, block: &mut Block) {
         for stmt in block {
             match stmt {
                 Stmt::Expr(Expr { kind: ExprKind::Call(callee, arguments), .. }) => {
                     let targets = match self.module[*callee].role {
                         Some(Role::Barrier) => vec![],
-                        Some(Role::BlockExchange) => vec![self.value.clone()],
-                        Some(Role::WarpExchange) => vec![self.mask.clone(), self.value.clone()],
+                        Some(Role::BlockExchange) => self.published[1..].to_vec(),
+                        Some(Role::WarpExchange) => self.published.clone(),
                         _ => continue,
                     };
                     let jump = self.jump_and_resume(PAUSE, targets.len() == 2);

@@ -5,10 +5,10 @@ mod arithmetic;
 pub mod cuda;
 mod early_exit;
 mod inline;
-pub mod joins;
 mod lockstep;
 mod loop_flags;
 mod machine;
+mod one_barrier;
 mod own_parameters;
 pub mod recursion;
 pub mod respell;
@@ -19,7 +19,7 @@ pub mod variants;
 
 use std::collections::{HashMap, HashSet};
 
-use kport_ir::{Function, FunctionId, Identity, Module, Type};
+use kport_ir::{Function, FunctionId, Identity, Kernel, Module, Type};
 use kport_syntax::{Diagnostic, Result};
 
 pub use uniformity::first_divergent_barrier;
@@ -95,15 +95,10 @@ pub fn run(
     }
     let waits = uniformity::Waits::of(module, kernels.iter().chain(&helpers.0).copied());
     let mut verdicts = HashMap::new();
-    let mut together = kernels.clone();
-    together.retain(|&kernel| uniformity::waits_together(module, kernel, &waits, &mut verdicts));
-    let join = joins::mark(module, &together, &helpers.0, &waits);
-    let (waits_and_joins, mut verdicts) = (waits.and(join), HashMap::new());
     for &kernel in &kernels {
         alignment::run(module, kernel);
-        if !uniformity::waits_together(module, kernel, &waits_and_joins, &mut verdicts) {
-            let mut portable = machine::build(module, kernel, &waits, &helpers);
-            joins::unmark(portable.body.get_or_insert_default(), join);
+        if !uniformity::waits_together(module, kernel, &waits, &mut verdicts) {
+            let portable = machine::build(module, kernel, &waits, &helpers);
             let portable = module.add_function(portable);
             module[kernel].kernel.iter_mut().for_each(|kernel| kernel.portable = Some(portable));
         }
@@ -112,17 +107,18 @@ pub fn run(
         module,
         &kernels.iter().copied().filter(|&kernel| !waits.includes(kernel)).collect::<Vec<_>>(),
     );
-    for id in module.reachable(with_portable_bodies(module, &kernels)) {
+    for id in module.reachable(with_other_bodies(module, &kernels)) {
         tidy::run(module, id);
         loop_flags::run(&mut module[id]);
     }
+    kernels.iter().for_each(|&kernel| one_barrier::run(module, kernel));
     (kernels, failures)
 }
 
-pub fn with_portable_bodies(module: &Module, kernels: &[FunctionId]) -> Vec<FunctionId> {
+pub fn with_other_bodies(module: &Module, kernels: &[FunctionId]) -> Vec<FunctionId> {
     kernels
         .iter()
-        .flat_map(|&id| [Some(id), module[id].kernel.as_ref().and_then(|kernel| kernel.portable)])
+        .flat_map(|&id| [Some(id), module[id].kernel.as_ref().and_then(Kernel::other_body)])
         .flatten()
         .collect()
 }

@@ -8,8 +8,7 @@ use std::collections::{BTreeSet, HashMap};
 use kport_ir::*;
 use kport_syntax::{At, Symbol};
 
-use super::Helpers;
-use super::inline::{Exit, Inliner};
+use super::inline::{Exit, Inliner, Keeps};
 use super::uniformity::Waits;
 
 /// The runtime defines it from the stack's size.
@@ -21,8 +20,7 @@ const MIN_DEPTH: u64 = 8;
 const DISPATCH: &str = "kp_call";
 
 /// `too_deep` reports the fault, and takes the depth.
-pub fn run(module: &mut Module, kernels: &[FunctionId], helpers: &[FunctionId], too_deep: FunctionId) {
-    let helpers = Helpers(helpers.to_vec());
+pub fn run(module: &mut Module, kernels: &[FunctionId], too_deep: FunctionId) {
     for cycle in cycles(module, kernels) {
         let frame_bytes: u64 =
             cycle.iter().flat_map(|&id| &module[id].locals).map(|local| module.size_of(&local.ty)).sum();
@@ -38,7 +36,7 @@ pub fn run(module: &mut Module, kernels: &[FunctionId], helpers: &[FunctionId], 
             At::END,
         );
         let joined: Vec<_> =
-            cycle.iter().map(|&entry| join(module, &cycle, entry, &helpers, &depth, too_deep)).collect();
+            cycle.iter().map(|&entry| join(module, &cycle, entry, &depth, too_deep)).collect();
         cycle.into_iter().zip(joined).for_each(|(id, function)| module[id] = function);
     }
 }
@@ -92,7 +90,6 @@ fn join(
     module: &Module,
     cycle: &[FunctionId],
     entry: FunctionId,
-    helpers: &Helpers,
     depth: &Expr,
     too_deep: FunctionId,
 ) -> Function {
@@ -100,15 +97,8 @@ fn join(
     let function =
         Function { locals: module[entry].parameters().to_vec(), body: None, ..module[entry].clone() };
     let waits = Waits::among(cycle);
-    let mut inliner = Inliner {
-        module,
-        waits: &waits,
-        helpers,
-        function,
-        hoisted: Vec::new(),
-        labels: 0,
-        keeps_calls: true,
-    };
+    let mut inliner =
+        Inliner { module, waits: &waits, function, hoisted: Vec::new(), labels: 0, keeps: Keeps::AllCalls };
     let (mut head, mut bodies, mut results) = (Vec::new(), Vec::new(), Vec::new());
     let mut declare = |function: &mut Function, name: &str, ty: Type| {
         let id = function.add_variable(name, ty.clone());

@@ -15,12 +15,20 @@ pub struct Waits(HashSet<FunctionId>);
 
 impl Waits {
     pub fn of(module: &Module, roots: impl IntoIterator<Item = FunctionId>) -> Self {
+        Self::reaching(module, roots, |role| {
+            matches!(role, Role::Barrier | Role::BlockExchange | Role::WarpExchange | Role::Arrived)
+        })
+    }
+
+    /// Those that have one of the chosen roles, or call one that has.
+    pub fn reaching(
+        module: &Module,
+        roots: impl IntoIterator<Item = FunctionId>,
+        is_chosen: fn(Role) -> bool,
+    ) -> Self {
         let mut waits = Waits(HashSet::new());
         for id in module.reachable(roots) {
-            let is_primitive = matches!(
-                module[id].role,
-                Some(Role::Barrier | Role::BlockExchange | Role::WarpExchange | Role::Arrived)
-            );
+            let is_primitive = module[id].role.is_some_and(is_chosen);
             if is_primitive || module[id].statements().iter().any(|stmt| waits.in_stmt(stmt)) {
                 waits.0.insert(id);
             }
@@ -31,10 +39,6 @@ impl Waits {
     /// Treats the calls of these functions as waits.
     pub fn among(functions: &[FunctionId]) -> Self {
         Waits(functions.iter().copied().collect())
-    }
-
-    pub fn and(&self, function: FunctionId) -> Self {
-        Waits(self.0.iter().copied().chain([function]).collect())
     }
 
     pub fn includes(&self, function: FunctionId) -> bool {

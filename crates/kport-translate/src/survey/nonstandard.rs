@@ -26,7 +26,9 @@ pub fn find(
             format!("`{}` is recursive, which only NVIDIA's compiler accepts", module[callee].identity.name);
         report(HazardKind::NvidiaOnly, at, &message, "use a loop with a stack of its own");
     }
-    if let Some((_, at)) = needs.iter().find(|(feature, at)| feature.extensions == FP16 && !enables_half(unit, *at)) {
+    if let Some((_, at)) =
+        needs.iter().find(|(feature, at)| feature.extensions == FP16 && !enables_half(unit, *at))
+    {
         report(
             HazardKind::MissingPragma,
             *at,
@@ -159,10 +161,11 @@ fn mixed_types(module: &Module, expr: &Expr, has_doubles: bool) -> Option<(Strin
 /// no built-in typedef, so it is found among the words.
 fn address_sized<'a>(unit: &'a Unit, from: At, [open, separator, close]: [&str; 3]) -> Option<&'a str> {
     let mut depth = 0;
-    let list = unit.tokens.get(from.index()..)?.iter().skip_while(|token| !token.is(open)).take_while(|token| {
-        depth += i32::from(token.is(open)) - i32::from(token.is(close));
-        depth > 0
-    });
+    let list =
+        unit.tokens.get(from.index()..)?.iter().skip_while(|token| !token.is(open)).take_while(|token| {
+            depth += i32::from(token.is(open)) - i32::from(token.is(close));
+            depth > 0
+        });
     let words: Vec<_> = list.map(|token| token.text.as_str()).collect();
     let is_pointer = |words: &[&str]| words.contains(&"*") || open == "(" && words.contains(&"[");
     let values = words.split(|word| *word == separator).filter(|words| !is_pointer(words));
@@ -195,7 +198,8 @@ fn parameters(unit: &Unit, module: &Module, entry: &Entry) -> Vec<(String, &'sta
                 Some((format!("a kernel cannot take a `bool`, as `{name}` is"), "pass an `int`"))
             }
             None => unsized_field(unit, module, ty).map(|field| {
-                let message = format!("a kernel cannot take a struct that holds a `{field}`, as `{name}` does");
+                let message =
+                    format!("a kernel cannot take a struct that holds a `{field}`, as `{name}` does");
                 (message, "give the field a type of fixed size, such as `int` or `ulong`")
             }),
             Some(None | Some(Space::Private | Space::Generic)) => Some((

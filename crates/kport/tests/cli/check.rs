@@ -109,7 +109,10 @@ fn missing_pragma() {
         opencl("#pragma OPENCL EXTENSION all : disable\nhalf h = t;", ""),
         "error missing-pragma 4, note extension 4"
     );
-    let (on, off) = ("#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n", "#pragma OPENCL EXTENSION cl_khr_fp16 : disable\n");
+    let (on, off) = (
+        "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n",
+        "#pragma OPENCL EXTENSION cl_khr_fp16 : disable\n",
+    );
     assert_eq!(opencl(&format!("{on}{off}half h = t;"), ""), "error missing-pragma 5, note extension 5");
     assert_eq!(opencl(&format!("half h = t;\n{on}"), ""), "error missing-pragma 3, note extension 3");
     assert_eq!(opencl(&format!("{off}{on}half h = t;\n{off}"), ""), "note extension 5");
@@ -186,16 +189,24 @@ fn nvidia_only() {
 
 #[test]
 fn nonstandard() {
-    for wrong in
-        ["v[t] *= 0.5;", "o[t] = max(t, 1u);", "o[t] = fmax(v[t].x, 0.0);", "if (t) { local int s; s = 1; }", "long long n = t; o[t] = n;", "o[t] = 1ULL << t;"]
-    {
+    for wrong in [
+        "v[t] *= 0.5;",
+        "o[t] = max(t, 1u);",
+        "o[t] = fmax(v[t].x, 0.0);",
+        "if (t) { local int s; s = 1; }",
+        "long long n = t; o[t] = n;",
+        "o[t] = 1ULL << t;",
+    ] {
         assert_eq!(opencl(wrong, ""), "error nonstandard 3", "{wrong}");
     }
     assert_eq!(
         opencl("local int s; v[t] *= 0.5f; s = max(t, 1) + fmax(v[t].x, 0) + pow(v[t].y, 2);", ""),
         ""
     );
-    assert_eq!(opencl("uchar4 small = 0; short2 other = 0; small++; --other; o[t] = 0xffffffffffffffff + 1UL;", ""), "");
+    assert_eq!(
+        opencl("uchar4 small = 0; short2 other = 0; small++; --other; o[t] = 0xffffffffffffffff + 1UL;", ""),
+        ""
+    );
 }
 
 /// Intel's compiler and PoCL reject the first list, and accept the second.
@@ -249,7 +260,9 @@ fn structs_as_parameters() {
         );
         findings("k.cl", &source, "")
     };
-    for (fields, parameter) in [("size_t n;", "In p"), ("int a; bool b;", "In p"), ("ptrdiff_t d[2];", "struct Out p")] {
+    for (fields, parameter) in
+        [("size_t n;", "In p"), ("int a; bool b;", "In p"), ("ptrdiff_t d[2];", "struct Out p")]
+    {
         assert_eq!(check(fields, parameter), "error nonstandard 2", "{fields}");
     }
     assert_eq!(check("ulong n; float4 v;", "In p, struct Out q, global struct Other *r"), "");

@@ -63,7 +63,11 @@ fn an_overload_or_a_specialisation_that_cannot_be_read_is_not_passed_over() {
         ("template <class T> __device__ auto f(T x) -> decltype(std::gcd(x, x));", "f(1)", "gcd"),
         ("template <class T> __device__ auto f(T x) -> decltype(j0f(x), 0);", "f(1)", "j0f"),
         ("template <class T> __device__ auto f(T x) -> decltype(toupper(x));", "f(1)", "toupper"),
-        ("template <class T> __device__ auto f(T x) -> decltype(cudaSetDevice(x), 0);", "f(1)", "cudaSetDevice"),
+        (
+            "template <class T> __device__ auto f(T x) -> decltype(cudaSetDevice(x), 0);",
+            "f(1)",
+            "cudaSetDevice",
+        ),
         ("__device__ int f(GLint);", "f(1)", "GLint"),
         ("struct A { __device__ int f(long); __device__ int f(int) &&; };", "A().f(1)", "expected"),
         ("struct A { int n; __device__ A(int, int A::*member = 0); };", "A{1}.n", "expected"),

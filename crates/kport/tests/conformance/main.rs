@@ -77,7 +77,9 @@ fn main() {
         let platforms: Vec<_> =
             targets.iter().filter_map(|(_, target)| target.clone()).filter(is_platform).collect();
         let is_skipped = platforms.is_empty() && !is_required;
-        let trial = Trial::test(format!("random {name} {seed}"), move || run_random(&format!("random-{name}-{seed}"), &family(seed), platforms));
+        let trial = Trial::test(format!("random {name} {seed}"), move || {
+            run_random(&format!("random-{name}-{seed}"), &family(seed), platforms)
+        });
         trials.push(trial.with_ignored_flag(is_skipped));
     }
     libtest_mimic::run(&Arguments::from_args(), trials).exit();

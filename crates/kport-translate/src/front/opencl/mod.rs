@@ -183,7 +183,8 @@ impl Front<'_> {
             None => WARP_SIZE,
         };
         let max_threads = group_size.iter().map(|(size, _)| *size as u64).reduce(u64::saturating_mul);
-        self.module[id].kernel = Some(Kernel { source_name, c_linkage: true, max_threads, portable: None });
+        self.module[id].kernel =
+            Some(Kernel { source_name, c_linkage: true, max_threads, portable: None, one_barrier: None });
         Ok(Some(Entry { id, at, group_size, sub_group_size }))
     }
 

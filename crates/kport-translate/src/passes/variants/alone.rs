@@ -18,7 +18,7 @@ pub fn derive_alone(module: &mut Module, id: FunctionId, form: Form) -> Option<(
     if !freedoms.reshapes {
         // A kernel with local memory cannot be called, so it has no second path.
         freedoms.integers.clear();
-        return Some((module.add_function(kernel), freedoms));
+        return Some((super::add_kernel(module, kernel), freedoms));
     }
     let mut work = kernel.clone();
     super::add_parameters(&mut work, "kp_size");
@@ -41,7 +41,7 @@ pub fn derive_alone(module: &mut Module, id: FunctionId, form: Form) -> Option<(
         body = vec![Stmt::If(macro_value(module, "KP_IS_AS_TUNED"), vec![call(assuming, &[])], body)];
     }
     kernel.body = Some(body);
-    Some((module.add_function(kernel), freedoms))
+    Some((super::add_kernel(module, kernel), freedoms))
 }
 
 fn inner(module: &mut Module, mut function: Function, suffix: &str) -> FunctionId {

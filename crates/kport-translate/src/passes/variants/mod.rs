@@ -39,7 +39,13 @@ pub fn derive(module: &mut Module, id: FunctionId) -> Option<(FunctionId, Freedo
         freedoms.jams = reshape(module, &mut kernel, true);
     }
     fix_arguments(module, &mut kernel, freedoms.integers.iter().copied().chain(count..count + 3));
-    Some((module.add_function(kernel), freedoms))
+    Some((add_kernel(module, kernel), freedoms))
+}
+
+fn add_kernel(module: &mut Module, kernel: Function) -> FunctionId {
+    let id = module.add_function(kernel);
+    super::one_barrier::run(module, id);
+    id
 }
 
 /// A printed kernel, with the macros that it shares with all derived ones.

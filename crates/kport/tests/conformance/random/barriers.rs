@@ -19,6 +19,8 @@ struct Generator {
     /// Loop counters that are the same in all threads.
     counters: Vec<String>,
     names: usize,
+    /// Its barriers are in plain loops alone, which PoCL is given as they are.
+    is_plain: bool,
 }
 
 const HELPERS: usize = 2;
@@ -26,18 +28,24 @@ const RESULTS: &str = "io[2 * t] = a;\nio[2 * t + 1] = b ^ u;\n";
 const PARAMETERS: &str = "const int *ii, unsigned *s, unsigned &a, unsigned &b, unsigned u";
 
 pub fn program(seed: u64) -> String {
-    let mut generator = Generator { rng: Rng::with_seed(seed), counters: Vec::new(), names: 0 };
+    let mut generator =
+        Generator { rng: Rng::with_seed(seed), counters: Vec::new(), names: 0, is_plain: seed % 3 == 2 };
     let mut text = String::from("// launch: grid=1,1,1 block=128,1,1 shared=0\n");
     let place = |depth, helpers| Place { depth, is_together: true, may_break: false, helpers };
     for index in 0..HELPERS {
         let body = generator.block(2, place(2, index));
         text += &format!("__device__ void f{index}({PARAMETERS}) {{\nunsigned t = threadIdx.x;\n{body}}}\n");
     }
-    let body = generator.block(4, place(3, HELPERS));
+    let (body, guard) = (generator.block(4, place(3, HELPERS)), generator.uniform());
+    let body = match generator.rng.u8(..4) {
+        0 => format!("if ({guard} % 8 == 0) return;\n{body}{RESULTS}"),
+        1 => format!("if ({guard} % 8) {{\n{body}{RESULTS}}}\n"),
+        _ => body + RESULTS,
+    };
     text + &format!(
         "extern \"C\" __global__ void k(const int *ii, const float *fi, int *io, float *fo) {{\n\
          __shared__ unsigned s[128];\nunsigned t = threadIdx.x, a = ii[t], b = ii[t + 128], u = ii[300];\n\
-         {body}{RESULTS}}}\n"
+         {body}}}\n"
     )
 }
 
@@ -50,6 +58,7 @@ impl Generator {
         let inner = Place { depth: place.depth.saturating_sub(1), ..place };
         let alone = Place { is_together: false, may_break: !place.is_together && place.may_break, ..inner };
         let target = if self.rng.bool() { "a" } else { "b" };
+        let may_choose = !(self.is_plain && place.is_together);
         match self.rng.u8(..if place.depth == 0 { 8 } else { 16 }) {
             0 | 1 if place.is_together => format!(
                 "s[t] = {};\n__syncthreads();\n{target} += s[(t + {}) % 128];\n__syncthreads();\n",
@@ -61,18 +70,18 @@ impl Generator {
             4 if place.is_together && place.helpers > 0 => {
                 format!("f{}(ii, s, a, b, u);\n", self.rng.usize(..place.helpers))
             }
-            5 if place.may_break => {
+            5 if place.may_break && may_choose => {
                 let jump = if self.rng.bool() { "break" } else { "continue" };
                 format!("if ({}) {jump};\n", self.condition(place.is_together))
             }
-            6 if place.is_together && self.rng.u8(..4) == 0 => {
+            6 if place.is_together && may_choose && self.rng.u8(..4) == 0 => {
                 let last_words = if place.helpers == HELPERS { RESULTS } else { "" };
                 format!("if ({}) {{\n{last_words}return;\n}}\n", self.condition(true))
             }
             0..=7 => format!("{target} = {target} * 3 + {};\n", self.varying()),
             8 | 9 => self.branch(alone),
             10 => self.looping(alone),
-            11..=13 => self.branch(if place.is_together { inner } else { alone }),
+            11..=13 if may_choose => self.branch(if place.is_together { inner } else { alone }),
             _ => self.looping(if place.is_together { inner } else { alone }),
         }
     }
