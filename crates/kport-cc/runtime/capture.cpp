@@ -131,7 +131,8 @@ void observe(Kernel &kernel, const Launch &launch, const std::function<void()> &
     // The first launches often see little or empty data, so each fourfold of their number or their size is looked at.
     const double threads = double(launch.global[0]) * double(launch.global[1]) * double(launch.global[2]);
     const bool is_fourfold = __builtin_popcountll(seen.launches) == 1 && __builtin_ctzll(seen.launches) % 2 == 0;
-    const bool is_due = (is_fourfold && 2 * threads > seen.saved_threads) || threads >= 4 * seen.most_threads;
+    const bool lacks_telling_launch = seen.saved_threads == 0 && seen.launches <= 16;
+    const bool is_due = lacks_telling_launch || (is_fourfold && 2 * threads > seen.saved_threads) || threads >= 4 * seen.most_threads;
     const Snapshot taken = is_due ? take(seen, kernel, launch) : Snapshot{};
     auto start = std::chrono::steady_clock::now();
     enqueue();

@@ -165,14 +165,26 @@ impl Parser<'_> {
         let found = self.attempt(|parser| parser.name(NameUse::Declared)).is_some_and(|name| {
             let meaning = self.meaning(&name);
             let points = matches!(self.text(), "*" | "&" | "&&") && (meaning.is_type || !meaning.is_value);
-            let points_to_array = meaning.is_type
-                && self.is("(")
-                && matches!(self.ahead(1).text.as_str(), "*" | "&")
-                && self.ahead(4).is("[");
-            self.peek().is_identifier() || points || points_to_array
+            let is_parenthesized = meaning.is_type && self.at_parenthesized_declarator();
+            self.peek().is_identifier() || points || is_parenthesized
         });
         self.next = start;
         found
+    }
+
+    /// `(*name)[` or `(*name)(`, where the name may have a bound of its own.
+    fn at_parenthesized_declarator(&self) -> bool {
+        let name = 2 + usize::from(self.ahead(2).is("const"));
+        let close = if self.ahead(name + 1).is("[") {
+            name + 3 + usize::from(!self.ahead(name + 2).is("]"))
+        } else {
+            name + 1
+        };
+        self.is("(")
+            && matches!(self.ahead(1).text.as_str(), "*" | "&")
+            && !self.ahead(name).is("this")
+            && self.ahead(close).is(")")
+            && matches!(self.ahead(close + 1).text.as_str(), "[" | "(")
     }
 
     fn if_statement(&mut self) -> Result<StatementKind> {

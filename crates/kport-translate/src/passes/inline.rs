@@ -175,14 +175,48 @@ impl Inliner<'_> {
                 out.push(Stmt::If(condition, then, otherwise));
                 result.unwrap_or_else(|| Expr::nothing(expr.at))
             }
-            ExprKind::Call(callee, arguments) if self.waits.includes(callee) => {
-                let arguments = arguments.into_iter().map(|argument| self.lift(argument, out)).collect();
+            ExprKind::Call(callee, mut arguments) if self.waits.includes(callee) => {
+                self.lift_in_order(&mut arguments, out);
                 self.call(callee, arguments, out)
             }
+            ExprKind::Assign(op, target, value) => {
+                let mut operands = [*value, *target];
+                self.lift_in_order(&mut operands, out);
+                let [value, target] = operands.map(Box::new);
+                Expr { kind: ExprKind::Assign(op, target, value), ..expr }
+            }
             _ => {
-                expr.for_each_operand_mut(|operand| *operand = self.lift(operand.take(), out));
+                let mut operands = Vec::new();
+                expr.for_each_operand_mut(|operand| operands.push(operand.take()));
+                self.lift_in_order(&mut operands, out);
+                let mut operands = operands.into_iter();
+                expr.for_each_operand_mut(|operand| {
+                    *operand = operands.next().expect("there are as many as before")
+                });
                 expr
             }
+        }
+    }
+
+    /// An operand that precedes a wait gets its value before it, since the waiting call may change what it reads.
+    fn lift_in_order(&mut self, operands: &mut [Expr], out: &mut Block) {
+        let last_wait = operands.iter().rposition(|operand| self.waits.in_expr(operand)).unwrap_or(0);
+        for (index, operand) in operands.iter_mut().enumerate() {
+            let first_temporary = self.function.locals.len();
+            *operand = self.lift(operand.take(), out);
+            if index < last_wait {
+                self.settle(operand, first_temporary, out);
+            }
+        }
+    }
+
+    /// Evaluates `operand` now, unless nothing can change its value.
+    fn settle(&mut self, operand: &mut Expr, first_temporary: usize, out: &mut Block) {
+        if let ExprKind::Aggregate(parts) = &mut operand.kind {
+            parts.iter_mut().for_each(|part| self.settle(part, first_temporary, out));
+        } else if !operand.ty.is_array() && !is_fixed(operand, first_temporary) {
+            let kept = self.variable("operand", &operand.ty);
+            out.push(Stmt::Expr(kept.clone().assign(std::mem::replace(operand, kept))));
         }
     }
 
@@ -234,6 +268,21 @@ impl Inliner<'_> {
             });
             stmt.for_each_block_mut(|inner| self.rename(inner, first, labels));
         }
+    }
+}
+
+fn is_fixed(expr: &Expr, first_temporary: usize) -> bool {
+    let is_fixed = |operand| is_fixed(operand, first_temporary);
+    match &expr.kind {
+        ExprKind::Integer(..) | ExprKind::Float(..) | ExprKind::String(_) | ExprKind::Null => true,
+        ExprKind::Constant(_) | ExprKind::SizeOf(_) => true,
+        ExprKind::Local(id) => id.index() >= first_temporary,
+        ExprKind::AddressOf(object) | ExprKind::Decay(object) => {
+            matches!(object.kind, ExprKind::Local(_) | ExprKind::Global(_) | ExprKind::String(_))
+        }
+        ExprKind::Unary(_, operand) | ExprKind::Cast { operand, .. } => is_fixed(operand),
+        ExprKind::Binary(_, left, right) => is_fixed(left) && is_fixed(right),
+        _ => false,
     }
 }
 

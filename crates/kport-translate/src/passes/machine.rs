@@ -60,14 +60,12 @@ pub fn build_in_step(module: &Module, kernel: FunctionId, waits: &Waits, barrier
     let volatile =
         Type::from(Scalar::UInt).qualified(Qualifiers { is_volatile: true, ..Qualifiers::default() });
     let site = declare(&mut function, "site", volatile, 0, &mut body);
-    let wait = Expr::new(ExprKind::Call(barrier, Vec::new()), Type::void(), site.at);
+    let wait = Stmt::Expr(Expr::new(ExprKind::Call(barrier, Vec::new()), Type::void(), site.at));
     let run = Machine { module, site: site.clone(), published: Vec::new(), resumptions: Vec::new() }
         .resumable(thread);
-    body.push(repeat_until(
-        vec![Stmt::Block(run), Stmt::Label(PAUSE.into()), Stmt::Expr(wait)],
-        site,
-        SITE_DONE,
-    ));
+    // PoCL would add the first barrier itself, and for one or two work-items it does so wrongly.
+    let round = vec![wait.clone(), Stmt::Block(run), Stmt::Label(PAUSE.into()), wait];
+    body.push(repeat_until(round, site, SITE_DONE));
     Function { body: Some(body), ..function }
 }
 

@@ -15,7 +15,8 @@ pub fn run(module: &mut Module, kernel: FunctionId) {
     set(module, None);
     let reached = module.reachable([kernel]);
     let is_machine = module[kernel].kernel.as_ref().is_some_and(|it| it.portable.is_some());
-    let barrier = reached.iter().copied().find(|&id| module[id].role == Some(Role::Barrier));
+    // Only CUDA's barriers are all alike. An OpenCL kernel's derived variants keep the ones that it was written with.
+    let barrier = reached.iter().copied().find(|&id| module[id].identity.name == "__syncthreads");
     let Some(barrier) = barrier.filter(|_| !is_machine) else { return };
     let waits = Waits::reaching(module, [kernel], |role| role == Role::Barrier);
     let is_conditional = |&id: &FunctionId| {

@@ -169,7 +169,14 @@ fn address_sized<'a>(unit: &'a Unit, from: At, [open, separator, close]: [&str; 
     let words: Vec<_> = list.map(|token| token.text.as_str()).collect();
     let is_pointer = |words: &[&str]| words.contains(&"*") || open == "(" && words.contains(&"[");
     let values = words.split(|word| *word == separator).filter(|words| !is_pointer(words));
-    values.flatten().copied().find(|word| ["size_t", "ptrdiff_t", "intptr_t", "uintptr_t"].contains(word))
+    let mut names = vec!["size_t", "ptrdiff_t", "intptr_t", "uintptr_t"];
+    for four in unit.tokens.windows(4) {
+        if four[0].is("typedef") && four[3].is(";") && names.contains(&four[1].text.as_str()) {
+            names.push(four[2].text.as_str());
+        }
+    }
+    let mut before_bounds = values.flat_map(|words| words.iter().take_while(|word| **word != "["));
+    before_bounds.find(|word| names.contains(word)).copied()
 }
 
 /// The type of a field, at any depth, whose size the host does not know.

@@ -1,6 +1,6 @@
 //! C++'s finer rules. Each program in `semantics/` makes its checks on the host and on the device.
 
-use crate::{Folder, require_device};
+use crate::{Folder, PLATFORMS, require_device};
 
 #[track_caller]
 fn assert_passes(source: &str) {
@@ -29,6 +29,23 @@ fn objects_move_where_cpp_moves_them() {
 #[test]
 fn overloads_and_specialisations_are_those_that_cpp_chooses() {
     assert_passes(include_str!("semantics/choices.cu"));
+}
+
+#[test]
+fn operands_are_evaluated_in_order_around_waits_and_recursion() {
+    require_device!();
+    let folder = Folder::with(&[
+        ("check.h", include_str!("semantics/check.h")),
+        ("program.cu", include_str!("semantics/order.cu")),
+    ]);
+    folder.output("kport cc program.cu");
+    for platform in PLATFORMS.iter() {
+        assert_eq!(
+            folder.output(&format!("KPORT_DEVICE='{platform}' ./a.out")),
+            "host\ndevice\n",
+            "{platform}"
+        );
+    }
 }
 
 #[test]

@@ -255,17 +255,24 @@ fn parameters_and_address_spaces() {
 fn structs_as_parameters() {
     let check = |fields: &str, parameter: &str| {
         let source = format!(
-            "typedef struct {{ {fields} }} In; struct Out {{ In in[2]; }}; struct Other {{ size_t n; }};\n\
+            "typedef size_t Index; typedef struct {{ {fields} }} In; struct Out {{ In in[2]; }}; struct Other {{ size_t n; }};\n\
              kernel void k({parameter}) {{}}"
         );
         findings("k.cl", &source, "")
     };
-    for (fields, parameter) in
-        [("size_t n;", "In p"), ("int a; bool b;", "In p"), ("ptrdiff_t d[2];", "struct Out p")]
-    {
+    for (fields, parameter) in [
+        ("size_t n;", "In p"),
+        ("Index n;", "In p"),
+        ("int a;", "Index n"),
+        ("int a; bool b;", "In p"),
+        ("ptrdiff_t d[2];", "struct Out p"),
+    ] {
         assert_eq!(check(fields, parameter), "error nonstandard 2", "{fields}");
     }
-    assert_eq!(check("ulong n; float4 v;", "In p, struct Out q, global struct Other *r"), "");
+    assert_eq!(
+        check("ulong n; float4 v; char pad[sizeof(size_t)];", "In p, struct Out q, global struct Other *r"),
+        ""
+    );
 }
 
 #[test]

@@ -13,5 +13,8 @@ use ktune_core::Project;
 /// Outputs are compared as integers, so a variant passes only if it gives the original's bits.
 pub fn project(capture: &Capture) -> Result<Project> {
     let (path, options) = if capture.is_opencl() { opencl::write(capture)? } else { cuda::write(capture)? };
-    Ok(Project::load(&path, options, &crate::kernel::read)?)
+    let mut project = Project::load(&path, options, &crate::kernel::read)?;
+    // They are scratch files, so their loss must not make a winner look stale.
+    project.inputs.clear();
+    Ok(project)
 }

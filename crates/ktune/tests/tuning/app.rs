@@ -164,6 +164,21 @@ fn a_winner_keeps_a_sums_order_and_a_damaged_one_is_not_launched() {
 }
 
 #[test]
+fn a_launch_that_changes_its_data_is_found_among_idle_ones() {
+    let lab = lab!();
+    let source = "__global__ void add(int *x, int n) { x[threadIdx.x] += n; }
+        int main() {
+            int *x;
+            cudaMalloc(&x, 256), cudaMemset(x, 0, 256);
+            for (int round = 0; round < 12; round++) add<<<1, 64>>>(x, round % 3);
+            return cudaDeviceSynchronize();
+        }";
+    lab.write("add.cu", source);
+    build(&lab, lab.path("add.cu").to_str().unwrap());
+    assert_eq!(column(&json(&tune(&lab, "--budget 2 -- ./program"))["devices"][0], "/status"), "ok ok");
+}
+
+#[test]
 fn a_kernel_that_cannot_be_checked_is_named_with_the_cause() {
     let lab = lab!();
     let source = "__global__ void idle(int *x) { if (*x) *x = 2; }
@@ -228,6 +243,8 @@ fn an_opencl_application_is_captured_by_a_preloaded_library_and_by_a_layer() {
     assert_contains(&kept, "// Launch blur with global [");
     assert_contains(&kept, "// Options: -cl-denorms-are-zero");
     assert_contains(&kept, "#define RADIUS 4");
+    let embedded = lab.run("embed -o blur.h");
+    assert!(embedded.status.success() && !errors(&embedded).contains("stale"), "{}", errors(&embedded));
 }
 
 /// Two of them, or with KTUNE_TEST_VARIANTS all, with that many variants of each kernel.

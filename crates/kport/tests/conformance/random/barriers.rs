@@ -30,7 +30,8 @@ const PARAMETERS: &str = "const int *ii, unsigned *s, unsigned &a, unsigned &b, 
 pub fn program(seed: u64) -> String {
     let mut generator =
         Generator { rng: Rng::with_seed(seed), counters: Vec::new(), names: 0, is_plain: seed % 3 == 2 };
-    let mut text = String::from("// launch: grid=1,1,1 block=128,1,1 shared=0\n");
+    // PoCL compiles the smallest blocks in other ways.
+    let mut text = super::heading(generator.rng.choice([1, 2, 3, 33, 128, 128]).unwrap());
     let place = |depth, helpers| Place { depth, is_together: true, may_break: false, helpers };
     for index in 0..HELPERS {
         let body = generator.block(2, place(2, index));
@@ -44,7 +45,7 @@ pub fn program(seed: u64) -> String {
     };
     text + &format!(
         "extern \"C\" __global__ void k(const int *ii, const float *fi, int *io, float *fo) {{\n\
-         __shared__ unsigned s[128];\nunsigned t = threadIdx.x, a = ii[t], b = ii[t + 128], u = ii[300];\n\
+         __shared__ unsigned s[THREADS];\nunsigned t = threadIdx.x, a = ii[t], b = ii[t + 128], u = ii[300];\n\
          {body}}}\n"
     )
 }
@@ -61,7 +62,7 @@ impl Generator {
         let may_choose = !(self.is_plain && place.is_together);
         match self.rng.u8(..if place.depth == 0 { 8 } else { 16 }) {
             0 | 1 if place.is_together => format!(
-                "s[t] = {};\n__syncthreads();\n{target} += s[(t + {}) % 128];\n__syncthreads();\n",
+                "s[t] = {};\n__syncthreads();\n{target} += s[(t + {}) % THREADS];\n__syncthreads();\n",
                 self.varying(),
                 self.uniform()
             ),
@@ -108,7 +109,7 @@ impl Generator {
 
     fn condition(&mut self, is_uniform: bool) -> String {
         match self.rng.u8(..4) {
-            0 if !is_uniform => format!("t < {} % 128", self.uniform()),
+            0 if !is_uniform => format!("t < {} % THREADS", self.uniform()),
             1 if !is_uniform => format!("t >= {} && {} % 3", self.rng.u8(1..100), self.varying()),
             2 if !is_uniform => format!("t == {}", self.rng.u8(..3)),
             _ if !is_uniform => format!("{} & 2", self.varying()),

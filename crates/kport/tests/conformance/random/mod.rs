@@ -25,9 +25,9 @@ void __syncthreads() { pthread_barrier_wait(&block); }
 int ii[1024], io[2048];
 void *run(void *index) { return threadIdx.x = (size_t)index, k(ii, 0, io, 0), nullptr; }
 int main() {
-    pthread_t threads[128];
-    if (!fread(ii, sizeof ii, 1, stdin) || pthread_barrier_init(&block, 0, 128)) return 1;
-    for (size_t index = 0; index < 128; index++)
+    pthread_t threads[THREADS];
+    if (!fread(ii, sizeof ii, 1, stdin) || pthread_barrier_init(&block, 0, THREADS)) return 1;
+    for (size_t index = 0; index < THREADS; index++)
         if (pthread_create(threads + index, 0, run, (void *)index)) return 1;
     for (pthread_t thread : threads) pthread_join(thread, 0);
     return !fwrite(io, sizeof io, 1, stdout);
@@ -46,6 +46,10 @@ pub fn seeds() -> Range<u64> {
     let (first, end) = given.split_once("..").unwrap_or(("0", &given));
     let number = |text: &str| text.parse().expect("KPORT_RANDOM_KERNELS is a count, or FIRST..END");
     number(first)..number(end)
+}
+
+fn heading(threads: usize) -> String {
+    format!("// launch: grid=1,1,1 block={threads},1,1 shared=0\n#define THREADS {threads}\n")
 }
 
 /// Writes the case and its expected result into `folder`.
@@ -104,7 +108,7 @@ impl Generator {
     }
 
     fn program(&mut self) -> String {
-        let mut text = String::from("// launch: grid=1,1,1 block=128,1,1 shared=0\n");
+        let mut text = heading(128);
         text += "template <long long N> __device__ long long folded() { return N; }\n";
         let (first, second) = (self.generic(3), self.generic(2));
         text +=
