@@ -9,6 +9,7 @@ class Binder {
 public:
     Binder(Stream &stream, Kernel &kernel, const void *const *arguments)
         : stream(stream), device(*stream.device), kernel(kernel), arguments(arguments), by_address(unknown_pointers()), built(built_for(device, kernel, by_address)) {
+        if (built.passing != Built::as_addresses) choose_passing();
         if (built.epoch != device.epoch) built.arguments.assign(2 * kernel.parameters.size(), {});
     }
 
@@ -125,10 +126,36 @@ private:
         set(index, patched.data(), parameter.bytes);
     }
 
+    bool has_a_buffer_for_each_pointer() const {
+        for (unsigned index = 0; index < kernel.parameters.size(); ++index) {
+            Parameter::Kind kind = kernel.parameters[index].kind;
+            if (kind == Parameter::value || kind == Parameter::dynamic_shared) continue;
+            if (kind != Parameter::pointer || !buffer_from(device, *static_cast<char *const *>(arguments[index]))) return false;
+        }
+        return true;
+    }
+
     // A launch on NVIDIA takes 0.35 µs longer for each SVM pointer than for a buffer over the same memory.
+    void choose_passing() {
+        if (device.is_nvidia && device.sharing != Sharing::none && !kernel.follows_pointers && has_a_buffer_for_each_pointer()) {
+            built.passing = Built::as_buffers;
+            return;
+        }
+        // NVIDIA does not launch a kernel that has been given both.
+        if (built.passing == Built::as_buffers) {
+            cl::Program program = nullptr;
+            int status = cl::GetKernelInfo(built.kernel, cl::kernel_program, sizeof program, &program, nullptr);
+            cl::Kernel fresh = status ? nullptr : cl::CreateKernel(program, kernel.name.c_str(), &status);
+            check(device, status, "creating a kernel");
+            cl::ReleaseKernel(std::exchange(built.kernel, fresh)), built.epoch = UINT64_MAX;
+        }
+        built.passing = Built::as_addresses;
+    }
+
     int set_address(unsigned index, char *pointer) {
-        cl::Buffer buffer = device.is_nvidia && !kernel.follows_pointers && by_address.empty() ? buffer_from(pointer) : nullptr;
-        return buffer ? cl::SetKernelArg(built.kernel, index, sizeof buffer, &buffer) : cl::SetKernelArgSVMPointer(built.kernel, index, pointer);
+        if (built.passing == Built::as_addresses) return cl::SetKernelArgSVMPointer(built.kernel, index, pointer);
+        cl::Buffer buffer = buffer_from(device, pointer);
+        return cl::SetKernelArg(built.kernel, index, sizeof buffer, &buffer);
     }
 
     void bind_pointer(unsigned index, char *pointer, unsigned offset_index = 0) {

@@ -99,10 +99,10 @@ char *reserve(Device &device, size_t bytes, Placement placement) {
     return (pool.next += slot) - slot;
 }
 
-cl::Buffer buffer_from(const char *pointer) {
+cl::Buffer buffer_from(Device &device, const char *pointer) {
     const Allocation *allocation = allocation_at(pointer);
     Block *block = allocation && allocation->base == pointer ? block_at(pointer) : nullptr;
-    if (!block || block->is_host_visible) return nullptr;
+    if (!block || block->device != &device || block->is_host_visible) return nullptr;
     if (!is_pooled(allocation->bytes, allocation->placement)) return pointer == block->base ? block->buffer : nullptr;
     // A slot keeps its size when it is used again.
     const size_t region[] = {size_t(pointer - block->base), slot_bytes(allocation->bytes)};

@@ -25,7 +25,7 @@ enum Query : unsigned {
     local_memory_size = 0x1023, error_correction = 0x1024, device_name = 0x102b, device_vendor = 0x102c,
     timer_resolution = 0x1025, little_endian = 0x1026, available = 0x1027, compiler_available = 0x1028, device_version = 0x102f,
     extensions = 0x1030, double_config = 0x1032, driver_version = 0x102d, host_unified_memory = 0x1035, svm_capabilities = 0x1053, device_uuid = 0x106a, pci_bus = 0x410f,
-    binary_sizes = 0x1165, binaries = 0x1166, build_log = 0x1183, kernel_group_size = 0x11b0, kernel_local_size = 0x11b2,
+    binary_sizes = 0x1165, binaries = 0x1166, build_log = 0x1183, kernel_program = 0x1194, kernel_group_size = 0x11b0, kernel_local_size = 0x11b2,
     kernel_private_size = 0x11b4, kernel_svm_pointers = 0x11b6,
     event_status = 0x11d3, time_queued = 0x1280, time_started = 0x1282, time_ended = 0x1283,
 };
@@ -73,6 +73,7 @@ enum Flag : uint64_t {
     X(ReleaseProgram, int, Program)                                                                           \
     X(CreateKernel, Kernel, Program, const char *, int *)                                                     \
     X(ReleaseKernel, int, Kernel)                                                                             \
+    X(GetKernelInfo, int, Kernel, unsigned, KPORT_ANSWER)                                                     \
     X(GetKernelWorkGroupInfo, int, Kernel, Device, unsigned, KPORT_ANSWER)                                    \
     X(SetKernelArg, int, Kernel, unsigned, size_t, const void *)                                              \
     X(SetKernelArgSVMPointer, int, Kernel, unsigned, const void *)                                            \

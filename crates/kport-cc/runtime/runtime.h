@@ -171,8 +171,8 @@ char *reserve(Device &, size_t bytes, Placement);
 void release(char *, size_t bytes, Placement);
 void release_all(Device &);
 Block *block_at(const void *);
-// A buffer that starts at the pointer and shares its memory. Null unless an allocation of the device alone starts there.
-cl::Buffer buffer_from(const char *);
+// A buffer that starts at the pointer and shares its memory. Null unless plain device memory was allocated there.
+cl::Buffer buffer_from(Device &, const char *);
 std::vector<Block *> blocks_of(Device &);
 void write_now(char *to, const void *from, size_t bytes);
 void read_now(void *to, const char *from, size_t bytes);
@@ -254,6 +254,8 @@ struct Built {
     size_t widest_block;
     // The driver's own limit on a block, and the static shared memory with what emulation adds.
     size_t max_threads, shared_bytes;
+    // How its pointers are passed on a device with SVM.
+    enum { undecided, as_buffers, as_addresses } passing;
 };
 
 struct Kernel {
