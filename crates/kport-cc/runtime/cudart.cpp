@@ -19,3 +19,4 @@
 #include "tuned.cpp"
 #include "capture.cpp"
 #include "hints.cpp"
+#include "random.cpp"

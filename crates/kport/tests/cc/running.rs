@@ -17,6 +17,31 @@ fn a_device_that_is_not_there_is_explained() {
 }
 
 #[test]
+fn a_drivers_compiler_leaves_the_programs_random_numbers_alone() {
+    require_device!();
+    let folder = built(
+        "#include <cstdio>
+        #include <cstdlib>
+        __global__ void set(int *p) { *p = 1; }
+        int main() {
+            srand(7);
+            int *p, expected[] = {rand(), rand(), rand()};
+            srand(7);
+            cudaMalloc(&p, 4);
+            int first = rand();
+            set<<<1, 1>>>(p);
+            int second = rand();
+            cudaDeviceSynchronize();
+            printf(\"%d %d %d\\n\", first == expected[0], second == expected[1], rand() == expected[2]);
+        }",
+    );
+    for platform in PLATFORMS.iter() {
+        let script = format!("POCL_KERNEL_CACHE=0 KPORT_DEVICE='{platform}' ./program");
+        assert_eq!(folder.output(&script), "1 1 1\n", "{platform}");
+    }
+}
+
+#[test]
 fn a_damaged_cache_is_built_again() {
     require_device!();
     let folder = built(SAXPY);
