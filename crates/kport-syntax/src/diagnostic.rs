@@ -1,5 +1,7 @@
 //! Errors and warnings, and how they are shown.
 
+use std::sync::Arc;
+
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
 use crate::{At, Sources, Span, Token};
@@ -33,7 +35,8 @@ pub struct Diagnostic {
     pub message: String,
     pub origin: Origin,
     pub help: Option<String>,
-    pub notes: Vec<(String, Origin)>,
+    /// Shared, since each level of a failed recursion keeps a copy of the error.
+    pub notes: Vec<(Arc<str>, Origin)>,
     /// A limit of kport's rather than ill-formed C++, so overload resolution must not hide it.
     pub fatal: bool,
     /// The code may be well-formed with a name that kport lacks, so this is no failed substitution.
@@ -74,7 +77,7 @@ impl Diagnostic {
     }
 
     pub fn note(mut self: Box<Self>, origin: impl Into<Origin>, message: impl Into<String>) -> Box<Self> {
-        self.notes.push((message.into(), origin.into()));
+        self.notes.push((message.into().into(), origin.into()));
         self
     }
 
@@ -89,7 +92,7 @@ impl Diagnostic {
             span.filter(|span| !sources.file(span.file).builtin)
         };
         let mut notes: Vec<_> =
-            self.notes.iter().filter_map(|(text, origin)| Some((text, in_user_code(*origin)?))).collect();
+            self.notes.iter().filter_map(|(text, origin)| Some((&**text, in_user_code(*origin)?))).collect();
         // A fault inside a built-in header is shown where the user's code entered it.
         let primary = in_user_code(self.origin).or_else(|| (!notes.is_empty()).then(|| notes.remove(0).1));
         if notes.len() > 4 {

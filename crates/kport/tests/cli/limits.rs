@@ -47,6 +47,19 @@ fn templates_have_limits() {
 }
 
 #[test]
+fn a_runaway_pack_is_refused_within_the_memory_limit() {
+    let sequence = "std::make_index_sequence<2147483648> all;";
+    let folder = Folder::with("k.cu", format!("#include <utility>\n__global__ void k() {{ {sequence} }}"));
+    // The translator's stack and its allocator each reserve 1 GiB of this.
+    let output = std::process::Command::new("sh")
+        .args(["-c", "ulimit -d 3300000 && exec \"$0\" cuda2cl k.cu", env!("CARGO_BIN_EXE_kport")])
+        .current_dir(&folder.0)
+        .output()
+        .unwrap();
+    assert_holds(&String::from_utf8_lossy(&output.stderr), &["nest deeper", "--> k.cu:2"]);
+}
+
+#[test]
 fn inlining_has_a_limit() {
     let first = "__device__ void f0(int *a) { if (a[threadIdx.x]) __syncthreads(); }";
     assert_refused(
