@@ -122,6 +122,10 @@ fn calls<'a>(root: Node, source: &'a str) -> Vec<(&'a str, usize)> {
         match node.kind() {
             _ if is_guard || is_prototype => {}
             _ if tested == Some("0") => pending.extend(node.child_by_field_name("alternative")),
+            _ if tested == Some("1") => {
+                let dead = node.child_by_field_name("alternative");
+                pending.extend(node.children(&mut node.walk()).filter(|child| Some(*child) != dead));
+            }
             "identifier" | "type_identifier" | "preproc_arg" => {
                 let text = &source[node.byte_range()];
                 let starts = text.match_indices("cl").filter(|(index, _)| ends_in_code(&text[..*index]));

@@ -309,6 +309,9 @@ fn host_code_that_is_never_compiled_is_passed_over() {
         #endif
         ";
     assert_eq!(findings("host.c", source, ""), "error host-too-new 5, error host-too-new 9");
+    let taken =
+        "#if 1\nvoid f(void) { clSVMFree(c, p); }\n#else\nvoid f(void) { clSVMFree(c, p); }\n#endif\n";
+    assert_eq!(findings("host.c", taken, ""), "error host-too-new 2");
     let raw = "auto s = R\"cl(\n clCreatePipe(1); é)\"\n)cl\";\nvoid f() { puts(\"R\"); clSVMFree(c, p); puts(\")\"); }";
     assert_eq!(findings("host.cpp", raw, ""), "error host-too-new 4");
 }
