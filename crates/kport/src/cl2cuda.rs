@@ -22,6 +22,7 @@ pub fn run(args: Args) -> Result<()> {
     let options = Options { opencl_version: args.std, ..Options::default() };
     let direction = Direction {
         command: "kport cl2cuda",
+        opposite: "kport cuda2cl",
         extension: "cu",
         signature: CUDA_SIGNATURE,
         translate: opencl_to_cuda,

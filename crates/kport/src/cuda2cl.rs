@@ -25,6 +25,7 @@ pub fn run(args: Args) -> Result<()> {
     let options = Options { arch: args.arch, instantiate: args.instantiate, ..Options::default() };
     let direction = Direction {
         command: "kport cuda2cl",
+        opposite: "kport cl2cuda",
         extension: "cl",
         signature: SIGNATURE,
         translate: cuda_to_opencl,

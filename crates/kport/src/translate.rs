@@ -9,6 +9,8 @@ use crate::output::{Output, real_path};
 
 pub struct Direction {
     pub command: &'static str,
+    /// The command that translates the other way.
+    pub opposite: &'static str,
     pub extension: &'static str,
     pub signature: &'static str,
     pub translate: fn(&Path, &str, &Options) -> Result<Translation, Error>,
@@ -52,7 +54,14 @@ pub fn run(args: Args, options: Options, direction: &Direction) -> Result<()> {
     let source = read_source(&args.file).with_context(|| format!("cannot read {}", args.file.display()))?;
     let Preprocessing { include_dirs, defines } = args.preprocessing;
     let options = Options { include_dirs, defines, keep_going: args.keep_going, ..options };
-    let mut translation = (direction.translate)(&args.file, &source, &options)?;
+    let mut translation = (direction.translate)(&args.file, &source, &options).inspect_err(|_| {
+        if args.file.extension().is_some_and(|suffix| suffix.eq_ignore_ascii_case(direction.extension)) {
+            let Direction { command, extension, opposite, .. } = direction;
+            kport_text::note(format_args!(
+                "note: `{command}` writes .{extension} files; to translate one, use `{opposite}`\n"
+            ));
+        }
+    })?;
     translation
         .skipped
         .iter()

@@ -20,6 +20,15 @@ fn an_error_shows_its_line_and_the_likely_name() {
 }
 
 #[test]
+fn a_file_for_the_other_direction_names_that_command() {
+    let opencl = Folder::with("k.cl", "kernel void k(global int *a) { *a = 1; }");
+    assert_holds(&opencl.fails(&["k.cl"]), &["use `kport cl2cuda`"]);
+    let output =
+        Folder::with("k.cu", "__global__ void k(int *a) { *a = blockIdx.x; }").kport("cl2cuda", &["k.cu"]);
+    assert_holds(&String::from_utf8_lossy(&output.stderr), &["use `kport cuda2cl`"]);
+}
+
+#[test]
 fn what_opencl_lacks_is_refused_by_name() {
     let cases = [
         ("__device__ int f(int n) { return n ? f(n - 1) : 0; }", "*a = f(*a);", "recursive"),
