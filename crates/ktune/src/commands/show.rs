@@ -36,14 +36,29 @@ pub fn run(args: Args) -> Result<()> {
     let device = devices::select(&args.device, &Scratch::new()?)?.remove(0);
     let instance = kernel::instance(&project, &combinations(&args.size)[0], &device.info)?;
     let (problem, identity) = (problem_of(&instance, args.cold_cache), &device.info.identity);
-    let (mut trials, mut winner) = (Vec::new(), None);
+    let (mut trials, mut winner, mut other_sizes) = (Vec::new(), None, Vec::new());
     if args.database.db.exists() {
         let database = Database::open_read_only(&args.database.db)?;
         trials = database.trials(Filter { kernel: None, problem: Some(&problem), device: Some(identity) })?;
         winner = database.winner(&problem, identity)?.filter(|winner| winner.problem == problem);
+        let filter = Filter { kernel: Some(&problem.kernel), problem: None, device: Some(identity) };
+        let tuned = database.winners(filter)?.into_iter().map(|winner| winner.problem);
+        let elsewhere =
+            tuned.filter(|other| other.revision == problem.revision && other.size != problem.size);
+        other_sizes = elsewhere.map(|other| other.size_text().replace(' ', " --size ")).collect();
     }
     let space = Space::new(&instance, Shard::WHOLE)?;
     let winner = winner.and_then(|winner| space.point_of(&winner.params)).filter(|point| space.allows(point));
+    if winner.is_none() && args.params.is_empty() {
+        let way_out = match &other_sizes[..] {
+            [] => "`ktune search` finds one".into(),
+            sizes => format!("there is one for `--size {}`", sizes.join("` and `--size ")),
+        };
+        text::note(&format!(
+            "warning: no winner on {} at this size, so this is the reference; {way_out}",
+            device.label()
+        ));
+    }
     let point = winner
         .clone()
         .filter(|_| args.params.is_empty())

@@ -85,6 +85,17 @@ fn show_does_not_call_a_variant_the_winner_once_a_constraint_forbids_it() {
 }
 
 #[test]
+fn show_names_the_size_that_has_a_winner() {
+    let lab = lab!();
+    lab.write("k.cl", kernel("[1, 2]", "y[i] = x[i] + 0 * V;"));
+    let warnings = |flags: &str| errors(&lab.run(&format!("show k.cl --device {} {flags}", lab.device)));
+    assert_contains(&warnings(""), "this is the reference; `ktune search`");
+    lab.search("k.cl --size n=512");
+    assert_contains(&warnings(""), "there is one for `--size n=512`");
+    assert_eq!(warnings("--size n=512"), "");
+}
+
+#[test]
 fn completions_and_man_pages_cover_the_commands() {
     let lab = Lab::on("all");
     assert_contains(&text(&lab.run("completions bash")), "--budget");
