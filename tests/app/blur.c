@@ -1,7 +1,9 @@
-// An ordinary OpenCL application, which prints a digest. An argument adds a launch that waits for the host.
+// An ordinary OpenCL application, which prints a digest. The argument `gated` adds a launch that waits for the host, and
+// with `aliased` the kernel reads its output buffer, though no further than its own element.
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
 #include <stdio.h>
+#include <string.h>
 
 enum { WIDTH = 200, HEIGHT = 90 };
 
@@ -24,7 +26,9 @@ int main(int count, char **words) {
     cl_context context = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
     cl_command_queue queue = clCreateCommandQueue(context, device, 0, NULL);
     cl_program program = clCreateProgramWithSource(context, 1, &source, NULL, NULL);
-    if (clBuildProgram(program, 0, NULL, "-D RADIUS=4 -I . -cl-denorms-are-zero", NULL, NULL)) return 1;
+    const char *mode = count > 1 ? words[1] : "";
+    const int is_aliased = strcmp(mode, "aliased") == 0;
+    if (clBuildProgram(program, 0, NULL, is_aliased ? "-D RADIUS=0" : "-D RADIUS=4 -I . -cl-denorms-are-zero", NULL, NULL)) return 1;
     cl_kernel kernel = clCreateKernel(program, "blur", NULL);
     clReleaseProgram(program);
     cl_mem in = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, sizeof data, data, NULL);
@@ -32,7 +36,7 @@ int main(int count, char **words) {
     const int width = WIDTH;
     const float weights[] = {0.25f, 1};
     const size_t range[] = {WIDTH, HEIGHT};
-    clSetKernelArg(kernel, 0, sizeof in, &in);
+    clSetKernelArg(kernel, 0, sizeof in, is_aliased ? &out : &in);
     clSetKernelArg(kernel, 1, sizeof out, &out);
     clSetKernelArg(kernel, 2, sizeof width, &width);
     clSetKernelArg(kernel, 3, sizeof weights, weights);
@@ -40,7 +44,7 @@ int main(int count, char **words) {
     const size_t corner[] = {2, 2};
     int status = 0;
     for (int round = 0; round < 5; round++) status |= clEnqueueNDRangeKernel(queue, kernel, 2, NULL, round ? range : corner, NULL, 0, NULL, NULL);
-    if (count > 1 && *words[1]) {
+    if (strcmp(mode, "gated") == 0) {
         cl_event gate = clCreateUserEvent(context, NULL);
         status |= clEnqueueNDRangeKernel(queue, kernel, 2, NULL, range, NULL, 1, &gate, NULL);
         clSetUserEventStatus(gate, CL_COMPLETE);

@@ -108,6 +108,29 @@ static size_t length_of(Argument argument) {
     return bytes;
 }
 
+// Where an argument lies in its buffer, or in that one's parent. Empty if it is no buffer.
+typedef struct {
+    Object whole;
+    size_t start, end;
+} Extent;
+
+static Extent extent_of(Argument argument) {
+    if (argument.kind != BUFFER) return (Extent){NULL, 0, 0};
+    Object buffer = *(Object *)argument.value, parent = object_of(buffer, GetMemObjectInfo, MEM_PARENT);
+    size_t start = 0;
+    if (parent) DRIVER(buffer, GetInfo, GetMemObjectInfo)(buffer, MEM_OFFSET, sizeof start, &start, NULL);
+    return (Extent){parent ? parent : buffer, start, start + length_of(argument)};
+}
+
+static bool has_aliases(Object kernel, uint32_t arguments) {
+    for (uint32_t later = 1; later < arguments; ++later)
+        for (uint32_t earlier = 0; earlier < later; ++earlier) {
+            Extent a = extent_of(argument_of(kernel, earlier)), b = extent_of(argument_of(kernel, later));
+            if (a.whole == b.whole && a.start < b.end && b.start < a.end) return true;
+        }
+    return false;
+}
+
 // Null if it cannot be read.
 static void *contents_of(Object queue, Argument buffer) {
     typedef int Read(Object, Object, uint32_t, size_t, size_t, void *, uint32_t, const Object *, Object *);
@@ -166,7 +189,7 @@ static const char *keep(const Snapshot *taken, Observed *seen, const Launch *lau
     for (uint32_t axis = 0; axis < launch->axes; ++axis) fprintf(facts, " %zu", launch->global[axis]);
     fputs("\nlocal", facts);
     for (uint32_t axis = 0; launch->local && axis < launch->axes; ++axis) fprintf(facts, " %zu", launch->local[axis]);
-    fputs("\nkinds", facts);
+    fprintf(facts, "\naliased %d\nkinds", has_aliases(launch->kernel, taken->arguments));
     bool is_whole = true;
     for (uint32_t index = 0; index < taken->arguments; ++index) {
         Argument argument = argument_of(launch->kernel, index);
@@ -207,7 +230,8 @@ static int run_observed(Observed *seen, const Launch *launch, Enqueue *enqueue) 
     // The first launches often see little or empty data, so each fourfold of their number or their size is looked at.
     ++seen->launches;
     const bool is_fourfold = __builtin_popcountll(seen->launches) == 1 && __builtin_ctzll(seen->launches) % 2 == 0;
-    const bool is_due = (is_fourfold && 2 * items > seen->saved_items) || (items > 0 && items >= 4 * seen->most_items);
+    const bool lacks_telling_launch = items > 0 && seen->saved_items == 0 && seen->launches <= 16;
+    const bool is_due = lacks_telling_launch || (is_fourfold && 2 * items > seen->saved_items) || (items > 0 && items >= 4 * seen->most_items);
     Snapshot taken = {0};
     const char *obstacle = is_due ? take(&taken, seen, launch) : "";
     double start = now();

@@ -1,8 +1,11 @@
 //! A launch of an OpenCL application, as a kernel with no parameters, for which ktune then derives some.
 
 use super::{Capture, arguments};
+use crate::translate::derive;
 use anyhow::{Result, bail, ensure};
 use ktune_core::data::signed;
+use ktune_core::derived::{Derived, Form};
+use ktune_core::variant::Translation;
 use ktune_core::{LoadOptions, Passing, Project};
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -42,10 +45,18 @@ pub fn write(capture: &Capture) -> Result<(PathBuf, LoadOptions)> {
     Ok((path, options))
 }
 
+/// Variants are timed on separate copies, where one that needs them apart would win and then never be used.
+fn derive_for_aliases(request: &Translation, form: Form) -> Result<Derived, String> {
+    let mut derived = derive(request, form)?;
+    derived.freedoms.restricts = false;
+    Ok(derived)
+}
+
 /// Takes `-I` and `-D` out of the build options, so that a winner's source needs neither.
 fn options(capture: &Capture) -> (LoadOptions, Vec<String>) {
     let (directory, mut flags) = (Path::new(capture.fact("directory")), Vec::new());
-    let mut options = LoadOptions { derive: Some(crate::translate::derive), ..LoadOptions::default() };
+    let derive = if capture.number("aliased") == 0 { derive } else { derive_for_aliases };
+    let mut options = LoadOptions { derive: Some(derive), ..LoadOptions::default() };
     let mut words = ktune_device::capture::split_options(capture.fact("options")).into_iter();
     while let Some(word) = words.next() {
         let mut operand =

@@ -245,6 +245,12 @@ fn an_opencl_application_is_captured_by_a_preloaded_library_and_by_a_layer() {
     assert_contains(&kept, "#define RADIUS 4");
     let embedded = lab.run("embed -o blur.h");
     assert!(embedded.status.success() && !errors(&embedded).contains("stale"), "{}", errors(&embedded));
+    let restricts = |mode: &str| {
+        let output = tune(&lab, &format!("--budget 4 --db {mode}.db -- ./blur {mode}"));
+        column(&json(&output)["devices"][0], "/params/KP_RESTRICT")
+    };
+    assert_contains(&restricts("apart"), "1");
+    assert_eq!(restricts("aliased"), "0 0 0 0");
 }
 
 /// Two of them, or with KTUNE_TEST_VARIANTS all, with that many variants of each kernel.
