@@ -14,7 +14,7 @@ use kport_syntax::{At, Diagnostic, Origin};
 pub use cuda::survey_cuda;
 pub use needs::Feature;
 
-use crate::front::opencl::Entry;
+use crate::front::opencl::{Entry, Program};
 use crate::{Error, Options};
 
 #[derive(Debug, Default)]
@@ -87,7 +87,7 @@ pub fn survey_opencl(
         let defines = crate::spec::Spec::find(path, source)
             .map_err(|error| vec![*error])?
             .with_defaults(&options.defines);
-        let program = match crate::opencl::read(unit, path, source, &defines, options, Some(extensions)) {
+        let mut program = match crate::opencl::read(unit, path, source, &defines, options, Some(extensions)) {
             Ok(program) => program,
             Err(error) => {
                 return Ok(Survey {
@@ -96,15 +96,12 @@ pub fn survey_opencl(
                 });
             }
         };
-        let (module, mut found) = (
-            &program.module,
-            Found::from_iter(program.failures.into_iter().map(|error| unreadable(error, options))),
-        );
+        let mut found = Found::from_iter(program.failures.drain(..).map(|error| unreadable(error, options)));
         let has_doubles = extensions.iter().any(|name| name == needs::FP64[0]);
         let kernels = program
             .kernels
             .iter()
-            .map(|entry| opencl_kernel(unit, module, entry, has_doubles, &mut found))
+            .map(|entry| opencl_kernel(unit, &program, entry, has_doubles, &mut found))
             .collect();
         Ok(Survey { kernels, hazards: hazards(unit, found) })
     })
@@ -134,12 +131,13 @@ fn unreadable(error: Diagnostic, options: &Options) -> (HazardKind, Box<Diagnost
 
 fn opencl_kernel(
     unit: &Unit,
-    module: &Module,
+    program: &Program,
     entry: &Entry,
     has_doubles: bool,
     found: &mut Found,
 ) -> KernelFacts {
-    let mut needs = needs::of(module, entry);
+    let module = &program.module;
+    let mut needs = needs::of(program, entry);
     needs.extend(needs::storage_class(unit));
     found.extend(nonstandard::find(unit, module, entry, &needs, has_doubles));
     found.extend(lockstep::find(module, entry.id));

@@ -6,7 +6,7 @@ use kport_ir::*;
 use kport_syntax::At;
 use kport_syntax::preprocess::Unit;
 
-use crate::front::opencl::{Entry, SAMPLER, image_name};
+use crate::front::opencl::{Entry, Program, SAMPLER, image_name};
 use crate::vector::Shape;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -46,10 +46,13 @@ struct Needs<'a> {
     found: Vec<(Feature, At)>,
 }
 
-pub fn of(module: &Module, entry: &Entry) -> Vec<(Feature, At)> {
+pub fn of(program: &Program, entry: &Entry) -> Vec<(Feature, At)> {
+    let module = &program.module;
     let mut needs = Needs { module, found: Vec::new() };
     for id in module.reachable([entry.id]).into_iter().filter(|&id| module[id].body.is_some()) {
         needs.function(&module[id], if id == entry.id { entry.at } else { module[id].identity.at });
+        let selector = program.colour_selectors.get(&module[id].identity.name);
+        needs.found.extend(selector.map(|at| (core("naming lanes `r`, `g`, `b` and `a`", 300), *at)));
     }
     let is_nested = |parameter: &Local| parameter.ty.pointee().and_then(Type::pointee).is_some();
     let takes_nested = module[entry.id].parameters().iter().any(is_nested);

@@ -86,6 +86,15 @@ fn version() {
 }
 
 #[test]
+fn lanes_named_as_colours_need_version_3() {
+    assert_eq!(opencl("v[t].rg = v[t].ab;", "--std 2.0"), "error version 3");
+    assert_eq!(opencl("v[t].rg = v[t].ab;", "--std 3.0"), "");
+    assert_eq!(opencl("struct { int r; } c = { t }; v[t].xy = v[t].even + c.r;", ""), "");
+    let helper = "float red(float4 v) { return v.r; }\nkernel void k(global float4 *v) { v->x = red(*v); }";
+    assert_eq!(findings("k.cl", helper, ""), "error version 1");
+}
+
+#[test]
 fn extension() {
     let small = "--profile small.json";
     assert_eq!(opencl("double d = t; o[t] = d;", small), "error extension 3");

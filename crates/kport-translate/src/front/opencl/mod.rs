@@ -37,6 +37,7 @@ pub struct State {
     lanewise: HashMap<FunctionId, Lanewise>,
     /// Some code asks for no fusing. Not fusing is always allowed, so it holds everywhere.
     forbids_fusing: bool,
+    colour_selectors: HashMap<Symbol, At>,
 }
 
 pub struct Program {
@@ -46,6 +47,8 @@ pub struct Program {
     pub failures: Vec<Diagnostic>,
     pub warnings: Vec<Diagnostic>,
     pub macro_constants: HashMap<MacroId, ConstantId>,
+    /// By function, the first selector such as `.rgb`, which the IR does not tell from `.xyz`.
+    pub colour_selectors: HashMap<Symbol, At>,
 }
 
 /// A kernel with its attributes.
@@ -102,6 +105,7 @@ pub fn lower(unit: &Unit, parsed: &Parsed, only: &[String]) -> Result<Program> {
         failures,
         warnings: front.warnings,
         macro_constants: front.macro_constants,
+        colour_selectors: front.opencl.colour_selectors,
     })
 }
 

@@ -93,6 +93,9 @@ impl Front<'_> {
             let message = format!("a vector of {} lanes has no `.{name}`", visible.len());
             return refuse(name.at, message, "name lanes as in .xy, .s01, .lo, .hi, .even or .odd");
         };
+        if name.last().name.starts_with(['r', 'g', 'b', 'a']) {
+            self.opencl.colour_selectors.entry(self.frame.name).or_insert(name.at);
+        }
         let lanes: Vec<_> =
             named.into_iter().map(|lane| visible.get(lane).copied().unwrap_or(usize::MAX)).collect();
         Ok(match lanes[..] {
