@@ -11,17 +11,22 @@ const LONG_PUNCTUATORS: [&str; 24] = [
     "-=", "*=", "/=", "%=", "&=", "|=", "^=",
 ];
 
+const DIGRAPHS: [(&str, &str); 6] =
+    [("<:", "["), (":>", "]"), ("<%", "{"), ("%>", "}"), ("%:%:", "##"), ("%:", "#")];
+
+/// For each place at which a text was shortened, the new offset and the bytes removed so far.
+type Cuts = Vec<(usize, usize)>;
+
 pub fn lex(text: &str, file: FileId) -> Result<Vec<Token>> {
-    lex_up_to(usize::MAX, text, file)
+    lex_up_to(usize::MAX, text, file, false)
 }
 
-/// Stops after `most` tokens.
-pub(crate) fn lex_up_to(most: usize, original: &str, file: FileId) -> Result<Vec<Token>> {
-    let (text, splices) = splice_lines(original);
-    let unspliced = |offset: usize| {
-        let before = splices.partition_point(|&(at, _)| at <= offset);
-        (offset + before.checked_sub(1).map_or(0, |last| splices[last].1)) as u32
-    };
+/// Stops after `most` tokens. With `is_c99`, trigraphs and digraphs count.
+pub(crate) fn lex_up_to(most: usize, original: &str, file: FileId, is_c99: bool) -> Result<Vec<Token>> {
+    let (plain, trigraphs) =
+        if is_c99 { replace_trigraphs(original) } else { (original.into(), Cuts::new()) };
+    let (text, splices) = splice_lines(&plain);
+    let unspliced = |offset: usize| uncut(uncut(offset, &splices), &trigraphs) as u32;
     let mut tokens = Vec::with_capacity(text.len() / 5);
     let (mut offset, mut newlines, mut space) = (0, 1, false);
     while let Some(first) = text[offset..].chars().next().filter(|_| tokens.len() < most) {
@@ -39,8 +44,11 @@ pub(crate) fn lex_up_to(most: usize, original: &str, file: FileId) -> Result<Vec
                 _ => Diagnostic::new(span, "this raw string is never closed").help("end it with `)\"`"),
             });
         };
+        let digraph = DIGRAPHS.iter().find(|(written, _)| is_c99 && text[offset..].starts_with(written));
+        let (length, spelling) = digraph
+            .map_or((length, &text[offset..offset + length]), |(written, meant)| (written.len(), meant));
         let span = Span { file, start, end: unspliced(offset + length) };
-        let mut token = Token::new(kind, &text[offset..offset + length], span);
+        let mut token = Token::new(kind, spelling, span);
         if kind == TokenKind::Identifier && token.text.contains('\\') {
             token.text = plain_word(&token.text).as_str().into();
         }
@@ -54,8 +62,25 @@ pub(crate) fn lex_up_to(most: usize, original: &str, file: FileId) -> Result<Vec
     Ok(tokens)
 }
 
-/// Joins lines that end in a backslash. Also gives, for each join, its offset and the bytes removed so far.
-fn splice_lines(text: &str) -> (Cow<'_, str>, Vec<(usize, usize)>) {
+fn uncut(offset: usize, cuts: &Cuts) -> usize {
+    let before = cuts.partition_point(|&(at, _)| at <= offset);
+    offset + before.checked_sub(1).map_or(0, |last| cuts[last].1)
+}
+
+fn replace_trigraphs(text: &str) -> (Cow<'_, str>, Cuts) {
+    let (mut plain, mut cuts, mut rest) = (String::new(), Cuts::new(), text);
+    while let Some(start) = rest.find("??") {
+        let index = rest[start + 2..].chars().next().and_then(|third| "=/'()!<>-".find(third));
+        plain += &rest[..start];
+        plain += index.map_or("?", |index| &"#\\^[]|{}~"[index..=index]);
+        cuts.extend(index.map(|_| (plain.len(), 2 * (cuts.len() + 1))));
+        rest = &rest[start + if index.is_some() { 3 } else { 1 }..];
+    }
+    (if cuts.is_empty() { text.into() } else { (plain + rest).into() }, cuts)
+}
+
+/// Joins lines that end in a backslash.
+fn splice_lines(text: &str) -> (Cow<'_, str>, Cuts) {
     if !text.contains('\\') {
         return (Cow::Borrowed(text), Vec::new());
     }

@@ -38,9 +38,14 @@ impl Preprocessor<'_> {
                 (PathBuf::from(format!("<built-in {:p}>", text)), Header::Builtin(text))
             }
             None if quoted && !is_system_header(&name) && !self.unit.has_unseen_headers => {
-                return Err(
-                    Diagnostic::new(span, format!("cannot find `{name}`")).help("name its folder with -I")
-                );
+                let beside = self.unit.sources.file(span.file).path.parent();
+                let mut folders =
+                    beside.into_iter().chain(self.config.include_dirs.iter().map(PathBuf::as_path));
+                let help = match folders.find_map(|folder| in_another_case(folder, &name)) {
+                    Some(found) => format!("did you mean `{found}`? Here the case of a name matters"),
+                    None => "name its folder with -I".into(),
+                };
+                return Err(Diagnostic::new(span, format!("cannot find `{name}`")).help(help));
             }
             None => {
                 // Device code uses nothing of the C++ library that is not built in.
@@ -135,6 +140,23 @@ impl Preprocessor<'_> {
             || self.config.include_dirs.iter().find_map(|folder| in_folder(folder)).map(Header::OnDisk),
         )
     }
+}
+
+/// The name as it is on disk, if Windows or macOS would have found the file.
+fn in_another_case(folder: &Path, name: &str) -> Option<String> {
+    let (mut path, mut parts) = (Path::new(".").join(folder), Vec::new());
+    for part in name.split('/') {
+        let mut names =
+            std::fs::read_dir(&path).ok()?.filter_map(|entry| entry.ok()?.file_name().into_string().ok());
+        let part = if path.join(part).exists() {
+            part.into()
+        } else {
+            names.find(|name| name.eq_ignore_ascii_case(part))?
+        };
+        path.push(&part);
+        parts.push(part);
+    }
+    Some(parts.join("/")).filter(|found| found != name && path.is_file())
 }
 
 /// People write `#include "stdio.h"` too. Such a header is skipped as its `<>` form would be.

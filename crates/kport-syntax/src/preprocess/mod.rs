@@ -217,7 +217,8 @@ impl Preprocessor<'_> {
 
     fn tokens_of(&mut self, file: FileId) -> Result<Rc<Vec<Token>>> {
         let most = expand::MAX_PRODUCED_TOKENS + 1 - self.produced;
-        let tokens = crate::lex::lex_up_to(most, &self.unit.sources.file(file).text, file)?;
+        let tokens =
+            crate::lex::lex_up_to(most, &self.unit.sources.file(file).text, file, self.unit.is_opencl)?;
         tokens.last().map_or(Ok(()), |last| self.count_produced(tokens.len(), last.span))?;
         Ok(tokens.into())
     }

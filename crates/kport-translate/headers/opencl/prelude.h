@@ -163,6 +163,12 @@ typedef enum { memory_scope_work_item, memory_scope_work_group, memory_scope_dev
 #define CLK_Rx 0x10ba
 #define CLK_RGx 0x10bb
 #define CLK_RGBx 0x10bc
+#define CLK_DEPTH 0x10bd
+#define CLK_sRGB 0x10bf
+#define CLK_sRGBx 0x10c0
+#define CLK_sRGBA 0x10c1
+#define CLK_sBGRA 0x10c2
+#define CLK_ABGR 0x10c3
 
 #define CLK_SNORM_INT8 0x10d0
 #define CLK_SNORM_INT16 0x10d1

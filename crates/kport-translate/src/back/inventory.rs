@@ -55,6 +55,12 @@ impl Inventory {
         inventory
     }
 
+    pub fn of_fields(module: &Module, fields: &[Field]) -> Self {
+        let mut inventory = Inventory::default();
+        fields.iter().for_each(|field| inventory.ty(module, &field.ty));
+        inventory
+    }
+
     pub fn includes(&self, definition: Definition) -> bool {
         self.seen.contains(&definition)
     }

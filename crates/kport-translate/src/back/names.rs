@@ -159,18 +159,35 @@ impl Names {
         let macros: SymbolSet = self.assigned.iter().filter(is_constant).map(|(_, name)| *name).collect();
         for definition in &inventory.definitions {
             let Definition::Record(record) = *definition else { continue };
-            let mut names: Vec<Symbol> = Vec::new();
+            let (mut names, hidden) = (Vec::<Symbol>::new(), self.hidden_by_fields(module, record));
             for field in &module[record].fields {
                 let name = first_free(
                     &legal(&field.name),
                     self.is_keyword(),
-                    |name| macros.contains(&name) || names.contains(&name),
+                    |name| macros.contains(&name) || names.contains(&name) || hidden.contains(&name),
                     &mut 0,
                 );
                 names.push(name);
             }
             self.fields.insert(record, names);
         }
+    }
+
+    /// The names that the record's fields are declared with. In C++ a field would hide its namesake among them.
+    fn hidden_by_fields(&self, module: &Module, record: RecordId) -> SymbolSet {
+        if !self.is_cuda() {
+            return SymbolSet::default();
+        }
+        let fields = &module[record].fields;
+        let types = fields
+            .iter()
+            .flat_map(|field| std::iter::successors(Some(&field.ty), |ty| ty.pointee().or(ty.element())));
+        let mut hidden: SymbolSet = types.filter_map(|ty| module[ty.record()?].spelling).collect();
+        if fields.iter().any(|field| self.taken.contains(&field.name)) {
+            let used = Inventory::of_fields(module, fields).definitions;
+            hidden.extend(used.iter().filter_map(|definition| self.assigned.get(definition)));
+        }
+        hidden
     }
 
     pub fn of(&self, definition: Definition) -> Symbol {
@@ -202,7 +219,7 @@ pub enum Variable {
     Global(GlobalId),
     /// The kernel's parameter for dynamic shared memory.
     DynamicShared,
-    /// The memory behind a shared variable's pointer, which nothing names again.
+    /// What nothing looks up again, such as the memory behind a shared variable's pointer.
     Storage,
 }
 

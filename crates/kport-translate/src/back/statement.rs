@@ -157,7 +157,25 @@ impl Printer<'_> {
         }
     }
 
+    /// nvcc expands no macro in `#pragma unroll`, so a count that has one is first given a name.
+    fn unroll_pragma(&mut self, unroll: &Unroll) -> String {
+        let Unroll::By(count) = unroll else { return "#pragma unroll".into() };
+        let mut has_macro = false;
+        count.walk(&mut |part| {
+            has_macro |= matches!(part.kind, ExprKind::Constant(id) if self.module[id].is_macro)
+        });
+        let count = self.macro_body(count);
+        if !has_macro || !self.names.is_cuda() {
+            return format!("#pragma unroll {count}");
+        }
+        // A `goto` or a `case` may jump past an enumerator.
+        let name = self.scopes.declare(Variable::Storage, "unroll_count", &self.names);
+        self.line(&format!("enum {{ {name} = {count} }};"));
+        format!("#pragma unroll {name}")
+    }
+
     fn iteration(&mut self, looping: &Loop) {
+        let pragma = looping.unroll.as_ref().map(|unroll| self.unroll_pragma(unroll));
         let mark = self.scopes.mark();
         let has_header = !looping.tests_last || looping.init.is_empty();
         let init = if has_header { self.loop_header_init(&looping.init) } else { None };
@@ -167,11 +185,7 @@ impl Printer<'_> {
             looping.init.iter().for_each(|stmt| self.stmt(stmt, &[], false));
         }
         self.keep_order(looping);
-        match &looping.unroll {
-            Some(Unroll::Fully) => self.line("#pragma unroll"),
-            Some(Unroll::By(count)) => self.line(&format!("#pragma unroll {}", self.macro_body(count))),
-            None => {}
-        }
+        pragma.iter().for_each(|pragma| self.line(pragma));
         let [condition, step] = [&looping.condition, &looping.step]
             .map(|clause| clause.as_ref().map_or_else(String::new, |clause| self.expr(clause)));
         let start = init.as_deref().unwrap_or_default();

@@ -68,11 +68,7 @@ impl Front<'_> {
             Written::This => {
                 self.this(at).and_then(|object| self.address_of(object.expr)).map(Value::prvalue)
             }
-            Written::Name(name)
-                if name
-                    .as_plain()
-                    .is_some_and(|word| matches!(word.as_str(), "__func__" | "__FUNCTION__")) =>
-            {
+            Written::Name(name) if is_function_name(name) => {
                 Ok(literal::string(self.frame.name.as_bytes(), at))
             }
             Written::Name(name) => {
@@ -209,6 +205,9 @@ impl Front<'_> {
             inner = &unwrapped;
         }
         let ty = self.unevaluated(|front| match (bare_name(inner), inner) {
+            (Some(name), _) if is_function_name(name) => {
+                Ok(literal::string(front.frame.name.as_bytes(), at).expr.ty)
+            }
             (Some(name), _) => match front.resolve(name, Wanted::Anything)? {
                 Entity::Type(ty) => Ok(ty),
                 entity => front.entity_value(entity, name).map(|value| value.expr.ty),
@@ -259,4 +258,8 @@ impl Front<'_> {
         self.pin_layout(&class);
         Ok(Expr::integer(offset, Scalar::ULong, at))
     }
+}
+
+fn is_function_name(name: &ast::Name) -> bool {
+    name.as_plain().is_some_and(|word| matches!(word.as_str(), "__func__" | "__FUNCTION__"))
 }

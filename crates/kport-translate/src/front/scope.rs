@@ -157,9 +157,10 @@ impl Front<'_> {
                 let data = self.scope_data(scope);
                 let seen_from = if late && data.kind != ScopeKind::Block { At::END } else { at };
                 let skip = data.imports.is_empty() && !data.entries.contains_key(&name);
-                (!skip)
-                    .then(|| self.find_in(scope, name, wanted, seen_from))
-                    .filter(|found| !found.is_empty())
+                let mut found = (!skip).then(|| self.find_in(scope, name, wanted, seen_from))?;
+                // In C a field is a name only after `.` or `->`.
+                found.retain(|entity| !(self.unit.is_opencl && matches!(entity, Entity::Field(..))));
+                Some(found).filter(|found| !found.is_empty())
             })
         };
         // nvcc lets a template use what is declared after it.

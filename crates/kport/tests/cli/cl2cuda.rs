@@ -144,6 +144,46 @@ fn keep_going_writes_the_other_kernels() {
     assert!(cuda.contains("void good(") && !cuda.contains("bad"), "{cuda}");
 }
 
+#[test]
+fn a_macro_as_an_unroll_count_is_named_first_since_nvcc_does_not_expand_it() {
+    let unrolled = |count: &str| format!("\n#pragma unroll {count}\nfor (int i = 0; i < 8; i++) o[i]++;");
+    let loops = ["U", "2 * U", "4"].map(unrolled).concat();
+    let cuda = translate(&format!("#define U 2\nkernel void k(global int *o) {{ {loops} }}"), &[]);
+    assert_holds(
+        &cuda,
+        &[
+            "enum { unroll_count = U };\n#pragma unroll unroll_count\n",
+            "#pragma unroll unroll_count_2\n",
+            "#pragma unroll 4\n",
+        ],
+    );
+}
+
+#[test]
+fn a_field_is_renamed_only_if_it_would_hide_a_name_that_its_struct_uses() {
+    let source = "typedef struct { float t; } ray;
+        typedef struct { ray ray, shadow; float2 float2; } Hit;
+        typedef struct { int ray; } Count;
+        kernel void k(global Hit *h, global Count *c) { c->ray = h->ray.t; }";
+    assert_holds(&translate(source, &[]), &["ray ray_2;", "float2 float2_2;", "int ray;", "h->ray_2.t"]);
+}
+
+#[test]
+fn more_local_memory_than_cuda_builds_is_warned_of() {
+    let messages = |floats| {
+        run(&format!("kernel void k(global float *o) {{ local float t[{floats}]; *o = t[1]; }}"), &[]).2
+    };
+    assert_holds(&messages(12289), &["warning", "49156 bytes", "k.cl:1"]);
+    assert!(!messages(12288).contains("warning"));
+}
+
+#[test]
+fn a_header_named_in_another_case_is_suggested() {
+    let folder = Folder::with("k.cl", "#include \"util.h\"").and("Util.h", "");
+    let messages = String::from_utf8(folder.kport("cl2cuda", &["k.cl"]).stderr).unwrap();
+    assert_holds(&messages, &["cannot find `util.h`", "did you mean `Util.h`?"]);
+}
+
 /// A round trip accepts each of these, and nvcc or a GPU does not.
 #[test]
 fn the_output_avoids_what_only_cuda_rejects() {

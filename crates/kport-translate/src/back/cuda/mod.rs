@@ -17,6 +17,8 @@ use crate::front::opencl::Program;
 
 /// nvcc declares it for the device, but also reads kernels when it compiles for the host.
 const DECLARE_PRINTF: &str = "#ifndef __CUDA_ARCH__\n#include <stdio.h>\n#endif";
+/// More is allowed only as dynamic shared memory.
+const STATIC_SHARED_BYTES: u64 = 48 << 10;
 const NAMESPACE: &str = crate::Translation::CUDA_NAMESPACE;
 
 pub fn print(program: &mut Program, context: &Context) -> Printed {
@@ -64,8 +66,18 @@ pub fn print(program: &mut Program, context: &Context) -> Printed {
             format!("CUDA reserves the name `{source_name}`, so this kernel is called `{name}`"),
         )
     });
+    let large = program
+        .kernels
+        .iter()
+        .zip(&kernels)
+        .filter(|(_, kernel)| kernel.local_memory_bytes > STATIC_SHARED_BYTES);
+    let too_large = large.map(|(entry, kernel)| {
+        let bytes = kernel.local_memory_bytes;
+        let message = format!("this kernel has {bytes} bytes of `__local` variables, and CUDA builds none over {STATIC_SHARED_BYTES}");
+        *Diagnostic::new(entry.at, message).help("make them smaller, or pass them as `__local` parameters")
+    });
     Printed {
-        warnings: warnings.chain(printer.renamed_macros(context)).collect(),
+        warnings: warnings.chain(too_large).chain(printer.renamed_macros(context)).collect(),
         source: format!("{}{}\n", printer.out, sections.join("\n\n")),
         kernels,
     }

@@ -16,7 +16,7 @@ const MACROS: &str = "BUFSIZ EOF INFINITY MAXFLOAT NAN NFDBITS NULL NZERO SNAN S
 const MACRO_FAMILIES: [&str; 8] = ["ADJ_", "STA_", "CLOCK_", "CUDA", "CU_", "cuda", "KP_", "__"];
 
 /// What the translation itself names, besides its own `kp_` helpers.
-const USED: &str = "threadIdx blockIdx blockDim gridDim warpSize dim3 longlong2 ulonglong2 opencl std main min max memcpy \
+const USED: &str = "threadIdx blockIdx blockDim gridDim warpSize WARP_SZ dim3 longlong2 ulonglong2 opencl std main min max memcpy \
     printf atomicAdd atomicSub atomicExch atomicMin atomicMax atomicAnd atomicOr atomicXor atomicCAS";
 
 /// Each also with `f` and `l`.

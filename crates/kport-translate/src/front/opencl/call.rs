@@ -151,6 +151,19 @@ impl Front<'_> {
     fn builtin_call(&mut self, name: &str, arguments: &[Expr], at: At) -> Result<Option<Expr>> {
         match name.split('_').next().unwrap_or_default() {
             "printf" if name == "printf" => self.c_printf(arguments, at).map(Some),
+            "dot"
+                if name == "dot"
+                    && arguments.iter().all(|argument| {
+                        self.vector(&argument.ty).is_some_and(|shape| shape.size() == 4 && shape.width == 4)
+                    })
+                    && arguments.len() == 2 =>
+            {
+                refuse(
+                    at,
+                    "`dot` of integers is not supported",
+                    "use `dot_4x8packed_ss_int` or `dot_4x8packed_uu_uint`",
+                )
+            }
             "convert" | "as" => self.conversion(name, arguments, at),
             "atomic" => self.atomic(name, arguments, at),
             _ if name.contains("_image") => self.image_call(name, arguments, at),

@@ -77,7 +77,7 @@ impl Front<'_> {
             Written::SizeOf(operand) if self.is_truth_value(operand)? => {
                 Expr::new(ExprKind::SizeOf(Scalar::Int.into()), Scalar::ULong, at)
             }
-            Written::Trait(_, operands) => self.vec_step(operands, at)?,
+            Written::Trait(name, operands) if *name != "__builtin_offsetof" => self.vec_step(operands, at)?,
             _ => return Ok(None),
         };
         Ok(Some(Value::prvalue(computed)))

@@ -35,6 +35,13 @@ impl Front<'_> {
             (Some(kind), Some(lane), "read", [image, sampler, place]) if sampler.ty.is_integer() => {
                 self.image_read(name, kind, lane, [image, place], Some(sampler), at)?
             }
+            (Some(_), Some(_), "read" | "write", [_, _, _, _] | [_, _, _, _, _]) => {
+                return refuse(
+                    at,
+                    "mipmapped images are not supported",
+                    "pass each level as an image of its own",
+                );
+            }
             _ => None,
         };
         call.map(Some).ok_or_else(|| self.no_overload(name, arguments, at))
