@@ -4,6 +4,7 @@ mod cuda;
 mod lockstep;
 mod needs;
 mod nonstandard;
+mod words;
 
 use std::path::{Path, PathBuf};
 
@@ -92,22 +93,26 @@ pub fn survey_opencl(
             Err(error) => {
                 return Ok(Survey {
                     kernels: Vec::new(),
-                    hazards: hazards(unit, vec![unreadable(*error, options)]),
+                    hazards: hazards(unit, vec![unreadable(*error, options, "file")]),
                 });
             }
         };
-        let mut found = Found::from_iter(program.failures.drain(..).map(|error| unreadable(error, options)));
+        let mut found =
+            Found::from_iter(program.failures.drain(..).map(|error| unreadable(error, options, "kernel")));
         let has_doubles = extensions.iter().any(|name| name == needs::FP64[0]);
         let kernels = program
             .kernels
             .iter()
-            .map(|entry| opencl_kernel(unit, &program, entry, has_doubles, &mut found))
+            .map(|entry| {
+                opencl_kernel(unit, &program, entry, options.opencl_version, has_doubles, &mut found)
+            })
             .collect();
         Ok(Survey { kernels, hazards: hazards(unit, found) })
     })
 }
 
-fn unreadable(error: Diagnostic, options: &Options) -> (HazardKind, Box<Diagnostic>) {
+/// `lost` is what the error kept from being checked.
+fn unreadable(error: Diagnostic, options: &Options, lost: &str) -> (HazardKind, Box<Diagnostic>) {
     let newer = ["pipes", "device-side enqueue", "the generic address space"];
     if let Some(part) = newer
         .iter()
@@ -124,22 +129,31 @@ fn unreadable(error: Diagnostic, options: &Options) -> (HazardKind, Box<Diagnost
         "not supported",
         "string literal",
         "not one byte",
+        "that was given whole",
     ];
-    let is_own_limit = own_limits.iter().any(|words| error.message.contains(words));
-    (if is_own_limit { HazardKind::Untranslatable } else { HazardKind::Invalid }, Box::new(error))
+    if !own_limits.iter().any(|words| error.message.contains(words)) {
+        return (HazardKind::Invalid, Box::new(error));
+    }
+    let message = format!("{}; the rest of the {lost} was not checked", error.message);
+    (HazardKind::Untranslatable, Box::new(Diagnostic { message, ..error }))
 }
 
 fn opencl_kernel(
     unit: &Unit,
     program: &Program,
     entry: &Entry,
+    version: u32,
     has_doubles: bool,
     found: &mut Found,
 ) -> KernelFacts {
     let module = &program.module;
     let mut needs = needs::of(program, entry);
-    needs.extend(needs::storage_class(unit));
-    found.extend(nonstandard::find(unit, module, entry, &needs, has_doubles));
+    needs.extend(words::storage_classes(unit));
+    let unexplained = words::newer_names(unit)
+        .filter(|(name, _)| needs.iter().all(|(known, _)| known.version < name.version));
+    needs.extend(unexplained.collect::<Vec<_>>());
+    found.extend(nonstandard::find(unit, module, entry, has_doubles));
+    found.extend(nonstandard::missing_pragmas(unit, &needs, version));
     found.extend(lockstep::find(module, entry.id));
     found.extend(divergent_barrier(module, entry.id));
     KernelFacts {

@@ -4,7 +4,6 @@ use std::collections::HashSet;
 
 use kport_ir::*;
 use kport_syntax::At;
-use kport_syntax::preprocess::Unit;
 
 use crate::front::opencl::{Entry, Program, SAMPLER, image_name};
 use crate::vector::Shape;
@@ -61,17 +60,6 @@ pub fn of(program: &Program, entry: &Entry) -> Vec<(Feature, At)> {
     let mut seen = HashSet::new();
     needs.found.retain(|(feature, _)| seen.insert(feature.name.clone()));
     needs.found
-}
-
-/// Before 1.2 a file with `static` or `extern` anywhere does not build.
-pub fn storage_class(unit: &Unit) -> Option<(Feature, At)> {
-    let mut words = unit.tokens.iter().zip((0..).map(At));
-    let (word, at) = words.find(|(word, at)| {
-        (word.is("static") || word.is("extern"))
-            && !unit.is_builtin(*at)
-            && !unit.tokens[..at.index()].last().is_some_and(|before| before.is("["))
-    })?;
-    Some((core(format!("`{}`", word.text), 120), at))
 }
 
 impl Needs<'_> {
@@ -221,6 +209,19 @@ fn builtin(module: &Module, name: &str, arguments: &[Expr]) -> Option<Feature> {
             optional(quoted, "__opencl_c_work_group_collective_functions")
         }
         _ if name.contains("4x8packed") => extension(quoted, &["cl_khr_integer_dot_product"]),
+        "(fence)" => Feature {
+            version: 100,
+            ..optional("an atomic that is not relaxed", "__opencl_c_atomic_order_seq_cst")
+        },
+        "clamp" if Shape::of(module, first?).is_some_and(|shape| !shape.lane.is_float()) => {
+            core("`clamp` of integers", 110)
+        }
+        "atomic_fetch_add" if first?.pointee()?.scalar()?.is_float() => {
+            Feature { version: 200, ..extension(format!("{quoted} on floats"), &["cl_ext_float_atomics"]) }
+        }
+        _ if is_c11 && is_wide => {
+            Feature { version: 200, ..extension(format!("{quoted} on 64 bits"), BASE_ATOMICS) }
+        }
         _ if is_c11 => core(quoted, 200),
         _ if name.starts_with("atom") && is_wide => {
             let is_extended = ["min", "max", "and", "or"].iter().any(|operation| name.ends_with(operation));

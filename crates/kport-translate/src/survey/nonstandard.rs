@@ -6,18 +6,12 @@ use kport_ir::*;
 use kport_syntax::preprocess::Unit;
 use kport_syntax::{At, Diagnostic};
 
-use super::needs::{FP16, Feature};
+use super::needs::{FP16, FP64, Feature};
 use super::{Found, HazardKind};
 use crate::front::opencl::{Entry, Program};
 use crate::vector::Shape;
 
-pub fn find(
-    unit: &Unit,
-    module: &Module,
-    entry: &Entry,
-    needs: &[(Feature, At)],
-    has_doubles: bool,
-) -> Found {
+pub fn find(unit: &Unit, module: &Module, entry: &Entry, has_doubles: bool) -> Found {
     let mut found = Found::new();
     let mut report =
         |kind, at: At, message: &str, help: &str| found.push((kind, Diagnostic::new(at, message).help(help)));
@@ -25,16 +19,6 @@ pub fn find(
         let message =
             format!("`{}` is recursive, which only NVIDIA's compiler accepts", module[callee].identity.name);
         report(HazardKind::NvidiaOnly, at, &message, "use a loop with a stack of its own");
-    }
-    if let Some((_, at)) =
-        needs.iter().find(|(feature, at)| feature.extensions == FP16 && !enables_half(unit, *at))
-    {
-        report(
-            HazardKind::MissingPragma,
-            *at,
-            "`half` is used, and its extension is not enabled",
-            "add `#pragma OPENCL EXTENSION cl_khr_fp16 : enable`",
-        );
     }
     for (message, help) in parameters(unit, module, entry) {
         report(HazardKind::Nonstandard, entry.at, &message, help);
@@ -101,9 +85,25 @@ fn first_long_long(function: &Function) -> Option<At> {
     first.filter(|_| !function.identity.builtin)
 }
 
-fn enables_half(unit: &Unit, at: At) -> bool {
+/// `double` needs its pragma only before 1.2.
+pub fn missing_pragmas(unit: &Unit, needs: &[(Feature, At)], version: u32) -> Found {
+    let types = [("half", FP16)].into_iter().chain((version < 120).then_some(("double", FP64)));
+    let missing = types.filter_map(|(ty, names)| {
+        let (_, at) = needs
+            .iter()
+            .find(|(feature, at)| feature.extensions == names && !enables(unit, names[0], *at))?;
+        let error = Diagnostic::new(*at, format!("`{ty}` is used, and its extension is not enabled"));
+        Some((
+            HazardKind::MissingPragma,
+            error.help(format!("add `#pragma OPENCL EXTENSION {} : enable`", names[0])),
+        ))
+    });
+    missing.collect()
+}
+
+fn enables(unit: &Unit, extension: &str, at: At) -> bool {
     let earlier = unit.opencl_pragmas.iter().filter(|(_, next)| *next <= at).map(|(words, _)| words);
-    let last = earlier.rev().find(|words| words.iter().any(|word| *word == FP16[0] || *word == "all"));
+    let last = earlier.rev().find(|words| words.iter().any(|word| *word == extension || *word == "all"));
     last.is_some_and(|words| words.iter().all(|word| *word != "disable"))
 }
 

@@ -64,6 +64,15 @@ fn language(path: &Path) -> Option<Language> {
     })
 }
 
+/// Some projects keep their kernels in `.c` or `.h` files. Host code has them in strings or a macro's argument.
+fn holds_only_kernels(source: &str) -> bool {
+    let mut lines = source.lines().map(str::trim_start);
+    lines.any(|line| line.starts_with("__kernel ") || line.starts_with("kernel void "))
+        && !["clCreate", "clBuild", "cl::", "char *", "char*", "R\"", "string"]
+            .iter()
+            .any(|sign| source.contains(sign))
+}
+
 pub fn run(args: Args) -> Result<()> {
     let targets = target::choose(&args.std, &args.device, &args.profile)?;
     let mut files = Vec::new();
@@ -83,6 +92,9 @@ pub fn run(args: Args) -> Result<()> {
     for (path, language) in &files {
         let source = read_source(path).with_context(|| format!("cannot read {}", path.display()))?;
         match language {
+            Language::Host if args.files.contains(path) && holds_only_kernels(&source) => {
+                kernels::check_opencl(path, &source, &options, &targets, &mut report)?
+            }
             Language::Host => host::check(path, &source, &targets, &mut report)?,
             Language::Cuda => kernels::check_cuda(path, &source, &options, &targets, &mut report)?,
             Language::OpenCl => kernels::check_opencl(path, &source, &options, &targets, &mut report)?,

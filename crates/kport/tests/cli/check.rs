@@ -95,6 +95,60 @@ fn lanes_named_as_colours_need_version_3() {
 }
 
 #[test]
+fn newer_types_macros_and_storage() {
+    for (body, without, with) in [
+        ("barrier(CLK_IMAGE_MEM_FENCE);", "1.2", "2.0"),
+        ("o[t] = CLK_sRGBA;", "1.2", "2.0"),
+        ("o[t] = CLK_ADDRESS_MIRRORED_REPEAT;", "1.0", "1.1"),
+        ("o[t] = clamp(t, 1, 2);", "1.0", "1.1"),
+        ("global atomic_int *counter = 0;", "1.2", "2.0"),
+        ("static constant int table[2] = {1, 2}; o[t] = table[t];", "1.2", "2.0"),
+    ] {
+        assert_eq!(opencl(body, &format!("--std {without}")), "error version 3", "{body}");
+        assert_eq!(opencl(body, &format!("--std {with}")), "", "{body}");
+    }
+    assert_eq!(
+        opencl("int atomic_flag = t; v[t] = clamp(v[t], 0.f, 1.f) + atomic_flag * 2;", "--std 1.0"),
+        ""
+    );
+}
+
+#[test]
+fn c11_atomics_name_what_is_optional() {
+    let add = |ty: &str, order: &str, std: &str| {
+        let call = format!("atomic_fetch_add_explicit((global atomic_{ty} *)o, 1, memory_order_{order});");
+        opencl(&call, &format!("--std {std}"))
+    };
+    assert_eq!(add("int", "seq_cst", "3.0"), "warning version 3");
+    assert_eq!([add("int", "seq_cst", "2.0"), add("int", "relaxed", "3.0")], ["", ""]);
+    assert_eq!([add("long", "relaxed", "2.0"), add("float", "relaxed", "2.0")], ["note extension 3"; 2]);
+    assert_eq!(add("int", "relaxed", "1.2"), "error version 3");
+}
+
+#[test]
+fn valid_code_that_kport_cannot_read_is_a_warning_that_says_what_went_unchecked() {
+    for body in [
+        "o[t] = dot((char4)1, (char4)2);",
+        "v[t] = read_imagef(i, s, (float2)0, 1.f);",
+        "struct { struct P { int x, y; } p; } a = {{1, 2}}, b = {.p = a.p, .p.y = 7};",
+    ] {
+        let source = format!(
+            "kernel void k(global int *o, global float4 *v, image2d_t i, sampler_t s, int t) {{ {body} }}"
+        );
+        let (status, text) = run("k.cl", &source, "--std 3.0");
+        assert_eq!(status, Some(0), "{text}");
+        assert_holds(&text, &["warning[untranslatable]", "the rest of the kernel was not checked"]);
+    }
+}
+
+#[test]
+fn a_named_c_file_of_kernels_is_read_as_opencl() {
+    let kernel = "kernel void k(global int *o) { *o = ctz(*o); }";
+    assert_eq!(findings("k.c", kernel, ""), "error version 1");
+    assert_eq!(findings("k.c", &format!("const char *code = QUOTE(\n{kernel});"), ""), "");
+}
+
+#[test]
 fn extension() {
     let small = "--profile small.json";
     assert_eq!(opencl("double d = t; o[t] = d;", small), "error extension 3");
@@ -112,6 +166,8 @@ fn extension() {
 
 #[test]
 fn missing_pragma() {
+    assert_eq!(opencl("double d = t;", "--std 1.1"), "error missing-pragma 3, note extension 3");
+    assert_eq!(opencl("double d = t;", "--std 1.2"), "note extension 3");
     assert_eq!(opencl("half h = t; o[t] = h;", ""), "error missing-pragma 3, note extension 3");
     assert_eq!(opencl("#pragma OPENCL EXTENSION cl_khr_fp16 : enable\nhalf h = t;", ""), "note extension 4");
     assert_eq!(
