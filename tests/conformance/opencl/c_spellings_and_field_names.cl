@@ -18,6 +18,7 @@ typedef struct {
     float2 float2;
     float2 other;
 } Hit;
+int new(void) { return sizeof(__func__); }
 __kernel void k(__global const int *ii, __global const float *fi, __global int *io, __global float *fo) <%
     int t = get_global_id(0), a = ii<:t:>;
     __global int *JOIN(o, ut) = io + 16 * t;
@@ -25,7 +26,7 @@ __kernel void k(__global const int *ii, __global const float *fi, __global int *
     out[0] = 2;
     out[1] = sizeof("??!") + 10 * sizeof("???=") + 100 * sizeof("??x") + 1000 * sizeof("<:");
     out??(2??) = (a ??' 5) ??! ??-t;
-    out[3] = '??'' + sizeof(__func__);
+    out[3] = '??'' + sizeof(__func__) + 1000 * new();
 
     Hit hit = {{fi[t]}, {2}, {a}, {4}};
     hit.shadow = hit.ray;

@@ -68,9 +68,7 @@ impl Front<'_> {
             Written::This => {
                 self.this(at).and_then(|object| self.address_of(object.expr)).map(Value::prvalue)
             }
-            Written::Name(name) if is_function_name(name) => {
-                Ok(literal::string(self.frame.name.as_bytes(), at))
-            }
+            Written::Name(name) if is_function_name(name) => Ok(self.function_name(at)),
             Written::Name(name) => {
                 self.resolve(name, Wanted::Anything).and_then(|entity| self.entity_value(entity, name))
             }
@@ -205,9 +203,7 @@ impl Front<'_> {
             inner = &unwrapped;
         }
         let ty = self.unevaluated(|front| match (bare_name(inner), inner) {
-            (Some(name), _) if is_function_name(name) => {
-                Ok(literal::string(front.frame.name.as_bytes(), at).expr.ty)
-            }
+            (Some(name), _) if is_function_name(name) => Ok(front.function_name(at).expr.ty),
             (Some(name), _) => match front.resolve(name, Wanted::Anything)? {
                 Entity::Type(ty) => Ok(ty),
                 entity => front.entity_value(entity, name).map(|value| value.expr.ty),
@@ -229,6 +225,12 @@ impl Front<'_> {
         } else {
             size
         }))
+    }
+
+    /// `__func__`, as the source spells it.
+    fn function_name(&self, at: At) -> Value {
+        let name = self.unit.original_names.get(&self.frame.name).unwrap_or(&self.frame.name);
+        literal::string(name.as_bytes(), at)
     }
 
     fn type_trait(&mut self, name: Symbol, written: &[ast::TemplateArgument], at: At) -> Result<Expr> {
