@@ -160,10 +160,8 @@ impl Printer<'_> {
     /// nvcc expands no macro in `#pragma unroll`, so a count that has one is first given a name.
     fn unroll_pragma(&mut self, unroll: &Unroll) -> String {
         let Unroll::By(count) = unroll else { return "#pragma unroll".into() };
-        let mut has_macro = false;
-        count.walk(&mut |part| {
-            has_macro |= matches!(part.kind, ExprKind::Constant(id) if self.module[id].is_macro)
-        });
+        let has_macro =
+            count.any(|part| matches!(part.kind, ExprKind::Constant(id) if self.module[id].is_macro));
         let count = self.macro_body(count);
         if !has_macro || !self.names.is_cuda() {
             return format!("#pragma unroll {count}");

@@ -14,6 +14,7 @@ use kport_syntax::{At, Diagnostic, Origin};
 
 pub use cuda::survey_cuda;
 pub use needs::Feature;
+use words::Words;
 
 use crate::front::opencl::{Entry, Program};
 use crate::{Error, Options};
@@ -100,11 +101,12 @@ pub fn survey_opencl(
         let mut found =
             Found::from_iter(program.failures.drain(..).map(|error| unreadable(error, options, "kernel")));
         let has_doubles = extensions.iter().any(|name| name == needs::FP64[0]);
+        let words = Words::of(unit);
         let kernels = program
             .kernels
             .iter()
             .map(|entry| {
-                opencl_kernel(unit, &program, entry, options.opencl_version, has_doubles, &mut found)
+                opencl_kernel(unit, &program, entry, &words, options.opencl_version, has_doubles, &mut found)
             })
             .collect();
         Ok(Survey { kernels, hazards: hazards(unit, found) })
@@ -142,16 +144,14 @@ fn opencl_kernel(
     unit: &Unit,
     program: &Program,
     entry: &Entry,
+    words: &Words,
     version: u32,
     has_doubles: bool,
     found: &mut Found,
 ) -> KernelFacts {
     let module = &program.module;
     let mut needs = needs::of(program, entry);
-    needs.extend(words::storage_classes(unit));
-    let unexplained = words::newer_names(unit)
-        .filter(|(name, _)| needs.iter().all(|(known, _)| known.version < name.version));
-    needs.extend(unexplained.collect::<Vec<_>>());
+    words.add_to(&mut needs);
     found.extend(nonstandard::find(unit, module, entry, has_doubles));
     found.extend(nonstandard::missing_pragmas(unit, &needs, version));
     found.extend(lockstep::find(module, entry.id));

@@ -12,12 +12,30 @@ const MACROS: [(u32, &str); 2] = [
 const C11_TYPES: &str = "atomic_int atomic_uint atomic_long atomic_ulong atomic_float atomic_double atomic_flag \
     atomic_intptr_t atomic_uintptr_t atomic_size_t atomic_ptrdiff_t memory_order memory_scope";
 
+pub struct Words {
+    storage_classes: Vec<(Feature, At)>,
+    newer_names: Vec<(Feature, At)>,
+}
+
+impl Words {
+    pub fn of(unit: &Unit) -> Self {
+        Words { storage_classes: storage_classes(unit), newer_names: newer_names(unit).collect() }
+    }
+
+    /// A name is left out where the kernel needs its version anyway.
+    pub fn add_to(&self, needs: &mut Vec<(Feature, At)>) {
+        needs.extend_from_slice(&self.storage_classes);
+        let needed = needs.iter().map(|(feature, _)| feature.version).max().unwrap_or(0);
+        needs.extend(self.newer_names.iter().filter(|(name, _)| name.version > needed).cloned());
+    }
+}
+
 fn own_tokens(unit: &Unit) -> impl Iterator<Item = (&Token, At)> {
     unit.tokens.iter().zip((0..).map(At)).filter(|(_, at)| !unit.is_builtin(*at))
 }
 
 /// `static` and `extern` came with 1.2, and `static` inside a function with 2.0.
-pub fn storage_classes(unit: &Unit) -> Vec<(Feature, At)> {
+fn storage_classes(unit: &Unit) -> Vec<(Feature, At)> {
     let (mut first, mut inner, mut depth) = (None, None, 0);
     for (word, at) in own_tokens(unit) {
         depth += i32::from(word.is("{")) - i32::from(word.is("}"));
@@ -32,7 +50,7 @@ pub fn storage_classes(unit: &Unit) -> Vec<(Feature, At)> {
 }
 
 /// The first use of each predefined macro and type that 1.0 lacks.
-pub fn newer_names(unit: &Unit) -> impl Iterator<Item = (Feature, At)> {
+fn newer_names(unit: &Unit) -> impl Iterator<Item = (Feature, At)> {
     let (mut seen, is_among) =
         (SymbolSet::default(), |list: &str, name: &str| list.split_whitespace().any(|known| known == name));
     own_tokens(unit).filter_map(move |(token, at)| {
