@@ -70,11 +70,11 @@ impl Copies {
 
 /// Other files stay as they are, so that their string literals keep their bytes.
 fn is_misread(bytes: &[u8], text: &str) -> bool {
-    let is_utf16 = bytes.contains(&0) && !text.contains('\0');
+    let is_wide = bytes.contains(&0) && !text.contains('\0');
     let is_foreign_name = |token: &Token| token.kind == TokenKind::Identifier && !token.text.is_ascii();
     let has_foreign_name =
         || kport_syntax::lex(text, FileId::default()).is_ok_and(|tokens| tokens.iter().any(is_foreign_name));
-    is_utf16 || has_hidden_backslash(bytes) || str::from_utf8(bytes).is_err() && has_foreign_name()
+    is_wide || has_hidden_backslash(bytes) || str::from_utf8(bytes).is_err() && has_foreign_name()
 }
 
 fn included_name(line: &str) -> Option<&str> {

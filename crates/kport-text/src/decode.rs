@@ -2,8 +2,10 @@
 
 use encoding_rs::{Encoding, SHIFT_JIS, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 
-/// Takes UTF-8, UTF-16, Shift-JIS and Latin-1, and any line ends. Other code pages garble only their own letters.
+/// Takes UTF-8, -16 and -32, Shift-JIS and Latin-1, and any line ends. Other code pages garble only their own letters.
 pub fn decode(bytes: &[u8]) -> String {
+    let from_utf32 = from_utf32(bytes);
+    let bytes = from_utf32.as_ref().map_or(bytes, String::as_bytes);
     let encoding = encoding(bytes);
     let mut text = encoding.decode_with_bom_removal(bytes).0.into_owned();
     if text.contains('\r') {
@@ -23,6 +25,17 @@ pub fn decode(bytes: &[u8]) -> String {
 /// Whether a reader of bytes could take half of a character for a backslash.
 pub fn has_hidden_backslash(bytes: &[u8]) -> bool {
     str::from_utf8(bytes).is_err() && bytes.windows(2).any(|pair| !pair[0].is_ascii() && pair[1] == b'\\')
+}
+
+/// encoding_rs lacks it.
+fn from_utf32(bytes: &[u8]) -> Option<String> {
+    let unit = match bytes {
+        [0xff, 0xfe, 0, 0, ..] | [1..=127, 0, 0, 0, ..] => u32::from_le_bytes,
+        [0, 0, 0xfe, 0xff, ..] | [0, 0, 0, 1..=127, ..] => u32::from_be_bytes,
+        _ => return None,
+    };
+    let (units, []) = bytes.as_chunks() else { return None };
+    units.iter().map(|&bytes| char::from_u32(unit(bytes))).collect()
 }
 
 fn encoding(bytes: &[u8]) -> &'static Encoding {
@@ -66,6 +79,10 @@ mod tests {
                     assert_eq!(decode(saved.as_bytes()), text);
                     for unit in [u16::to_le_bytes, u16::to_be_bytes] {
                         assert_eq!(decode(&saved.encode_utf16().flat_map(unit).collect::<Vec<_>>()), text);
+                    }
+                    for unit in [u32::to_le_bytes, u32::to_be_bytes] {
+                        let bytes: Vec<_> = saved.chars().map(u32::from).flat_map(unit).collect();
+                        assert_eq!(decode(&bytes), text);
                     }
                 }
             }

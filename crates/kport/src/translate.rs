@@ -50,6 +50,10 @@ pub struct Args {
 
 /// `options` holds what only this direction has.
 pub fn run(args: Args, options: Options, direction: &Direction) -> Result<()> {
+    anyhow::ensure!(
+        args.file.as_os_str() != "-",
+        "`-` is no file; to read a pipe, write `/dev/stdin -o OUT`"
+    );
     kport_text::refuse_compiled(&args.file)?;
     let source = read_source(&args.file).with_context(|| format!("cannot read {}", args.file.display()))?;
     let Preprocessing { include_dirs, defines } = args.preprocessing;

@@ -153,8 +153,26 @@ impl<'a> Parser<'a> {
     }
 
     fn expected(&self, what: &str) -> Box<Diagnostic> {
-        self.unsupported_syntax()
-            .unwrap_or_else(|| self.error(&format!("expected {what}, found `{}`", self.text())))
+        self.unsupported_syntax().unwrap_or_else(|| {
+            let error = self.error(&format!("expected {what}, found `{}`", self.text()));
+            match self.misspelt_qualifier() {
+                Some((written, meant)) => error.help(format!("for `{written}`, did you mean `{meant}`?")),
+                None => error,
+            }
+        })
+    }
+
+    /// An unknown word before a type is taken for the type, so the error shows one word late.
+    fn misspelt_qualifier(&self) -> Option<(Symbol, &'static str)> {
+        let before = self.unit.tokens.get(self.next.checked_sub(1)?)?;
+        if !before.is_identifier() || !specifier::starts_type(self.text()) {
+            return None;
+        }
+        let written = before.text;
+        let known = "kernel __kernel global __global local __local constant __constant const static inline \
+                     volatile unsigned __global__ __device__ __host__ __shared__ __constant__ __forceinline__";
+        let meant = kport_text::nearest(written.as_str(), known.split(' '))?;
+        (written != meant).then_some((written, meant))
     }
 
     fn at_identifier(&self) -> bool {

@@ -20,6 +20,24 @@ fn an_error_shows_its_line_and_the_likely_name() {
 }
 
 #[test]
+fn a_misspelt_qualifier_gets_the_likely_one() {
+    let source = "__global__ void k(int *a) { __shred__ int s[4]; *a = s[0]; }";
+    assert_holds(&error_of(source), &["k.cu:1", "for `__shred__`, did you mean `__shared__`?"]);
+    for (source, meant) in [
+        ("kernal void k(global int *a) { *a = 1; }", "`kernel`?"),
+        ("__kernel void k(__globl int *a) { *a = 1; }", "`__global`?"),
+    ] {
+        let output = Folder::with("k.cl", source).kport("cl2cuda", &["k.cl"]);
+        assert_holds(&String::from_utf8_lossy(&output.stderr), &[meant]);
+    }
+}
+
+#[test]
+fn a_dash_for_the_source_says_how_to_read_a_pipe() {
+    assert_holds(&Folder::with("k.cu", "").fails(&["-"]), &["/dev/stdin"]);
+}
+
+#[test]
 fn a_file_for_the_other_direction_names_that_command() {
     let opencl = Folder::with("k.cl", "kernel void k(global int *a) { *a = 1; }");
     assert_holds(&opencl.fails(&["k.cl"]), &["use `kport cl2cuda`"]);
