@@ -96,14 +96,11 @@ impl Printer<'_> {
             let name = self.scopes.declare_global(global, module, &self.names);
             parameters.push(self.declarator(&self.pointer_to(global), &name, Spaces::PRIVATE));
         }
-        if function.kernel.is_some() && self.makes_private_addresses_integers(id) {
-            self.line(
-                "// Intel's vectoriser loses stores through a private address that has been an integer.",
-            );
-            self.line(
-                "#ifdef cl_intel_vec_len_hint\n#pragma OPENCL EXTENSION cl_intel_vec_len_hint : enable",
-            );
-            self.line("__attribute__((intel_vec_len_hint(1)))\n#endif");
+        if function.kernel.is_some()
+            && let Some(reason) = super::unvectorised::reason(module, id)
+        {
+            self.line(reason);
+            super::unvectorised::ATTRIBUTE.into_iter().for_each(|line| self.line(line));
         }
         self.add_offset_parameters(id, &mut parameters);
         self.signature(named, &parameters);
@@ -113,16 +110,6 @@ impl Printer<'_> {
         }
         self.block(function.statements());
         self.line("}");
-    }
-
-    fn makes_private_addresses_integers(&self, kernel: FunctionId) -> bool {
-        let mut found = false;
-        for id in self.module.reachable([kernel]) {
-            walk_exprs(self.module[id].statements(), &mut |expr| {
-                found |= matches!(&expr.kind, ExprKind::Cast { operand, .. } if operand.ty.spaces() == Spaces::PRIVATE && expr.ty.is_integer());
-            });
-        }
-        found
     }
 
     fn signature(&mut self, id: FunctionId, parameters: &[String]) {

@@ -12,6 +12,7 @@ mod reserved;
 mod statement;
 mod summary;
 mod types;
+mod unvectorised;
 
 use std::collections::HashMap;
 

@@ -12,6 +12,7 @@ mod one_barrier;
 mod own_parameters;
 pub mod recursion;
 pub mod respell;
+mod scaled_index;
 mod spaces;
 mod tidy;
 mod uniformity;
@@ -78,6 +79,7 @@ pub fn run(
         .collect();
     let helpers = Helpers(helpers);
     kernels.iter().for_each(|&kernel| own_parameters::run(&mut module[kernel]));
+    scaled_index::run(module, &kernels);
     arithmetic::run(module, &kernels, &helpers);
 
     let mut specializer = spaces::Specializer::new(module);

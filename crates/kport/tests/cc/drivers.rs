@@ -195,3 +195,72 @@ int main() {
         assert_eq!(folder.output(&format!("KPORT_DEVICE='{platform}' ./program")), "0 wrong", "{platform}");
     }
 }
+
+#[track_caller]
+fn assert_every_platform_prints(source: &str, expected: &str) {
+    let folder = Folder::with(&[("program.cu", source)]);
+    folder.output("kport cc program.cu -o program");
+    for platform in PLATFORMS.iter() {
+        let printed = folder.output(&format!("KPORT_DEVICE='{platform}' timeout 60 ./program"));
+        assert_eq!(printed, expected, "{platform}");
+    }
+}
+
+#[test]
+fn a_scaled_thread_index_keeps_its_sign_when_widened() {
+    require_device!();
+    let source = r#"#include <cstdio>
+#include <initializer_list>
+#define BOTH __host__ __device__
+BOTH short shifted(unsigned t, int count) { return t << count; }
+template <int N> BOTH long value(unsigned t) {
+    short h = t;
+    struct { int of[1]; } held = {{int(t << 24)}};
+    h <<= 10;
+    if (N == 0) return short(t * 256);
+    if (N == 1) return int(t << 24);
+    if (N == 2) return short((t + 3) << 8) + 1;
+    if (N == 3) return h;
+    if (N == 4) return held.of[0];
+    if (N == 5) return shifted(t, 9);
+    if (N == 6) return short(t * 256 + t * 256);
+    return long((unsigned long)t << 56) >> 32;
+}
+template <int N> __global__ void fill(long *all) { all[threadIdx.x] = value<N>(threadIdx.x); }
+template <int... N> void check(long *all) {
+    for (auto run : {+[](long *all) {
+             int wrong = 0;
+             fill<N><<<1, 256>>>(all), cudaDeviceSynchronize();
+             for (unsigned t = 0; t < 256; t++) wrong += all[t] != value<N>(t);
+             return wrong;
+         }...})
+        printf("%d ", run(all));
+}
+int main() {
+    long *all;
+    cudaMallocManaged(&all, 256 * sizeof *all);
+    check<0, 1, 2, 3, 4, 5, 6, 7>(all);
+}
+"#;
+    assert_every_platform_prints(source, "0 0 0 0 0 0 0 0 ");
+}
+
+#[test]
+fn threads_of_one_warp_take_a_lock_in_turn() {
+    require_device!();
+    let source = r#"#include <cstdio>
+__managed__ int locks[32], counts[32];
+__managed__ unsigned hashes[128];
+__global__ void count() {
+    unsigned hash = threadIdx.x, bin = threadIdx.x / 4;
+    for (int i = 0; i < 400; i++) hash = hash * 1664525u + (hash >> 11);
+    for (bool is_done = false; !is_done;)
+        if (atomicCAS(locks + bin, 0, 1) == 0) {
+            hashes[threadIdx.x] = hash, atomicAdd(counts + bin, 1);
+            atomicExch(locks + bin, 0), is_done = true;
+        }
+}
+int main() { count<<<1, 128>>>(), cudaDeviceSynchronize(), printf("%d %d", counts[0], counts[31]); }
+"#;
+    assert_every_platform_prints(source, "4 4");
+}
