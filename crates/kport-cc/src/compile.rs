@@ -91,9 +91,10 @@ fn translate(tools: &Tools, job: &Job, half: &HostHalf, wanted: &[Instance]) -> 
     }
     let quoted = |folder: &String| format!("\"{}\" ", folder.replace('\\', "\\\\").replace('"', "\\\""));
     let folders = (SYSTEM_FOLDERS.to_owned(), tools.system_folders().iter().map(quoted).collect());
+    let enums = tools.toolkit.include().join("kport/enums.h").display().to_string();
     let request = Request {
         include_dirs: flags.include_dirs.clone(),
-        pre_includes: flags.pre_includes.clone(),
+        pre_includes: [&[enums], &flags.pre_includes[..]].concat(),
         defines: flags.defines.clone(),
         host_macros: half.macros.iter().cloned().chain([folders]).collect(),
         arch: flags.arch.unwrap_or(800),

@@ -166,6 +166,13 @@ fn link_inputs(tools: &Tools, with_flags: bool) -> Result<Vec<PathBuf>> {
 }
 
 fn link(tools: &Tools) -> Result<PathBuf> {
+    if let Some(flag) =
+        tools.flags.host.iter().find(|flag| ["-static", "-static-pie"].contains(&flag.as_str()))
+    {
+        return Err(Error::Input(format!(
+            "with {flag} a program cannot load an OpenCL driver; use -static-libstdc++ and -static-libgcc"
+        )));
+    }
     let program = output_or(tools.flags, "a.out")?;
     let mut command = tools.compiler(Language::C);
     let libraries = format!("-L{}", tools.toolkit.root.join("lib64").display());

@@ -127,7 +127,11 @@ __opencl("(int)clz($0)") int __clzll(long long);
 __device__ int __ffs(unsigned x) { return 32 - __clz(x & -x); }
 __device__ int __ffsll(unsigned long long x) { return 64 - __clzll(x & -x); }
 #define __builtin_popcount __popc
+#define __builtin_popcountl __popcll
+#define __builtin_popcountll __popcll
 #define __builtin_clz __clz
+#define __builtin_clzl __clzll
+#define __builtin_clzll __clzll
 
 __device__ unsigned __brev(unsigned x) {
     if (__kport_nvidia) {

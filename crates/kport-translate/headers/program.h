@@ -5,6 +5,13 @@ typedef struct CUstream_st *cudaStream_t;
 typedef struct CUevent_st *cudaEvent_t;
 typedef struct cudaArray *cudaArray_t;
 struct cudaPos { size_t x, y, z; };
+__KP_TYPEDEF(long, time_t)
+__KP_TYPEDEF(float, float_t)
+__KP_TYPEDEF(double, double_t)
+typedef long off_t;
+typedef int pid_t;
+struct timeval { long tv_sec, tv_usec; };
+struct timespec { long tv_sec, tv_nsec; };
 
 // Output and faults. The host formats each record when the program next waits, as under CUDA.
 

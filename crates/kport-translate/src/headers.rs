@@ -29,6 +29,9 @@ pub fn find(name: &str) -> Option<&'static str> {
             header!("cooperative_groups.h")
         }
         "type_traits" | "limits" | "utility" | "algorithm" | "array" | "functional" => header!("std.h"),
+        "sys/param.h" => {
+            "#define MIN(a, b) (((a) < (b)) ? (a) : (b))\n#define MAX(a, b) (((a) > (b)) ? (a) : (b))\n"
+        }
         "assert.h" | "cassert" => header!("assert.h"),
         // The prelude has what device code can use of these.
         "cuda.h"

@@ -270,7 +270,7 @@ impl Front<'_> {
 
     fn add_member(&mut self, builder: &mut Builder, variable: &Rc<ast::Variable>) -> Result<()> {
         let (name, at) = (variable.name.last().name, variable.name.at);
-        let ty = self.resolve_type(&variable.ty, at)?;
+        let ty = self.member_type(&variable.ty, at)?;
         self.require_complete(&ty.stored(), at)?;
         if self.collides_with_empty_base(builder, &ty) {
             builder.record.fields.push(Field::new(symbol("padding"), Scalar::Char.into()));

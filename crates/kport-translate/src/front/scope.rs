@@ -352,7 +352,7 @@ impl Front<'_> {
             }
             (_, []) => error.help("declare it before this use, or define it with -D"),
             (_, missing) => error.help(format!(
-                "these headers were not found and so skipped: <{}>; name their folder with -I",
+                "device code has not seen <{}>; name a library's folder with -I, and declare what a system header gives",
                 missing.join(">, <")
             )),
         }

@@ -60,14 +60,31 @@ impl Front<'_> {
         }
     }
 
-    fn tagged_type(&mut self, name: &ast::Name) -> Result<Type> {
+    /// In a whole program a member may point to what the host alone knows, such as a `FILE`. That has no size here.
+    pub(super) fn member_type(&mut self, ty: &ast::Type, at: At) -> Result<Type> {
+        self.resolve_type(ty, at).or_else(|error| {
+            let name = pointed_to(ty).filter(|_| self.program.is_whole).ok_or_else(|| error.clone())?;
+            let first = name.segments[0].name;
+            if first != "std" && !self.is_unheard_of(first, Wanted::Anything, name.at) {
+                return Err(error);
+            }
+            let namespace = self.enclosing_namespace(self.scope);
+            Ok(Type::from(self.new_class(self.identity(&name.last().name, name.at), namespace)).pointer())
+        })
+    }
+
+    fn is_unheard_of(&mut self, word: Symbol, wanted: Wanted, at: At) -> bool {
         // In OpenCL every unparsed declaration is an error, so one may be blamed wherever it has the name.
         let head = if self.unit.is_opencl { usize::MAX } else { 4 };
-        if let Some(word) = name.as_plain()
-            && self.find(word, Wanted::Tag, name.at).is_empty()
+        self.find(word, wanted, at).is_empty()
             && !self.unparsed.iter().any(|unparsed| {
                 unparsed.tokens.tokens(self.unit).iter().take(head).any(|token| token.text == word)
             })
+    }
+
+    fn tagged_type(&mut self, name: &ast::Name) -> Result<Type> {
+        if let Some(word) = name.as_plain()
+            && self.is_unheard_of(word, Wanted::Tag, name.at)
         {
             let namespace = self.enclosing_namespace(self.scope);
             let record = self.new_class(self.identity(&word, name.at), namespace);
@@ -213,6 +230,15 @@ impl Front<'_> {
             _ => self.describe(&ty.unqualified()).replace(|c: char| !c.is_alphanumeric(), "_"),
         }
     }
+}
+
+/// The `T` of `const T *`.
+fn pointed_to(ty: &ast::Type) -> Option<&ast::Name> {
+    fn unqualified(ty: &ast::Type) -> &ast::Type {
+        if let ast::Type::Qualified(inner, _) = ty { unqualified(inner) } else { ty }
+    }
+    let ast::Type::Pointer(pointee) = unqualified(ty) else { return None };
+    if let ast::Type::Named(name) = unqualified(pointee) { Some(name) } else { None }
 }
 
 /// Whether `decltype` of this gives a declared type, whatever the value's category.

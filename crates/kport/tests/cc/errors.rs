@@ -40,6 +40,13 @@ fn what_is_not_supported_fails_by_name() {
     assert_holds(&refusal(loading, ""), &["bad.cu:2", "PTX and binaries"]);
     assert_holds(&refusal("int main() {}", "kernels.ptx"), &["kernels.ptx", "CUDA source"]);
     assert_holds(&refusal("__global__ void k() {}\nint main() { k<<<1, 1(); }", ""), &["bad.cu:2", ">>>"]);
+    assert_holds(&refusal(SAXPY, "-Xcompiler -static"), &["-static", "cannot load an OpenCL driver"]);
+    let literal = "constexpr int operator\"\"_k(unsigned long long n) { return n; }\n\
+                   __global__ void k(int *p) { *p = 2_k; }";
+    assert_holds(&refusal(literal, ""), &["bad.cu:2", "user-defined literals"]);
+    let reading =
+        "#include <cstdio>\nstruct S { FILE *log; };\n__global__ void k(S s, int *p) { *p = sizeof *s.log; }";
+    assert_holds(&refusal(reading, ""), &["bad.cu:3", "FILE"]);
 }
 
 #[test]

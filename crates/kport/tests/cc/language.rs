@@ -136,3 +136,33 @@ fn what_would_go_wrong_unseen_is_refused() {
         assert_holds(&outcome.err, &["bad.cu:2", message]);
     }
 }
+
+#[test]
+fn a_struct_may_carry_members_that_only_the_host_uses() {
+    require_device!();
+    let source = r#"#include <cstdio>
+#include <string>
+#include <sys/param.h>
+#include <sys/time.h>
+#include <vector>
+struct Job {
+    char tag; FILE *log; const std::vector<int> *input; std::string *const name; cudaDeviceProp *device;
+    char mode; cudaMemcpyKind kind; timeval began; time_t day; off_t offset; float_t scale; cudaError_t status; int n;
+};
+__device__ cudaError_t check(int n) { return n > 2 ? cudaErrorInvalidValue : cudaSuccess; }
+__global__ void work(Job job, Job *done) {
+    job.status = check(job.n), job.n = MAX(job.n, __builtin_popcountll(~0ull)) + (job.log != nullptr);
+    job.offset = sizeof job + job.began.tv_usec;
+    memcpy(done, &job, sizeof job);
+}
+int main() {
+    std::vector<int> input{4};
+    Job job{1, stdout, &input, nullptr, nullptr, 2, cudaMemcpyDefault, {5, 6}, 7, 8, 9, cudaSuccess, 3}, *done;
+    cudaMallocManaged(&done, sizeof job);
+    work<<<1, 1>>>(job, done), cudaDeviceSynchronize();
+    fprintf(done->log, "%s %d %d %d\n", cudaGetErrorName(done->status), done->n, done->input->at(0), int(done->offset - sizeof job));
+}
+"#;
+    let folder = Folder::with(&[("job.cu", source)]);
+    assert_eq!(folder.output("kport run job.cu"), "cudaErrorInvalidValue 65 4 6\n");
+}
