@@ -9,7 +9,7 @@ use crate::data::Layout;
 use cpu_time::ThreadTime;
 use std::ops::{ControlFlow, Range};
 use std::time::Duration;
-use std::{collections::HashMap, path::Path, rc::Rc};
+use std::{borrow::Cow, collections::HashMap, path::Path, rc::Rc};
 use tree_sitter::{Language, Node, ParseOptions, ParseState, Parser, Tree};
 
 const MAX_PROCESSOR_TIME: Duration = Duration::from_secs(2);
@@ -202,9 +202,9 @@ impl Outline {
             return None;
         }
         let template = node.parent().filter(|parent| parent.kind() == "template_declaration");
-        let mut types = types.clone();
+        let mut types = Cow::Borrowed(types);
         if let Some(list) = template.and_then(|template| template.child_by_field_name("parameters")) {
-            types.bind_template(list, arguments);
+            types.to_mut().bind_template(list, arguments);
         }
         let parameters = children(list).into_iter().filter(|parameter| self.text_of(*parameter) != "void");
         let statements = self.lifted_in(body.start_byte() + 1..body.end_byte() - 1).next();

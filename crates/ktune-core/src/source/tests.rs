@@ -138,3 +138,15 @@ fn pragma_pack_sets_the_layout_of_the_structs_under_it() {
     let sizes = kernel.parameters.into_iter().map(|parameter| parameter.layout.unwrap().bytes);
     assert_eq!(sizes.collect::<Vec<_>>(), [5, 6, 9, 6, 8]);
 }
+
+/// Read once for each name, the first takes minutes and the second never ends.
+#[test]
+fn a_declaration_of_many_names_is_read_once() {
+    let names: String = (0..20_000).map(|index| format!("T{index}, ")).collect();
+    let nested = format!("{}char c;{}", "struct { ".repeat(31), "} a, b; ".repeat(31));
+    for declaration in [format!("typedef short {names}Last;"), format!("{nested} typedef short Last;")] {
+        let source = format!("{declaration} kernel void k(Last x) {{}}");
+        let kernel = Outline::new(&source, OpenCl).kernels(&[]).remove(0);
+        assert_eq!(kernel.parameters[0].layout.as_ref().unwrap().bytes, 2);
+    }
+}

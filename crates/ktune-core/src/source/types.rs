@@ -47,11 +47,13 @@ impl<'a> Types<'a> {
             self.define(name, self.specifier(specifier, 0));
         }
         if let ("alias_declaration", Some(name)) = (node.kind(), node.child_by_field_name("name")) {
-            let (aliased, _) = self.declared(specifier, specifier.child_by_field_name("declarator"), 0);
+            let (aliased, _) =
+                self.declared(self.base(specifier, 0), specifier.child_by_field_name("declarator"));
             return self.define(self.outline.text_of(name), aliased);
         }
+        let base = self.base(node, 0);
         for declarator in node.children_by_field_name("declarator", &mut node.walk()) {
-            let (declared, name) = self.declared(node, Some(declarator), 0);
+            let (declared, name) = self.declared(base.clone(), Some(declarator));
             let value = declarator.child_by_field_name("value").and_then(|value| self.constant(value));
             match (node.kind(), value) {
                 ("type_definition", _) => self.define(name, declared),
@@ -100,7 +102,7 @@ impl<'a> Types<'a> {
                 std::iter::successors(Some(array), |array| array.child_by_field_name("declarator"));
             (declarator, decays) = (chain.find(|node| !inner(node)), true);
         }
-        let (declared, name) = self.declared(node, declarator, 0);
+        let (declared, name) = self.declared(self.base(node, 0), declarator);
         let pointers = declared.pointers + usize::from(decays);
         Parameter {
             name: if name.is_empty() { format!("arg{position}") } else { name.into() },
@@ -114,8 +116,8 @@ impl<'a> Types<'a> {
         }
     }
 
-    /// The type and name that `declarator` has in the declaration `node`.
-    fn declared(&self, node: Node, mut declarator: Option<Node>, depth: usize) -> (Type, &'a str) {
+    /// What a declaration's declarators share. Finding it once for each would double the time with each nested struct.
+    fn base(&self, node: Node, depth: usize) -> Type {
         let specifier = node.child_by_field_name("type");
         let mut declared =
             specifier.map_or(Err("it has no type".into()).into(), |node| self.specifier(node, depth));
@@ -126,6 +128,11 @@ impl<'a> Types<'a> {
             declared.is_local |= word == "local";
             declared.is_const |= word == "constant" || word == "const" && declared.pointers == 0;
         }
+        declared
+    }
+
+    /// The type and name that `declarator` gives.
+    fn declared(&self, mut declared: Type, mut declarator: Option<Node>) -> (Type, &'a str) {
         while let Some(node) = declarator {
             match node.kind().trim_start_matches("abstract_") {
                 "pointer_declarator" => declared.pointers += 1,
@@ -214,12 +221,12 @@ impl<'a> Types<'a> {
         if declarators.is_empty() || children(field).iter().any(|child| child.kind() == "bitfield_clause") {
             return Err("it has a bit field or a member without a name".into());
         }
-        let members = declarators.into_iter().map(|declarator| {
-            match self.declared(field, Some(declarator), depth + 1) {
+        let base = self.base(field, depth + 1);
+        let members =
+            declarators.into_iter().map(|declarator| match self.declared(base.clone(), Some(declarator)) {
                 (Type { pointers: 0, layout, .. }, _) => layout,
                 (_, name) => Err(format!("its member `{name}` is a pointer")),
-            }
-        });
+            });
         members.collect()
     }
 
