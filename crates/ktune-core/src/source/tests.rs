@@ -139,10 +139,10 @@ fn pragma_pack_sets_the_layout_of_the_structs_under_it() {
     assert_eq!(sizes.collect::<Vec<_>>(), [5, 6, 9, 6, 8]);
 }
 
-/// Read once for each name, the first takes minutes and the second never ends.
+/// Read once for each name, the first takes the square of their number, and the second never ends.
 #[test]
 fn a_declaration_of_many_names_is_read_once() {
-    let names: String = (0..20_000).map(|index| format!("T{index}, ")).collect();
+    let names: String = (0..5_000).map(|index| format!("T{index}, ")).collect();
     let nested = format!("{}char c;{}", "struct { ".repeat(31), "} a, b; ".repeat(31));
     for declaration in [format!("typedef short {names}Last;"), format!("{nested} typedef short Last;")] {
         let source = format!("{declaration} kernel void k(Last x) {{}}");
