@@ -3,7 +3,7 @@ use super::search::{Budget, parse_budget};
 use crate::app::{self, Capture};
 use crate::devices::{self, Found};
 use crate::scratch::Scratch;
-use crate::search::{self, Report, Settings, summary};
+use crate::search::{self, LeastGain, Report, Settings, summary};
 use crate::{text, unix};
 use anyhow::{Context, Result, bail, ensure};
 use ktune_core::Shard;
@@ -20,8 +20,8 @@ const LEAST_SHARE: f64 = 0.03;
 const SEARCHING: f64 = 0.75;
 /// The original runs twice, before a variant runs once.
 const LEAST_LAUNCHES: u32 = 3;
-/// A smaller gain may be noise, or be lost to the checks at each launch.
-const LEAST_SPEED_UP: f64 = 1.05;
+/// A smaller share may be noise, and a winner's checks and extra arguments cost half a microsecond at each launch.
+const LEAST_GAIN: LeastGain = LeastGain { speed_up: 1.05, saved_ms: 0.001 };
 
 /// Run an OpenCL program, or one that `kport cc` built, and tune its slowest kernels on its own data
 #[derive(clap::Args)]
@@ -182,7 +182,7 @@ impl Args {
             database: self.database.db.clone(),
             strategy: None,
             openings: Vec::new(),
-            least_speed_up: LEAST_SPEED_UP,
+            least_gain: Some(LEAST_GAIN),
             max_variants: if let Some(Budget::Variants(count)) = self.budget { Some(count) } else { None },
             max_time,
             timeout: None,

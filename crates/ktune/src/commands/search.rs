@@ -121,7 +121,7 @@ impl Args {
                 .map_or_else(|| thread::available_parallelism().map_or(1, NonZero::get), usize::from),
             cold_cache: self.cold_cache,
             retry_failed: self.retry_failed,
-            least_speed_up: 1.0,
+            least_gain: None,
         })
     }
 }

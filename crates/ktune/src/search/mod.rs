@@ -3,6 +3,7 @@
 mod agreement;
 mod coordinator;
 mod feed;
+mod gain;
 mod limits;
 mod pool;
 mod progress;
@@ -13,6 +14,7 @@ mod store;
 pub mod summary;
 
 pub use coordinator::{Entry, Search};
+pub use gain::LeastGain;
 pub use session::{problem_of, trial_key};
 
 use crate::devices::Found;
@@ -38,8 +40,8 @@ pub struct Settings {
     pub jobs: usize,
     pub cold_cache: bool,
     pub retry_failed: bool,
-    /// The reference wins, unless a variant is this many times as fast.
-    pub least_speed_up: f64,
+    /// With `None` the fastest wins, however narrowly.
+    pub least_gain: Option<LeastGain>,
 }
 
 /// What one search, of one size on one device, found.

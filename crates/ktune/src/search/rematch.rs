@@ -166,9 +166,9 @@ fn hold_heats(session: &Session, store: &Store, search: &mut Search) -> Result<O
 
 fn barely_beaten_reference(session: &Session, search: &Search, champion: &Leader) -> Option<usize> {
     let reference = search.entries.iter().position(|entry| entry.trial.is_reference)?;
-    let speed_up = search.entries[reference].trial.time_ms? / search.entries[champion.index].trial.time_ms?;
-    let least = session.settings.least_speed_up;
-    (least > 1.0 && speed_up < least).then_some(reference)
+    let time_of = |index: usize| search.entries[index].trial.time_ms;
+    let is_beaten = session.settings.least_gain?.is_met(time_of(reference)?, time_of(champion.index)?);
+    (!is_beaten).then_some(reference)
 }
 
 fn enter(session: &Session, search: &Search, index: usize) -> Result<Leader, Stop> {
