@@ -2,6 +2,7 @@
 
 use crate::spec::{CUDA_FLAGS, OPENCL_FLAGS, Param, VEC_TYPE_HINT, WORK_GROUP};
 use crate::strategy::Point;
+use ktune_db::{Device, DeviceKind};
 
 pub const AXES: [&str; 3] = ["X", "Y", "Z"];
 /// 0 is the kernel as it was written.
@@ -87,31 +88,45 @@ pub const QUALIFIER_RULES: [&str; 3] = [
     "device.api == 'opencl' or work_group != 'hint' and vec_type_hint == 'none'",
 ];
 
+type Guess = &'static [(&'static str, u64)];
+
+const GPU_GUESSES: &[Guess] = &[
+    &[],
+    &[("X", 32), ("UNROLL", 16)],
+    &[("X", 32), ("Y", 4), ("SWAP", 1), ("UNROLL", 8)],
+    &[("X", 8), ("UNROLL", 32)],
+];
+/// For a CPU driver that makes its vectors of a loop's steps.
+const LOOP_GUESSES: &[Guess] = &[
+    &[("X", 1), ("Y", 8), ("ITEMS", 64), ("JAM", 1), ("LANES", 8)],
+    &[("X", 1), ("Y", 8), ("ITEMS", 8), ("JAM", 1)],
+    &[("X", 1), ("Y", 32), ("ITEMS", 256), ("JAM", 1), ("LANES", 16)],
+];
+/// For one that makes them of work-items, as Intel's does.
+const WORK_ITEM_GUESSES: &[Guess] = &[
+    &[("X", 16), ("Y", 4), ("ITEMS", 8), ("STRIDED", 1), ("JAM", 1)],
+    &[("X", 8), ("Y", 16), ("ITEMS", 8), ("STRIDED", 1), ("JAM", 1), ("LANES", 8)],
+    &[],
+];
+/// For threads that each walk a row: more rows in step can evict each other from one set of the cache.
+const ROW_GUESSES: &[Guess] = &[&[("X", 1), ("Y", 32), ("ITEMS", 2), ("JAM", 1), ("UNROLL", 8)]];
+
 /// What to try first, if the parameters are derived ones. A value that is not offered is left as the original's.
-pub fn openings(params: &[Param], is_cpu: bool) -> Vec<Point> {
-    let settings: &[&[(&str, u64)]] = match is_cpu {
-        _ if params.iter().all(|param| param.name != SWITCH) => &[],
-        true => &[
-            &[("X", 1), ("Y", 8), ("ITEMS", 64), ("JAM", 1), ("LANES", 8)],
-            &[("X", 1), ("Y", 8), ("ITEMS", 8), ("JAM", 1)],
-            &[("X", 1), ("Y", 32), ("ITEMS", 256), ("JAM", 1), ("LANES", 16)],
-            // Intel's driver makes its vectors of work-items.
-            &[("X", 16), ("Y", 4), ("ITEMS", 8), ("STRIDED", 1), ("JAM", 1)],
-            &[],
-        ],
-        false => &[
-            &[],
-            &[("X", 32), ("UNROLL", 16)],
-            &[("X", 32), ("Y", 4), ("SWAP", 1), ("UNROLL", 8)],
-            &[("X", 8), ("UNROLL", 32)],
-        ],
+/// The order matters, since a slow kernel's time may run out after one.
+pub fn openings(params: &[Param], device: &Device) -> Vec<Point> {
+    let guesses = match device.kind {
+        _ if params.iter().all(|param| param.name != SWITCH) => Vec::new(),
+        DeviceKind::Cpu if device.platform.starts_with("Intel") => {
+            [WORK_ITEM_GUESSES, ROW_GUESSES, LOOP_GUESSES].concat()
+        }
+        DeviceKind::Cpu => [LOOP_GUESSES, WORK_ITEM_GUESSES, ROW_GUESSES].concat(),
+        _ => GPU_GUESSES.to_vec(),
     };
-    let index = |param: &Param, settings: &[(&str, u64)]| {
-        let mut all = [("DERIVED", 1), ("RESTRICT", 1), ("FIXED", 1)].iter().chain(settings);
+    let index = |param: &Param, guess: Guess| {
+        let mut all = [("DERIVED", 1), ("RESTRICT", 1), ("FIXED", 1)].iter().chain(guess);
         let (_, wanted) = all.rfind(|(name, _)| param.name.strip_prefix("KP_") == Some(name))?;
         param.values.iter().position(|value| value == wanted)
     };
-    let point =
-        |settings: &&[(&str, u64)]| params.iter().map(|param| index(param, settings).unwrap_or(0)).collect();
-    settings.iter().map(point).collect()
+    let point = |guess: Guess| params.iter().map(|param| index(param, guess).unwrap_or(0)).collect();
+    guesses.into_iter().map(point).collect()
 }

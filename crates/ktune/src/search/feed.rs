@@ -6,7 +6,7 @@ use anyhow::Result;
 use ktune_core::derived::choices;
 use ktune_core::strategy::{Domain, Kind, Point, Prior, Strategy};
 use ktune_core::{Instance, Space};
-use ktune_db::{DeviceKind, Trial};
+use ktune_db::Trial;
 use std::collections::{HashSet, VecDeque};
 
 /// With no strategy and no budget, a space up to this size is searched whole.
@@ -76,7 +76,7 @@ impl<'a> Feed<'a> {
                     .push(format!("{params} was not tried: it breaks a constraint or this device's limits"));
             }
         }
-        let usual = choices::openings(&instance.project.spec.params, store.device().kind == DeviceKind::Cpu);
+        let usual = choices::openings(&instance.project.spec.params, store.device());
         let has_guesses = !usual.is_empty();
         queue.extend(usual.into_iter().filter(|point| space.is_valid(point)));
         let mut priors = Vec::new();

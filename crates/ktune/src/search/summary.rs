@@ -13,7 +13,7 @@ pub fn document(reports: &[Report]) -> Value {
         let rate = |count: Option<f64>| Some(count? / best_ms? / 1e6);
         json!({
             "kernel": problem.as_ref().map(|problem| &problem.kernel),
-        "name": identity.name,
+            "name": identity.name,
             "id": device.id,
             "api": identity.api,
             "platform": identity.platform,
