@@ -11,6 +11,8 @@ constexpr size_t POOL_BYTES = 4 << 20, MAX_POOLED_BYTES = 256 << 10;
 constexpr size_t ALIGNMENT = 512;
 // Kernels that read a little past an allocation get away with it under CUDA.
 constexpr size_t SLACK_BYTES = 4096;
+// Addresses this far apart share a set of a CPU's first cache.
+constexpr size_t CACHE_PERIOD = 4096;
 
 struct Blocks : std::map<uintptr_t, Block> {};
 
@@ -42,11 +44,22 @@ std::vector<Block *> blocks_of(Device &device) {
     refuse(cudaErrorMemoryAllocation, device.name + " allows " + std::to_string(most >> 20) + " MiB in one allocation; make several smaller ones");
 }
 
+static bool staggers(const Device &device) { return device.type & cl::cpu && device.sharing != Sharing::none; }
+
+size_t page_offset(const Device &device, const char *pointer) { return staggers(device) ? uintptr_t(pointer) % CACHE_PERIOD / ALIGNMENT * ALIGNMENT : 0; }
+
+// A CPU's driver starts each large block at the same place in a page. A loop over two such arrays then fights over one
+// set of the cache, which made a stencil three times slower on AMD's Zen.
+static size_t next_stagger(Device &device) {
+    return staggers(device) ? std::exchange(device.stagger, (device.stagger + ALIGNMENT) % CACHE_PERIOD) : 0;
+}
+
 static char *new_block(Device &device, size_t bytes, bool is_host_visible) {
     size_t capacity = device.properties.totalGlobalMem;
     require(bytes <= capacity - std::min(capacity, device.bytes_allocated), cudaErrorMemoryAllocation);
     bool has_svm = device.sharing != Sharing::none, is_fine = is_host_visible && device.sharing >= Sharing::fine;
-    Block block = {&device, nullptr, bytes + (has_svm ? ALIGNMENT + SLACK_BYTES : 1), nullptr, is_host_visible, is_host_visible && !is_fine, true, {}};
+    size_t stagger = next_stagger(device);
+    Block block = {&device, nullptr, stagger + bytes + (has_svm ? ALIGNMENT + SLACK_BYTES : 1), nullptr, is_host_visible, is_host_visible && !is_fine, true, {}};
     if (has_svm) block.base = (char *)cl::SVMAlloc(device.context, cl::read_write | (is_fine ? cl::fine_grain_buffer : cl::Flag()), block.bytes, 0);
     else block.base = (char *)mmap(nullptr, block.bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (!block.base || block.base == MAP_FAILED) fail_to_allocate(device, block.bytes);
@@ -62,7 +75,7 @@ static char *new_block(Device &device, size_t bytes, bool is_host_visible) {
     }
     device.bytes_allocated += block.bytes, ++device.epoch;
     leaked<Blocks>()[uintptr_t(block.base)] = block;
-    return (char *)round_up(uintptr_t(block.base), ALIGNMENT);
+    return (char *)round_up(uintptr_t(block.base), ALIGNMENT) + stagger;
 }
 
 static void free_block(Block block) {

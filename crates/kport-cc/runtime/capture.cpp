@@ -102,6 +102,9 @@ static void keep(const Snapshot &taken, Observed &seen, const Kernel &kernel, co
         is_whole = is_whole && save(seen.folder + '/' + std::to_string(index), taken.contents[index]);
         seen.facts += kind == Parameter::value ? " value" : kind == Parameter::dynamic_shared ? " local" : kind == Parameter::symbol ? " symbol" : " buffer";
     }
+    seen.facts += "\npage_offsets";
+    for (size_t index = 0; index < kernel.parameters.size(); ++index)
+        seen.facts += ' ' + std::to_string(page_offset(*launch.stream.device, pointer_argument(*launch.stream.device, kernel.parameters[index], launch.arguments, index)));
     if (!is_whole) seen.facts.clear(), seen.obstacle = "its data could not be written; is the temporary folder full?";
 }
 

@@ -91,6 +91,8 @@ struct Device {
     // Changes whenever a block is added or freed.
     uint64_t epoch;
     size_t bytes_allocated;
+    // How far into its block the next allocation starts.
+    size_t stagger;
     bool has_managed_blocks, may_have_reported;
     char *report, *heap;
     // Stands for an argument that the kernel does not use.
@@ -171,6 +173,8 @@ char *reserve(Device &, size_t bytes, Placement);
 void release(char *, size_t bytes, Placement);
 void release_all(Device &);
 Block *block_at(const void *);
+// Where in a page a copy of this memory must start to be as fast. 0 on a device where that does not matter.
+size_t page_offset(const Device &, const char *);
 // A buffer that starts at the pointer and shares its memory. Null unless plain device memory was allocated there.
 cl::Buffer buffer_from(Device &, const char *);
 std::vector<Block *> blocks_of(Device &);

@@ -25,6 +25,8 @@ pub struct LoadOptions {
     pub derive: Option<Derive>,
     /// Whether derived compiler flags may change rounding.
     pub changes_rounding: bool,
+    /// Each [`crate::variant::Buffer::page_offset`] that is known, by the argument's name.
+    pub page_offsets: HashMap<String, usize>,
 }
 
 /// A file that results depend on.

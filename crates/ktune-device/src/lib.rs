@@ -105,7 +105,7 @@ pub struct Launch {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Argument {
-    /// Part of a buffer. The offset must be a multiple of 4096.
+    /// Part of a buffer. The offset must be a multiple of 4096, or of 512 on a CPU.
     Buffer {
         id: BufferId,
         offset: usize,

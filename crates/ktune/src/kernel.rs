@@ -41,6 +41,7 @@ impl KernelArgs {
             kernel: self.kernel.clone(),
             derive: Some(crate::translate::derive),
             changes_rounding: self.fast_math,
+            ..LoadOptions::default()
         };
         let project = Project::load(&self.file, options, &read)?;
         project.warnings.iter().for_each(|warning| text::note(&format!("warning: {warning}")));

@@ -42,6 +42,37 @@ fn a_drivers_compiler_leaves_the_programs_random_numbers_alone() {
 }
 
 #[test]
+fn large_arrays_on_a_cpu_start_in_different_sets_of_its_cache() {
+    require_device!();
+    let folder = built(
+        "#include <cstdio>
+        #include <set>
+        __global__ void count(int *p) { p[blockIdx.x * 256 + threadIdx.x] = blockIdx.x * 256 + threadIdx.x; }
+        int main() {
+            const int size = 1 << 24;
+            std::set<size_t> starts;
+            int right = 0;
+            for (int round = 0; round < 9; ++round) {
+                int *p, last = 0;
+                round % 2 ? cudaMallocManaged(&p, size * 4) : cudaMalloc(&p, size * 4);
+                count<<<size / 256, 256>>>(p);
+                cudaMemcpy(&last, p + size - 1, 4, cudaMemcpyDefault);
+                starts.insert(size_t(p) % 4096);
+                right += last == size - 1 && size_t(p) % 512 == 0 && cudaFree(p) == cudaSuccess;
+            }
+            printf(\"%d %d\\n\", right, starts.size() > 4);
+        }",
+    );
+    let is_cpu_driver = |name: &&String| name.contains("Portable") || *name == "Intel(R) OpenCL";
+    if !PLATFORMS.iter().any(|name| is_cpu_driver(&name)) {
+        return eprintln!("skipped: there is neither PoCL nor Intel's CPU driver");
+    }
+    for platform in PLATFORMS.iter().filter(is_cpu_driver) {
+        assert_eq!(folder.output(&format!("KPORT_DEVICE='{platform}' ./program")), "9 1\n", "{platform}");
+    }
+}
+
+#[test]
 fn a_damaged_cache_is_built_again() {
     require_device!();
     let folder = built(SAXPY);

@@ -126,6 +126,7 @@ impl Instance<'_> {
             name: name.into(),
             element,
             bytes: bytes as usize,
+            page_offset: self.project.options.page_offsets.get(name).copied().unwrap_or(0),
             role: memory.role,
             fill,
             expect,

@@ -17,6 +17,8 @@ pub struct Buffer {
     pub name: String,
     pub element: Layout,
     pub bytes: usize,
+    /// Where it starts in a page, which decides the buffers that it competes with in a CPU's cache.
+    pub page_offset: usize,
     pub role: Role,
     pub fill: Fill,
     /// A `.npy` file with the right output.

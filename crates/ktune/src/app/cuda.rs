@@ -20,8 +20,10 @@ pub fn write(capture: &Capture) -> Result<(PathBuf, LoadOptions)> {
     let own = kinds.iter().filter(|kind| matches!(**kind, "value" | "buffer")).count();
     let mut names = capture.fact("freedoms").split(' ').filter_map(|word| word.strip_prefix("name="));
     let (mut lines, mut constants) = (String::new(), Vec::new());
+    let (mut options, page_offsets) = (LoadOptions::default(), capture.numbers("page_offsets"));
     for (index, kind) in kinds.iter().enumerate() {
         let name = names.next().context("the capture names too few arguments")?;
+        options.page_offsets.extend(page_offsets.get(index).map(|&offset| (name.into(), offset as usize)));
         lines += &match *kind {
             "value" => arguments::value(name, &capture.argument(index)?),
             "local" => arguments::local(name, capture.number("shared").next_multiple_of(16)),
@@ -65,7 +67,7 @@ pub fn write(capture: &Capture) -> Result<(PathBuf, LoadOptions)> {
         spec(capture, &Choices::new(freedoms, global, local), global) + &lines,
     )?;
     fs::write(&path, format!("{head}#if KP_DERIVED\n{derived}#else\n{original}#endif\n"))?;
-    Ok((path, LoadOptions::default()))
+    Ok((path, options))
 }
 
 /// All but the lines of `[args]`.

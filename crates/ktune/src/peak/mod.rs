@@ -100,6 +100,7 @@ impl Probe {
             name: name.into(),
             element: Layout::vector(Scalar::Float, 1, 1, 4),
             bytes,
+            page_offset: 0,
             role: Role::Input,
             fill: Fill::Constant(Number::Real(0.7)),
             expect: None,

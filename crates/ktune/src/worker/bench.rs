@@ -268,16 +268,17 @@ fn resets(plan: &Plan, is_wanted: fn(&Buffer) -> bool) -> Vec<(BufferId, BufferI
 }
 
 fn launches(plan: &Plan) -> Vec<device::Launch> {
+    let start = |index: usize| plan.buffers[index].as_ref().map_or(0, |buffer| guard::inside(buffer).start);
     let argument = |argument: &Argument| match *argument {
         Argument::Buffer(index) => device::Argument::Buffer {
             id: images(index).working,
-            offset: guard::BYTES,
+            offset: start(index),
             bytes: plan.buffers[index].as_ref().map_or(0, |buffer| buffer.bytes),
         },
         Argument::Image { buffer, ref size, channel_order, data_type } => {
             device::Argument::Image(device::Image {
                 id: images(buffer).working,
-                offset: guard::BYTES,
+                offset: start(buffer),
                 size: size.clone(),
                 texel_bytes: plan.buffers[buffer].as_ref().map_or(0, |buffer| buffer.element.bytes),
                 channel_order,

@@ -6,16 +6,17 @@ use ktune_device::BUFFER_GRANULE;
 use std::ops::Range;
 
 /// A row of a 16384-wide float matrix, and a multiple of every driver's alignment for sub-buffers.
-pub const BYTES: usize = 64 << 10;
+const BYTES: usize = 64 << 10;
 
 /// Where the buffer lies in its image.
 pub fn inside(buffer: &Buffer) -> Range<usize> {
-    BYTES..BYTES + buffer.bytes
+    let start = BYTES + buffer.page_offset;
+    start..start + buffer.bytes
 }
 
 /// The spec's argument `index`, zeroed, between its guards.
 pub fn image(buffer: &Buffer, index: usize) -> Vec<u8> {
-    let mut image = vec![0; (buffer.bytes + 2 * BYTES).next_multiple_of(BUFFER_GRANULE)];
+    let mut image = vec![0; (inside(buffer).end + BYTES).next_multiple_of(BUFFER_GRANULE)];
     for at in outside(buffer, image.len()) {
         image[at] = pattern(buffer, index, at);
     }
@@ -25,13 +26,13 @@ pub fn image(buffer: &Buffer, index: usize) -> Vec<u8> {
 /// Describes the first change to a guard.
 pub fn breach(buffer: &Buffer, index: usize, image: &[u8]) -> Option<String> {
     let at = outside(buffer, image.len()).find(|&at| image[at] != pattern(buffer, index, at))?;
-    let element = (at as i64 - BYTES as i64).div_euclid(buffer.element.bytes as i64);
+    let element = (at as i64 - inside(buffer).start as i64).div_euclid(buffer.element.bytes as i64);
     let (name, length) = (&buffer.name, buffer.bytes / buffer.element.bytes);
     Some(format!("it wrote to {name}[{element}], and `{name}` has {length} elements"))
 }
 
 fn outside(buffer: &Buffer, image_bytes: usize) -> impl Iterator<Item = usize> {
-    (0..BYTES).chain(inside(buffer).end..image_bytes)
+    (0..inside(buffer).start).chain(inside(buffer).end..image_bytes)
 }
 
 fn pattern(buffer: &Buffer, index: usize, at: usize) -> u8 {

@@ -101,6 +101,25 @@ fn kernels_that_share_a_winner_keep_their_own_variables() {
 }
 
 #[test]
+fn buffers_are_tuned_at_the_distance_in_a_page_that_the_program_gave_them() {
+    let lab = lab!();
+    // At any other distance the launch changes nothing, and is refused.
+    let source = "__global__ void mark(char *a, const char *b, size_t distance) {
+            if ((size_t(a) - size_t(b)) % 4096 == distance) a[threadIdx.x] = 1;
+        }
+        int main() {
+            char *a, *b;
+            cudaMalloc(&a, 64 << 20), cudaMalloc(&b, 64 << 20), cudaMemset(a, 0, 64);
+            mark<<<1, 64>>>(a, b, (size_t(a) - size_t(b)) % 4096);
+            return cudaDeviceSynchronize() || size_t(a) % 4096 == size_t(b) % 4096;
+        }";
+    lab.write("mark.cu", source);
+    build(&lab, lab.path("mark.cu").to_str().unwrap());
+    let output = tune(&lab, "--budget 2 -- ./program");
+    assert_eq!(column(&json(&output)["devices"][0], "/status"), "ok ok", "{}", errors(&output));
+}
+
+#[test]
 fn a_pointer_to_an_allocations_end_is_an_alias_of_it() {
     let lab = lab!();
     let source = "#include <cstdio>
