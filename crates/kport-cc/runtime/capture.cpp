@@ -103,8 +103,7 @@ static void keep(const Snapshot &taken, Observed &seen, const Kernel &kernel, co
         seen.facts += kind == Parameter::value ? " value" : kind == Parameter::dynamic_shared ? " local" : kind == Parameter::symbol ? " symbol" : " buffer";
     }
     seen.facts += "\npage_offsets";
-    for (size_t index = 0; index < kernel.parameters.size(); ++index)
-        seen.facts += ' ' + std::to_string(page_offset(*launch.stream.device, pointer_argument(*launch.stream.device, kernel.parameters[index], launch.arguments, index)));
+    for (std::string_view place : taken.places) seen.facts += ' ' + std::to_string(page_offset(*launch.stream.device, place.data()));
     if (!is_whole) seen.facts.clear(), seen.obstacle = "its data could not be written; is the temporary folder full?";
 }
 
