@@ -47,6 +47,15 @@ __global__ void mirrored(const float *in, float *out, int rounds) {
         out[blockIdx.x * blockDim.x + threadIdx.x] += tile[(blockDim.x - 1 - threadIdx.x + round) % blockDim.x];
 }
 
+__global__ void triangle(int n, const float *a, float *c) {
+    int row = blockIdx.x * blockDim.x + threadIdx.x, column, k;
+    if (row >= n) return;
+    for (column = row + 1; column < n; column++) {
+        for (k = 0; k < n; k++) c[row * n + column] += a[k * n + row] * a[k * n + column];
+        c[column * n + row] = c[row * n + column];
+    }
+}
+
 int main(int count, char **words) {
     const int form = atoi(words[1]), n = count > 2 ? atoi(words[2]) : 150;
     std::vector<float> host(200 * 200);
@@ -61,6 +70,7 @@ int main(int count, char **words) {
     if (form == 1) mixed<<<21, 48>>>(Weights{0.5f, {1, -2, 3}}, data[0], data[2], 1000);
     if (form == 2) strided<<<dim3(7, 1, 3), dim3(50, 1, 2)>>>(data[0], data[2], 2001);
     if (form == 3) mirrored<<<9, 64, 256>>>(data[0], data[2], 37);
+    if (form == 4) triangle<<<5, 32>>>(n, data[0], data[2]);
     int status = cudaMemcpy(host.data(), data[2], 4 * host.size(), cudaMemcpyDeviceToHost);
     double digest = 0;
     for (size_t i = 0; i < host.size(); i++) digest += host[i] * double(i % 101 + 1);

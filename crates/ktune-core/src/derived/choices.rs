@@ -104,9 +104,10 @@ const LOOP_GUESSES: &[Guess] = &[
 ];
 /// For one that makes them of work-items, as Intel's does.
 const WORK_ITEM_GUESSES: &[Guess] = &[
-    &[("X", 16), ("Y", 4), ("ITEMS", 8), ("STRIDED", 1), ("JAM", 1)],
+    &[("X", 8), ("Y", 4), ("ITEMS", 16), ("STRIDED", 1), ("JAM", 1), ("LANES", 8)],
     &[("X", 8), ("Y", 16), ("ITEMS", 8), ("STRIDED", 1), ("JAM", 1), ("LANES", 8)],
     &[],
+    &[("X", 1), ("SWAP", 1), ("ITEMS", 32), ("JAM", 1), ("LANES", 8)],
 ];
 /// For threads that each walk a row: more rows in step can evict each other from one set of the cache.
 const ROW_GUESSES: &[Guess] = &[&[("X", 1), ("Y", 32), ("ITEMS", 2), ("JAM", 1), ("UNROLL", 8)]];

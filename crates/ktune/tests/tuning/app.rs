@@ -53,7 +53,7 @@ fn impose(lab: &Lab, settings: &str) {
 fn every_derived_variant_gives_the_originals_bits() {
     let lab = lab!();
     with_forms(&lab);
-    for form in ["0", "1", "2", "3"] {
+    for form in ["0", "1", "2", "3", "4"] {
         let output = tune(&lab, &format!("--budget 4 -- ./program {form}"));
         let statuses = column(&json(&output)["devices"][0], "/status");
         assert_eq!(statuses, "ok ok ok ok", "form {form}: {}", errors(&output));

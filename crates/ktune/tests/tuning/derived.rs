@@ -37,7 +37,7 @@ fn a_spec_without_params_gets_derived_ones_and_an_empty_table_none() {
         assert_eq!(column(&search, "/status"), "ok ok ok");
         // The third is the first guess, which suits the driver's way of making vectors.
         let is_intel = search["platform"].as_str().unwrap().starts_with("Intel");
-        assert_eq!(column(&search, "/params/KP_ITEMS"), if is_intel { "1 4 8" } else { "1 4 64" });
+        assert_eq!(column(&search, "/params/KP_ITEMS"), if is_intel { "1 4 16" } else { "1 4 64" });
     }
     with_product(&lab, "[params]\n");
     assert_eq!(column(&lab.search("k.cl"), "/params"), "{}");

@@ -6,6 +6,7 @@ mod derived;
 mod gpu;
 mod harness;
 mod kernels;
+mod loops;
 mod portable;
 mod resuming;
 mod splitting;

@@ -3,7 +3,7 @@
 use kport_ir::*;
 use kport_syntax::At;
 
-use super::{AXES, Freedoms, macro_value};
+use super::{AXES, Freedoms, macro_value, sums};
 
 /// The parts that a variant needs. The others are left out, since people read the result.
 #[derive(Clone, Copy, Debug)]
@@ -20,9 +20,10 @@ pub fn derive_alone(module: &mut Module, id: FunctionId, form: Form) -> Option<(
         freedoms.integers.clear();
         return Some((super::add_kernel(module, kernel), freedoms));
     }
-    let mut work = kernel.clone();
-    super::add_parameters(&mut work, "kp_size");
-    freedoms.jams = super::reshape(module, &mut work, form.jams);
+    let mut sized = kernel.clone();
+    super::add_parameters(&mut sized, "kp_size");
+    let mut work = sized.clone();
+    freedoms.jams = super::reshape(module, &mut work, Form { assumes: false, ..form });
     let work = inner(module, work, "all");
     kernel.locals.truncate(kernel.parameter_count);
     let sizes = AXES.map(|axis| macro_value(module, &format!("KP_SIZE_{axis}")));
@@ -35,7 +36,11 @@ pub fn derive_alone(module: &mut Module, id: FunctionId, form: Form) -> Option<(
     if form.assumes {
         let mut assuming = kernel.clone();
         super::restrict(&mut assuming, kernel.parameter_count);
-        assuming.body = Some(body.clone());
+        // Only then may the work itself differ when buffers are apart, and be worth a second copy.
+        let differs =
+            freedoms.jams && sums::may_apply(sized.statements()) && super::reshape(module, &mut sized, form);
+        let work = if differs { inner(module, sized, "all_apart") } else { work };
+        assuming.body = Some(vec![call(work, &sizes)]);
         super::fix_arguments(module, &mut assuming, freedoms.integers.iter().copied());
         let assuming = inner(module, assuming, "as_tuned");
         body = vec![Stmt::If(macro_value(module, "KP_IS_AS_TUNED"), vec![call(assuming, &[])], body)];

@@ -3,13 +3,17 @@
 //! Neighbouring items then read neighbouring memory together, which a CPU's caches and vector units need. A kernel's
 //! threads may run in any order, so this is legal. The function says whether it ran: it does not if the guard at
 //! the kernel's top stops any item, which is known before anything is written.
+//!
+//! A ragged loop, whose turns differ between items, also runs in step if there is a loop inside it. An item that has
+//! finished sits out the remaining turns.
 
 use std::collections::{HashMap, HashSet};
 
 use kport_ir::*;
 use kport_syntax::At;
 
-use super::Items;
+use super::effects::{changed_in, has, has_loop, has_whole_turns, is_arithmetic, reads};
+use super::{Items, counters, sums};
 
 /// Beyond this, an item's variables would crowd a work-item's stack.
 const MAX_BYTES_PER_ITEM: u64 = 128;
@@ -19,36 +23,17 @@ struct Jam<'a> {
     items: Items,
     /// The variables that differ between items, and so become arrays.
     varying: HashSet<LocalId>,
+    /// Whether an item is still in the ragged loop, and how many are.
+    is_active: LocalId,
+    active_count: LocalId,
 }
 
-fn has(block: &[Stmt], test: impl Fn(&Stmt) -> bool) -> bool {
-    let mut found = false;
-    walk_stmts(block, &mut |stmt| found |= test(stmt));
-    found
-}
-
-fn changed_by(expr: &Expr) -> Option<LocalId> {
-    let (ExprKind::Assign(_, target, _)
-    | ExprKind::Step { target, .. }
-    | ExprKind::AddressOf(target)
-    | ExprKind::Decay(target)) = &expr.kind
-    else {
-        return None;
-    };
-    if let ExprKind::Local(id) = target.root().kind { Some(id) } else { None }
-}
-
-fn changed_in(block: &[Stmt]) -> HashSet<LocalId> {
-    let mut changed = HashSet::new();
-    walk_exprs(block, &mut |expr| changed.extend(changed_by(expr)));
-    changed
-}
-
-/// Whether it has no effect, and gives the same value whatever memory holds.
-fn is_arithmetic(module: &Module, expr: &Expr) -> bool {
-    expr.is_pure(module)
-        && !expr
-            .any(|part| matches!(part.kind, ExprKind::Index(..) | ExprKind::Deref(_) | ExprKind::Global(_)))
+/// Where a statement stands. Ragged loops do not nest, since each doubles its body.
+#[derive(Clone, Copy, PartialEq)]
+enum Turn {
+    Outside,
+    OfAll,
+    OfSome,
 }
 
 /// The declarations before the guard, the guard, and what it lets through.
@@ -73,11 +58,14 @@ fn split_at_guard(module: &Module, mut body: Block) -> (Block, Option<Expr>, Blo
     }
 }
 
-pub fn jam(module: &mut Module, item: &Function) -> Option<Function> {
+/// `are_apart` tests that no two arguments overlap.
+pub fn jam(module: &mut Module, item: &Function, are_apart: Option<&Expr>) -> Option<Function> {
     let mut function = Function { result: Scalar::Bool.into(), ..item.clone() };
     function.identity.name = format!("{}s", item.identity.name).as_str().into();
-    let changed = changed_in(item.statements());
-    let (mut head, guard, mut work) = split_at_guard(module, function.body.take()?);
+    let mut whole = function.body.take()?;
+    counters::declare_in_loops(&mut function, &mut whole);
+    let changed: HashSet<_> = [&whole, item.statements()].into_iter().flat_map(changed_in).collect();
+    let (mut head, guard, mut work) = split_at_guard(module, whole);
     let has_atomics = module
         .reachable(item.calls().into_iter().map(|(callee, _)| callee))
         .iter()
@@ -106,8 +94,14 @@ pub fn jam(module: &mut Module, item: &Function) -> Option<Function> {
     for block in [&mut head, &mut guard, &mut work] {
         spell_out(module, block, &changed, &mut spelled_out, items.counter);
     }
-    let mut jam = Jam { module, varying: HashSet::from([items.counter]), items };
-    while jam.find_varying(&head) | jam.find_varying(&work) {}
+    counters::count_from_zero(module, &function, &mut work, items.counter);
+    if let Some(are_apart) = are_apart {
+        sums::keep_in_variables(module, &mut function, &mut work, are_apart);
+    }
+    let [is_active, active_count] =
+        ["kp_is_active", "kp_active_count"].map(|name| function.add_variable(name, Scalar::Int.into()));
+    let mut jam = Jam { module, varying: HashSet::from([items.counter]), items, is_active, active_count };
+    while jam.find_varying(&head, Turn::Outside) | jam.find_varying(&work, Turn::Outside) {}
     jam.varying.remove(&jam.items.counter);
     let mut arrays: Vec<_> = jam.varying.iter().copied().collect();
     arrays.sort();
@@ -129,13 +123,13 @@ pub fn jam(module: &mut Module, item: &Function) -> Option<Function> {
     let vote = all.clone().wrap(Scalar::Int, |all| {
         ExprKind::Assign(Some(BinaryOp::BitAnd), all, Box::new(passes.implicit_cast(Scalar::Int)))
     });
-    let mut body = jam.block(head);
+    let mut body = jam.block(head, Turn::Outside);
     body.extend([
         Stmt::Declare(all_pass, Some(Expr::integer(1, Scalar::Int, At::END))),
         jam.items.each_in_lanes(vec![Stmt::Expr(vote)]),
     ]);
     body.push(Stmt::If(all.negated(), vec![answer(false)], Vec::new()));
-    body.extend(jam.block(work).into_iter().chain([answer(true)]));
+    body.extend(jam.block(work, Turn::Outside).into_iter().chain([answer(true)]));
     make_arrays(&mut function, &mut body, &arrays, &jam.items);
     Some(Function { body: Some(body), ..function })
 }
@@ -166,13 +160,14 @@ fn spell_out(
         if let Stmt::Declare(id, Some(value)) = stmt {
             let mut nodes = 0;
             value.walk(&mut |_| nodes += 1);
-            let reads = |test: &dyn Fn(LocalId) -> bool| {
-                value.any(|part| matches!(part.kind, ExprKind::Local(other) if test(other)))
-            };
             let is_stable = !changed.contains(id)
-                && !reads(&|other| changed.contains(&other))
+                && !reads(value, |other| changed.contains(&other))
                 && is_arithmetic(module, value);
-            if is_stable && value.ty.is_integer() && nodes <= MAX_NODES && reads(&|other| other == counter) {
+            if is_stable
+                && value.ty.is_integer()
+                && nodes <= MAX_NODES
+                && reads(value, |other| other == counter)
+            {
                 let is_converted = matches!(value.kind, ExprKind::Cast { implicit: true, .. });
                 values.insert(
                     *id,
@@ -219,11 +214,11 @@ impl Jam<'_> {
     }
 
     /// Gives whether it found more.
-    fn find_varying(&mut self, block: &[Stmt]) -> bool {
+    fn find_varying(&mut self, block: &[Stmt], turn: Turn) -> bool {
         let before = self.varying.len();
         for stmt in block.iter().filter(|stmt| !stmt.is_remark()) {
             if self.is_shared_stmt(stmt) {
-                stmt.for_each_block(|inner| _ = self.find_varying(inner));
+                stmt.for_each_block(|inner| _ = self.find_varying(inner, turn));
                 continue;
             }
             // What it declares within itself lives for one item alone.
@@ -238,24 +233,78 @@ impl Jam<'_> {
                 }
             });
             self.varying.extend(changed);
+            if let Some(looping) = ragged(stmt, turn) {
+                self.varying.insert(self.is_active);
+                let test = Vec::from_iter(looping.condition.clone().map(Stmt::Expr));
+                self.varying.extend(changed_in(&test));
+                self.find_varying(&[looping.init.clone(), whole_turn(looping)].concat(), Turn::OfSome);
+            }
         }
         self.varying.len() > before
     }
 
-    fn block(&self, block: Block) -> Block {
+    fn block(&self, block: Block, turn: Turn) -> Block {
         let (mut out, mut run) = (Vec::new(), Vec::new());
         for mut stmt in block.into_iter().filter(|stmt| !stmt.is_remark()) {
-            if !self.is_shared_stmt(&stmt) {
+            if self.is_shared_stmt(&stmt) {
+                stmt.for_each_block_mut(|inner| *inner = self.block(std::mem::take(inner), turn));
+            } else if let Some(looping) = ragged(&stmt, turn) {
+                stmt = self.ragged_loop(looping);
+            } else {
                 run.push(stmt);
                 continue;
             }
-            out.extend((!run.is_empty()).then(|| self.items.each_in_lanes(std::mem::take(&mut run))));
-            stmt.for_each_block_mut(|inner| *inner = self.block(std::mem::take(inner)));
+            out.extend(self.for_each_item(std::mem::take(&mut run), turn));
             out.push(stmt);
         }
-        out.extend((!run.is_empty()).then(|| self.items.each_in_lanes(run)));
+        out.extend(self.for_each_item(run, turn));
         out
     }
+
+    fn for_each_item(&self, run: Block, turn: Turn) -> Option<Stmt> {
+        (!run.is_empty()).then(|| match turn {
+            Turn::OfSome => {
+                self.items.each_in_lanes(vec![Stmt::If(integer(self.is_active), run, Vec::new())])
+            }
+            _ => self.items.each_in_lanes(run),
+        })
+    }
+
+    fn ragged_loop(&self, looping: &Loop) -> Stmt {
+        let (is_active, count) = (integer(self.is_active), integer(self.active_count));
+        let number = |value: i32| Expr::integer(value, Scalar::Int, At::END);
+        let set = |value| vec![Stmt::Expr(is_active.clone().assign(number(value)))];
+        let goes_on = looping.condition.clone().unwrap_or_else(|| number(1));
+        let tally = count.clone().wrap(Scalar::Int, |count| {
+            ExprKind::Assign(Some(BinaryOp::Add), count, Box::new(is_active.clone()))
+        });
+        let test =
+            Stmt::If(is_active.clone(), vec![Stmt::If(goes_on.negated(), set(0), Vec::new())], Vec::new());
+        let [of_all, of_some] = [Turn::OfAll, Turn::OfSome].map(|turn| self.block(whole_turn(looping), turn));
+        let body = vec![
+            Stmt::Declare(self.active_count, Some(number(0))),
+            self.items.each(vec![test, Stmt::Expr(tally)]),
+            Stmt::If(count.clone().negated(), vec![Stmt::Break], Vec::new()),
+            Stmt::If(count.binary(BinaryOp::Equal, self.items.count.clone()), of_all, of_some),
+        ];
+        let mut block = self.block(looping.init.clone(), Turn::OfAll);
+        block.extend([self.items.each(set(1)), Stmt::Loop(Box::new(Loop { body, ..Loop::default() }))]);
+        Stmt::Block(block)
+    }
+}
+
+fn integer(variable: LocalId) -> Expr {
+    Expr::new(ExprKind::Local(variable), Scalar::Int, At::END)
+}
+
+/// For a statement that items do not share.
+fn ragged(stmt: &Stmt, turn: Turn) -> Option<&Loop> {
+    let Stmt::Loop(looping) = stmt else { return None };
+    (turn == Turn::Outside && has_whole_turns(looping) && has_loop(&looping.body)).then_some(looping)
+}
+
+fn whole_turn(looping: &Loop) -> Block {
+    looping.body.iter().cloned().chain(looping.step.clone().map(Stmt::Expr)).collect()
 }
 
 fn make_arrays(function: &mut Function, body: &mut Block, arrays: &[LocalId], items: &Items) {

@@ -3,8 +3,11 @@
 //! What is offered is legal for every input, or is guarded.
 
 mod alone;
+mod counters;
+mod effects;
 mod indices;
 mod jam;
+mod sums;
 
 use kport_ir::*;
 use kport_syntax::At;
@@ -15,6 +18,7 @@ pub use alone::{Form, derive_alone};
 const UNROLL_MACRO: &str = "KP_UNROLL";
 const ITEMS_MACRO: &str = "KP_ITEMS";
 const LANES_MACRO: &str = "KP_LANES";
+const RESTRICT_MACRO: &str = "KP_RESTRICT";
 const AXES: [&str; 3] = ["X", "Y", "Z"];
 
 /// The macros that may differ from their defaults.
@@ -36,7 +40,7 @@ pub fn derive(module: &mut Module, id: FunctionId) -> Option<(FunctionId, Freedo
     add_parameters(&mut kernel, "kp_size");
     if freedoms.reshapes {
         restrict(&mut kernel, count);
-        freedoms.jams = reshape(module, &mut kernel, true);
+        freedoms.jams = reshape(module, &mut kernel, Form { jams: true, assumes: true });
     }
     fix_arguments(module, &mut kernel, freedoms.integers.iter().copied().chain(count..count + 3));
     Some((add_kernel(module, kernel), freedoms))
@@ -90,9 +94,11 @@ fn restrict(function: &mut Function, count: usize) {
 }
 
 /// `function` ends with the launch's sizes. Gives whether its items can run in step.
-fn reshape(module: &mut Module, function: &mut Function, may_jam: bool) -> bool {
+fn reshape(module: &mut Module, function: &mut Function, form: Form) -> bool {
     let item = indices::item_function(module, function);
-    let jammed = may_jam.then(|| jam::jam(module, &item)).flatten().map(|jammed| module.add_function(jammed));
+    let are_apart = form.assumes.then(|| macro_value(module, RESTRICT_MACRO));
+    let jammed = form.jams.then(|| jam::jam(module, &item, are_apart.as_ref())).flatten();
+    let jammed = jammed.map(|jammed| module.add_function(jammed));
     let item = module.add_function(item);
     function.locals.truncate(function.parameter_count);
     function.body = Some(driver(module, function, item, jammed));

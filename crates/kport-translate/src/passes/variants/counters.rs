@@ -1,0 +1,96 @@
+//! Rewrites loops' counters so that items in step can share them.
+
+use std::collections::HashSet;
+use std::slice;
+
+use kport_ir::*;
+
+use super::effects::{addressed_in, changed_in, has_loop, has_whole_turns, is_invariant, mentions, reads};
+
+/// The variable of `for (i = first; …)`, and its first value.
+fn assigned_counter(stmt: &Stmt) -> Option<(LocalId, &Expr)> {
+    let Stmt::Loop(looping) = stmt else { return None };
+    let [Stmt::Expr(Expr { kind: ExprKind::Assign(None, target, first), .. })] = &looping.init[..] else {
+        return None;
+    };
+    let ExprKind::Local(counter) = target.kind else { return None };
+    (has_whole_turns(looping) && !reads(first, |id| id == counter)).then_some((counter, first))
+}
+
+fn mentions_in_own_loops(block: &[Stmt], counter: LocalId) -> usize {
+    let mut count = 0;
+    for stmt in block {
+        match assigned_counter(stmt) {
+            Some((id, _)) if id == counter => count += mentions(slice::from_ref(stmt), counter),
+            _ => stmt.for_each_block(|inner| count += mentions_in_own_loops(inner, counter)),
+        }
+    }
+    count
+}
+
+/// Declares a counter in each of its loops, if nothing else uses it.
+pub fn declare_in_loops(function: &mut Function, body: &mut Block) {
+    fn declare(function: &mut Function, block: &mut Block, movable: &HashSet<LocalId>) {
+        block.retain(|stmt| !matches!(stmt, Stmt::Declare(id, None) if movable.contains(id)));
+        for stmt in block {
+            if let Some((counter, first)) = assigned_counter(stmt).filter(|(id, _)| movable.contains(id)) {
+                let Local { name, ty, .. } = function[counter].clone();
+                let (own, first) = (function.add_variable(name.as_str(), ty), first.clone());
+                replace(stmt, counter, &function.local(own, first.at));
+                if let Stmt::Loop(looping) = stmt {
+                    looping.init = vec![Stmt::Declare(own, Some(first))];
+                }
+            }
+            stmt.for_each_block_mut(|inner| declare(function, inner, movable));
+        }
+    }
+    let (addressed, mut movable) = (addressed_in(body), HashSet::new());
+    walk_stmts(body, &mut |stmt| movable.extend(assigned_counter(stmt).map(|(counter, _)| counter)));
+    movable.retain(|&id| !addressed.contains(&id) && mentions(body, id) == mentions_in_own_loops(body, id));
+    declare(function, body, &movable);
+}
+
+/// The counter of `for (int j = first; …; j++)`, and its first value, if only the step changes it.
+fn stepped_counter(looping: &Loop) -> Option<(LocalId, &Expr)> {
+    let [Stmt::Declare(counter, Some(first))] = &looping.init[..] else { return None };
+    let ExprKind::Step { target, op: BinaryOp::Add, .. } = &looping.step.as_ref()?.kind else { return None };
+    let turn: Block = looping.condition.iter().cloned().map(Stmt::Expr).chain(looping.body.clone()).collect();
+    let is_wide = first.ty.is_integer() && first.ty.scalar()?.size() >= 4;
+    let is_stepped = matches!(target.kind, ExprKind::Local(id) if id == *counter);
+    (is_wide && is_stepped && !changed_in(&turn).contains(counter)).then_some((*counter, first))
+}
+
+/// An outer loop that starts at an item's own place counts from zero instead, and adds that place. The compiler then
+/// sees that items are neighbours.
+pub fn count_from_zero(module: &Module, function: &Function, body: &mut Block, item: LocalId) {
+    fn rebase(module: &Module, function: &Function, block: &mut Block, is_own: &dyn Fn(&Expr) -> bool) {
+        for stmt in block {
+            if let Stmt::Loop(looping) = &*stmt
+                && has_loop(&looping.body)
+                && let Some((counter, first)) = stepped_counter(looping)
+                && is_own(first)
+                && is_invariant(module, first, stmt)
+            {
+                let (turn, step) = (function.local(counter, first.at), looping.step.clone());
+                let zero = Expr::zero(&turn.ty, turn.at);
+                let value = first.clone().cast(turn.ty.clone()).binary(BinaryOp::Add, turn);
+                replace(stmt, counter, &value);
+                if let Stmt::Loop(looping) = stmt {
+                    (looping.init, looping.step) = (vec![Stmt::Declare(counter, Some(zero))], step);
+                }
+            }
+            stmt.for_each_block_mut(|inner| rebase(module, function, inner, is_own));
+        }
+    }
+    let addressed = addressed_in(body);
+    let is_own = |first: &Expr| reads(first, |id| id == item) && !reads(first, |id| addressed.contains(&id));
+    rebase(module, function, body, &is_own);
+}
+
+fn replace(stmt: &mut Stmt, variable: LocalId, value: &Expr) {
+    walk_exprs_mut(slice::from_mut(stmt), &mut |expr| {
+        if matches!(expr.kind, ExprKind::Local(id) if id == variable) {
+            *expr = value.clone();
+        }
+    });
+}

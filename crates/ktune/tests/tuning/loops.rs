@@ -1,0 +1,93 @@
+//! Random nests of loops, whose threads must give the original's result when they run in step.
+
+use crate::harness::{assert_contains, column, lab, text};
+use fastrand::Rng;
+use std::env;
+
+const NESTS: usize = 5;
+const SPEC: &str = "[launch]\nglobal = [96]\nlocal = [8]\n[args]\nn = 9\nnone = 0
+in = { len = 256, fill = [0, 7] }
+out = { len = 3840, fill = [0, 7], output = true }";
+
+/// `#` stands for the counter. Each loop ends within a few turns, and some take none.
+const LOOPS: &[&str] = &[
+    "for (# = 0; # < n - 5; #++)",
+    "for (int # = 0; # < 3; #++)",
+    "for (int # = 0; # < none; #++)",
+    "for (# = id % 8; # < n; #++)",
+    "for (int # = id % 11 + 1; # < n; ++#)",
+    "for (uint # = id; # < 3 + id + id % 3; #++)",
+    "for (int # = 0; # < id % 4; #++)",
+    "for (# = 0; # < in[id]; # += 2)",
+    "for (int # = id; # < 200; # += 96)",
+    "for (# = id % 5; #-- > 0;)",
+    "for (int # = id % 3; # != 5 && in[#] != 3; #++)",
+    "for (# = in[id] % 3; turns++, # < 4; #++)",
+];
+/// `@` is the first of the eight places in `out` that the thread has in this nest.
+const STATEMENTS: &[&str] = &[
+    "out[@] += in[(# + id) & 255];",
+    "out[@ + 1] ^= # * 5 + sum;",
+    "out[@ + (# & 7)] += 3 + #;",
+    "out[@] += out[@] >> 3;",
+    "sum = sum * 3 + #;",
+    "sum += out[@];",
+    "turns++;",
+    "if (# & 1) sum += turns;",
+    "if (in[id] > 3) out[@ + 1] += 2;",
+    "*(out + @) += 1;",
+    "{ int twice = 2 * #; sum ^= twice; }",
+];
+
+fn nest(random: &mut Rng, depth: usize) -> String {
+    let counter = ["i", "j", "k"][depth];
+    let statements = |random: &mut Rng, least| -> String {
+        (0..random.usize(least..3)).map(|_| *random.choice(STATEMENTS).unwrap()).collect()
+    };
+    let mut body = statements(random, 1);
+    if depth == 0 || depth == 1 && random.u8(..4) == 0 {
+        body += &(nest(random, depth + 1) + &statements(random, 0));
+    }
+    if random.u8(..12) == 0 {
+        body += "if (sum % 7 == 0) break;";
+    }
+    let after = if random.u8(..8) == 0 { "sum += #;" } else { "" };
+    format!("\n{} {{ {body} }} {after}", random.choice(LOOPS).unwrap()).replace('#', counter)
+}
+
+fn kernel(seed: u64) -> String {
+    let mut random = Rng::with_seed(seed);
+    let nests: String = (0..NESTS)
+        .map(|index| {
+            let nest = nest(&mut random, 0).replace('@', &format!("(id * {NESTS} + {index}) * 8"));
+            format!("{{ int i = 0, j = 0, k = 0; {nest} }}\n")
+        })
+        .collect();
+    format!(
+        "__kernel void loops(__global const uint *in, __global uint *out, int n, int none) {{
+            int id = get_global_id(0);
+            uint sum = 1, turns = 0;
+            {nests} out[id * {NESTS} * 8 + 7] += sum + 1000 * turns;
+        }}"
+    )
+}
+
+/// KTUNE_TEST_SEEDS asks for more kernels, and KTUNE_TEST_DEVICE for another device than the CPU.
+#[test]
+fn threads_in_step_give_the_result_of_threads_alone() {
+    let mut lab = lab!();
+    lab.device = env::var("KTUNE_TEST_DEVICE").unwrap_or(lab.device);
+    lab.write("loops.toml", SPEC);
+    let (neighbours, strided) =
+        ("KP_X=1,KP_ITEMS=8,KP_JAM=1,KP_RESTRICT=1", "KP_X=8,KP_ITEMS=4,KP_JAM=1,KP_STRIDED=1,KP_FIXED=1");
+    let mut derived = String::new();
+    for seed in 0..env::var("KTUNE_TEST_SEEDS").map_or(3, |seeds| seeds.parse().unwrap()) {
+        lab.write("loops.cl", kernel(seed));
+        let search = lab.search(&format!("loops.cl --budget 3 --try {neighbours} --try {strided}"));
+        assert_eq!(column(&search, "/status"), "ok ok ok", "{}\n{search}", kernel(seed));
+        let settings = neighbours.replace(',', " ");
+        derived += &text(&lab.run(&format!("show loops.cl {settings} --device {}", lab.device)));
+    }
+    assert_contains(&derived, "kp_is_active[kp_item]");
+    assert_contains(&derived, "kp_sum");
+}
