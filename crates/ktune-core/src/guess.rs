@@ -221,7 +221,7 @@ impl<'a> Guess<'a> {
         })
     }
 
-    /// Whether every use is `name[...]` on the right of an assignment, with no address taken.
+    /// Whether every use is `name[...]` on the right of an assignment, with no address or reference taken.
     fn only_reads(&self, name: &str) -> bool {
         let mut uses = (1..self.body.len()).filter(|&at| self.body[at] == name);
         uses.all(|at| {
@@ -232,7 +232,10 @@ impl<'a> Guess<'a> {
                 after,
                 [] | ["=" | "." | "[" | "<<" | ">>", ..] | [_, "=", ..] | ["+", "+", ..] | ["-", "-", ..]
             );
-            !is_written && !matches!(self.body[..at], [.., "&"] | [.., "+", "+"] | [.., "-", "-"])
+            let is_bound = matches!(self.body[..at], [.., first, _, "&", _, "="] if first != "const");
+            !is_written
+                && !is_bound
+                && !matches!(self.body[..at], [.., "&"] | [.., "+", "+"] | [.., "-", "-"])
         })
     }
 }

@@ -235,6 +235,10 @@ fn guesses_follow_the_kernel_s_indices_and_local_arrays() {
     {
         assert!(tiled.contains(line), "{tiled}");
     }
+    let bound = "__global__ void b(float *x, float *y) { const float &r = x[0]; float &w = y[0]; w += r; }";
+    let bound = guess(bound).unwrap().1;
+    let outputs = bound.lines().filter(|line| line.contains("output = true"));
+    assert_eq!(outputs.map(|line| &line[..1]).collect::<String>(), "y");
     let helpers = "__device__ int row() { return blockIdx.y; }
         __device__ int unused() { return blockIdx.z; }
         __device__ int at(int n) { return row() * n + threadIdx.x; }

@@ -64,6 +64,7 @@ pub struct Outline {
     tree: Option<Tree>,
 }
 
+const SIGNS: &str = "+-*/%^&|<>=";
 const ATTRIBUTES: &[&str] = &[
     "__attribute__",
     "__attribute",
@@ -263,6 +264,10 @@ fn axes_read(words: &[&str], by_function: &HashMap<&str, usize>) -> usize {
     counts.max().unwrap_or(0)
 }
 
+fn is_sign(word: &str) -> bool {
+    word.chars().all(|c| SIGNS.contains(c))
+}
+
 fn lift(mut words: &[Rc<str>], dialect: Dialect) -> (String, Vec<Lifted>) {
     let (mut text, mut lifted) = (String::new(), Vec::new());
     let closing = |words: &[Rc<str>], open| lex::closing(words.iter().map(|word| &**word), open);
@@ -277,6 +282,15 @@ fn lift(mut words: &[Rc<str>], dialect: Dialect) -> (String, Vec<Lifted>) {
             _ => None,
         };
         let Some(last) = last else {
+            // The lexer splits `+=` and its kin, which the grammar needs whole in an operator's name.
+            if is_sign(word)
+                && text
+                    .rsplit(' ')
+                    .nth(1)
+                    .is_some_and(|last| last.trim_end_matches(|c| SIGNS.contains(c)) == "operator")
+            {
+                text.pop();
+            }
             text.extend([word, " "]);
             words = &words[1..];
             continue;

@@ -150,3 +150,16 @@ fn a_declaration_of_many_names_is_read_once() {
         assert_eq!(kernel.parameters[0].layout.as_ref().unwrap().bytes, 2);
     }
 }
+
+#[test]
+fn a_members_operator_hides_no_kernel() {
+    let kernels: String = (0..12)
+        .map(|index| format!("__global__ void k{index}(const float *a, float *o, int n) {{ *o = 1; }}\n"))
+        .collect();
+    for sign in "+= -= *= /= %= ^= &= |= <<= >>= ++ -- == << -> ->* <=> () []".split(' ') {
+        let source = format!(
+            "struct A {{ float s; __device__ A &operator{sign}(float v) {{ return *this; }} }};\n{kernels}"
+        );
+        assert_eq!(Outline::new(&source, Cuda).kernels(&[]).len(), 12, "{sign}");
+    }
+}
