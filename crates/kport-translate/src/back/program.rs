@@ -6,6 +6,7 @@ use super::Printer;
 use super::function::is_symbol;
 use super::inventory::{Definition, Inventory};
 use super::names::{Names, Output, Variable};
+use crate::passes::variants;
 
 const IF_OFFSETS: &str = "#ifdef KP_OFFSETS";
 /// Where Intel's CPU driver makes no vectors of work-items, it makes them of a loop's turns, and so rounds a sum otherwise.
@@ -64,7 +65,7 @@ impl Printer<'_> {
     }
 
     pub(super) fn keep_order(&mut self, looping: &Loop) {
-        if !self.keeps_order || crate::passes::variants::is_over_items(self.module, looping) {
+        if !self.keeps_order || variants::is_over_items(self.module, looping) {
             return;
         }
         let mut may_sum = false;
@@ -77,7 +78,8 @@ impl Printer<'_> {
         };
         walk_exprs(&looping.body, &mut note);
         looping.condition.iter().chain(&looping.step).for_each(|clause| clause.walk(&mut note));
-        if may_sum {
+        // That driver also loses the last values of items that run a loop in step.
+        if may_sum || variants::holds_items(self.module, looping) {
             self.line(IN_ORDER);
         }
     }

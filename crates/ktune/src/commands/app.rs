@@ -61,9 +61,10 @@ pub fn run(args: Args) -> Result<()> {
     let (mut reports, mut rows) = (Vec::new(), Vec::new());
     for (index, capture) in captures.iter().enumerate().take_while(|_| !unix::is_interrupted()) {
         let name = capture.fact("source_name");
+        let launches = capture.number("launches");
         text::note(&format!(
-            "{name}: {} launches, {:.0}% of the kernel time",
-            capture.number("launches"),
+            "{name}: {launches} {}, {:.0}% of the kernel time",
+            if launches == 1 { "launch" } else { "launches" },
             100.0 * share(capture)
         ));
         let part = capture.number("microseconds") as f64 / time_of(&captures[index..]);

@@ -1,6 +1,6 @@
 //! Random nests of loops, whose threads must give the original's result when they run in step.
 
-use crate::harness::{assert_contains, column, lab, text};
+use crate::harness::{assert_contains, column, errors, lab, text};
 use fastrand::Rng;
 use std::env;
 
@@ -9,7 +9,7 @@ const SPEC: &str = "[launch]\nglobal = [96]\nlocal = [8]\n[args]\nn = 9\nnone = 
 in = { len = 256, fill = [0, 7] }
 out = { len = 3840, fill = [0, 7], output = true }";
 
-/// `#` stands for the counter. Each loop ends within a few turns, and some take none.
+/// `#` stands for the counter. Each loop ends within a few turns, and some take none. All threads share the first three.
 const LOOPS: &[&str] = &[
     "for (# = 0; # < n - 5; #++)",
     "for (int # = 0; # < 3; #++)",
@@ -48,11 +48,12 @@ fn nest(random: &mut Rng, depth: usize) -> String {
     if depth == 0 || depth == 1 && random.u8(..4) == 0 {
         body += &(nest(random, depth + 1) + &statements(random, 0));
     }
-    if random.u8(..12) == 0 {
+    if random.u8(..40) == 0 {
         body += "if (sum % 7 == 0) break;";
     }
-    let after = if random.u8(..8) == 0 { "sum += #;" } else { "" };
-    format!("\n{} {{ {body} }} {after}", random.choice(LOOPS).unwrap()).replace('#', counter)
+    let after = if depth == 0 && random.u8(..4) == 0 { "sum += #;" } else { "" };
+    let loops = if depth > 0 && random.u8(..10) > 0 { &LOOPS[..3] } else { LOOPS };
+    format!("\n{} {{ {body} }} {after}", random.choice(loops).unwrap()).replace('#', counter)
 }
 
 fn kernel(seed: u64) -> String {
@@ -60,7 +61,7 @@ fn kernel(seed: u64) -> String {
     let nests: String = (0..NESTS)
         .map(|index| {
             let nest = nest(&mut random, 0).replace('@', &format!("(id * {NESTS} + {index}) * 8"));
-            format!("{{ int i = 0, j = 0, k = 0; {nest} }}\n")
+            format!("{{ int i = 0, j, k; {nest} }}\n")
         })
         .collect();
     format!(
@@ -80,14 +81,38 @@ fn threads_in_step_give_the_result_of_threads_alone() {
     lab.write("loops.toml", SPEC);
     let (neighbours, strided) =
         ("KP_X=1,KP_ITEMS=8,KP_JAM=1,KP_RESTRICT=1", "KP_X=8,KP_ITEMS=4,KP_JAM=1,KP_STRIDED=1,KP_FIXED=1");
-    let mut derived = String::new();
-    for seed in 0..env::var("KTUNE_TEST_SEEDS").map_or(3, |seeds| seeds.parse().unwrap()) {
-        lab.write("loops.cl", kernel(seed));
-        let search = lab.search(&format!("loops.cl --budget 3 --try {neighbours} --try {strided}"));
-        assert_eq!(column(&search, "/status"), "ok ok ok", "{}\n{search}", kernel(seed));
-        let settings = neighbours.replace(',', " ");
-        derived += &text(&lab.run(&format!("show loops.cl {settings} --device {}", lab.device)));
+    let show = format!("show loops.cl {} --device {}", neighbours.replace(',', " "), lab.device);
+    let count = env::var("KTUNE_TEST_SEEDS").map_or(3, |count| count.parse().unwrap());
+    let in_step = (0..20 * count).filter_map(|seed| {
+        lab.write("loops.cl", kernel(seed as u64));
+        let shown = lab.run(&show);
+        (!errors(&shown).contains("`KP_JAM` has no value 1")).then(|| {
+            let search = lab.search(&format!("loops.cl --budget 3 --try {neighbours} --try {strided}"));
+            assert_eq!(column(&search, "/status"), "ok ok ok", "{}\n{search}", kernel(seed as u64));
+            text(&shown)
+        })
+    });
+    let derived: Vec<_> = in_step.take(count).collect();
+    assert_eq!(derived.len(), count);
+    assert_contains(&derived.concat(), "kp_is_active[kp_item]");
+    assert_contains(&derived.concat(), "kp_sum");
+}
+
+#[test]
+fn a_loop_that_a_thread_runs_alone_must_keep_to_its_own_variables() {
+    let lab = lab!();
+    lab.write("loops.toml", SPEC);
+    for (statement, is_in_step) in [("last = k;", false), ("out[id] += k;", true)] {
+        let source = format!(
+            "__kernel void loops(__global const uint *in, __global uint *out, int n, int none) {{
+                int id = get_global_id(0), last = 1;
+                for (int j = 0; j < n; j++) for (int k = 0; k < in[id]; k += 2) {statement}
+                out[id] += last;
+            }}"
+        );
+        lab.write("loops.cl", source);
+        let shown =
+            lab.run(&format!("show loops.cl KP_ITEMS=8 KP_JAM=1 KP_RESTRICT=1 --device {}", lab.device));
+        assert_eq!(shown.status.success(), is_in_step, "{statement}");
     }
-    assert_contains(&derived, "kp_is_active[kp_item]");
-    assert_contains(&derived, "kp_sum");
 }

@@ -1,11 +1,13 @@
-//! Rewrites loops' counters so that items in step can share them.
+//! Rewrites counters and positions, so that items in step share what they can and are seen to be neighbours.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::slice;
 
 use kport_ir::*;
 
-use super::effects::{addressed_in, changed_in, has_loop, has_whole_turns, is_invariant, mentions, reads};
+use super::effects::{
+    addressed_in, changed_in, has_loop, has_whole_turns, is_arithmetic, is_invariant, mentions, reads,
+};
 
 /// The variable of `for (i = first; …)`, and its first value.
 fn assigned_counter(stmt: &Stmt) -> Option<(LocalId, &Expr)> {
@@ -85,6 +87,53 @@ pub fn count_from_zero(module: &Module, function: &Function, body: &mut Block, i
     let addressed = addressed_in(body);
     let is_own = |first: &Expr| reads(first, |id| id == item) && !reads(first, |id| addressed.contains(&id));
     rebase(module, function, body, &is_own);
+}
+
+/// Replaces the variables that are plain arithmetic on the position by that arithmetic.
+pub fn spell_out(
+    module: &Module,
+    block: &mut Block,
+    changed: &HashSet<LocalId>,
+    values: &mut HashMap<LocalId, Expr>,
+    counter: LocalId,
+) {
+    const MAX_NODES: usize = 60;
+    for stmt in block {
+        let is_loop = matches!(stmt, Stmt::Loop(_));
+        if is_loop {
+            stmt.for_each_block_mut(|inner| spell_out(module, inner, changed, values, counter));
+        }
+        stmt.for_each_expr_mut(|expr| {
+            expr.walk_mut(&mut |part| {
+                if let ExprKind::Local(id) = part.kind
+                    && let Some(value) = values.get(&id)
+                {
+                    *part = value.clone();
+                }
+            })
+        });
+        if let Stmt::Declare(id, Some(value)) = stmt {
+            let mut nodes = 0;
+            value.walk(&mut |_| nodes += 1);
+            let is_stable = !changed.contains(id)
+                && !reads(value, |other| changed.contains(&other))
+                && is_arithmetic(module, value);
+            if is_stable
+                && value.ty.is_integer()
+                && nodes <= MAX_NODES
+                && reads(value, |other| other == counter)
+            {
+                let is_converted = matches!(value.kind, ExprKind::Cast { implicit: true, .. });
+                values.insert(
+                    *id,
+                    if is_converted { value.clone().cast(value.ty.clone()) } else { value.clone() },
+                );
+                *stmt = Stmt::BlankLine;
+            }
+        } else if !is_loop {
+            stmt.for_each_block_mut(|inner| spell_out(module, inner, changed, values, counter));
+        }
+    }
 }
 
 fn replace(stmt: &mut Stmt, variable: LocalId, value: &Expr) {

@@ -12,7 +12,7 @@ use std::collections::{HashMap, HashSet};
 use kport_ir::*;
 use kport_syntax::At;
 
-use super::effects::{changed_in, has, has_loop, has_whole_turns, is_arithmetic, reads};
+use super::effects::{changed_in, has, has_loop, has_whole_turns, is_arithmetic};
 use super::{Items, counters, sums};
 
 /// Beyond this, an item's variables would crowd a work-item's stack.
@@ -92,7 +92,7 @@ pub fn jam(module: &mut Module, item: &Function, are_apart: Option<&Expr>) -> Op
     )]);
     let mut guard = vec![Stmt::Expr(guard.unwrap_or_else(|| Expr::integer(1, Scalar::Bool, At::END)))];
     for block in [&mut head, &mut guard, &mut work] {
-        spell_out(module, block, &changed, &mut spelled_out, items.counter);
+        counters::spell_out(module, block, &changed, &mut spelled_out, items.counter);
     }
     counters::count_from_zero(module, &function, &mut work, items.counter);
     if let Some(are_apart) = are_apart {
@@ -130,55 +130,23 @@ pub fn jam(module: &mut Module, item: &Function, are_apart: Option<&Expr>) -> Op
     ]);
     body.push(Stmt::If(all.negated(), vec![answer(false)], Vec::new()));
     body.extend(jam.block(work, Turn::Outside).into_iter().chain([answer(true)]));
+    if changes_arrays_in_own_loop(module, &body, &arrays) {
+        return None;
+    }
     make_arrays(&mut function, &mut body, &arrays, &jam.items);
     Some(Function { body: Some(body), ..function })
 }
 
-/// Replaces the variables that are plain arithmetic on the position by that arithmetic.
-fn spell_out(
-    module: &Module,
-    block: &mut Block,
-    changed: &HashSet<LocalId>,
-    values: &mut HashMap<LocalId, Expr>,
-    counter: LocalId,
-) {
-    const MAX_NODES: usize = 60;
-    for stmt in block {
-        let is_loop = matches!(stmt, Stmt::Loop(_));
-        if is_loop {
-            stmt.for_each_block_mut(|inner| spell_out(module, inner, changed, values, counter));
-        }
-        stmt.for_each_expr_mut(|expr| {
-            expr.walk_mut(&mut |part| {
-                if let ExprKind::Local(id) = part.kind
-                    && let Some(value) = values.get(&id)
-                {
-                    *part = value.clone();
-                }
-            })
-        });
-        if let Stmt::Declare(id, Some(value)) = stmt {
-            let mut nodes = 0;
-            value.walk(&mut |_| nodes += 1);
-            let is_stable = !changed.contains(id)
-                && !reads(value, |other| changed.contains(&other))
-                && is_arithmetic(module, value);
-            if is_stable
-                && value.ty.is_integer()
-                && nodes <= MAX_NODES
-                && reads(value, |other| other == counter)
-            {
-                let is_converted = matches!(value.kind, ExprKind::Cast { implicit: true, .. });
-                values.insert(
-                    *id,
-                    if is_converted { value.clone().cast(value.ty.clone()) } else { value.clone() },
-                );
-                *stmt = Stmt::BlankLine;
-            }
-        } else if !is_loop {
-            stmt.for_each_block_mut(|inner| spell_out(module, inner, changed, values, counter));
-        }
-    }
+/// Intel's CPU compiler vectorises a loop that one item runs alone wrongly, if it assigns to that item's array elements.
+fn changes_arrays_in_own_loop(module: &Module, body: &[Stmt], arrays: &[LocalId]) -> bool {
+    let changes = |stmt: &Stmt| {
+        matches!(stmt, Stmt::Loop(_))
+            && changed_in(std::slice::from_ref(stmt)).iter().any(|id| arrays.contains(id))
+    };
+    has(
+        body,
+        |stmt| matches!(stmt, Stmt::Loop(looping) if super::is_over_items(module, looping) && has(&looping.body, changes)),
+    )
 }
 
 impl Jam<'_> {

@@ -72,6 +72,11 @@ pub fn is_over_items(module: &Module, looping: &Loop) -> bool {
     looping.condition.as_ref().is_some_and(|condition| condition.any(is_count))
 }
 
+/// Whether items run it in step.
+pub fn holds_items(module: &Module, looping: &Loop) -> bool {
+    effects::has(&looping.body, |stmt| matches!(stmt, Stmt::Loop(inner) if is_over_items(module, inner)))
+}
+
 /// A copy of the kernel with its loops marked. `None` if it has a body for each kind of device.
 fn unrolled(module: &mut Module, id: FunctionId) -> Option<(Function, Freedoms)> {
     let mut kernel = module[id].clone();
@@ -97,7 +102,9 @@ fn restrict(function: &mut Function, count: usize) {
 fn reshape(module: &mut Module, function: &mut Function, form: Form) -> bool {
     let item = indices::item_function(module, function);
     let are_apart = form.assumes.then(|| macro_value(module, RESTRICT_MACRO));
-    let jammed = form.jams.then(|| jam::jam(module, &item, are_apart.as_ref())).flatten();
+    // A sum's variable can be what keeps items from running in step.
+    let mut attempts = are_apart.iter().map(Some).chain([None]).filter(|_| form.jams);
+    let jammed = attempts.find_map(|are_apart| jam::jam(module, &item, are_apart));
     let jammed = jammed.map(|jammed| module.add_function(jammed));
     let item = module.add_function(item);
     function.locals.truncate(function.parameter_count);
