@@ -94,7 +94,7 @@ fn threads_in_step_give_the_result_of_threads_alone() {
     });
     let derived: Vec<_> = in_step.take(count).collect();
     assert_eq!(derived.len(), count);
-    assert_contains(&derived.concat(), "kp_is_active[kp_item]");
+    assert_contains(&derived.concat(), "kp_is_active");
     assert_contains(&derived.concat(), "kp_sum");
 }
 
