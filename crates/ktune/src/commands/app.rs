@@ -22,6 +22,8 @@ const SEARCHING: f64 = 0.75;
 const LEAST_LAUNCHES: u32 = 3;
 /// A smaller share may be noise, and a winner's checks and extra arguments cost half a microsecond at each launch.
 const LEAST_GAIN: LeastGain = LeastGain { speed_up: 1.05, saved_ms: 0.001 };
+/// A CPU's times are noisier, and lack the page faults of a program's first launch.
+const LEAST_GAIN_ON_CPU: LeastGain = LeastGain { speed_up: 1.10, ..LEAST_GAIN };
 
 /// Run an OpenCL program, or one that `kport cc` built, and tune its slowest kernels on its own data
 #[derive(clap::Args)]
@@ -183,7 +185,7 @@ impl Args {
             database: self.database.db.clone(),
             strategy: None,
             openings: Vec::new(),
-            least_gain: Some(LEAST_GAIN),
+            least_gain: Some(if device.info.is_cpu() { LEAST_GAIN_ON_CPU } else { LEAST_GAIN }),
             max_variants: if let Some(Budget::Variants(count)) = self.budget { Some(count) } else { None },
             max_time,
             timeout: None,
