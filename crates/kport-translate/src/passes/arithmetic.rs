@@ -4,10 +4,11 @@
 //! - A shift by the width or more gives 0 in CUDA; OpenCL masks the count.
 //! - Dividing floats rounds correctly in CUDA; NVIDIA's OpenCL approximates.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use kport_ir::*;
 
+use super::effects::changed_in;
 use super::{Helper, Helpers, edit, spelled};
 
 const SATURATED: [Scalar; 4] = [Scalar::Int, Scalar::UInt, Scalar::Long, Scalar::ULong];
@@ -123,25 +124,6 @@ impl Pass<'_> {
 struct Bounds<'a> {
     module: &'a Module,
     variables: HashMap<LocalId, i128>,
-}
-
-fn changed_in(block: &[Stmt]) -> HashSet<LocalId> {
-    let mut changed = HashSet::new();
-    let mut note =
-        |target: &Expr| changed.extend(if let ExprKind::Local(id) = target.kind { Some(id) } else { None });
-    walk_stmts(block, &mut |stmt| {
-        if let Stmt::Asm(asm) = stmt {
-            asm.outputs.iter().for_each(|(_, target)| note(target));
-        }
-    });
-    walk_exprs(block, &mut |expr| {
-        if let ExprKind::Assign(_, target, _) | ExprKind::Step { target, .. } | ExprKind::AddressOf(target) =
-            &expr.kind
-        {
-            note(target);
-        }
-    });
-    changed
 }
 
 impl<'a> Bounds<'a> {

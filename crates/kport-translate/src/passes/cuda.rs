@@ -96,9 +96,8 @@ fn with_sub_group_size(
 /// C++ lets no jump pass an initializer, so the value of a variable before a label is assigned instead.
 fn allow_jumps(function: &mut Function, block: &mut Block) {
     let is_target = |stmt: &Stmt| {
-        let mut found = matches!(stmt, Stmt::Case(_));
-        walk_stmts(std::slice::from_ref(stmt), &mut |inner| found |= matches!(inner, Stmt::Label(_)));
-        found
+        matches!(stmt, Stmt::Case(_))
+            || super::effects::has(std::slice::from_ref(stmt), |inner| matches!(inner, Stmt::Label(_)))
     };
     let last_target = block.iter().rposition(is_target).unwrap_or(0);
     for (index, mut stmt) in std::mem::take(block).into_iter().enumerate() {

@@ -4,6 +4,7 @@ mod alignment;
 mod arithmetic;
 pub mod cuda;
 mod early_exit;
+pub mod effects;
 mod inline;
 mod lockstep;
 mod loop_flags;

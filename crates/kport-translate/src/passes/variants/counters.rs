@@ -5,7 +5,7 @@ use std::slice;
 
 use kport_ir::*;
 
-use super::effects::{
+use crate::passes::effects::{
     addressed_in, changed_in, has_loop, has_whole_turns, is_arithmetic, is_invariant, mentions, reads,
 };
 

@@ -12,8 +12,8 @@ use std::collections::{HashMap, HashSet};
 use kport_ir::*;
 use kport_syntax::At;
 
-use super::effects::{changed_in, has, has_loop, has_whole_turns, is_arithmetic};
 use super::{Items, counters, sums};
+use crate::passes::effects::{changed_in, has, has_loop, has_whole_turns, is_arithmetic};
 
 /// Beyond this, an item's variables would crowd a work-item's stack.
 const MAX_BYTES_PER_ITEM: u64 = 128;

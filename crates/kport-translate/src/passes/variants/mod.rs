@@ -4,7 +4,6 @@
 
 mod alone;
 mod counters;
-mod effects;
 mod indices;
 mod jam;
 mod sums;
@@ -12,7 +11,7 @@ mod sums;
 use kport_ir::*;
 use kport_syntax::At;
 
-use super::spelled;
+use super::{effects, spelled};
 pub use alone::{Form, derive_alone};
 
 const UNROLL_MACRO: &str = "KP_UNROLL";

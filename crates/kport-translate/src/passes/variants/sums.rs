@@ -7,7 +7,7 @@ use std::slice;
 
 use kport_ir::*;
 
-use super::effects::{addressed_in, has, has_loop, has_whole_turns, is_invariant, mentions, reads};
+use crate::passes::effects::{addressed_in, has, has_loop, has_whole_turns, is_invariant, mentions, reads};
 
 struct Sums<'a> {
     module: &'a Module,

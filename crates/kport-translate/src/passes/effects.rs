@@ -18,11 +18,20 @@ fn changed_by(expr: &Expr) -> Option<LocalId> {
     else {
         return None;
     };
-    if let ExprKind::Local(id) = target.root().kind { Some(id) } else { None }
+    variable_of(target)
+}
+
+fn variable_of(place: &Expr) -> Option<LocalId> {
+    if let ExprKind::Local(id) = place.root().kind { Some(id) } else { None }
 }
 
 pub fn changed_in(block: &[Stmt]) -> HashSet<LocalId> {
     let mut changed = HashSet::new();
+    walk_stmts(block, &mut |stmt| {
+        if let Stmt::Asm(asm) = stmt {
+            changed.extend(asm.outputs.iter().filter_map(|(_, target)| variable_of(target)));
+        }
+    });
     walk_exprs(block, &mut |expr| changed.extend(changed_by(expr)));
     changed
 }
