@@ -65,6 +65,9 @@ impl Printer<'_> {
     }
 
     pub(super) fn keep_order(&mut self, looping: &Loop) {
+        if self.has_narrow_counter(looping) {
+            return self.line(IN_ORDER);
+        }
         if !self.keeps_order || variants::is_over_items(self.module, looping) {
             return;
         }
@@ -82,6 +85,17 @@ impl Printer<'_> {
         if may_sum || variants::holds_items(self.module, looping) {
             self.line(IN_ORDER);
         }
+    }
+
+    /// Intel's CPU driver vectorises such a loop, and then takes the wrong turn's values for the last.
+    fn has_narrow_counter(&self, looping: &Loop) -> bool {
+        let is_narrow = |part: &Expr| {
+            matches!(part.kind, ExprKind::Local(_))
+                && !part.ty.is_bool()
+                && part.ty.scalar().is_some_and(|scalar| !scalar.is_float() && scalar.size() < 4)
+        };
+        self.names.output != Output::Cuda
+            && looping.condition.iter().any(|condition| condition.any(is_narrow))
     }
 
     fn offset_pointers(&self, id: FunctionId) -> Vec<LocalId> {

@@ -4,10 +4,11 @@ mod alignment;
 mod arithmetic;
 pub mod cuda;
 mod early_exit;
-pub mod effects;
+mod effects;
 mod inline;
 mod lockstep;
 mod loop_flags;
+pub mod loop_tests;
 mod machine;
 mod one_barrier;
 mod own_parameters;
@@ -110,6 +111,7 @@ pub fn run(
         module,
         &kernels.iter().copied().filter(|&kernel| !waits.includes(kernel)).collect::<Vec<_>>(),
     );
+    loop_tests::run(module, &kernels);
     for id in module.reachable(with_other_bodies(module, &kernels)) {
         tidy::run(module, id);
         loop_flags::run(&mut module[id]);

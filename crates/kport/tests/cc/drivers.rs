@@ -1,5 +1,6 @@
 //! A built program on drivers with flaws, and on those that give no more than the specification.
 
+use crate::running::built;
 use crate::{Folder, PLATFORMS, assert_holds, require_device};
 
 const PROGRAM: &str = r#"#include <cstdio>
@@ -263,4 +264,50 @@ __global__ void count() {
 int main() { count<<<1, 128>>>(), cudaDeviceSynchronize(), printf("%d %d", counts[0], counts[31]); }
 "#;
     assert_every_platform_prints(source, "4 4");
+}
+
+#[test]
+fn loops_that_intels_driver_miscompiles_as_written_agree_with_the_host() {
+    require_device!();
+    let loops = [
+        "for (int j = 0; j < m; j++) { s += i > 3 ? 3 : j; q[i] ^= 3; }",
+        "for (int j = 0; j < m; j++) { if (i & 1) s += j; q[i] ^= 3; }",
+        "for (int j = 0; j < m; j++) { s += (i > 3) * j; q[i] ^= 3; }",
+        "for (int j = 0; j < m; j++) { if (i & 1 && j > 2) s += j; q[i] ^= 3; }",
+        "for (int j = 0; j < m; j++) { int odd = i % 2; if (odd) s += j; q[i] ^= 3; }",
+        "for (int j = 0; j < m; j++) { s += pick(i, j); q[i] ^= 3; }",
+        "for (int j = 0; j < m; j++) { switch (i & 1) { case 0: s += j; break; default: s += 3; } q[i] ^= 3; }",
+        "bool is_large = p[i] > 3; for (int j = 0; j < m; j++) { s += is_large ? 3 : j; q[i] ^= 3; }",
+        "for (int j = 0; j < m; j++) { if (p[i] > 3) s += j; q[i] ^= 3; }",
+        "for (unsigned char j = 0; j < m + 3; j++) s = p[i + 2] + p[j & 63] - j;",
+        "short j = 0; while (j < m + 3) { s = p[i + 2] + p[j & 63] - j; j++; }",
+    ];
+    let forms = loops.iter().enumerate().map(|(form, body)| {
+        format!(
+            "__host__ __device__ void form_{form}(int i, const int *__restrict__ p, int *__restrict__ q, int m) {{
+                int s = 0; {body} q[i] += s;
+            }}
+            __global__ void kernel{form}(const int *__restrict__ p, int *__restrict__ q, int m, int n) {{
+                int i = blockIdx.x * blockDim.x + threadIdx.x;
+                if (i < n) form_{form}(i, p, q, m);
+            }}\n"
+        )
+    });
+    let checks: String = (0..loops.len()).map(|form| format!("CHECK({form})")).collect();
+    let folder = built(&format!(
+        r#"#include <cstdio>
+        __host__ __device__ int pick(int i, int j) {{ return i & 1 ? 3 : j; }}
+        {}
+        #define CHECK(form) {{ int host[512], wrong = 0; \
+            for (int i = 0; i < 512; i++) p[i] = i * 7 % 9, host[i] = q[i] = i; \
+            kernel##form<<<8, 64>>>(p, q, 9, 300), cudaDeviceSynchronize(); \
+            for (int i = 0; i < 300; i++) form_##form(i, p, host, 9), wrong += host[i] != q[i]; \
+            printf("%d ", wrong); }}
+        int main() {{ int *p, *q; cudaMallocManaged(&p, 2048), cudaMallocManaged(&q, 2048); {checks} }}"#,
+        forms.collect::<String>()
+    ));
+    for platform in PLATFORMS.iter() {
+        let wrong = folder.output(&format!("KPORT_DEVICE='{platform}' ./program"));
+        assert_eq!(wrong, "0 ".repeat(loops.len()), "{platform}");
+    }
 }

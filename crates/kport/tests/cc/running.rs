@@ -2,7 +2,7 @@
 
 use crate::{Folder, PLATFORMS, SAXPY, assert_holds, require_device};
 
-fn built(source: &str) -> Folder {
+pub fn built(source: &str) -> Folder {
     let folder = Folder::with(&[("program.cu", source)]);
     folder.output("kport cc program.cu -o program");
     folder
