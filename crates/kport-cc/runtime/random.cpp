@@ -23,7 +23,7 @@ static bool is_in_a_driver(const void *caller) {
             const uintptr_t start = library->dlpi_addr + part->p_vaddr;
             if (part->p_type != PT_LOAD || last.start - start >= part->p_memsz) continue;
             last = {start, part->p_memsz, false};
-            for (const char *name : {"/libLLVM", "/libclang", "/libcommon_clang", "/libopencl-clang", "/libintelocl", "/libpocl"})
+            for (const char *name : {"/libLLVM", "/libclang", "/libcommon_clang", "/libopencl-clang", "/libintelocl", "/libpocl", "/libnvidia-", "/libcuda."})
                 last.is_drivers |= strstr(library->dlpi_name, name) != nullptr;
             return 1;
         }

@@ -36,8 +36,31 @@ fn a_drivers_compiler_leaves_the_programs_random_numbers_alone() {
         }",
     );
     for platform in PLATFORMS.iter() {
-        let script = format!("POCL_KERNEL_CACHE=0 KPORT_DEVICE='{platform}' ./program");
+        let script = format!("POCL_KERNEL_CACHE=0 CUDA_CACHE_DISABLE=1 KPORT_DEVICE='{platform}' ./program");
         assert_eq!(folder.output(&script), "1 1 1\n", "{platform}");
+    }
+}
+
+#[test]
+fn nvidias_libraries_cannot_reseed_a_programs_random_numbers() {
+    let folder = built(
+        "#include <cstdio>
+        #include <cstdlib>
+        #include <dlfcn.h>
+        __global__ void unused() {}
+        int main(int, char **words) {
+            srand(7);
+            int expected = rand();
+            srand(7);
+            ((int (*)())dlsym(dlopen(words[1], RTLD_NOW), \"reseed\"))();
+            printf(\"%d\", rand() == expected);
+        }",
+    );
+    for (library, is_kept) in [("libnvidia-nvvm.so.4", "1"), ("libcuda.so.1", "1"), ("libown.so", "0")] {
+        let source = "#include <stdlib.h>\nint reseed(void) { srand(99); return rand(); }";
+        let script =
+            format!("echo '{source}' | cc -shared -fPIC -xc - -o {library} && ./program ./{library}");
+        assert_eq!(folder.output(&script), is_kept, "{library}");
     }
 }
 
