@@ -47,6 +47,8 @@ pub struct Loop {
     /// A `do … while`.
     pub tests_last: bool,
     pub unroll: Option<Unroll>,
+    /// A driver must not make a copy of it for each outcome of a test.
+    pub stays_one: bool,
 }
 
 #[derive(Clone, Debug)]

@@ -117,6 +117,6 @@ fn read_opencl(
     let mut program = crate::opencl::read(unit, path, source, &options.defines, options, Some(&[]))?;
     let entry = only(std::mem::take(&mut program.kernels), std::mem::take(&mut program.failures))?;
     let kernel = passes::respell::run(&mut program, entry.id)?;
-    passes::loop_tests::run(&mut program.module, &[kernel]);
+    passes::unswitching::run(&mut program.module, &[kernel]);
     Ok((program.module, kernel))
 }

@@ -5,6 +5,7 @@ mod definition;
 mod expression;
 mod function;
 mod inventory;
+mod loop_hints;
 mod macros;
 mod names;
 pub mod program;
@@ -14,7 +15,7 @@ mod summary;
 mod types;
 mod unvectorised;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use kport_ir::{ConstantId, FunctionId, Module};
 use kport_syntax::preprocess::{MacroId, Unit};
@@ -54,6 +55,8 @@ struct Printer<'a> {
     takes_offsets: bool,
     /// Whether loops are kept from being summed in another order.
     keeps_order: bool,
+    /// Those printed so far. A jump to one of them makes a loop.
+    labels: HashSet<(FunctionId, Symbol)>,
     out: String,
     depth: usize,
 }
@@ -97,6 +100,7 @@ impl<'a> Printer<'a> {
             owns_shared: false,
             takes_offsets: false,
             keeps_order: false,
+            labels: HashSet::new(),
             out: String::new(),
             depth: 0,
         }

@@ -19,7 +19,7 @@ pub enum Output {
 
 #[derive(Default)]
 pub struct Names {
-    pub output: Output,
+    output: Output,
     assigned: HashMap<Definition, Symbol>,
     taken: SymbolSet,
     fields: HashMap<RecordId, Vec<Symbol>>,

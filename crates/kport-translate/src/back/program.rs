@@ -1,16 +1,13 @@
 //! One kernel as a file of its own, with no macro left open.
 
-use kport_ir::{ConstantId, Expr, ExprKind, FunctionId, GlobalId, LocalId, Loop, Module, walk_exprs};
+use kport_ir::{ConstantId, FunctionId, GlobalId, LocalId, Module};
 
 use super::Printer;
 use super::function::is_symbol;
 use super::inventory::{Definition, Inventory};
 use super::names::{Names, Output, Variable};
-use crate::passes::variants;
 
 const IF_OFFSETS: &str = "#ifdef KP_OFFSETS";
-/// Where Intel's CPU driver makes no vectors of work-items, it makes them of a loop's turns, and so rounds a sum otherwise.
-const IN_ORDER: &str = "#ifdef cl_intel_vec_len_hint\n#pragma clang loop vectorize(disable)\n#endif";
 
 pub struct Printed {
     pub source: String,
@@ -62,40 +59,6 @@ impl Printer<'_> {
             let name = self.name_of(Definition::Constant(id));
             self.line(&format!("#undef {name}\n#define {name} {}", self.macro_body(&constant.value)));
         }
-    }
-
-    pub(super) fn keep_order(&mut self, looping: &Loop) {
-        if self.has_narrow_counter(looping) {
-            return self.line(IN_ORDER);
-        }
-        if !self.keeps_order || variants::is_over_items(self.module, looping) {
-            return;
-        }
-        let mut may_sum = false;
-        let mut note = |expr: &Expr| {
-            may_sum |= match &expr.kind {
-                ExprKind::Assign(_, target, _) | ExprKind::Step { target, .. } => !target.ty.is_integer(),
-                ExprKind::Call(callee, _) => self.module[*callee].body.is_some(),
-                _ => false,
-            }
-        };
-        walk_exprs(&looping.body, &mut note);
-        looping.condition.iter().chain(&looping.step).for_each(|clause| clause.walk(&mut note));
-        // That driver also loses the last values of items that run a loop in step.
-        if may_sum || variants::holds_items(self.module, looping) {
-            self.line(IN_ORDER);
-        }
-    }
-
-    /// Intel's CPU driver vectorises such a loop, and then takes the wrong turn's values for the last.
-    fn has_narrow_counter(&self, looping: &Loop) -> bool {
-        let is_narrow = |part: &Expr| {
-            matches!(part.kind, ExprKind::Local(_))
-                && !part.ty.is_bool()
-                && part.ty.scalar().is_some_and(|scalar| !scalar.is_float() && scalar.size() < 4)
-        };
-        self.names.output != Output::Cuda
-            && looping.condition.iter().any(|condition| condition.any(is_narrow))
     }
 
     fn offset_pointers(&self, id: FunctionId) -> Vec<LocalId> {

@@ -54,12 +54,18 @@ impl Printer<'_> {
                 rest,
                 is_switch,
             ),
-            Stmt::Label(label) => self.label(&self.names.label(*label), rest, true),
+            Stmt::Label(label) => {
+                self.label(&self.names.label(*label), rest, true);
+                self.labels.extend(self.current.map(|function| (function, *label)));
+            }
             Stmt::Break => self.line("break;"),
             Stmt::Continue => self.line("continue;"),
             Stmt::Return(None) => self.line("return;"),
             Stmt::Return(Some(value)) => self.line(&format!("return {};", self.expr(value))),
-            Stmt::Goto(label) => self.line(&format!("goto {};", self.names.label(*label))),
+            Stmt::Goto(label) => {
+                self.before_jump(*label);
+                self.line(&format!("goto {};", self.names.label(*label)));
+            }
             Stmt::Asm(asm) => self.asm(asm),
             Stmt::Refusal(message) => self.line(&format!("#error {}", quote(message.as_bytes()))),
             Stmt::Target { nvidia, portable } => {
@@ -187,17 +193,16 @@ impl Printer<'_> {
         let [condition, step] = [&looping.condition, &looping.step]
             .map(|clause| clause.as_ref().map_or_else(String::new, |clause| self.expr(clause)));
         let start = init.as_deref().unwrap_or_default();
-        if looping.tests_last {
-            self.braced("do", &looping.body, &format!(" while ({condition});"));
+        let (head, tail) = if looping.tests_last {
+            ("do".into(), format!(" while ({condition});"))
         } else if start.is_empty() && step.is_empty() && !condition.is_empty() {
-            self.braced(&format!("while ({condition})"), &looping.body, "");
+            (format!("while ({condition})"), String::new())
         } else {
-            self.braced(
-                &format!("for ({start}; {condition}; {step})").replace("; ; )", ";;)"),
-                &looping.body,
-                "",
-            );
-        }
+            (format!("for ({start}; {condition}; {step})").replace("; ; )", ";;)"), String::new())
+        };
+        self.line(&format!("{head} {{"));
+        self.loop_body(looping);
+        self.line(&format!("}}{tail}"));
         if init.is_none() {
             self.depth -= 1;
             self.line("}");

@@ -18,26 +18,24 @@ struct Inputs {
 type Variables = HashMap<(FunctionId, LocalId), Inputs>;
 
 pub fn run(module: &mut Module, kernels: &[FunctionId]) {
-    let (hider, mut variables) = (hider(module), Variables::new());
+    let (hide, mut variables) =
+        (super::spelled(module, "convert_int((int)$0)", Scalar::Int.into()), Variables::new());
     for id in module.reachable(kernels.iter().copied()).into_iter().rev() {
         trace(module, id, &mut variables);
         let is_hidden = |condition: &Expr| singles_out_thread(module, id, condition, &variables);
         let is_guard = |stmt: &Stmt| matches!(stmt, Stmt::If(condition, ..) if is_hidden(condition));
         let guards: Vec<_> = module[id].statements().iter().map(is_guard).collect();
         for (stmt, _) in module[id].body.iter_mut().flatten().zip(guards).filter(|(_, is_guard)| *is_guard) {
-            stmt.for_each_expr_mut(|condition| hide(condition, hider));
+            stmt.for_each_expr_mut(|condition| {
+                let truth = if condition.ty.is_bool() {
+                    condition.take()
+                } else {
+                    condition.take().negated().negated()
+                };
+                *condition = truth.wrap(Scalar::Int, |truth| ExprKind::Call(hide, vec![*truth]));
+            });
         }
     }
-}
-
-pub fn hider(module: &mut Module) -> FunctionId {
-    super::spelled(module, "convert_int((int)$0)", Scalar::Int.into())
-}
-
-/// Gives an `int` that is 0 or 1.
-pub fn hide(test: &mut Expr, hider: FunctionId) {
-    let truth = if test.ty.is_bool() { test.take() } else { test.take().negated().negated() };
-    *test = truth.wrap(Scalar::Int, |truth| ExprKind::Call(hider, vec![*truth]));
 }
 
 fn trace(module: &Module, id: FunctionId, variables: &mut Variables) {

@@ -8,7 +8,6 @@ mod effects;
 mod inline;
 mod lockstep;
 mod loop_flags;
-pub mod loop_tests;
 mod machine;
 mod one_barrier;
 mod own_parameters;
@@ -18,6 +17,7 @@ mod scaled_index;
 mod spaces;
 mod tidy;
 mod uniformity;
+pub mod unswitching;
 pub mod variants;
 
 use std::collections::{HashMap, HashSet};
@@ -111,12 +111,12 @@ pub fn run(
         module,
         &kernels.iter().copied().filter(|&kernel| !waits.includes(kernel)).collect::<Vec<_>>(),
     );
-    loop_tests::run(module, &kernels);
     for id in module.reachable(with_other_bodies(module, &kernels)) {
         tidy::run(module, id);
         loop_flags::run(&mut module[id]);
     }
     kernels.iter().for_each(|&kernel| one_barrier::run(module, kernel));
+    unswitching::run(module, &with_other_bodies(module, &kernels));
     (kernels, failures)
 }
 

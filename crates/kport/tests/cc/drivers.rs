@@ -279,6 +279,13 @@ fn loops_that_intels_driver_miscompiles_as_written_agree_with_the_host() {
         "for (int j = 0; j < m; j++) { switch (i & 1) { case 0: s += j; break; default: s += 3; } q[i] ^= 3; }",
         "bool is_large = p[i] > 3; for (int j = 0; j < m; j++) { s += is_large ? 3 : j; q[i] ^= 3; }",
         "for (int j = 0; j < m; j++) { if (p[i] > 3) s += j; q[i] ^= 3; }",
+        "const int *at = p[i] > 4 ? p : 0; for (int j = 0; j < m; j++) { if (!at) s += j; q[i] ^= 3; }",
+        "long kind = i & 1; for (int j = 0; j < m; j++) { switch (kind) { case 0: s += j; break; default: s += 3; } q[i] ^= 3; }",
+        "for (int j = 0; j < m; j++) for (int k = 0; k < m; k++) { short l = p[i]; while (l < p[i + 1]) l += 2, q[i] ^= l, s = j; }",
+        "for (int j = 0; j < m; j++) { for (int k = 0; k < 2; k++) if ((i & 3) > k) s += j; q[i] ^= 3; }",
+        "for (int j = 0;; j++) { if (j >= m) break; if (i & 1) s += j; q[i] ^= 3; }",
+        "for (int j = 0; j < m; j++) { if (i & 1) s += j; q[i] ^= 3; if (m) continue; s++; }",
+        "int j = 0; again: if (j < m) { if (i & 1) s += j; q[i] ^= 3; j++; goto again; }",
         "for (unsigned char j = 0; j < m + 3; j++) s = p[i + 2] + p[j & 63] - j;",
         "short j = 0; while (j < m + 3) { s = p[i + 2] + p[j & 63] - j; j++; }",
     ];

@@ -31,7 +31,12 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info query, size_t bytes, 
 
 cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel_work_group_info query, size_t bytes, void *value, size_t *written) {
     if (query == CL_KERNEL_WORK_GROUP_SIZE) ANSWER(size_t, 128);
-    return REAL(clGetKernelWorkGroupInfo)(kernel, device, query, bytes, value, written);
+    cl_int status = REAL(clGetKernelWorkGroupInfo)(kernel, device, query, bytes, value, written);
+    char name[256] = "";
+    REAL(clGetKernelInfo)(kernel, CL_KERNEL_FUNCTION_NAME, sizeof name, name, NULL);
+    /* PoCL 5 does not count a kernel's own arrays. */
+    if (query == CL_KERNEL_LOCAL_MEM_SIZE && strstr(name, "full") && !*(cl_ulong *)value) ANSWER(cl_ulong, 33 << 10);
+    return status;
 }
 
 cl_int clGetEventProfilingInfo(cl_event event, cl_profiling_info query, size_t bytes, void *value, size_t *written) { ANSWER(cl_ulong, 0); }

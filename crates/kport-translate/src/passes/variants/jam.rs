@@ -256,7 +256,8 @@ impl Jam<'_> {
             Stmt::If(count.binary(BinaryOp::Equal, self.items.count.clone()), of_all, of_some),
         ];
         let mut block = self.block(looping.init.clone(), Turn::OfAll);
-        block.extend([self.items.each(set(1)), Stmt::Loop(Box::new(Loop { body, ..Loop::default() }))]);
+        let in_step = Loop { body, stays_one: looping.stays_one, ..Loop::default() };
+        block.extend([self.items.each(set(1)), Stmt::Loop(Box::new(in_step))]);
         Stmt::Block(block)
     }
 }
