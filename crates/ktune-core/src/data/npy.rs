@@ -35,6 +35,10 @@ impl<'a> Array<'a> {
     }
 
     /// The number of scalars.
+    pub fn bytes(&self) -> &'a [u8] {
+        self.data
+    }
+
     pub fn count(&self) -> usize {
         self.data.len() / self.scalar.bytes()
     }

@@ -1,12 +1,12 @@
 use super::DatabaseArg;
 use super::search::{Budget, parse_budget};
-use crate::app::{self, Capture};
+use crate::app::{Capture, Written};
 use crate::devices::{self, Found};
 use crate::scratch::Scratch;
 use crate::search::{self, LeastGain, Report, Settings, summary};
 use crate::{text, unix};
 use anyhow::{Context, Result, bail, ensure};
-use ktune_core::Shard;
+use ktune_core::{Project, Shard};
 use ktune_db::{Api, Database, Size};
 use std::ffi::OsString;
 use std::num::NonZero;
@@ -24,6 +24,7 @@ const LEAST_LAUNCHES: u32 = 3;
 const LEAST_GAIN: LeastGain = LeastGain { speed_up: 1.05, saved_ms: 0.001 };
 /// A CPU's times are noisier, and lack the page faults of a program's first launch.
 const LEAST_GAIN_ON_CPU: LeastGain = LeastGain { speed_up: 1.10, ..LEAST_GAIN };
+const CHANGES_NOTHING: &str = "its saved launch changes nothing, so any variant would pass";
 
 /// Run an OpenCL program, or one that `kport cc` built, and tune its slowest kernels on its own data
 #[derive(clap::Args)]
@@ -100,6 +101,18 @@ pub fn run(args: Args) -> Result<()> {
     Ok(())
 }
 
+/// The search's own reasons are worded for those who wrote a spec.
+fn fault_of_original(report: &Report) -> Option<&str> {
+    let original = &report.search.reference()?.trial;
+    (original.status == ktune_db::Status::Wrong).then(|| match original.reason.as_str() {
+        why if why.contains("are unchanged") => CHANGES_NOTHING,
+        why if why.contains("values differ") => {
+            "its result varies from run to run, as after a race or atomics on floats"
+        }
+        why => why,
+    })
+}
+
 /// The winner is shown by how it differs from the original.
 fn row(kernel: &str, Report { search, .. }: &Report) -> Option<Vec<String>> {
     let (best, original) = (&search.entries[search.best?].trial, &search.reference()?.trial);
@@ -174,7 +187,8 @@ impl Args {
             .iter()
             .find(is_it)
             .with_context(|| format!("ktune does not see {}", capture.fact("device")))?;
-        let project = app::project(capture)?;
+        let written = Written::new(capture)?;
+        let project = written.project()?;
         let name = capture.fact("source_name");
         project
             .warnings
@@ -196,20 +210,25 @@ impl Args {
             cold_cache: false,
             retry_failed: false,
         };
-        let report = search::run(&project, &[Size::new()], std::slice::from_ref(device), &settings, scratch)
-            .pop()
-            .context("interrupted")?;
+        let search = |project: &Project| {
+            search::run(project, &[Size::new()], std::slice::from_ref(device), &settings, scratch)
+                .pop()
+                .context("interrupted")
+        };
+        let mut report = search(&project)?;
+        if fault_of_original(&report) == Some(CHANGES_NOTHING) {
+            let replaced = written.replace_zeros()?;
+            if !replaced.is_empty() {
+                let names = replaced.join(", ");
+                text::note(&format!(
+                    "{name}: its saved launch changes nothing, so random values replace the zeros in {names}"
+                ));
+                report = search(&written.project()?)?;
+            }
+        }
         std::fs::remove_dir_all(&capture.folder)?;
-        let original = report.search.reference().map(|original| &original.trial);
-        if let Some(wrong) = original.filter(|original| original.status == ktune_db::Status::Wrong) {
-            // The reasons are worded for those who wrote a spec.
-            bail!(match &wrong.reason {
-                why if why.contains("are unchanged") =>
-                    "its saved launch changes nothing, so any variant would pass".into(),
-                why if why.contains("values differ") =>
-                    "its result varies from run to run, as after a race or atomics on floats".into(),
-                why => why.clone(),
-            });
+        if let Some(fault) = fault_of_original(&report) {
+            bail!("{fault}");
         }
         if let Some(error) = &report.search.error {
             bail!("{error}");

@@ -220,6 +220,34 @@ fn a_kernel_that_cannot_be_checked_is_named_with_the_cause() {
 }
 
 #[test]
+fn a_launch_on_zeros_is_tuned_on_random_reals_and_its_own_indices() {
+    let lab = lab!();
+    let source =
+        "__global__ void gather(double *to, const float *from, const float *scale, const int *place) {
+            if (*scale == 2 && place[threadIdx.x] == 0) to[threadIdx.x] += from[threadIdx.x];
+        }
+        __global__ void same(float *x) { x[threadIdx.x] = fabsf(x[threadIdx.x]); }
+        int main(int count, char **) {
+            char *all[4];
+            float two = 2;
+            for (char *&buffer : all) cudaMalloc(&buffer, 516), cudaMemset(buffer, 0, 516);
+            cudaMemcpy(all[2], &two, 4, cudaMemcpyHostToDevice);
+            if (count > 1) same<<<1, 64>>>((float *)all[0]);
+            else gather<<<1, 64>>>((double *)all[0], (float *)all[1], (float *)all[2], (int *)all[3]);
+            return cudaDeviceSynchronize();
+        }";
+    lab.write("zeros.cu", source);
+    build(&lab, lab.path("zeros.cu").to_str().unwrap());
+    let output = tune(&lab, "--budget 2 -- ./program");
+    assert_contains(&errors(&output), "random values replace the zeros in `to`, `from`\n");
+    assert_eq!(column(&json(&output)["devices"][0], "/status"), "ok ok");
+    assert_contains(
+        &errors(&tune(&lab, "--budget 2 -- ./program 1")),
+        "same stays as it is: its saved launch changes nothing",
+    );
+}
+
+#[test]
 fn the_launch_that_is_saved_is_a_large_one_that_changes_its_data() {
     let lab = lab!();
     let main = "float *c; cudaMalloc(&c, 4 * 64 * 64); cudaMemset(c, 0, 4 * 64 * 64);
