@@ -116,3 +116,24 @@ fn a_loop_that_a_thread_runs_alone_must_keep_to_its_own_variables() {
         assert_eq!(shown.status.success(), is_in_step, "{statement}");
     }
 }
+
+#[test]
+fn a_long_index_is_added_up_in_64_bits_and_keeps_each_terms_sign() {
+    let mut lab = lab!();
+    lab.device = env::var("KTUNE_TEST_DEVICE").unwrap_or(lab.device);
+    lab.write("loops.toml", SPEC);
+    lab.write(
+        "loops.cl",
+        "__kernel void loops(__global const uint *in, __global uint *out, int n, int none) {
+            int id = get_global_id(0), below = id - 120u, narrowed = id + (1l << 32);
+            for (int j = id + 1; j < id + 2 + id % 3; j++)
+                for (int k = 0; k < n; k++)
+                    out[id * 8 + (j - id)] += in[k * 2 + j] + 3 * in[id + below + 120 - (id - k)]
+                        + 5 * in[narrowed + id - id + k] + 7 * in[150 - j + k + (k > 2)];
+        }",
+    );
+    let variant = "KP_X=8,KP_ITEMS=4,KP_JAM=1,KP_STRIDED=1,KP_RESTRICT=1";
+    let show = format!("show loops.cl {} --device {}", variant.replace(',', " "), lab.device);
+    assert_contains(&text(&lab.run(&show)), "in[(long)(k * 2) + kp_at_x + kp_item * KP_STEP + 1 + (int)j]");
+    assert_eq!(column(&lab.search(&format!("loops.cl --budget 2 --try {variant}")), "/status"), "ok ok");
+}

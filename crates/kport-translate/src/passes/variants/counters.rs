@@ -64,8 +64,8 @@ fn stepped_counter(looping: &Loop) -> Option<(LocalId, &Expr)> {
 
 /// An outer loop that starts at an item's own place counts from zero instead, and adds that place. The compiler then
 /// sees that items are neighbours.
-pub fn count_from_zero(module: &Module, function: &Function, body: &mut Block, item: LocalId) {
-    fn rebase(module: &Module, function: &Function, block: &mut Block, is_own: &dyn Fn(&Expr) -> bool) {
+pub fn count_from_zero(module: &Module, function: &mut Function, body: &mut Block, item: LocalId) {
+    fn rebase(module: &Module, function: &mut Function, block: &mut Block, is_own: &dyn Fn(&Expr) -> bool) {
         for stmt in block {
             if let Stmt::Loop(looping) = &*stmt
                 && has_loop(&looping.body)
@@ -73,9 +73,14 @@ pub fn count_from_zero(module: &Module, function: &Function, body: &mut Block, i
                 && is_own(first)
                 && is_invariant(module, first, stmt)
             {
+                // Intel's compiler would merge an `int` with the place again.
+                let ty = function[counter].ty.clone();
+                if ty.scalar() == Some(Scalar::Int) {
+                    function[counter].ty = Scalar::Long.into();
+                }
                 let (turn, step) = (function.local(counter, first.at), looping.step.clone());
                 let zero = Expr::zero(&turn.ty, turn.at);
-                let value = first.clone().cast(turn.ty.clone()).binary(BinaryOp::Add, turn);
+                let value = first.clone().cast(ty.clone()).binary(BinaryOp::Add, turn.cast(ty));
                 replace(stmt, counter, &value);
                 if let Stmt::Loop(looping) = stmt {
                     (looping.init, looping.step) = (vec![Stmt::Declare(counter, Some(zero))], step);
@@ -87,6 +92,43 @@ pub fn count_from_zero(module: &Module, function: &Function, body: &mut Block, i
     let addressed = addressed_in(body);
     let is_own = |first: &Expr| reads(first, |id| id == item) && !reads(first, |id| addressed.contains(&id));
     rebase(module, function, body, &is_own);
+}
+
+/// Adds up an index such as `row + position + turn` in 64 bits. Compilers reorder so long a sum of `int`s, forget that it
+/// cannot wrap, and then load neighbours one by one.
+pub fn widen_indices(body: &mut Block, item: LocalId) {
+    /// A position is two of them: the first item's, and an offset.
+    const LEAST_TERMS: usize = 4;
+    fn terms<'a>(sum: &'a Expr, op: BinaryOp, found: &mut Vec<(BinaryOp, &'a Expr)>) {
+        let is_int = |expr: &Expr| expr.ty.scalar() == Some(Scalar::Int);
+        match &sum.kind {
+            ExprKind::Binary(next @ (BinaryOp::Add | BinaryOp::Subtract), left, right)
+                if op == BinaryOp::Add && is_int(left) && is_int(right) =>
+            {
+                terms(left, op, found);
+                terms(right, *next, found);
+            }
+            // Any other cast may be all that shows a conversion.
+            ExprKind::Cast { operand, .. }
+                if is_int(sum) && is_int(operand) && matches!(operand.kind, ExprKind::Binary(..)) =>
+            {
+                terms(operand, op, found)
+            }
+            _ => found.push((op, sum)),
+        }
+    }
+    let is_offset = |term: &Expr| matches!(&term.kind, ExprKind::Binary(BinaryOp::Multiply, left, _) if matches!(left.kind, ExprKind::Local(id) if id == item));
+    walk_exprs_mut(body, &mut |expr| {
+        let ExprKind::Index(_, index) = &mut expr.kind else { return };
+        let mut found = Vec::new();
+        terms(index, BinaryOp::Add, &mut found);
+        if found.len() >= LEAST_TERMS && found.iter().any(|(_, term)| is_offset(term)) {
+            let first = found[0].1.clone().cast(Scalar::Long);
+            **index = found[1..]
+                .iter()
+                .fold(first, |sum, &(op, term)| sum.binary(op, term.clone().implicit_cast(Scalar::Long)));
+        }
+    });
 }
 
 /// Replaces the variables that are plain arithmetic on the position by that arithmetic.

@@ -94,10 +94,11 @@ pub fn jam(module: &mut Module, item: &Function, are_apart: Option<&Expr>) -> Op
     for block in [&mut head, &mut guard, &mut work] {
         counters::spell_out(module, block, &changed, &mut spelled_out, items.counter);
     }
-    counters::count_from_zero(module, &function, &mut work, items.counter);
+    counters::count_from_zero(module, &mut function, &mut work, items.counter);
     if let Some(are_apart) = are_apart {
         sums::keep_in_variables(module, &mut function, &mut work, are_apart);
     }
+    counters::widen_indices(&mut work, items.counter);
     let [is_active, active_count] =
         ["kp_is_active", "kp_active_count"].map(|name| function.add_variable(name, Scalar::Int.into()));
     let mut jam = Jam { module, varying: HashSet::from([items.counter]), items, is_active, active_count };
