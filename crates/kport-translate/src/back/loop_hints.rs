@@ -1,9 +1,12 @@
 //! What Intel's CPU driver is told about a loop, so that it computes what the source says.
 
-use kport_ir::{Expr, ExprKind, Loop, walk_exprs};
+use std::slice;
+
+use kport_ir::{Expr, ExprKind, Loop, Stmt, walk_exprs};
 use kport_syntax::Symbol;
 
 use super::Printer;
+use crate::passes::effects::has;
 use crate::passes::variants;
 
 /// Where Intel's CPU driver makes no vectors of work-items, it makes them of a loop's turns, and so rounds a sum otherwise.
@@ -72,6 +75,11 @@ impl Printer<'_> {
                 && !part.ty.is_bool()
                 && part.ty.scalar().is_some_and(|scalar| !scalar.is_float() && scalar.size() < 4)
         };
-        !self.names.is_cuda() && looping.condition.iter().any(|condition| condition.any(is_narrow))
+        let leaves =
+            |block: &[Stmt]| has(block, |stmt| matches!(stmt, Stmt::Break | Stmt::Return(_) | Stmt::Goto(_)));
+        let is_exit = |stmt: &Stmt| matches!(stmt, Stmt::If(test, ..) if test.any(is_narrow) && leaves(slice::from_ref(stmt)));
+        !self.names.is_cuda()
+            && (looping.condition.iter().any(|condition| condition.any(is_narrow))
+                || has(&looping.body, is_exit))
     }
 }

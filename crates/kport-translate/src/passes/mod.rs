@@ -4,10 +4,10 @@ mod alignment;
 mod arithmetic;
 pub mod cuda;
 mod early_exit;
-mod effects;
+pub mod effects;
 mod inline;
 mod lockstep;
-mod loop_flags;
+mod loop_variables;
 mod machine;
 mod one_barrier;
 mod own_parameters;
@@ -113,7 +113,7 @@ pub fn run(
     );
     for id in module.reachable(with_other_bodies(module, &kernels)) {
         tidy::run(module, id);
-        loop_flags::run(&mut module[id]);
+        loop_variables::run(&mut module[id]);
     }
     kernels.iter().for_each(|&kernel| one_barrier::run(module, kernel));
     unswitching::run(module, &with_other_bodies(module, &kernels));

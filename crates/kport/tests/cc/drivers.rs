@@ -287,6 +287,8 @@ fn loops_that_intels_driver_miscompiles_as_written_agree_with_the_host() {
         "for (int j = 0; j < m; j++) { if (i & 1) s += j; q[i] ^= 3; if (m) continue; s++; }",
         "int j = 0; again: if (j < m) { if (i & 1) s += j; q[i] ^= 3; j++; goto again; }",
         "for (unsigned char j = 0; j < m + 3; j++) s = p[i + 2] + p[j & 63] - j;",
+        "for (short j = 0; j < m + 3; j++) { unsigned char k = 0; again: if (k < m + 3) { s = k; k++; goto again; } }",
+        "for (unsigned char j = 0;; j++) { if (j >= m + 3) break; s = p[i + 2] + p[j & 63] - j; }",
         "short j = 0; while (j < m + 3) { s = p[i + 2] + p[j & 63] - j; j++; }",
     ];
     let forms = loops.iter().enumerate().map(|(form, body)| {
