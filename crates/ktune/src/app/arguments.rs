@@ -2,7 +2,6 @@
 
 use super::Capture;
 use anyhow::Result;
-use ktune_core::Parameter;
 use ktune_core::data::{Fill, Layout, Scalar, npy, signed};
 use std::fs;
 use std::path::PathBuf;
@@ -39,20 +38,19 @@ fn save(capture: &Capture, index: usize, bytes: &[u8]) -> Result<Scalar> {
     Ok(element)
 }
 
-/// Gives random values to a buffer of reals that holds only zeros, and says whether it is one.
-/// Integers stay, since they may be indices.
-pub fn replace_zeros(capture: &Capture, index: usize, parameter: &Parameter) -> Result<bool> {
+/// The length of the argument in bytes, if it is a buffer that holds only zeros.
+pub fn zeros(capture: &Capture, index: usize) -> Result<Option<usize>> {
     let path = saved_path(capture, index);
-    let is_real = |layout: &&Layout| layout.uniform().is_some_and(Scalar::is_real);
-    let Some(layout) = parameter.layout.as_ref().ok().filter(is_real).filter(|_| path.exists()) else {
-        return Ok(false);
-    };
+    if !path.exists() {
+        return Ok(None);
+    }
     let file = fs::read(path)?;
     let saved = npy::Array::new(&file).map_err(anyhow::Error::msg)?.bytes();
-    if saved.iter().any(|&byte| byte != 0) {
-        return Ok(false);
-    }
-    let mut bytes = saved.to_vec();
-    Fill::Random.write(&parameter.name, layout, &mut bytes);
-    save(capture, index, &bytes).map(|_| true)
+    Ok(saved.iter().all(|&byte| byte == 0).then_some(saved.len()))
+}
+
+pub fn randomise(capture: &Capture, index: usize, name: &str, layout: &Layout, length: usize) -> Result<()> {
+    let mut bytes = vec![0; length];
+    Fill::Random.write(name, layout, &mut bytes);
+    save(capture, index, &bytes).map(drop)
 }

@@ -8,7 +8,7 @@ mod opencl;
 pub use capture::Capture;
 
 use anyhow::Result;
-use ktune_core::{LoadOptions, Project};
+use ktune_core::{LoadOptions, Parameter, Project};
 use std::path::PathBuf;
 
 /// A capture's kernel file and spec.
@@ -33,17 +33,26 @@ impl<'a> Written<'a> {
         Ok(project)
     }
 
-    /// Gives random values to the buffers of reals that hold only zeros, and names them.
+    /// Gives random values to all the buffers that hold only zeros, and names them. It changes none unless all hold reals:
+    /// integers may be indices, and one input of zeros can make every variant look right.
     pub fn replace_zeros(&self) -> Result<Vec<String>> {
         let named = LoadOptions { kernel: Some(self.capture.fact("name").into()), ..self.options.clone() };
-        let mut names = Vec::new();
-        for (index, parameter) in
-            Project::parameters(&self.path, &named, &crate::kernel::read)?.iter().enumerate()
-        {
-            if arguments::replace_zeros(self.capture, index, parameter)? {
-                names.push(format!("`{}`", parameter.name));
+        let parameters = Project::parameters(&self.path, &named, &crate::kernel::read)?;
+        let mut found = Vec::new();
+        for index in 0..self.capture.fact("kinds").split_whitespace().count() {
+            let Some(length) = arguments::zeros(self.capture, index)? else { continue };
+            match parameters.get(index) {
+                Some(Parameter { name, layout: Ok(layout), .. })
+                    if layout.fields.iter().all(|(_, scalar)| scalar.is_real()) =>
+                {
+                    found.push((index, name, layout, length))
+                }
+                _ => return Ok(Vec::new()),
             }
         }
-        Ok(names)
+        for &(index, name, layout, length) in &found {
+            arguments::randomise(self.capture, index, name, layout, length)?;
+        }
+        Ok(found.iter().map(|(_, name, ..)| format!("`{name}`")).collect())
     }
 }

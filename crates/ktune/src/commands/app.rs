@@ -195,7 +195,7 @@ impl Args {
             .iter()
             .filter(|_| project.is_derived())
             .for_each(|warning| text::note(&format!("warning: {name}: {warning}")));
-        let settings = Settings {
+        let mut settings = Settings {
             database: self.database.db.clone(),
             strategy: None,
             openings: Vec::new(),
@@ -210,12 +210,12 @@ impl Args {
             cold_cache: false,
             retry_failed: false,
         };
-        let search = |project: &Project| {
-            search::run(project, &[Size::new()], std::slice::from_ref(device), &settings, scratch)
+        let search = |project: &Project, settings: &Settings| {
+            search::run(project, &[Size::new()], std::slice::from_ref(device), settings, scratch)
                 .pop()
                 .context("interrupted")
         };
-        let mut report = search(&project)?;
+        let mut report = search(&project, &settings)?;
         if fault_of_original(&report) == Some(CHANGES_NOTHING) {
             let replaced = written.replace_zeros()?;
             if !replaced.is_empty() {
@@ -223,7 +223,12 @@ impl Args {
                 text::note(&format!(
                     "{name}: its saved launch changes nothing, so random values replace the zeros in {names}"
                 ));
-                report = search(&written.project()?)?;
+                settings.timeout = Some((launch * 20).max(Duration::from_secs(5)));
+                report = search(&written.project()?, &settings)?;
+                ensure!(
+                    fault_of_original(&report).is_some() || report.search.error.is_none(),
+                    "it crashes or does not end on random values; give it a run on real data"
+                );
             }
         }
         std::fs::remove_dir_all(&capture.folder)?;

@@ -220,31 +220,34 @@ fn a_kernel_that_cannot_be_checked_is_named_with_the_cause() {
 }
 
 #[test]
-fn a_launch_on_zeros_is_tuned_on_random_reals_and_its_own_indices() {
+fn a_launch_on_zeros_is_tuned_on_random_values_if_all_its_zeros_are_reals() {
     let lab = lab!();
-    let source =
-        "__global__ void gather(double *to, const float *from, const float *scale, const int *place) {
-            if (*scale == 2 && place[threadIdx.x] == 0) to[threadIdx.x] += from[threadIdx.x];
+    let source = "template <class T> __global__ void add(double *to, const T *from, const float *scale) {
+            if (*scale == 2) to[threadIdx.x] += from[threadIdx.x];
         }
         __global__ void same(float *x) { x[threadIdx.x] = fabsf(x[threadIdx.x]); }
-        int main(int count, char **) {
-            char *all[4];
-            float two = 2;
-            for (char *&buffer : all) cudaMalloc(&buffer, 516), cudaMemset(buffer, 0, 516);
+        __global__ void endless(volatile float *x) { while (x[threadIdx.x] > 0) x[threadIdx.x] *= 1.5f; }
+        int main(int, char **words) {
+            float *all[3], two = 2;
+            for (float *&buffer : all) cudaMalloc(&buffer, 516), cudaMemset(buffer, 0, 516);
             cudaMemcpy(all[2], &two, 4, cudaMemcpyHostToDevice);
-            if (count > 1) same<<<1, 64>>>((float *)all[0]);
-            else gather<<<1, 64>>>((double *)all[0], (float *)all[1], (float *)all[2], (int *)all[3]);
+            if (*words[1] == 'r') add<<<1, 64>>>((double *)all[0], all[1], all[2]);
+            if (*words[1] == 'i') add<<<1, 64>>>((double *)all[0], (int *)all[1], all[2]);
+            if (*words[1] == 's') same<<<1, 64>>>(all[0]);
+            if (*words[1] == 'e') endless<<<1, 64>>>(all[0]);
             return cudaDeviceSynchronize();
         }";
     lab.write("zeros.cu", source);
     build(&lab, lab.path("zeros.cu").to_str().unwrap());
-    let output = tune(&lab, "--budget 2 -- ./program");
+    let output = tune(&lab, "--budget 2 -- ./program reals");
     assert_contains(&errors(&output), "random values replace the zeros in `to`, `from`\n");
     assert_eq!(column(&json(&output)["devices"][0], "/status"), "ok ok");
-    assert_contains(
-        &errors(&tune(&lab, "--budget 2 -- ./program 1")),
-        "same stays as it is: its saved launch changes nothing",
-    );
+    let unchanged = "stays as it is: its saved launch changes nothing";
+    for (form, warning) in
+        [("integers", unchanged), ("same", unchanged), ("endless", "does not end on random values")]
+    {
+        assert_contains(&errors(&tune(&lab, &format!("--budget 2 -- ./program {form}"))), warning);
+    }
 }
 
 #[test]
