@@ -46,10 +46,13 @@ impl Printer<'_> {
     }
 
     pub(super) fn keep_order(&mut self, looping: &Loop) {
-        if self.has_narrow_counter(looping) {
+        if self.names.is_cuda() || variants::is_over_items(self.module, looping) {
+            return;
+        }
+        if has_narrow_counter(looping) || self.current.is_some_and(|id| self.unvectorised.contains(&id)) {
             return self.line(IN_ORDER);
         }
-        if !self.keeps_order || variants::is_over_items(self.module, looping) {
+        if !self.keeps_order {
             return;
         }
         let mut may_sum = false;
@@ -67,19 +70,17 @@ impl Printer<'_> {
             self.line(IN_ORDER);
         }
     }
+}
 
-    /// Intel's CPU driver vectorises such a loop, and then takes the wrong turn's values for the last.
-    fn has_narrow_counter(&self, looping: &Loop) -> bool {
-        let is_narrow = |part: &Expr| {
-            matches!(part.kind, ExprKind::Local(_))
-                && !part.ty.is_bool()
-                && part.ty.scalar().is_some_and(|scalar| !scalar.is_float() && scalar.size() < 4)
-        };
-        let leaves =
-            |block: &[Stmt]| has(block, |stmt| matches!(stmt, Stmt::Break | Stmt::Return(_) | Stmt::Goto(_)));
-        let is_exit = |stmt: &Stmt| matches!(stmt, Stmt::If(test, ..) if test.any(is_narrow) && leaves(slice::from_ref(stmt)));
-        !self.names.is_cuda()
-            && (looping.condition.iter().any(|condition| condition.any(is_narrow))
-                || has(&looping.body, is_exit))
-    }
+/// Intel's CPU driver vectorises such a loop, and then takes the wrong turn's values for the last.
+fn has_narrow_counter(looping: &Loop) -> bool {
+    let is_narrow = |part: &Expr| {
+        matches!(part.kind, ExprKind::Local(_))
+            && !part.ty.is_bool()
+            && part.ty.scalar().is_some_and(|scalar| !scalar.is_float() && scalar.size() < 4)
+    };
+    let leaves =
+        |block: &[Stmt]| has(block, |stmt| matches!(stmt, Stmt::Break | Stmt::Return(_) | Stmt::Goto(_)));
+    let is_exit = |stmt: &Stmt| matches!(stmt, Stmt::If(test, ..) if test.any(is_narrow) && leaves(slice::from_ref(stmt)));
+    looping.condition.iter().any(|condition| condition.any(is_narrow)) || has(&looping.body, is_exit)
 }

@@ -23,6 +23,7 @@ use kport_syntax::{Diagnostic, Symbol};
 
 pub use reserved::is_predefined_constant;
 
+use crate::passes::with_other_bodies;
 use inventory::{Definition, Inventory};
 use names::{Names, Output, Scopes};
 
@@ -55,6 +56,8 @@ struct Printer<'a> {
     takes_offsets: bool,
     /// Whether loops are kept from being summed in another order.
     keeps_order: bool,
+    /// The functions of the kernels that Intel's CPU driver must not vectorise in any way.
+    unvectorised: HashSet<FunctionId>,
     /// Those printed so far. A jump to one of them makes a loop.
     labels: HashSet<(FunctionId, Symbol)>,
     out: String,
@@ -100,6 +103,7 @@ impl<'a> Printer<'a> {
             owns_shared: false,
             takes_offsets: false,
             keeps_order: false,
+            unvectorised: HashSet::new(),
             labels: HashSet::new(),
             out: String::new(),
             depth: 0,
@@ -114,6 +118,10 @@ impl<'a> Printer<'a> {
     }
 
     fn code(&mut self, kernels: &[FunctionId]) {
+        let has_reason = |id: &FunctionId| unvectorised::reason(self.module, *id).is_some();
+        let bodies =
+            with_other_bodies(self.module, &Vec::from_iter(kernels.iter().copied().filter(has_reason)));
+        self.unvectorised = self.module.reachable(bodies).into_iter().collect();
         self.opaque_macro(kernels);
         self.inventory.definitions.iter().for_each(|&definition| self.definition(definition));
         self.inventory.functions.iter().for_each(|&function| self.function(function));

@@ -2,6 +2,8 @@
 
 use kport_ir::*;
 
+use crate::passes::array_choices;
+
 pub const ATTRIBUTE: [&str; 2] = [
     "#ifdef cl_intel_vec_len_hint\n#pragma OPENCL EXTENSION cl_intel_vec_len_hint : enable",
     "__attribute__((intel_vec_len_hint(1)))\n#endif",
@@ -30,6 +32,8 @@ pub fn reason(module: &Module, kernel: FunctionId) -> Option<&'static str> {
         Some("// Intel's vectoriser loses stores through a private address that has been an integer.")
     } else if may_lock {
         Some("// In Intel's vectors, a work-item that holds a lock would wait for those that want it.")
+    } else if array_choices::in_kernel(module, kernel) {
+        Some("// Intel's vectoriser goes wrong where work-items differ in how they use their own arrays.")
     } else {
         None
     }

@@ -2,6 +2,7 @@
 
 mod alignment;
 mod arithmetic;
+pub mod array_choices;
 pub mod cuda;
 mod early_exit;
 pub mod effects;

@@ -320,3 +320,59 @@ fn loops_that_intels_driver_miscompiles_as_written_agree_with_the_host() {
         assert_eq!(wrong, "0 ".repeat(loops.len()), "{platform}");
     }
 }
+
+#[test]
+fn each_thread_makes_its_own_choices_about_its_arrays() {
+    require_device!();
+    let forms = [
+        "if (c) a[k] += j; else b[k] += j;",
+        "b[k] = (c ? a[k] : b[k]) + j;",
+        "unsigned *chosen = c ? a : b; chosen[k] += j;",
+        "unsigned *chosen = a; if (c) chosen = b; chosen[k] += j;",
+        "if (c) a[p[i + k]] += j; else b[p[i + k]] += j;",
+        "if (c) { a[k] += j; continue; } b[k] += j;",
+        "switch (p[i + j + k]) { case 1: a[k] += j; break; default: b[k] += j; }",
+        "add_to_one(c, a[k], b[k], j);",
+        "one_of(c, a, b)[k] += j;",
+        "unsigned *both[] = {a, b}; both[c][k] += j;",
+        "*(c ? &x : &y) += j;",
+        "int l = 0; do { if (p[i + k] <= 3) b[l] += 3; y = b[l]; } while (++l < i % 6);",
+        "if (p[i] & 1) a[3] = k; y = a[k];",
+        "for (short l = 0; l < 4; l++) x += p[i] > 4 ? a[j] : b[3];",
+        "y = a[k]; if (c) y = b[j]; x += y;",
+        "y = a[k]; for (int l = i; l < i + p[i]; l++) y = b[l & 31];",
+        "if (c) a[k] += j; if (!c) b[k] += j;",
+        "if (c) a[k] += j; else a[k + 1] += j;",
+    ];
+    let functions = forms.iter().enumerate().map(|(form, body)| {
+        format!(
+            "BOTH unsigned form_{form}(int i, const int *p, int m) {{
+                unsigned a[32], b[32], x = 0, y = 1;
+                for (int k = 0; k < 32; k++) a[k] = p[i + k], b[k] = k;
+                for (int j = 0; j < m; j++) for (int k = 0; k < m * 3; k++) {{ bool c = p[i + j + k] > 3; {body} }}
+                for (int k = 0; k < 32; k++) x = x * 3 + a[k] + 7 * b[k] + y;
+                return x;
+            }}
+            __global__ void kernel{form}(const int *p, unsigned *out, int m) {{ out[threadIdx.x] = form_{form}(threadIdx.x, p, m); }}\n"
+        )
+    });
+    let checks: String = (0..forms.len()).map(|form| format!("CHECK({form})")).collect();
+    let source = format!(
+        r#"#include <cstdio>
+        #define BOTH __host__ __device__
+        BOTH void add_to_one(bool c, unsigned &a, unsigned &b, int j) {{ if (c) a += j; else b += j; }}
+        BOTH unsigned *one_of(bool c, unsigned *a, unsigned *b) {{ if (c) return a; return b; }}
+        {}
+        #define CHECK(form) {{ int wrong = 0; kernel##form<<<1, 64>>>(p, out, 9), cudaDeviceSynchronize(); \
+            for (int i = 0; i < 64; i++) wrong += out[i] != form_##form(i, p, 9); \
+            printf("%d ", wrong); }}
+        int main() {{
+            int *p; unsigned *out;
+            cudaMallocManaged(&p, 512), cudaMallocManaged(&out, 256);
+            for (int i = 0; i < 128; i++) p[i] = i * 7 % 9;
+            {checks}
+        }}"#,
+        functions.collect::<String>()
+    );
+    assert_every_platform_prints(&source, &"0 ".repeat(forms.len()));
+}

@@ -108,16 +108,23 @@ fn threads_that_work_together_keep_their_work_group() {
 fn threads_that_choose_between_their_variables_do_not_run_in_step() {
     let lab = lab!();
     with_product(&lab, "");
-    let choice =
-        "float odd = 0, even = 0; for (int k = 0; k < n; k++) *(a[i * n + k] > b[j] ? &odd : &even) += k;";
-    lab.write(
-        "k.cl",
-        PRODUCT.replace("c[i * n + j] += get_local_id(0)", &format!("{choice} c[i * n + j] += odd")),
-    );
-    let search = lab.search("k.cl --budget 2 --try KP_ITEMS=8,KP_STRIDED=1");
-    assert_eq!(column(&search, "/status"), "ok ok");
-    assert!(search["best"]["params"].get("KP_JAM").is_none_or(|jams| jams == 0));
-    assert!(!lab.run(&format!("show k.cl KP_ITEMS=8 KP_JAM=1 --device {}", lab.device)).status.success());
+    for choice in [
+        "*(is_odd ? &odd : &even) += k;",
+        "if (is_odd) odd += k; else even += k;",
+        "odd = (is_odd ? odd : even) + k, even += b[j];",
+    ] {
+        let sum = format!(
+            "float odd = 0, even = 0; for (int k = 0; k < n; k++) {{ bool is_odd = a[i * n + k] > b[j]; {choice} }}"
+        );
+        lab.write(
+            "k.cl",
+            PRODUCT.replace("c[i * n + j] += get_local_id(0)", &format!("{sum} c[i * n + j] += odd")),
+        );
+        let search = lab.search("k.cl --budget 2 --try KP_ITEMS=8,KP_STRIDED=1");
+        assert_eq!(column(&search, "/status"), "ok ok");
+        assert!(search["best"]["params"].get("KP_JAM").is_none_or(|jams| jams == 0));
+        assert!(!lab.run(&format!("show k.cl KP_ITEMS=8 KP_JAM=1 --device {}", lab.device)).status.success());
+    }
 }
 
 #[test]

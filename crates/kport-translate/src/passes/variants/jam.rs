@@ -13,6 +13,7 @@ use kport_ir::*;
 use kport_syntax::At;
 
 use super::{Items, counters, sums};
+use crate::passes::array_choices;
 use crate::passes::effects::{changed_in, has, has_loop, has_whole_turns, is_arithmetic};
 
 /// Beyond this, an item's variables would crowd a work-item's stack.
@@ -70,14 +71,7 @@ pub fn jam(module: &mut Module, item: &Function, are_apart: Option<&Expr>) -> Op
         .reachable(item.calls().into_iter().map(|(callee, _)| callee))
         .iter()
         .any(|&id| module[id].role == Some(Role::Atomic));
-    // Intel's CPU compiler vectorises a choice between two such arrays wrongly.
-    let mut chooses_variable = false;
-    walk_exprs(&work, &mut |expr| {
-        chooses_variable |=
-            matches!(expr.kind, ExprKind::Conditional(..)) && expr.ty.spaces().includes(Spaces::PRIVATE);
-    });
     if has_atomics
-        || chooses_variable
         || has(&work, |stmt| matches!(stmt, Stmt::Return(_) | Stmt::Goto(_)))
         || changed.iter().any(|id| id.index() < item.parameter_count)
     {
@@ -108,6 +102,7 @@ pub fn jam(module: &mut Module, item: &Function, are_apart: Option<&Expr>) -> Op
     arrays.sort();
     if arrays.iter().map(|&id| module.size_of(&function[id].ty)).sum::<u64>() > MAX_BYTES_PER_ITEM
         || arrays.iter().any(|&id| function[id].alignment.is_some())
+        || chooses_between(&work, &jam.varying)
     {
         return None;
     }
@@ -136,6 +131,22 @@ pub fn jam(module: &mut Module, item: &Function, are_apart: Option<&Expr>) -> Op
     }
     make_arrays(&mut function, &mut body, &arrays, &jam.items);
     Some(Function { body: Some(body), ..function })
+}
+
+/// Intel's CPU compiler vectorises a choice between two arrays wrongly. A function may choose between its arguments.
+fn chooses_between(work: &[Stmt], arrays: &HashSet<LocalId>) -> bool {
+    let is_private = |expr: &&Expr| expr.ty.spaces().includes(Spaces::PRIVATE);
+    let mut chooses = array_choices::among(work, arrays);
+    walk_exprs(work, &mut |expr| {
+        chooses |= match &expr.kind {
+            ExprKind::Call(_, parts) | ExprKind::Aggregate(parts) => {
+                parts.iter().filter(is_private).count() > 1
+            }
+            ExprKind::Conditional(..) | ExprKind::Assign(None, ..) => is_private(&expr),
+            _ => false,
+        }
+    });
+    chooses
 }
 
 /// Intel's CPU compiler vectorises a loop that one item runs alone wrongly, if it assigns to that item's array elements.
