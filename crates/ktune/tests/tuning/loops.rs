@@ -82,7 +82,7 @@ fn threads_in_step_give_the_result_of_threads_alone() {
     let (neighbours, strided) =
         ("KP_X=1,KP_ITEMS=8,KP_JAM=1,KP_RESTRICT=1", "KP_X=8,KP_ITEMS=4,KP_JAM=1,KP_STRIDED=1,KP_FIXED=1");
     let show = format!("show loops.cl {} --device {}", neighbours.replace(',', " "), lab.device);
-    let count = env::var("KTUNE_TEST_SEEDS").map_or(3, |count| count.parse().unwrap());
+    let count = env::var("KTUNE_TEST_SEEDS").map_or(6, |count| count.parse().unwrap());
     let in_step = (0..20 * count).filter_map(|seed| {
         lab.write("loops.cl", kernel(seed as u64));
         let shown = lab.run(&show);

@@ -89,6 +89,7 @@ pub fn jam(module: &mut Module, item: &Function, are_apart: Option<&Expr>) -> Op
         counters::spell_out(module, block, &changed, &mut spelled_out, items.counter);
     }
     counters::count_from_zero(module, &mut function, &mut work, items.counter);
+    let without_sums = work.clone();
     if let Some(are_apart) = are_apart {
         sums::keep_in_variables(module, &mut function, &mut work, are_apart);
     }
@@ -102,7 +103,7 @@ pub fn jam(module: &mut Module, item: &Function, are_apart: Option<&Expr>) -> Op
     arrays.sort();
     if arrays.iter().map(|&id| module.size_of(&function[id].ty)).sum::<u64>() > MAX_BYTES_PER_ITEM
         || arrays.iter().any(|&id| function[id].alignment.is_some())
-        || chooses_between(&work, &jam.varying)
+        || chooses_between(&without_sums, &jam.varying)
     {
         return None;
     }
