@@ -133,7 +133,7 @@ fn a_long_index_is_added_up_in_64_bits_and_keeps_each_terms_sign() {
         }",
     );
     let variant = "KP_X=8,KP_ITEMS=4,KP_JAM=1,KP_STRIDED=1,KP_RESTRICT=1";
-    let show = format!("show loops.cl {} --device {}", variant.replace(',', " "), lab.device);
+    let show = format!("show loops.cl {} --device opencl:0", variant.replace(',', " "));
     assert_contains(&text(&lab.run(&show)), "in[(long)(k * 2) + kp_at_x + kp_item * KP_STEP + 1 + (int)j]");
     assert_eq!(column(&lab.search(&format!("loops.cl --budget 2 --try {variant}")), "/status"), "ok ok");
 }
