@@ -7,6 +7,7 @@ use kport_syntax::Symbol;
 
 use super::Printer;
 use crate::passes::effects::has;
+use crate::passes::loop_variables::is_narrow_integer;
 use crate::passes::variants;
 
 /// Where Intel's CPU driver makes no vectors of work-items, it makes them of a loop's turns, and so rounds a sum otherwise.
@@ -74,11 +75,7 @@ impl Printer<'_> {
 
 /// Intel's CPU driver vectorises such a loop, and then takes the wrong turn's values for the last.
 fn has_narrow_counter(looping: &Loop) -> bool {
-    let is_narrow = |part: &Expr| {
-        matches!(part.kind, ExprKind::Local(_))
-            && !part.ty.is_bool()
-            && part.ty.scalar().is_some_and(|scalar| !scalar.is_float() && scalar.size() < 4)
-    };
+    let is_narrow = |part: &Expr| matches!(part.kind, ExprKind::Local(_)) && is_narrow_integer(&part.ty);
     let leaves =
         |block: &[Stmt]| has(block, |stmt| matches!(stmt, Stmt::Break | Stmt::Return(_) | Stmt::Goto(_)));
     let is_exit = |stmt: &Stmt| matches!(stmt, Stmt::If(test, ..) if test.any(is_narrow) && leaves(slice::from_ref(stmt)));

@@ -9,7 +9,7 @@ use std::slice;
 
 use kport_ir::*;
 
-use super::effects::{has, reads};
+use super::effects::{has, reads, variable_of};
 use super::variants::is_over_items;
 
 type Variables = HashSet<LocalId>;
@@ -27,11 +27,7 @@ pub fn in_kernel(module: &Module, kernel: FunctionId) -> bool {
         let mut places = Variables::new();
         walk_exprs(body, &mut |expr| match &expr.kind {
             ExprKind::Local(id) if is_private(expr) => drop(places.insert(*id)),
-            ExprKind::Decay(object) | ExprKind::AddressOf(object) => {
-                if let ExprKind::Local(id) = object.root().kind {
-                    places.insert(id);
-                }
-            }
+            ExprKind::Decay(object) | ExprKind::AddressOf(object) => places.extend(variable_of(object)),
             ExprKind::Index(pointer, index) => has_array |= is_private(pointer) && !index.is_c_constant(),
             ExprKind::Step { target, .. } | ExprKind::Assign(Some(_), target, _) => {
                 has_array |= is_private(target)

@@ -21,7 +21,7 @@ fn changed_by(expr: &Expr) -> Option<LocalId> {
     variable_of(target)
 }
 
-fn variable_of(place: &Expr) -> Option<LocalId> {
+pub fn variable_of(place: &Expr) -> Option<LocalId> {
     if let ExprKind::Local(id) = place.root().kind { Some(id) } else { None }
 }
 

@@ -9,6 +9,10 @@ pub fn run(function: &mut Function) {
     keep_flags_in_bytes(function);
 }
 
+pub fn is_narrow_integer(ty: &Type) -> bool {
+    !ty.is_bool() && ty.scalar().is_some_and(|scalar| !scalar.is_float() && scalar.size() < 4)
+}
+
 /// A loop whose counter has 8 or 16 bits must not be vectorised, and one that is made with `goto` takes no pragma.
 fn pin_narrow_counters(function: &mut Function) {
     let (mut labels, mut jumps_back, mut tested) = (Vec::new(), false, Vec::new());
@@ -28,7 +32,7 @@ fn pin_narrow_counters(function: &mut Function) {
     let counters = &changed_in(function.statements()) - &addressed_in(function.statements());
     for id in tested.into_iter().filter(|id| counters.contains(id)) {
         let ty = &mut function[id].ty;
-        if !ty.is_bool() && ty.scalar().is_some_and(|scalar| !scalar.is_float() && scalar.size() < 4) {
+        if is_narrow_integer(ty) {
             *ty = ty.qualified(Qualifiers { is_volatile: true, ..Qualifiers::default() });
         }
     }

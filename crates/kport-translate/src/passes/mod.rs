@@ -8,7 +8,7 @@ mod early_exit;
 pub mod effects;
 mod inline;
 mod lockstep;
-mod loop_variables;
+pub mod loop_variables;
 mod machine;
 mod one_barrier;
 mod own_parameters;

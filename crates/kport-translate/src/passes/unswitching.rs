@@ -7,7 +7,7 @@ use std::collections::HashSet;
 
 use kport_ir::*;
 
-use super::effects::{addressed_in, has, reads};
+use super::effects::{addressed_in, has, reads, variable_of};
 use super::uniformity::Waits;
 
 pub fn run(module: &mut Module, kernels: &[FunctionId]) {
@@ -136,7 +136,7 @@ fn deciding(stmt: &Stmt) -> Option<&Expr> {
 
 fn assigned(expr: &Expr) -> Option<LocalId> {
     let (ExprKind::Assign(_, target, _) | ExprKind::Step { target, .. }) = &expr.kind else { return None };
-    if let ExprKind::Local(id) = target.root().kind { Some(id) } else { None }
+    variable_of(target)
 }
 
 /// The variables that each turn computes from their last values, and those that follow from them.
