@@ -117,6 +117,9 @@ fn read_opencl(
     let mut program = crate::opencl::read(unit, path, source, &options.defines, options, Some(&[]))?;
     let entry = only(std::mem::take(&mut program.kernels), std::mem::take(&mut program.failures))?;
     let kernel = passes::respell::run(&mut program, entry.id)?;
+    for id in program.module.reachable([kernel]) {
+        passes::loop_variables::pin_narrow_counters(&mut program.module[id]);
+    }
     passes::unswitching::run(&mut program.module, &[kernel]);
     Ok((program.module, kernel))
 }

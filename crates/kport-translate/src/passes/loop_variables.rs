@@ -14,7 +14,7 @@ pub fn is_narrow_integer(ty: &Type) -> bool {
 }
 
 /// A loop whose counter has 8 or 16 bits must not be vectorised, and one that is made with `goto` takes no pragma.
-fn pin_narrow_counters(function: &mut Function) {
+pub fn pin_narrow_counters(function: &mut Function) {
     let (mut labels, mut jumps_back, mut tested) = (Vec::new(), false, Vec::new());
     walk_stmts(function.statements(), &mut |stmt| match stmt {
         Stmt::Label(label) => labels.push(*label),

@@ -137,3 +137,17 @@ fn a_long_index_is_added_up_in_64_bits_and_keeps_each_terms_sign() {
     assert_contains(&text(&lab.run(&show)), "in[(long)(k * 2) + kp_at_x + kp_item * KP_STEP + 1 + (int)j]");
     assert_eq!(column(&lab.search(&format!("loops.cl --budget 2 --try {variant}")), "/status"), "ok ok");
 }
+
+#[test]
+fn a_narrow_counter_of_a_goto_loop_is_pinned_in_a_variant_of_opencl() {
+    let lab = lab!();
+    let source = "__kernel void loops(__global const uint *in, __global uint *out, int n, int none) {
+            uchar k = 0;
+            again: if (k < n) { out[get_global_id(0)] += in[k]; k++; goto again; }
+        }";
+    lab.write("loops.toml", SPEC);
+    lab.write("loops.cl", source);
+    let shown = text(&lab.run(&format!("show loops.cl KP_ITEMS=2 --device {}", lab.device)));
+    assert_contains(&shown, "volatile uchar k");
+    assert_eq!(column(&lab.search("loops.cl --budget 2 --try KP_ITEMS=2"), "/status"), "ok ok");
+}
