@@ -5,6 +5,7 @@ mod definition;
 mod expression;
 mod function;
 mod inventory;
+mod library_symbols;
 mod loop_hints;
 mod macros;
 mod names;
@@ -77,7 +78,10 @@ pub fn print(module: &Module, kernels: &[FunctionId], context: &Context) -> Prin
     let warnings = kernels
         .iter()
         .zip(&summaries)
-        .filter(|(id, _)| reserved::is_reserved(&module[**id].identity.name))
+        .filter(|(id, _)| {
+            let name = &module[**id].identity.name;
+            reserved::is_reserved(name) || library_symbols::clashes_with_kernel(name)
+        })
         .map(|(id, kernel)| {
             let identity = &module[*id].identity;
             *Diagnostic::new(

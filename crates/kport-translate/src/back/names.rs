@@ -6,7 +6,7 @@ use kport_ir::{GlobalId, Identity, LocalId, Module, RecordId};
 use kport_syntax::{Symbol, SymbolMap, SymbolSet};
 
 use super::inventory::{Definition, Inventory};
-use super::{cuda, reserved};
+use super::{cuda, library_symbols, reserved};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Output {
@@ -139,6 +139,16 @@ impl Names {
             if matches!(definition, Definition::Constant(_))
                 && (is_wide_lane || matches!(name.as_str(), "x" | "y" | "z" | "w"))
             {
+                name.push('_');
+            }
+            let is_library_symbol = match definition {
+                Definition::Function(id) if module[id].kernel.is_some() => {
+                    library_symbols::clashes_with_kernel(&name)
+                }
+                Definition::Function(_) | Definition::Table(_) => library_symbols::clashes(&name),
+                _ => false,
+            };
+            if is_library_symbol && !names.is_cuda() {
                 name.push('_');
             }
             let name = first_free(
