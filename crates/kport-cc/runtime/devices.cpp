@@ -119,6 +119,21 @@ static bool is_selected(const Device &device, const std::string &wanted) {
     return lowered(device.name + '\n' + device.platform_name + '\n' + device.vendor + alias).find(wanted) != std::string::npos;
 }
 
+// Keeps the devices that CUDA_VISIBLE_DEVICES lists by their numbers, in its order. As under CUDA, the list ends at
+// the first entry that names none. NVIDIA's driver reads the variable itself, so its devices are already the listed ones.
+static std::vector<Device *> visible_devices(const std::vector<Device *> &candidates, const char *list) {
+    std::vector<Device *> visible;
+    std::copy_if(candidates.begin(), candidates.end(), std::back_inserter(visible), [](Device *device) { return device->is_nvidia; });
+    if (!visible.empty()) return visible;
+    std::istringstream entries(list);
+    size_t number;
+    for (char comma = ','; comma == ',' && entries >> number && number < candidates.size(); entries >> comma) {
+        if (std::find(visible.begin(), visible.end(), candidates[number]) != visible.end()) return {};
+        visible.push_back(candidates[number]);
+    }
+    return visible;
+}
+
 static std::vector<Device *> choose_devices(std::string &problem) {
     std::vector<Device *> installed = installed_devices(), chosen;
     auto is_discrete = [](Device *device) { return !device_info<unsigned>(*device, cl::host_unified_memory); };
@@ -142,6 +157,17 @@ static std::vector<Device *> choose_devices(std::string &problem) {
         problem = installed.empty() ? "there is no OpenCL device; install your GPU's OpenCL driver, or PoCL (pocl-opencl-icd) for the CPU"
                                     : "KPORT_DEVICE=" + selection + ": no usable device matches `" + wanted + "`; there are" + listing;
         return {};
+    }
+    if (const char *list = getenv("CUDA_VISIBLE_DEVICES")) {
+        // A job's list of GPUs does not hide a CPU that KPORT_DEVICE asks for.
+        auto is_listed = [&](Device *device) { return !(variable && *variable) || device->type & cl::gpu; };
+        std::vector<Device *> listed, exempt;
+        std::partition_copy(chosen.begin(), chosen.end(), std::back_inserter(listed), std::back_inserter(exempt), is_listed);
+        listed = visible_devices(listed, list);
+        bool is_exempt_first = !chosen.empty() && !is_listed(chosen[0]);
+        listed.insert(is_exempt_first ? listed.begin() : listed.end(), exempt.begin(), exempt.end());
+        chosen = listed;
+        if (chosen.empty()) problem = std::string("CUDA_VISIBLE_DEVICES=") + list + " hides every device; there are" + listing;
     }
     for (size_t index = 0; index < chosen.size(); ++index) chosen[index]->ordinal = int(index), describe(*chosen[index]);
     return chosen;

@@ -138,7 +138,7 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes *attributes, const void *ad
     return api([&] {
         Kernel &kernel = kernel_at(address);
         Room room = room_of(kernel);
-        result(attributes) = {kernel.shared_bytes, 0, 0, int(room.threads), 32, 80, 80, 0, int(room.dynamic_shared), -1};
+        result(attributes) = {kernel.shared_bytes, 0, 0, int(room.threads), 32, kernel.architecture / 10, kernel.architecture / 10, 0, int(room.dynamic_shared), -1};
     });
 }
 

@@ -5,7 +5,7 @@
 
 namespace kport {
 
-constexpr std::string_view MODULE_FORMAT = "kport module 1";
+constexpr std::string_view MODULE_FORMAT = "kport module 2";
 
 struct Module {
     std::deque<Symbol> symbols;
@@ -43,11 +43,12 @@ static Module &module_at(const char *bytes) {
         abort();
     }
     std::string_view options = fields.text();
+    int architecture = int(fields.number());
     for (size_t count = fields.number(); count--;) module.symbols.push_back({std::string(fields.text()), fields.number(), fields.text(), nullptr, __kport::plain_symbol, {}, {}});
     for (size_t count = fields.number(); count--;) {
         Kernel &kernel = module.kernels.emplace_back();
         kernel.key = fields.text(), kernel.name = fields.text(), kernel.source_name = fields.text();
-        kernel.source = fields.text(), kernel.options = options;
+        kernel.source = fields.text(), kernel.options = options, kernel.architecture = architecture;
         kernel.derived = fields.text(), kernel.freedoms = fields.text();
         kernel.max_threads = fields.number(), kernel.shared_bytes = fields.number();
         kernel.follows_pointers = fields.number(), kernel.recurses = fields.number();

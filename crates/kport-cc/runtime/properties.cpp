@@ -5,6 +5,9 @@
 
 namespace kport {
 
+// The highest value of __CUDA_ARCH__ in the program, or 0 if no file has said.
+static int newest_architecture;
+
 void describe(Device &device) {
     cudaDeviceProp &p = device.properties = {};
     snprintf(p.name, sizeof p.name, "%s", device.name.c_str());
@@ -33,7 +36,8 @@ void describe(Device &device) {
     p.pageableMemoryAccess = p.concurrentManagedAccess = p.directManagedMemAccessFromHost = device.sharing == Sharing::system;
 
     // OpenCL does not tell the rest, so they are those of the architecture that device code is translated for.
-    p.major = 8, p.minor = 0, p.warpSize = 32;
+    int architecture = newest_architecture ?: 800;
+    p.major = architecture / 100, p.minor = architecture / 10 % 10, p.warpSize = 32;
     p.regsPerBlock = p.regsPerMultiprocessor = 65536;
     p.maxThreadsPerMultiProcessor = 2048, p.maxBlocksPerMultiProcessor = 32;
     p.memPitch = INT_MAX, p.textureAlignment = p.surfaceAlignment = 256, p.texturePitchAlignment = 32;
@@ -49,6 +53,8 @@ void describe(Device &device) {
 }
 
 }
+
+void __kport::add_architecture(int architecture) { newest_architecture = std::max(newest_architecture, architecture); }
 
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp *properties, int ordinal) {
     return api([&] { result(properties) = device_number(ordinal).properties; });

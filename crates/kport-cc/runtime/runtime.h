@@ -269,6 +269,8 @@ struct Kernel {
     std::string_view derived;
     std::string freedoms;
     size_t max_threads, shared_bytes, dynamic_shared_limit;
+    // The value of __CUDA_ARCH__ that it was translated for.
+    int architecture;
     bool follows_pointers, recurses;
     std::vector<Parameter> parameters;
     std::map<Device *, std::map<Flavour, Built>> built;

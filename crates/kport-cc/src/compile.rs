@@ -2,16 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use kport_syntax::preprocess::SYSTEM_FOLDERS;
 use kport_translate::program::{self, Program, Request};
 
 use crate::flags::Language;
 use crate::host::HostHalf;
 use crate::instances::Instance;
 use crate::overwrite::{self, Kind};
-use crate::recode::Copies;
-use crate::tools::Tools;
-use crate::{Result, cannot, host, instances, module, read, write};
+use crate::tools::{Side, Tools};
+use crate::{Error, Result, cannot, host, instances, layout, module, read, write};
 
 pub struct Job<'a> {
     pub source: &'a Path,
@@ -22,62 +20,82 @@ pub struct Job<'a> {
 }
 
 pub fn compile(tools: &Tools, job: &Job) -> Result<()> {
-    let [preprocessed, assembly, copies] = ["ii", "s", "utf8"].map(|suffix| job.stem.with_extension(suffix));
-    let copies = Copies::if_needed(job.source, tools.flags, copies)?;
-    let mut reader = tools.reader(job.source, job.language, copies.as_ref());
+    let mut reader = tools.reader(job.source, job.language);
     let dependency_flags = tools.dependency_flags(&job.object);
-    let rules = tools.flags.rules_file().map_or_else(|| job.object.with_extension("d"), Path::to_owned);
-    let rules = Some(rules).filter(|_| !dependency_flags.is_empty());
-    rules.iter().try_for_each(|rules| overwrite::check(rules, Kind::Rules, tools.flags))?;
+    if !dependency_flags.is_empty() {
+        let rules = tools.flags.rules_file().map_or_else(|| job.object.with_extension("d"), Path::to_owned);
+        overwrite::check(&rules, Kind::Rules, tools.flags)?;
+    }
     reader.args(dependency_flags);
-    // Headers that include each other without guards would get an error for each of 2^200 paths.
-    reader.args((job.language == Language::Cuda).then_some("-Wfatal-errors"));
-    match job.language {
-        Language::Cuda => tools.run("preprocessing", reader.args(["-E", "-dD", "-o"]).arg(&preprocessed))?,
-        _ => tools.run("compiling", reader.args(["-c", "-o"]).arg(&job.object))?,
-    }
-    if let Some((copies, rules)) = copies.zip(rules) {
-        write(&rules, copies.originals_in(&read(&rules)?))?;
-    }
-    if job.language != Language::Cuda {
-        return Ok(());
-    }
-    let half = host::split(&read(&preprocessed)?, &tools.toolkit.root)?;
-    write(&preprocessed, &half.source)?;
+    let compiled = match job.language {
+        Language::Cuda => std::thread::scope(|scope| {
+            // The compiler's answers about device code are kept, so they are ready when the translator needs them.
+            scope.spawn(|| tools.screen(job.source, Side::Device));
+            let preprocessed = job.stem.with_extension("ii");
+            // Headers that include each other without guards would get an error for each of 2^200 paths.
+            tools.preprocess(job.source, reader.args(["-Wfatal-errors", "-E", "-o"]).arg(&preprocessed))?;
+            compile_halves(tools, job, &preprocessed)
+        }),
+        _ => tools.run("compiling", reader.args(["-c", "-o"]).arg(&job.object)),
+    };
+    tools.explain(job.source, compiled)
+}
+
+fn compile_halves(tools: &Tools, job: &Job, preprocessed: &Path) -> Result<()> {
+    let half = host::split(&read(preprocessed)?, tools.flags)?;
+    write(preprocessed, &half.source)?;
     keep(tools, job, "host.ii", &half.source)?;
 
+    let [assembly, host_object] = ["s", "host.o"].map(|suffix| job.stem.with_extension(suffix));
+    let has_device_code = !half.kernels.is_empty() || !half.variables.is_empty();
     let compile_host = || {
         let mut compiler = tools.compiler(Language::Cuda);
+        compiler.args(tools.flags.layout_flags().into_iter().filter(|_| has_device_code));
         // Device code is appended to the assembly, which link-time optimisation would not be.
-        compiler
-            .args(["-S", "-fno-lto", "-Wno-unknown-pragmas", "-Wno-unused-parameter", "-x", "c++-cpp-output"])
-            .arg(&preprocessed);
-        tools.run("compiling host code", compiler.arg("-o").arg(&assembly))
+        compiler.args([
+            "-S",
+            "-fno-lto",
+            "-Wno-unknown-pragmas",
+            "-Wno-unused-parameter",
+            "-x",
+            "c++-cpp-output",
+        ]);
+        tools.run("compiling host code", compiler.arg(preprocessed).arg("-o").arg(&assembly))?;
+        // This object says which instances of templates are launched, and how the host lays its types out.
+        match has_device_code {
+            true => assemble(tools, &assembly, &host_object).and_then(|()| read(&host_object)),
+            false => Ok(Vec::new()),
+        }
     };
     let mut wanted = instances::plain(&half.kernels);
-    let program = if half.kernels.iter().any(|kernel| kernel.is_template) {
-        compile_host()?;
-        assemble(tools, &assembly, &job.stem.with_extension("keys.o"))?;
-        wanted.extend(instances::of_templates(&read(&job.stem.with_extension("keys.o"))?, &half.kernels)?);
-        translate(tools, job, &half, &wanted)?
+    let (host_object, program) = if half.kernels.iter().any(|kernel| kernel.is_template) {
+        let host_object = compile_host()?;
+        wanted.extend(instances::of_templates(&host_object, &half.kernels)?);
+        (host_object, translate(tools, job, &half, &wanted)?)
     } else {
         std::thread::scope(|scope| {
             let host = scope.spawn(compile_host);
             let program = translate(tools, job, &half, &wanted);
-            host.join().unwrap_or(Err(crate::Error::Tool("compiling host code"))).and(program)
+            Ok::<_, Error>((host.join().unwrap_or(Err(Error::Tool("compiling host code")))?, program?))
         })?
     };
-    program
-        .warnings
-        .iter()
-        .filter(|_| !tools.flags.quiet)
-        .for_each(|warning| kport_text::note(format_args!("{warning}\n")));
+    if has_device_code {
+        layout::compare(&host_object, &program.layouts, &wanted)?;
+    }
+    for warning in program.warnings.iter().filter(|_| !tools.flags.quiet) {
+        kport_text::note(format_args!("{warning}\n"));
+    }
     for kernel in &program.kernels {
         keep(tools, job, &format!("{}.cl", kernel.name), kernel.source.as_bytes())?;
     }
     let embedded = module::assembly(&module::encode(&program, &wanted, tools.flags));
     write(&assembly, [read(&assembly)?, embedded.into_bytes()].concat())?;
-    assemble(tools, &assembly, &job.object)
+    if !has_device_code || tools.flags.wants_debugging() {
+        return assemble(tools, &assembly, &job.object);
+    }
+    let with_debugging = job.stem.with_extension("debug.o");
+    assemble(tools, &assembly, &with_debugging)?;
+    tools.run("stripping", tools.objcopy().arg("--strip-debug").arg(with_debugging).arg(&job.object))
 }
 
 fn assemble(tools: &Tools, assembly: &Path, object: &Path) -> Result<()> {
@@ -85,23 +103,15 @@ fn assemble(tools: &Tools, assembly: &Path, object: &Path) -> Result<()> {
 }
 
 fn translate(tools: &Tools, job: &Job, half: &HostHalf, wanted: &[Instance]) -> Result<Program> {
-    let flags = tools.flags;
     if wanted.is_empty() && half.variables.is_empty() {
         return Ok(Program::default());
     }
-    let quoted = |folder: &String| format!("\"{}\" ", folder.replace('\\', "\\\\").replace('"', "\\\""));
-    let folders = (SYSTEM_FOLDERS.to_owned(), tools.system_folders().iter().map(quoted).collect());
-    let enums = tools.toolkit.include().join("kport/enums.h").display().to_string();
     let request = Request {
-        include_dirs: flags.include_dirs.clone(),
-        pre_includes: [&[enums], &flags.pre_includes[..]].concat(),
-        defines: flags.defines.clone(),
-        host_macros: half.macros.iter().cloned().chain([folders]).collect(),
-        arch: flags.arch.unwrap_or(800),
-        relocatable: flags.relocatable,
+        relocatable: tools.flags.relocatable,
         has_texture_references: half.has_texture_references,
         kernels: wanted.iter().map(|instance| instance.request.clone()).collect(),
         variables: half.variables.clone(),
+        ..tools.request(Side::Device)
     };
     let source = kport_text::read_source(job.source).map_err(cannot("read", job.source))?;
     Ok(program::translate(job.source, &source, &request)?)

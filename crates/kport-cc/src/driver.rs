@@ -6,7 +6,7 @@ use std::sync::Mutex;
 
 use crate::flags::{Flags, Goal, Item, Language};
 use crate::overwrite::{self, Kind};
-use crate::recode::Copies;
+use crate::scratch::{Leftover, Scratch, Watched};
 use crate::toolkit::Toolkit;
 use crate::tools::Tools;
 use crate::{Error, Result, cannot, compile, unix};
@@ -43,7 +43,7 @@ fn carry_out(mut flags: Flags, is_temporary: bool) -> Result<Option<ExitStatus>>
         }
         _ => check_files(&flags)?,
     }
-    let scratch = tempfile::tempdir().map_err(cannot("write to", &std::env::temp_dir()))?;
+    let scratch = Scratch::new()?;
     if is_temporary && flags.output.is_none() {
         let name = flags.files().next().and_then(Path::file_stem).unwrap_or_default();
         flags.output = Some(scratch.path().join(name));
@@ -59,12 +59,17 @@ fn carry_out(mut flags: Flags, is_temporary: bool) -> Result<Option<ExitStatus>>
         _ => {
             let program = link(&tools)?;
             if let Some(arguments) = &flags.run {
-                let status = Command::new(Path::new(".").join(&program)).args(arguments).status();
-                return status.map(Some).map_err(cannot("run", &program));
+                return run(&program, arguments).map(Some).map_err(cannot("run", &program));
             }
         }
     }
     Ok(None)
+}
+
+fn run(program: &Path, arguments: &[String]) -> std::io::Result<ExitStatus> {
+    let mut child = Command::new(Path::new(".").join(program)).args(arguments).spawn()?;
+    let _watched = Watched::new(Leftover::Program(rustix::process::Pid::from_child(&child)));
+    child.wait()
 }
 
 fn check_files(flags: &Flags) -> Result<()> {
@@ -77,8 +82,8 @@ fn check_files(flags: &Flags) -> Result<()> {
     for (source, _) in
         sources(flags).filter(|&(source, language)| language == Language::Cuda && source.is_file())
     {
-        // The limit on a file's size, before the host compiler spends its time.
-        kport_text::read_bytes(source, kport_text::MAX_SOURCE_BYTES).map_err(cannot("read", source))?;
+        // A file's size and its encoding are checked before the host compiler spends its time.
+        kport_text::read_narrow_source(source).map_err(cannot("read", source))?;
     }
     if flags.goal == Goal::Objects && flags.output.is_some() && sources(flags).count() > 1 {
         return Err(Error::Usage(
@@ -109,17 +114,11 @@ fn preprocess(tools: &Tools, mode: &str) -> Result<()> {
     let output = output.filter(|output| output.as_os_str() != "-");
     output.iter().try_for_each(|output| overwrite::check(output, kind, flags))?;
     for (source, language) in sources(flags) {
-        let copies = Copies::if_needed(source, flags, tools.scratch.join("utf8"))?;
-        let mut command = tools.reader(source, language, copies.as_ref());
+        let mut command = tools.reader(source, language);
         command.args(flags.dependencies.iter().filter(|flag| mode == "-MM" && *flag != "-MMD"));
-        tools.run(
-            "preprocessing",
-            command.args([mode, if mode == "-MM" { "-MF" } else { "-o" }]).arg(&draft),
-        )?;
-        let written = crate::read(&draft)?;
-        text.extend(
-            copies.filter(|_| mode == "-MM").map(|copies| copies.originals_in(&written)).unwrap_or(written),
-        );
+        command.args([mode, if mode == "-MM" { "-MF" } else { "-o" }]).arg(&draft);
+        tools.explain(source, tools.preprocess(source, &mut command))?;
+        text.extend(crate::read(&draft)?);
     }
     match output {
         Some(output) => crate::write(output, text),
@@ -178,7 +177,7 @@ fn link(tools: &Tools) -> Result<PathBuf> {
     let libraries = format!("-L{}", tools.toolkit.root.join("lib64").display());
     if tools.flags.verbose {
         // CMake learns about the compiler from these lines of nvcc's.
-        let (includes, arch) = (tools.toolkit.include(), tools.flags.arch.unwrap_or(800) / 10);
+        let (includes, arch) = (tools.toolkit.include(), tools.flags.arch() / 10);
         kport_text::note(format_args!("#$ PATH={}", std::env::var("PATH").unwrap_or_default()));
         kport_text::note(format_args!(
             "#$ INCLUDES=\"-I{}\"\n#$ LIBRARIES={libraries:?}\n#$ -arch compute_{arch}",

@@ -1,11 +1,14 @@
 //! nvcc's command line.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 use std::path::{Path, PathBuf};
 
 use crate::{Error, Result};
 
 const MAX_OPTION_FILES: usize = 100;
+
+/// `__CUDA_ARCH__` when no flag names an architecture.
+const DEFAULT_ARCH: u32 = 800;
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum Goal {
@@ -44,15 +47,15 @@ pub struct Flags {
     pub compiler: Option<PathBuf>,
     pub standard: Option<String>,
     pub include_dirs: Vec<PathBuf>,
-    pub pre_includes: Vec<String>,
-    pub defines: Vec<(String, String)>,
     /// For the preprocessor alone.
     pub preprocessor: Vec<String>,
     pub dependencies: Vec<String>,
     /// For every step of the host compiler.
     pub host: Vec<String>,
-    /// The highest of those named, as `__CUDA_ARCH__`.
-    pub arch: Option<u32>,
+    /// Those that were named, each as a value of `__CUDA_ARCH__`.
+    pub architectures: BTreeSet<u32>,
+    /// The macros by which nvcc tells the source of its switches.
+    switch_macros: BTreeSet<&'static str>,
     pub relocatable: bool,
     pub flushes_denormals: bool,
     pub keeps_products: bool,
@@ -112,11 +115,11 @@ const VALUED: [(&str, &str); 39] = [
 const BUILT_IN: [&str; 5] = ["cudart", "cudart_static", "cudadevrt", "cuda", "nvToolsExt"];
 
 #[rustfmt::skip]
-const IGNORED: [&str; 20] = [
-    "G", "device-debug", "lineinfo", "generate-line-info", "expt-relaxed-constexpr", "expt-extended-lambda",
-    "extended-lambda", "Wno-deprecated-gpu-targets", "forward-unknown-to-host-compiler", "allow-unsupported-compiler",
-    "forward-unknown-to-host-linker", "forward-unknown-opts", "extra-device-vectorization", "restrict", "res-usage",
-    "resource-usage", "dlto", "link", "src-in-ptx", "source-in-ptx",
+const IGNORED: [&str; 15] = [
+    "lineinfo", "generate-line-info", "Wno-deprecated-gpu-targets", "forward-unknown-to-host-compiler",
+    "allow-unsupported-compiler", "forward-unknown-to-host-linker", "forward-unknown-opts",
+    "extra-device-vectorization", "restrict", "res-usage", "resource-usage", "dlto", "link", "src-in-ptx",
+    "source-in-ptx",
 ];
 
 fn usage<T>(message: String) -> Result<T> {
@@ -161,7 +164,9 @@ fn words(text: &str) -> Result<Vec<String>> {
 impl Flags {
     pub fn parse(arguments: &[String]) -> Result<Self> {
         let (mut flags, mut files_read) = (Flags::default(), 0);
-        let mut rest: VecDeque<String> = arguments.iter().cloned().collect();
+        let [before, after] = ["NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"]
+            .map(|name| words(&std::env::var(name).unwrap_or_default()));
+        let mut rest: VecDeque<String> = [before?, arguments.to_vec(), after?].concat().into();
         while let Some(argument) = rest.pop_front() {
             if !argument.starts_with('-') {
                 flags.items.push(Item::Binary(argument.into()));
@@ -210,6 +215,11 @@ impl Flags {
             "MP" => self.dependencies.push("-MP".into()),
             "shared" => self.items.push(Item::LinkFlag("-shared".into())),
             "g" | "debug" => self.host.push("-g".into()),
+            "G" | "device-debug" => _ = self.switch_macros.insert("__CUDACC_DEBUG__"),
+            "extended-lambda" | "expt-extended-lambda" => {
+                _ = self.switch_macros.insert("__CUDACC_EXTENDED_LAMBDA__")
+            }
+            "expt-relaxed-constexpr" => _ = self.switch_macros.insert("__CUDACC_RELAXED_CONSTEXPR__"),
             "pg" | "profile" => self.host.push("-pg".into()),
             "w" | "disable-warnings" => (self.quiet, _) = (true, self.host.push("-w".into())),
             "use_fast_math" => self.flushes_denormals = true,
@@ -292,16 +302,11 @@ impl Flags {
 
     fn preprocess_with(&mut self, flag: &str, value: &str) {
         self.preprocessor.extend([flag.into(), value.into()]);
-        let (name, body) = value.split_once('=').unwrap_or((value, "1"));
-        match flag {
-            "-D" => self.defines.push((name.into(), body.into())),
-            "-U" => self.defines.retain(|(defined, _)| defined != value),
-            "-include" => self.pre_includes.push(value.into()),
-            _ => self.include_dirs.push(value.into()),
+        if matches!(flag, "-I" | "-isystem") {
+            self.include_dirs.push(value.into());
         }
     }
 
-    /// Device code must see the macros and folders among these too.
     fn host_options(&mut self, value: &str) -> Result<()> {
         let unquoted: Vec<_> = list(value)
             .iter()
@@ -331,10 +336,12 @@ impl Flags {
         if matches!(value, "native" | "all" | "all-major") {
             return Ok(());
         }
-        let digits =
-            value.split_once('_').and_then(|(_, rest)| rest.split(|c: char| !c.is_ascii_digit()).next());
+        let virtual_part = value.split_once("arch=").map_or(value, |(_, rest)| rest);
+        let digits = virtual_part
+            .split_once('_')
+            .and_then(|(_, rest)| rest.split(|c: char| !c.is_ascii_digit()).next());
         match digits.and_then(|digits| digits.parse::<u32>().ok()) {
-            Some(version @ 10..200) => self.arch = self.arch.max(Some(10 * version)),
+            Some(version @ 10..200) => _ = self.architectures.insert(10 * version),
             _ => return usage(format!("{name} expects an architecture such as sm_80, not `{value}`")),
         }
         Ok(())
@@ -367,6 +374,45 @@ impl Flags {
             }
         }
         Ok(())
+    }
+
+    /// The value of `__CUDA_ARCH__`: of the architectures named, a device would run the newest.
+    pub fn arch(&self) -> u32 {
+        self.architectures.last().copied().unwrap_or(DEFAULT_ARCH)
+    }
+
+    /// What nvcc defines for its flags, on both sides, each as `-D` takes it.
+    pub fn nvcc_macros(&self) -> Vec<String> {
+        let older = self.architectures.range(..self.arch()).map(|arch| format!("{arch},"));
+        let list = format!("__CUDA_ARCH_LIST__={}{}", older.collect::<String>(), self.arch());
+        let switches = self.switch_macros.iter().copied().chain(self.relocatable.then_some("__CUDACC_RDC__"));
+        switches.map(String::from).chain([list]).collect()
+    }
+
+    /// The host compiler's flags, without those that write files beside its output or change that output's form.
+    pub fn silent_host_flags(&self) -> Vec<String> {
+        let (mut kept, mut flags) = (Vec::new(), self.host.iter());
+        while let Some(flag) = flags.next() {
+            match flag.as_str() {
+                "-MF" | "-MT" | "-MQ" => _ = flags.next(),
+                "-P" | "-C" | "-CC" | "-fdirectives-only" => {}
+                _ if ["-M", "-Wp,-M", "-save-temps", "-g"].iter().any(|start| flag.starts_with(start)) => {}
+                _ => kept.push(flag.clone()),
+            }
+        }
+        kept
+    }
+
+    /// The flags under which the host's object describes its types in full, and in one piece.
+    pub fn layout_flags(&self) -> Vec<&'static str> {
+        let undoing =
+            [("-gsplit-dwarf", "-gno-split-dwarf"), ("-fdebug-types-section", "-fno-debug-types-section")];
+        let needed = undoing.into_iter().filter(|(flag, _)| self.host.iter().any(|given| given == flag));
+        ["-g2"].into_iter().chain(needed.map(|(_, opposite)| opposite)).collect()
+    }
+
+    pub fn wants_debugging(&self) -> bool {
+        self.host.iter().rfind(|flag| flag.starts_with("-g")).is_some_and(|flag| flag != "-g0")
     }
 
     /// The file that `-MF` names.

@@ -11,6 +11,9 @@ use crate::{Error, Result};
 pub struct Instance {
     /// What the stub calls it.
     pub key: String,
+    /// The index of its kernel in the file, and that kernel's file and line.
+    pub kernel: usize,
+    pub place: String,
     pub request: KernelRequest,
 }
 
@@ -19,6 +22,8 @@ pub fn plain(kernels: &[HostKernel]) -> Vec<Instance> {
     plain
         .map(|(index, kernel)| Instance {
             key: index.to_string(),
+            kernel: index,
+            place: kernel.place.clone(),
             request: KernelRequest { definition: kernel.definition.clone(), arguments: None },
         })
         .collect()
@@ -35,7 +40,8 @@ pub fn of_templates(object: &[u8], kernels: &[HostKernel]) -> Result<Vec<Instanc
     let mut instances = Vec::new();
     for key in keys {
         let parts = key.split_once("__kport::Instance").map(|(_, list)| elements(list)).unwrap_or_default();
-        let Some(kernel) = parts.first().and_then(|index| kernels.get(index.parse::<usize>().ok()?)) else {
+        let index = parts.first().and_then(|index| index.parse::<usize>().ok());
+        let Some((index, kernel)) = index.and_then(|index| Some((index, kernels.get(index)?))) else {
             continue;
         };
         if key.contains("<lambda") || key.contains("(lambda at") {
@@ -59,6 +65,8 @@ pub fn of_templates(object: &[u8], kernels: &[HostKernel]) -> Result<Vec<Instanc
         instances.push(Instance {
             request: KernelRequest { definition: kernel.definition.clone(), arguments: Some(arguments) },
             key,
+            kernel: index,
+            place: kernel.place.clone(),
         });
     }
     Ok(instances)

@@ -7,7 +7,7 @@ use kport_translate::program::{Argument, Derived, Program};
 use crate::flags::Flags;
 use crate::instances::Instance;
 
-const FORMAT: &str = "kport module 1";
+const FORMAT: &str = "kport module 2";
 
 /// Each field is its length in decimal, a colon and its bytes.
 #[derive(Default)]
@@ -27,7 +27,7 @@ impl Fields {
 pub fn encode(program: &Program, instances: &[Instance], flags: &Flags) -> Vec<u8> {
     let mut fields = Fields::default();
     fields.text(FORMAT).text(if flags.flushes_denormals { " -cl-denorms-are-zero" } else { "" });
-    fields.number(program.symbols.len());
+    fields.number(flags.arch()).number(program.symbols.len());
     for symbol in &program.symbols {
         fields.text(&symbol.name).number(symbol.size).text(&symbol.initial);
     }

@@ -20,7 +20,7 @@ pub enum Kind {
 pub fn check(path: &Path, kind: Kind, flags: &Flags) -> Result<()> {
     let Some(target) = path.canonicalize().ok().filter(|target| target.is_file()) else { return Ok(()) };
     let refuse = |why: &str| Err(Error::Input(format!("{} {why}", path.display())));
-    let mut inputs = flags.files().chain(flags.pre_includes.iter().map(Path::new));
+    let mut inputs = flags.files().chain(flags.preprocessor.iter().map(Path::new));
     if inputs.any(|input| input.canonicalize().is_ok_and(|input| input == target)) {
         return refuse("is an input; choose another output with -o");
     }

@@ -1,20 +1,26 @@
 //! Command lines for the system's compiler.
 
-use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::ffi::OsString;
+use std::path::Path;
+use std::process::{Command, ExitStatus};
+use std::time::Duration;
+
+use kport_syntax::preprocess::HostCompiler;
+use kport_translate::program::{self, NVCC_MACROS, Request};
 
 use crate::flags::{Flags, Language};
-use crate::recode::Copies;
 use crate::toolkit::Toolkit;
-use crate::{Error, Result};
+use crate::{Error, Result, cannot, unix};
 
-const CUDA_MACROS: [&str; 5] = [
-    "-D__CUDACC__",
-    "-D__NVCC__",
-    "-D__CUDACC_VER_MAJOR__=13",
-    "-D__CUDACC_VER_MINOR__=0",
-    "-D__CUDACC_VER_BUILD__=0",
-];
+/// The host's preprocessor has no limits, so a run that takes longer than this is held against the translator's.
+const USUAL_PREPROCESSING: Duration = Duration::from_secs(1);
+
+/// The two readings of a CUDA file. They differ in `__CUDA_ARCH__` alone.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Side {
+    Host,
+    Device,
+}
 
 pub struct Tools<'a> {
     pub flags: &'a Flags,
@@ -26,59 +32,92 @@ pub struct Tools<'a> {
 impl Tools<'_> {
     /// The compiler with none of the user's flags.
     pub fn bare(&self) -> Command {
-        let named = self.flags.compiler.clone().or_else(|| std::env::var_os("NVCC_CCBIN").map(PathBuf::from));
-        let mut command = Command::new(
-            named.map_or_else(|| "c++".into(), |path| if path.is_dir() { path.join("g++") } else { path }),
-        );
+        let mut command = Command::new(HostCompiler::find(self.flags.compiler.as_deref()));
         // Most compilers do not know NO_COLOR.
         let is_plain = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
         command.args(is_plain.then_some("-fdiagnostics-color=never"));
         command
     }
 
+    /// The one that goes with the compiler, which may be for another machine.
+    pub fn objcopy(&self) -> Command {
+        let named = self.bare().arg("-print-prog-name=objcopy").output().map(|output| output.stdout);
+        Command::new(String::from_utf8_lossy(&named.unwrap_or_default()).trim())
+    }
+
+    fn standard_flag(&self) -> String {
+        format!("-std={}", self.flags.standard.as_deref().unwrap_or("gnu++17"))
+    }
+
     pub fn compiler(&self, language: Language) -> Command {
         let mut command = self.bare();
-        if language != Language::C {
-            command.arg(format!("-std={}", self.flags.standard.as_deref().unwrap_or("gnu++17")));
-        }
-        command.args(&self.flags.host);
+        command.args((language != Language::C).then(|| self.standard_flag())).args(&self.flags.host);
         command
+    }
+
+    fn preprocessor_flags(&self, language: Language) -> Vec<OsString> {
+        // Ours come first, since -I often names NVIDIA's toolkit.
+        let mut flags = vec!["-I".into(), self.toolkit.include().into()];
+        if language == Language::Cuda {
+            flags.extend(NVCC_MACROS.map(|(name, value)| format!("-D{name}={value}").into()));
+            flags.extend(
+                self.flags.nvcc_macros().into_iter().map(|definition| format!("-D{definition}").into()),
+            );
+            flags.extend(["-include".into(), self.toolkit.include().join("cuda_runtime.h").into()]);
+        }
+        flags.extend(self.flags.preprocessor.iter().map(OsString::from));
+        flags
     }
 
     /// The compiler with what it needs to read `source`.
-    pub fn reader(&self, source: &Path, language: Language, copies: Option<&Copies>) -> Command {
-        let copy = |path: &Path| copies?.of(path).filter(|copy| copy.exists());
+    pub fn reader(&self, source: &Path, language: Language) -> Command {
         let mut command = self.compiler(language);
-        // Ours come first, since -I often names NVIDIA's toolkit.
-        command.arg("-I").arg(self.toolkit.include());
-        if language == Language::Cuda {
-            command.args(CUDA_MACROS).arg("-include").arg(self.toolkit.include().join("cuda_runtime.h"));
-            command.args(self.flags.relocatable.then_some("-D__CUDACC_RDC__"));
-        }
-        for [flag, value] in self.flags.preprocessor.as_chunks().0 {
-            let copy = copy(Path::new(value)).filter(|_| !matches!(flag.as_str(), "-D" | "-U"));
-            command.args(copy.iter().flat_map(|copy| [Path::new(flag), copy]));
-            if copy.is_none() || flag != "-include" {
-                command.args([flag, value]);
-            }
-        }
-        if copies.is_some() {
-            // For a header that a macro names, and that so has no copy.
-            command.arg("-iquote").arg(Path::new(".").join(source).with_file_name(""));
-        }
-        command.args(["-x", if language == Language::C { "c" } else { "c++" }]);
-        command.arg(copy(source).as_deref().unwrap_or(source));
+        command.args(self.preprocessor_flags(language));
+        command.args(["-x", if language == Language::C { "c" } else { "c++" }]).arg(source);
         command
     }
 
-    /// Where the compiler looks for a `<header>`, apart from the user's own folders.
-    pub fn system_folders(&self) -> Vec<String> {
-        let mut command = self.compiler(Language::Cuda);
-        command.arg("-I").arg(self.toolkit.include()).args(["-E", "-v", "-x", "c++", "-"]).env("LC_ALL", "C");
-        let report = command.output().map(|output| output.stderr).unwrap_or_default();
-        let report = String::from_utf8_lossy(&report);
-        let listed = report.lines().skip_while(|line| !line.starts_with("#include <")).skip(1);
-        listed.map_while(|line| line.strip_prefix(' ')).map(str::to_owned).collect()
+    /// What the translator needs to read a file as the compiler does.
+    pub fn request(&self, side: Side) -> Request {
+        let mut preprocessor_flags = self.preprocessor_flags(Language::Cuda);
+        if side == Side::Device {
+            preprocessor_flags.push(format!("-D__CUDA_ARCH__={}", self.flags.arch()).into());
+        }
+        let compiler = HostCompiler {
+            program: HostCompiler::find(self.flags.compiler.as_deref()),
+            flags: [self.standard_flag()]
+                .into_iter()
+                .chain(self.flags.silent_host_flags())
+                .map(OsString::from)
+                .collect(),
+            preprocessor_flags,
+            toolkit: Some(self.toolkit.include()),
+        };
+        Request { include_dirs: self.flags.include_dirs.clone(), compiler, ..Request::default() }
+    }
+
+    /// Fails if the file's macros expand without end, or if it has text in another encoding.
+    pub fn screen(&self, source: &Path, side: Side) -> Result<()> {
+        // A pipe can be read only once.
+        if !source.is_file() {
+            return Ok(());
+        }
+        let text = kport_text::read_source(source).map_err(cannot("read", source))?;
+        Ok(program::screen(source, &text, &self.request(side))?)
+    }
+
+    /// Where the compiler has failed on text that it cannot read, says so, which its own errors do not.
+    pub fn explain(&self, source: &Path, outcome: Result<()>) -> Result<()> {
+        if matches!(outcome, Err(Error::Tool(_))) {
+            self.screen(source, Side::Host)?;
+        }
+        outcome
+    }
+
+    pub fn preprocess(&self, source: &Path, command: &mut Command) -> Result<()> {
+        self.announce(command);
+        let status = unix::run_checked(command, USUAL_PREPROCESSING, || self.screen(source, Side::Host))?;
+        require_success("preprocessing", command, status)
     }
 
     /// The flags that write a makefile's rule for `target` while compiling.
@@ -96,15 +135,24 @@ impl Tools<'_> {
     }
 
     pub fn run(&self, step: &'static str, command: &mut Command) -> Result<()> {
+        self.announce(command);
+        let status = command.status();
+        require_success(step, command, status)
+    }
+
+    fn announce(&self, command: &Command) {
         if self.flags.verbose {
             kport_text::note(format_args!("#$ {command:?}"));
         }
-        let status = command.status().map_err(|cause| {
-            let program = command.get_program().display();
-            Error::Input(format!(
-                "cannot run `{program}`: {cause}; install a C++ compiler (g++), or name one with -ccbin"
-            ))
-        })?;
-        if status.success() { Ok(()) } else { Err(Error::Tool(step)) }
     }
+}
+
+fn require_success(step: &'static str, command: &Command, status: std::io::Result<ExitStatus>) -> Result<()> {
+    let status = status.map_err(|cause| {
+        let program = command.get_program().display();
+        Error::Input(format!(
+            "cannot run `{program}`: {cause}; install a C++ compiler (g++), or name one with -ccbin"
+        ))
+    })?;
+    if status.success() { Ok(()) } else { Err(Error::Tool(step)) }
 }

@@ -9,7 +9,10 @@ use crate::{AliasId, Expr, Qualifiers, RecordId};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Scalar {
     Bool,
+    /// C++'s `char` where the host's is signed, and OpenCL's.
     Char,
+    /// C++'s `char` where the host's is unsigned, as on Arm. It is still another type than `unsigned char`.
+    UnsignedPlainChar,
     SignedChar,
     UChar,
     Short,
@@ -29,9 +32,10 @@ pub enum Scalar {
 use Scalar::*;
 
 /// Each scalar with its C++ name, its OpenCL name and its size, in the order of the enum.
-const SCALARS: [(Scalar, &str, &str, u64); 15] = [
+const SCALARS: [(Scalar, &str, &str, u64); 16] = [
     (Bool, "bool", "bool", 1),
     (Char, "char", "char", 1),
+    (UnsignedPlainChar, "char", "uchar", 1),
     (SignedChar, "signed char", "char", 1),
     (UChar, "unsigned char", "uchar", 1),
     (Short, "short", "short", 2),
@@ -77,7 +81,7 @@ impl Scalar {
     }
 
     pub fn is_unsigned(self) -> bool {
-        matches!(self, Bool | UChar | UShort | UInt | ULong | ULongLong)
+        matches!(self, Bool | UnsignedPlainChar | UChar | UShort | UInt | ULong | ULongLong)
     }
 
     pub fn promoted(self) -> Self {
@@ -244,6 +248,11 @@ impl From<RecordId> for Type {
 impl Type {
     pub fn void() -> Self {
         Kind::Void.into()
+    }
+
+    /// The characters of a string literal that has this type, before or after its decay to a pointer.
+    pub fn character(&self) -> Scalar {
+        self.element().or(self.pointee()).and_then(Type::scalar).unwrap_or(Char)
     }
 
     pub fn pointer(self) -> Self {

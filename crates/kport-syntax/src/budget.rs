@@ -55,16 +55,33 @@ impl Work {
         if spent[self as usize] > self.limit() {
             panic::resume_unwind(self.refusal());
         }
+        if stack_position() < STACK_FLOOR.get() {
+            let message = "this code nests too deeply for the stack that the process's memory limit allows";
+            panic::resume_unwind(Diagnostic::refusal(
+                PLACE.get(),
+                message,
+                "raise `ulimit -v` and `ulimit -d`",
+            ));
+        }
     }
+}
+
+/// The stack grows downwards from where the thread started.
+fn stack_position() -> usize {
+    let marker = 0u8;
+    std::hint::black_box(&raw const marker).addr()
 }
 
 thread_local! {
     static SPENT: Cell<[usize; 3]> = const { Cell::new([0; 3]) };
     static PLACE: Cell<At> = const { Cell::new(At::END) };
+    static STACK_FLOOR: Cell<usize> = const { Cell::new(0) };
 }
 
-/// Runs `work` with a fresh budget.
-pub fn within<T>(work: impl FnOnce() -> T) -> Result<T> {
+/// Runs `work` with a fresh budget. Metered work may take half of the stack, which leaves the rest for the
+/// parser and the passes, whose depth has limits of its own.
+pub fn within<T>(stack_bytes: usize, work: impl FnOnce() -> T) -> Result<T> {
+    STACK_FLOOR.set(stack_position().saturating_sub(stack_bytes / 2));
     SPENT.take();
     let outcome = panic::catch_unwind(AssertUnwindSafe(work));
     outcome.map_err(|cause| cause.downcast().unwrap_or_else(|panic| panic::resume_unwind(panic)))

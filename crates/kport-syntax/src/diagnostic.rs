@@ -66,6 +66,11 @@ impl Diagnostic {
         diagnostic
     }
 
+    /// Code that holds bytes of another encoding.
+    pub fn not_utf8(origin: impl Into<Origin>) -> Box<Self> {
+        Self::refusal(origin, "this text is not UTF-8", kport_text::SAVE_AS_UTF8)
+    }
+
     pub fn doubtful(mut self: Box<Self>) -> Box<Self> {
         self.doubtful = true;
         self

@@ -28,7 +28,7 @@ pub struct Sources {
 
 impl Sources {
     pub fn add(&mut self, path: PathBuf, text: &str, builtin: bool) -> FileId {
-        let text = kport_text::decode(text.as_bytes());
+        let text = text.to_owned();
         let line_ends = text.match_indices('\n').map(|(at, _)| at as u32).collect();
         self.files.push(SourceFile { path, text, builtin, line_ends });
         FileId(self.files.len() as u32 - 1)

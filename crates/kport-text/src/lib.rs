@@ -10,8 +10,8 @@ mod read;
 mod spec;
 
 pub use compiled::refuse_compiled;
-pub use decode::{decode, has_hidden_backslash};
+pub use decode::{FALSE_BACKSLASH, SAVE_AS_UTF8, decode, is_unreadable};
 pub use name::{did_you_mean, is_word, nearest};
 pub use print::{note, print};
-pub use read::{MAX_SOURCE_BYTES, read_bytes, read_source, too_large};
+pub use read::{MAX_SOURCE_BYTES, read_bytes, read_narrow_source, read_source, too_large};
 pub use spec::{SpecComment, spec_paths};

@@ -1,8 +1,13 @@
 // The macros of <limits.h>, <stdint.h>, <float.h> and <math.h>.
 
 #define CHAR_BIT 8
+#ifdef __CHAR_UNSIGNED__
+#define CHAR_MIN 0
+#define CHAR_MAX 255
+#else
 #define CHAR_MIN (-128)
 #define CHAR_MAX 127
+#endif
 #define SCHAR_MIN (-128)
 #define SCHAR_MAX 127
 #define UCHAR_MAX 255

@@ -6,42 +6,13 @@
 //   if (__kport_nvidia)  a branch for NVIDIA's compiler, which the output chooses with #ifdef
 // Only what a kernel uses is printed, with the prefix kp_.
 
-#define __KPORT__ 1
-#define __CUDACC__ 1
-#define __NVCC__ 1
-#define __CUDACC_VER_MAJOR__ 13
-#define __CUDACC_VER_MINOR__ 0
-#define __CUDACC_VER_BUILD__ 0
-#define CUDA_VERSION 13000
-#define CUDART_VERSION 13000
-#define __CUDA_ARCH_LIST__ __CUDA_ARCH__
-#define __CUDA_RUNTIME_H__
-#define __cplusplus 201703L
-#define __GNUC__ 12
-#define __linux__ 1
-#define __x86_64__ 1
-#define __LP64__ 1
-#define __ORDER_LITTLE_ENDIAN__ 1234
-#define __ORDER_BIG_ENDIAN__ 4321
-#define __BYTE_ORDER__ __ORDER_LITTLE_ENDIAN__
-#define __SIZEOF_POINTER__ 8
-#define __SIZEOF_LONG__ 8
-// A whole program has those of its host compiler.
-#ifndef __KP_PROGRAM
-#define __cpp_constexpr 201603L
-#define __cpp_fold_expressions 201603L
-#define __cpp_if_constexpr 201606L
-#define __cpp_lambdas 200907L
-#define __cpp_rvalue_references 200610L
-#define __cpp_variadic_templates 200704L
-#endif
-
 // Defined so that `#ifndef __device__` does not define them away.
 #define __host__ __host__
 #define __device__ __device__
 #define __global__ __global__
 #define __shared__ __shared__
 #define __constant__ __constant__
+#define __managed__ __managed__
 #define __forceinline__ __forceinline__
 #define __align__ __align__
 #define __launch_bounds__ __launch_bounds__

@@ -64,8 +64,15 @@ __KP_RELATION(is_convertible, __kport_is_convertible(A, B))
 template <class T, class... Options> constexpr bool __kp_one_of = (is_same_v<remove_cv_t<T>, Options> || ...);
 __KP_TRAIT(is_void, __kp_one_of<T, void>)
 __KP_TRAIT(is_floating_point, __kp_one_of<T, float, double>)
-__KP_TRAIT(is_unsigned, __kp_one_of<T, bool, unsigned char, unsigned short, unsigned, unsigned long, unsigned long long>)
-__KP_TRAIT(is_signed, __kp_one_of<T, char, signed char, short, int, long, long long, float, double>)
+#ifdef __CHAR_UNSIGNED__
+#define __KP_CHAR_IF_UNSIGNED char,
+#define __KP_CHAR_IF_SIGNED
+#else
+#define __KP_CHAR_IF_UNSIGNED
+#define __KP_CHAR_IF_SIGNED char,
+#endif
+__KP_TRAIT(is_unsigned, __kp_one_of<T, bool, __KP_CHAR_IF_UNSIGNED unsigned char, unsigned short, unsigned, unsigned long, unsigned long long>)
+__KP_TRAIT(is_signed, __kp_one_of<T, __KP_CHAR_IF_SIGNED signed char, short, int, long, long long, float, double>)
 __KP_TRAIT(is_arithmetic, is_signed_v<T> || is_unsigned_v<T>)
 __KP_TRAIT(is_integral, is_arithmetic_v<T> && !is_floating_point_v<T>)
 __KP_TRAIT(is_enum, __kport_is_enum(T))

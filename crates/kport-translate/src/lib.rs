@@ -3,20 +3,24 @@
 //! Internal to kport: nothing here is a stable API.
 
 mod back;
+pub mod crossing;
 mod front;
 mod headers;
+mod host;
 mod manifest;
 mod opencl;
 mod passes;
 pub mod program;
 mod spec;
+mod stack;
 pub mod survey;
 pub mod variants;
 mod vector;
 
 use std::path::{Path, PathBuf};
 
-use kport_syntax::preprocess::{Config, Unit};
+use kport_syntax::parse::Parsed;
+use kport_syntax::preprocess::{Config, Host, Unit};
 use kport_syntax::{Diagnostic, Origin};
 
 pub use kport_syntax::read_source;
@@ -25,9 +29,6 @@ pub use opencl::{CUDA_SIGNATURE, opencl_to_cuda};
 
 /// The first line of every translation starts with this, which is how kport knows a file that it wrote.
 pub const SIGNATURE: &str = "// Translated from CUDA by kport";
-
-/// Parsing and lowering recurse as deep as the limits allow; only the pages that are touched cost memory.
-const STACK_BYTES: usize = 1 << 30;
 
 #[derive(Clone, Debug)]
 pub struct Options {
@@ -43,6 +44,8 @@ pub struct Options {
     pub kernels: Vec<String>,
     /// Leaves out the kernels that cannot be translated, rather than failing.
     pub keep_going: bool,
+    /// Whether the host's compiler may be asked for the macros that a CUDA file tests.
+    pub asks_compiler: bool,
 }
 
 impl Default for Options {
@@ -55,6 +58,7 @@ impl Default for Options {
             instantiate: Vec::new(),
             kernels: Vec::new(),
             keep_going: false,
+            asks_compiler: true,
         }
     }
 }
@@ -90,23 +94,28 @@ pub fn cuda_to_opencl(path: &Path, source: &str, options: &Options) -> Result<Tr
 
 fn on_large_stack<T: Send>(
     path: &Path,
-    work: impl FnOnce(&mut Unit) -> Result<T, Vec<Diagnostic>> + Send,
+    mut work: impl FnMut(&mut Unit) -> Result<T, Vec<Diagnostic>> + Send,
 ) -> Result<T, Error> {
-    let work = || {
+    let outcome = stack::run(|stack_bytes| {
         let mut unit = Unit::default();
-        let result =
-            kport_syntax::budget::within(|| work(&mut unit)).unwrap_or_else(|limit| Err(vec![*limit]));
+        let mut attempt = |unit: &mut Unit| {
+            kport_syntax::budget::within(stack_bytes, || work(unit)).unwrap_or_else(|limit| Err(vec![*limit]))
+        };
+        let mut result = attempt(&mut unit);
+        // A name that device code lacks may be a system header's macro, or be declared in a header on CPATH.
+        let may_lack_name = result.as_ref().is_err_and(|errors| errors.iter().any(|error| !error.fatal));
+        if may_lack_name && !unit.is_opencl && !unit.has_host_macros {
+            unit = Unit { wants_host_macros: true, ..Unit::default() };
+            result = attempt(&mut unit);
+        }
         result.map_err(|errors| Error(render(&unit, &errors, false).join("\n\n")))
-    };
-    std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
-        let thread = thread.map_err(|error| Error(format!("error: cannot start the translator: {error}")))?;
-        thread.join().unwrap_or_else(|_| {
-            Err(Error(format!(
-                "error: kport has a bug that {} shows; please report it with this file",
-                path.display()
-            )))
-        })
+    });
+    let outcome = outcome.map_err(|error| Error(format!("error: cannot start the translator: {error}")))?;
+    outcome.unwrap_or_else(|_| {
+        Err(Error(format!(
+            "error: kport has a bug that {} shows; please report it with this file",
+            path.display()
+        )))
     })
 }
 
@@ -149,21 +158,27 @@ fn read_cuda(
     spec: &spec::Spec,
     defines: &[(String, String)],
     options: &Options,
-) -> kport_syntax::Result<kport_syntax::parse::Parsed> {
-    let prelude = format!("#define __CUDA_ARCH__ {}\n#include <kport/prelude.h>\n", options.arch);
+) -> kport_syntax::Result<Parsed> {
+    let (compiler, assumed) = (host::lone_compiler(options.arch), host::assumed_macros(options.arch));
     let in_spec = spec.kernels.iter().filter(|name| name.contains('<') && options.kernels.is_empty());
     let epilogue: String =
         options.instantiate.iter().chain(in_spec).map(|name| format!("{name};\n")).collect();
     let config = Config {
         include_dirs: &options.include_dirs,
         defines,
-        prelude: &prelude,
+        host: Host::Alone { compiler: options.asks_compiler.then_some(&compiler), assumed: &assumed },
+        prelude: "#include <kport/prelude.h>\n",
+        after_defines: "#include <assert.h>\n",
         epilogue: &epilogue,
-        builtin_header: headers::find,
+        builtin_header: Some(headers::find),
     };
-    unit.preprocess(path, source, &config)?;
+    parse_cuda(unit, path, source, &config)
+}
 
-    kport_syntax::parse::parse(unit)
+fn parse_cuda(unit: &mut Unit, path: &Path, source: &str, config: &Config) -> kport_syntax::Result<Parsed> {
+    unit.preprocess(path, source, config)?;
+    let parsed = kport_syntax::parse::parse(unit)?;
+    host::refuse_doubts(unit, &parsed).map(|()| parsed)
 }
 
 fn no_kernels(path: &Path, options: &Options) -> Box<Diagnostic> {

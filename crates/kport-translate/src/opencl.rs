@@ -84,13 +84,8 @@ pub fn read(
         if extensions.is_some() { version } else { 300 }
     );
     prelude += include_str!("../headers/opencl/prelude.h");
-    let config = Config {
-        include_dirs: &options.include_dirs,
-        defines,
-        prelude: &prelude,
-        epilogue: "",
-        builtin_header: |_| None,
-    };
+    let config =
+        Config { include_dirs: &options.include_dirs, defines, prelude: &prelude, ..Config::default() };
     unit.is_opencl = true;
     unit.preprocess(path, source, &config)?;
     front::opencl::lower(unit, &kport_syntax::parse::parse(unit)?, &options.kernels)

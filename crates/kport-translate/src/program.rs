@@ -5,18 +5,18 @@
 //! and recursion.
 
 use std::collections::HashMap;
-use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
 use kport_ir::{
     Evaluator, Expr, ExprKind, FunctionId, GlobalId, Kind, Module, Spaces, Storage, Type, walk_exprs,
 };
 use kport_syntax::Diagnostic;
-use kport_syntax::preprocess::{Config, Unit};
+use kport_syntax::preprocess::{Config, Host, HostCompiler, Unit};
 
 use crate::{Error, back, front, passes};
 
 pub use crate::headers::find as builtin_header;
+pub use crate::host::NVCC_MACROS;
 pub use crate::passes::variants::Freedoms;
 
 /// The `__constant` arguments that every OpenCL device allows.
@@ -39,11 +39,8 @@ pub struct KernelRequest {
 #[derive(Clone, Debug, Default)]
 pub struct Request {
     pub include_dirs: Vec<PathBuf>,
-    pub pre_includes: Vec<String>,
-    pub defines: Vec<(String, String)>,
-    /// Defined unless kport's own headers do.
-    pub host_macros: Vec<(String, String)>,
-    pub arch: u32,
+    /// The compiler of the host code, with the flags under which it would read device code.
+    pub compiler: HostCompiler,
     pub relocatable: bool,
     pub has_texture_references: bool,
     pub kernels: Vec<KernelRequest>,
@@ -57,6 +54,7 @@ pub struct Program {
     pub kernels: Vec<Kernel>,
     /// The requested variables, and then the others that kernels use.
     pub symbols: Vec<Symbol>,
+    pub layouts: crate::crossing::Layouts,
     pub warnings: Vec<String>,
 }
 
@@ -114,23 +112,36 @@ pub fn translate(path: &Path, source: &str, request: &Request) -> Result<Program
     crate::on_large_stack(path, |unit| translate_unit(unit, path, source, request))
 }
 
+/// Fails if the file meets one of the preprocessor's limits, or has text that the host's compiler misreads.
+/// Any other error is left to the step that can say more about it.
+pub fn screen(path: &Path, source: &str, request: &Request) -> Result<(), Error> {
+    crate::on_large_stack(path, |unit| {
+        match unit.preprocess(path, source, &config(request, &prelude(request), "")) {
+            Err(error) if error.fatal => Err(vec![*error]),
+            _ => Ok(()),
+        }
+    })
+}
+
 fn prelude(request: &Request) -> String {
-    let mut text = format!("#define __CUDA_ARCH__ {}\n#define __KP_PROGRAM\n", request.arch);
+    let mut text = String::from("#define __KP_PROGRAM\n");
     text += if request.has_texture_references { "#define __KP_TEXTURE_REFERENCES\n" } else { "" };
-    text += if request.relocatable { "#define __CUDACC_RDC__ 1\n" } else { "" };
     text += "#include <kport/prelude.h>\n#include <kport/program.h>\n";
-    for (name, body) in &request.host_macros {
-        let guard = if name == "__cplusplus" { "#if 1" } else { &format!("#ifndef {name}") };
-        let _ = writeln!(text, "{guard}\n#define {name} {body}\n#endif");
+    let enums = request.compiler.toolkit.iter().map(|folder| folder.join("kport/enums.h"));
+    text.extend(enums.map(|path| format!("#include \"{}\"\n", path.display())));
+    text
+}
+
+fn config<'a>(request: &'a Request, prelude: &'a str, epilogue: &'a str) -> Config<'a> {
+    Config {
+        include_dirs: &request.include_dirs,
+        defines: &[],
+        host: Host::Building(&request.compiler),
+        prelude,
+        after_defines: "#include <assert.h>\n",
+        epilogue,
+        builtin_header: Some(crate::headers::find),
     }
-    for (name, body) in &request.defines {
-        let _ = writeln!(text, "#define {name} {body}");
-    }
-    for header in &request.pre_includes {
-        let found = Path::new(header).canonicalize().unwrap_or_else(|_| header.into());
-        let _ = writeln!(text, "#include \"{}\"", found.display());
-    }
-    text + "#include <assert.h>\n"
 }
 
 fn translate_unit(
@@ -141,17 +152,10 @@ fn translate_unit(
 ) -> Result<Program, Vec<Diagnostic>> {
     let alone = |error: Box<Diagnostic>| vec![*error];
     let instances = request.kernels.iter().filter_map(|kernel| kernel.arguments.as_ref());
-    let config = Config {
-        include_dirs: &request.include_dirs,
-        defines: &[],
-        prelude: &prelude(request),
-        epilogue: &instances.map(|arguments| format!("__kp_instance<{arguments} >;\n")).collect::<String>(),
-        builtin_header: crate::headers::find,
-    };
-    unit.has_unseen_headers = true;
-    unit.preprocess(path, source, &config).map_err(alone)?;
-    let parsed = kport_syntax::parse::parse(unit).map_err(alone)?;
-    let front::program::LoweredProgram { mut lowered, variables, too_deep } =
+    let epilogue: String = instances.map(|arguments| format!("__kp_instance<{arguments} >;\n")).collect();
+    let parsed = crate::parse_cuda(unit, path, source, &config(request, &prelude(request), &epilogue))
+        .map_err(alone)?;
+    let front::program::LoweredProgram { mut lowered, variables, too_deep, layouts } =
         front::program::lower(unit, &parsed, request)?;
     let module = &mut lowered.module;
     let mut symbols = Symbols::default();
@@ -187,6 +191,7 @@ fn translate_unit(
     Ok(Program {
         kernels: described,
         symbols: symbols.all,
+        layouts,
         warnings: crate::render(unit, &lowered.warnings, true),
     })
 }

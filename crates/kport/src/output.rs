@@ -6,11 +6,27 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use tempfile::NamedTempFile;
 
+/// No translation is larger, so a file that is need not be read whole.
+const MAX_OUTPUT_BYTES: u64 = 256 << 20;
+
 pub enum Output {
     Stdout(String),
     /// A device or a pipe, which cannot be replaced.
     Stream(PathBuf, String),
     File(NamedTempFile, PathBuf),
+}
+
+/// Stands in a text where [`Output::prepare`] puts its checksum, by which a later run can tell that nobody has edited it.
+pub const BLANK_CHECKSUM: &str = "crc32:00000000";
+
+/// The text with its checksum in place. The sum does not cover itself.
+fn sealed(text: &str) -> Option<String> {
+    let start = text.rfind("crc32:")?;
+    let (before, after) = (&text[..start], text.get(start + BLANK_CHECKSUM.len()..)?);
+    Some(format!(
+        "{before}crc32:{:08x}{after}",
+        crc32fast::hash([before, after.trim_end()].concat().as_bytes())
+    ))
 }
 
 impl Output {
@@ -22,6 +38,7 @@ impl Output {
         inputs: &[PathBuf],
         force: bool,
     ) -> Result<Self> {
+        let text = sealed(&text).unwrap_or(text);
         if path.as_os_str() == "-" {
             return Ok(Output::Stdout(text));
         }
@@ -36,12 +53,16 @@ impl Output {
         if target.exists() && !force {
             let mut existing = Vec::new();
             let file = std::fs::File::open(&target).with_context(cannot_write)?;
-            file.take(kport_text::MAX_SOURCE_BYTES).read_to_end(&mut existing).with_context(cannot_write)?;
-            let is_ours = existing.is_empty()
-                || kport_text::decode(&existing).lines().any(|line| line.starts_with(signature));
+            file.take(MAX_OUTPUT_BYTES).read_to_end(&mut existing).with_context(cannot_write)?;
+            let existing = kport_text::decode(&existing);
+            let why = if existing.lines().any(|line| line.starts_with(signature)) {
+                "may have been edited since kport wrote it"
+            } else {
+                "exists and kport did not write it"
+            };
             ensure!(
-                is_ours,
-                "{} exists and kport did not write it; choose another output with -o, or pass --force",
+                existing.is_empty() || sealed(&existing).is_some_and(|sealed| sealed == existing),
+                "{} {why}; choose another output with -o, or pass --force",
                 path.display()
             );
         }

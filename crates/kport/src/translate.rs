@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use kport_translate::{Error, Options, Translation, read_source};
 
-use crate::output::{Output, real_path};
+use crate::output::{BLANK_CHECKSUM, Output, real_path};
 
 pub struct Direction {
     pub command: &'static str,
@@ -43,7 +43,7 @@ pub struct Args {
     /// Write each kernel's parameters and needs as JSON [default: OUT with .json]
     #[arg(long, value_name = "FILE")]
     manifest: Option<Option<PathBuf>>,
-    /// Overwrite a file that kport did not write
+    /// Overwrite a file that kport did not write, or that was edited since
     #[arg(long)]
     force: bool,
 }
@@ -76,7 +76,10 @@ pub fn run(args: Args, options: Options, direction: &Direction) -> Result<()> {
     let path = args.output.unwrap_or_else(|| args.file.with_extension(direction.extension));
     let mut outputs = vec![Output::prepare(
         &path,
-        translation.source,
+        format!(
+            "{}\n// kport replaces this file only while it is unedited ({BLANK_CHECKSUM}).\n",
+            translation.source
+        ),
         direction.signature,
         &translation.inputs,
         args.force,
@@ -89,7 +92,7 @@ pub fn run(args: Args, options: Options, direction: &Direction) -> Result<()> {
             "the manifest and the translation cannot both go to {}",
             path.display()
         );
-        let json = serde_json::json!({ "generator": direction.command, "kernels": translation.kernels });
+        let json = serde_json::json!({ "generator": direction.command, "kernels": translation.kernels, "checksum": BLANK_CHECKSUM });
         outputs.push(Output::prepare(
             &manifest,
             format!("{json:#}\n"),

@@ -176,7 +176,16 @@ impl<'a> Loader<'a> {
     }
 
     fn text(&mut self, path: &Path, role: InputRole) -> Result<Option<Header>> {
-        Ok(self.bytes(path, role)?.map(|(path, bytes)| Header { path, text: kport_text::decode(&bytes) }))
+        let Some((path, bytes)) = self.bytes(path, role)? else { return Ok(None) };
+        let text = kport_text::decode(&bytes);
+        // Specs and templates have comments of their own kinds, so only wide characters are refused there.
+        let is_c = role != InputRole::Spec && path.extension().is_none_or(|suffix| suffix != "j2");
+        let unreadable = if is_c { source::lex::first_unreadable(&text) } else { text.find('\0') };
+        if let Some(offset) = unreadable {
+            let place = crate::error::Place::at_offset(&path.display().to_string(), &text, offset);
+            return Err(place.error("this text is not UTF-8").help(kport_text::SAVE_AS_UTF8));
+        }
+        Ok(Some(Header { path, text }))
     }
 
     /// Also returns the spec in the file, if it has one.

@@ -175,7 +175,10 @@ fn a_database_of_format_1_still_opens() {
     }
     let text = directory.path().join("old.json");
     let contents = Contents::read(&path).unwrap();
-    let utf16: Vec<_> = contents.to_text().unwrap().encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let utf16: Vec<_> = format!("\u{feff}{}", contents.to_text().unwrap())
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect();
     fs::write(&text, utf16).unwrap();
     assert_eq!(Contents::read(&text).unwrap(), contents);
 }

@@ -313,7 +313,6 @@ fn a_recorded_space_reads_the_same_however_it_was_saved() {
     let utf16 = format!("\u{feff}{}", plain.replace(',', "\t").replace('\n', "\r\n"));
     for saved in [
         utf16.encode_utf16().flat_map(u16::to_le_bytes).collect(),
-        plain.chars().map(|letter| letter as u8).collect(),
         format!("A title\n{}", plain.replace(',', ";").replace("\n1", "\n;;\n\u{c}\n1")).into_bytes(),
     ] {
         fs::write(project.path("l'été.CSV"), saved).unwrap();

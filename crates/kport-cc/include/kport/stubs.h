@@ -21,6 +21,7 @@ struct Stub {
 
 enum SymbolKind { plain_symbol, managed_symbol, texture_reference, surface_reference };
 
+void add_architecture(int);
 bool add_stub(Stub *);
 bool add_symbol(const char *module, int index, const volatile void *address, size_t bytes, SymbolKind);
 bool configure(dim3 grid, dim3 block, size_t shared = 0, cudaStream_t stream = 0);

@@ -9,10 +9,11 @@ mod stub;
 mod tokens;
 
 use std::collections::{HashMap, HashSet};
-use std::path::Path;
 
 use kport_translate::program::Definition;
 
+use crate::flags::Flags;
+use crate::layout::VARIABLE_MARK;
 use crate::{Error, Result};
 use declaration::{Function, Shape};
 use tokens::Tokens;
@@ -33,8 +34,6 @@ pub struct HostHalf {
     pub kernels: Vec<HostKernel>,
     /// The device variables that host code names.
     pub variables: Vec<Definition>,
-    /// The constants of the system's headers, which the translator does not read.
-    pub macros: Vec<(String, String)>,
     pub has_texture_references: bool,
 }
 
@@ -56,11 +55,10 @@ struct Splitter {
     defined: HashMap<(bool, &'static str), usize>,
 }
 
-pub fn split(preprocessed: &[u8], toolkit: &Path) -> Result<HostHalf> {
-    let (tokens, macros) = Tokens::read(preprocessed, toolkit)?;
+pub fn split(preprocessed: &[u8], flags: &Flags) -> Result<HostHalf> {
     let mut splitter = Splitter {
-        tokens,
-        half: HostHalf { macros, ..HostHalf::default() },
+        tokens: Tokens::read(preprocessed)?,
+        half: HostHalf::default(),
         variables: Vec::new(),
         variable_templates: Vec::new(),
         defined: HashMap::new(),
@@ -68,7 +66,16 @@ pub fn split(preprocessed: &[u8], toolkit: &Path) -> Result<HostHalf> {
     splitter.run()?;
     splitter.refuse_variable_templates()?;
     splitter.register_variables();
-    Ok(HostHalf { source: splitter.tokens.write(), ..splitter.half })
+    let mut source = splitter.tokens.write();
+    // Devices report the newest architecture in the program. A file that names none counts only if it has kernels.
+    if !flags.architectures.is_empty() || !splitter.half.kernels.is_empty() {
+        let call = format!("::__kport::add_architecture({})", flags.arch());
+        source.extend(
+            format!("\n__attribute__((constructor(101))) static void __kport_start() {{ {call}; }}\n")
+                .bytes(),
+        );
+    }
+    Ok(HostHalf { source, ..splitter.half })
 }
 
 impl Splitter {
@@ -243,6 +250,12 @@ impl Splitter {
                 variable.end,
                 &format!(" static const bool __kport_symbol_{index} __attribute__((unused)) = {call};"),
             );
+            // A texture reference is another thing on each side.
+            if kind.ends_with("symbol") {
+                let marker =
+                    format!(" static __typeof__({name}) *{VARIABLE_MARK}{index} __attribute__((used));");
+                self.tokens.append(variable.end, &marker);
+            }
             self.half
                 .variables
                 .push(Definition { name: self.tokens.name(variable.name), ordinal: variable.ordinal });

@@ -6,6 +6,7 @@ use std::ops::Range;
 
 use super::declaration::{Declared, Function};
 use super::tokens::Tokens;
+use crate::layout::KERNEL_MARK;
 
 pub struct Stub {
     pub body: String,
@@ -64,7 +65,8 @@ pub fn write(tokens: &mut Tokens, kernel: &Function, index: usize) -> Stub {
         key = format!("::__kport_key< ::__kport::Instance<{}> >()", spelled.join(", "));
     }
     let body = format!(
-        "typedef void (*__kport_type)({}); struct __kport_tag {{ static ::__kport::KernelName __kport_name() {{ \
+        "typedef void (*__kport_type)({}); static __kport_type {KERNEL_MARK}{index} __attribute__((used)); \
+         struct __kport_tag {{ static ::__kport::KernelName __kport_name() {{ \
          return {{__kport_module, {key}, __extension__ reinterpret_cast<const void *>(static_cast<__kport_type>(&{name}))}}; }} }}; \
          ::__kport::launch<__kport_tag>({});",
         types.join(", "),

@@ -1,38 +1,30 @@
 //! The preprocessor's output as tokens, with edits that leave its lines as they are.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::ops::Range;
-use std::path::Path;
 
 use kport_syntax::{FileId, Token, TokenKind};
 
 use crate::{Error, Result};
 
 pub struct Tokens {
-    /// One character for each byte, so that string literals in any encoding survive. Each beyond ASCII is a letter.
-    text: String,
+    /// What is not edited is copied from here, so that string literals in any encoding survive.
+    bytes: Vec<u8>,
     /// Without directives, and with `>>` as two.
     tokens: Vec<Token>,
     /// Each line marker: its offset in the text, its line and its file.
     markers: Vec<(usize, usize, String)>,
-    /// The other directives, and whether each must go.
-    directives: Vec<(Range<usize>, bool)>,
+    /// The other directives.
+    directives: Vec<Range<usize>>,
     removed: Vec<bool>,
     replaced: HashMap<usize, String>,
 }
 
-fn is_constant(body: &[Token]) -> bool {
-    let is_arithmetic = |token: &Token| {
-        token.kind == TokenKind::Number || matches!(token.text.as_str(), "(" | ")" | "-" | "+" | "*" | "<<")
-    };
-    body.iter().all(is_arithmetic)
-}
-
 impl Tokens {
-    /// Also gives the constant macros of the compiler and the system's headers.
-    pub fn read(bytes: &[u8], toolkit: &Path) -> Result<(Self, Vec<(String, String)>)> {
-        let letter = |byte: u8| char::from_u32(u32::from(byte) + if byte.is_ascii() { 0 } else { 256 });
-        let text: String = bytes.iter().copied().filter_map(letter).collect();
+    pub fn read(bytes: &[u8]) -> Result<Self> {
+        // Each byte that is not UTF-8 becomes one question mark, which keeps the offsets.
+        let text: String =
+            bytes.utf8_chunks().flat_map(|chunk| [chunk.valid(), &"???"[..chunk.invalid().len()]]).collect();
         let mut lexed =
             kport_syntax::lex(&text, FileId::default()).map_err(|error| Error::Input(error.message))?;
         // GCC writes `é` as `\U000000e9`, which must go back as it came.
@@ -41,54 +33,20 @@ impl Tokens {
         }
         let (mut tokens, mut markers, mut directives) =
             (Vec::with_capacity(lexed.len()), Vec::new(), Vec::new());
-        let (mut macros, mut is_system) = (BTreeMap::new(), false);
-        let toolkit = toolkit.file_name().unwrap_or_default().to_string_lossy() + "/include/";
         for line in lexed.chunk_by(|_, next| !next.starts_line) {
             let span = line[0].span.start as usize..line[line.len() - 1].span.end as usize;
             match line {
-                [hash, number, file, flags @ ..] if hash.is("#") && number.kind == TokenKind::Number => {
-                    is_system = file.is("\"<built-in>\"")
-                        || flags.iter().any(|flag| flag.is("3")) && !file.text.contains(&*toolkit);
-                    let name = kport_syntax::literal::unescape(
-                        &file
-                            .text
-                            .chars()
-                            .map(|letter| {
-                                if letter.is_ascii() {
-                                    letter.to_string()
-                                } else {
-                                    format!("\\{:o}", letter as u8)
-                                }
-                            })
-                            .collect::<String>(),
-                    );
-                    markers.push((
-                        span.end,
-                        number.text.parse().unwrap_or(0),
-                        String::from_utf8_lossy(&name).into(),
-                    ));
+                [hash, number, file, ..] if hash.is("#") && number.kind == TokenKind::Number => {
+                    let name =
+                        String::from_utf8_lossy(&kport_syntax::literal::unescape(&file.text)).into_owned();
+                    markers.push((span.end, number.text.parse().unwrap_or(0), name));
                 }
-                [hash, word, name, body @ ..] if hash.is("#") && (word.is("define") || word.is("undef")) => {
-                    let is_object = body.first().is_none_or(|first| first.space_before);
-                    if is_system && word.is("define") && is_object && !body.is_empty() && is_constant(body) {
-                        macros.insert(
-                            name.text.to_string(),
-                            text[body[0].span.start as usize..span.end].to_owned(),
-                        );
-                    } else if is_system {
-                        macros.remove(name.text.as_str());
-                    }
-                    directives.push((span, true));
-                }
-                [hash, ..] if hash.is("#") => directives.push((span, false)),
+                [hash, ..] if hash.is("#") => directives.push(span),
                 _ => line.iter().for_each(|&token| push_split(&mut tokens, token)),
             }
         }
         let removed = vec![false; tokens.len()];
-        Ok((
-            Tokens { text, tokens, markers, directives, removed, replaced: HashMap::new() },
-            macros.into_iter().collect(),
-        ))
+        Ok(Tokens { bytes: bytes.into(), tokens, markers, directives, removed, replaced: HashMap::new() })
     }
 
     pub fn len(&self) -> usize {
@@ -102,8 +60,7 @@ impl Tokens {
 
     /// An identifier as the user wrote it.
     pub fn name(&self, at: usize) -> String {
-        let bytes: Vec<_> = self.text(at).chars().map(|letter| letter as u8).collect();
-        let lexed = kport_syntax::lex(&String::from_utf8_lossy(&bytes), FileId::default());
+        let lexed = kport_syntax::lex(self.text(at), FileId::default());
         lexed.iter().flatten().map(|token| token.text.as_str()).collect()
     }
 
@@ -130,10 +87,13 @@ impl Tokens {
 
     /// `file:line`
     pub fn place(&self, at: usize) -> String {
-        let offset = self.tokens.get(at).map_or(self.text.len(), |token| token.span.start as usize);
+        let offset = self.tokens.get(at).map_or(self.bytes.len(), |token| token.span.start as usize);
         let marker = self.markers[..self.markers.partition_point(|(start, ..)| *start <= offset)].last();
         marker.map_or_else(String::new, |(start, line, file)| {
-            format!("{file}:{}", line + self.text[*start..offset].matches('\n').count() - 1)
+            format!(
+                "{file}:{}",
+                line + self.bytes[*start..offset].iter().filter(|&&byte| byte == b'\n').count() - 1
+            )
         })
     }
 
@@ -206,18 +166,18 @@ impl Tokens {
     }
 
     pub fn write(&self) -> Vec<u8> {
-        let (mut out, mut copied) = (Vec::with_capacity(self.text.len()), 0);
+        let (mut out, mut copied) = (Vec::with_capacity(self.bytes.len()), 0);
         let mut put = |range: Range<usize>, text: &str| {
-            out.extend(self.text[copied..range.start].chars().chain(text.chars()).map(|letter| letter as u8));
+            out.extend(self.bytes[copied..range.start].iter().chain(text.as_bytes()));
             // A raw string may span lines.
-            out.extend(self.text[range.clone()].bytes().filter(|&byte| byte == b'\n'));
+            out.extend(self.bytes[range.clone()].iter().filter(|&&byte| byte == b'\n'));
             copied = range.end;
         };
         let mut directives = self.directives.iter().peekable();
         for (at, token) in self.tokens.iter().enumerate() {
             let span = token.span.start as usize..token.span.end as usize;
-            while let Some((range, must_go)) = directives.next_if(|(range, _)| range.start < span.start) {
-                if *must_go || at > 0 && self.removed[at - 1] && self.removed[at] {
+            while let Some(range) = directives.next_if(|range| range.start < span.start) {
+                if at > 0 && self.removed[at - 1] && self.removed[at] {
                     put(range.clone(), "");
                 }
             }
@@ -227,8 +187,7 @@ impl Tokens {
                 None => {}
             }
         }
-        directives.filter(|(_, must_go)| *must_go).for_each(|(range, _)| put(range.clone(), ""));
-        put(self.text.len()..self.text.len(), "");
+        put(self.bytes.len()..self.bytes.len(), "");
         out
     }
 }

@@ -67,8 +67,12 @@ impl<'a> Evaluator<'a> {
             ExprKind::Null => Datum::Pointer(None),
             ExprKind::String(bytes) => {
                 self.spend(STEPS_PER_ELEMENT * bytes.len() as u64)?;
-                let text =
-                    bytes.iter().chain(&[0]).map(|&byte| Datum::Integer((byte as i8).into())).collect();
+                let character = expr.ty.character();
+                let text = bytes
+                    .iter()
+                    .chain(&[0])
+                    .map(|&byte| Datum::Integer(character.wrap(byte.into())))
+                    .collect();
                 Datum::Pointer(Some(self.allocate(Datum::Aggregate(text)).step_into(0)))
             }
             ExprKind::Constant(id) => {

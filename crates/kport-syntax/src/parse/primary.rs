@@ -15,7 +15,7 @@ impl Parser<'_> {
         let at = self.at();
         let kind = match (self.peek().kind, self.text()) {
             (TokenKind::Number, _) => ExprKind::Number(self.advance().text),
-            (TokenKind::Character, _) => ExprKind::Character(self.advance().text),
+            (TokenKind::Character, _) => ExprKind::Character(self.literal()?),
             (TokenKind::String, _) => ExprKind::String(self.string()?),
             (_, "true" | "false") => ExprKind::Bool(self.advance().is("true")),
             (_, "this" | "nullptr") => {

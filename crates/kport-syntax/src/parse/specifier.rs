@@ -278,9 +278,17 @@ impl Parser<'_> {
         }
         let mut bytes = Vec::new();
         while self.peek().kind == crate::TokenKind::String {
-            bytes.extend(literal::unescape(&self.advance().text));
+            bytes.extend(literal::unescape(&self.literal()?));
         }
         Ok(bytes)
+    }
+
+    /// The spelling of the next token, which is a string or a character.
+    pub(super) fn literal(&mut self) -> Result<Symbol> {
+        match self.peek().text.contains(char::REPLACEMENT_CHARACTER) {
+            true => Err(Diagnostic::not_utf8(self.at())),
+            false => Ok(self.advance().text),
+        }
     }
 }
 

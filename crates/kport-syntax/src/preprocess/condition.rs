@@ -1,5 +1,6 @@
 //! The expressions of `#if`.
 
+use super::directive::is_feature_test;
 use super::expand::closing_parenthesis;
 use super::{Preprocessor, alternative_spelling};
 use crate::ast::BinaryOp;
@@ -11,17 +12,28 @@ const MAX_TOKENS: usize = 20_000;
 impl Preprocessor<'_> {
     pub(super) fn condition(&mut self, span: Span, line: &[Token]) -> Result<bool> {
         let line = self.answer_queries(line)?;
-        let line = self.expand_all(line)?;
-        let line = self.answer_queries(&line)?;
+        self.is_in_condition = true;
+        let line = self.expand_all(line);
+        self.is_in_condition = false;
+        let line = self.answer_queries(&line?)?;
         for token in &line {
             self.consume_expansion(token);
-            if token.is_identifier() && !matches!(token.text.as_str(), "true" | "false") {
-                self.test_defined(token.text);
+            if token.is_identifier()
+                && !matches!(token.text.as_str(), "true" | "false")
+                && alternative_spelling(&token.text).is_none()
+            {
+                self.test_defined(token.text)?;
             }
         }
-        let mut reader = Reader { rest: &line };
+        let is_char_unsigned = self.defined.contains_key(&"__CHAR_UNSIGNED__".into());
+        let mut reader = Reader { rest: &line, is_char_unsigned, undefined_comparison: None };
         match reader.conditional(true) {
-            Some(value) if reader.rest.is_empty() => Ok(value.bits != 0),
+            Some(value) if reader.rest.is_empty() => {
+                if let Some((name, is_other_side_unknown)) = reader.undefined_comparison {
+                    self.doubt_comparison(name, is_other_side_unknown);
+                }
+                Ok(value.bits != 0)
+            }
             _ => Err(Diagnostic::new(
                 reader.rest.first().map_or(span, |token| token.span),
                 "cannot evaluate this condition",
@@ -30,7 +42,7 @@ impl Preprocessor<'_> {
         }
     }
 
-    /// Replaces `defined` and the `__has_…` queries by 0 or 1.
+    /// Replaces `defined` and the `__has_…` queries by their values.
     fn answer_queries(&mut self, line: &[Token]) -> Result<Vec<Token>> {
         if let Some(excess) = line.get(MAX_TOKENS) {
             let message = format!("this condition is longer than {MAX_TOKENS} tokens");
@@ -39,7 +51,7 @@ impl Preprocessor<'_> {
         let (mut answered, mut rest) = (Vec::new(), line);
         while let [first, tail @ ..] = rest {
             let is_query = first.is("defined")
-                || first.text.starts_with("__has_") && !self.defined.contains_key(&first.text);
+                || is_feature_test(&first.text) && !self.defined.contains_key(&first.text);
             let (operand, after) = match is_query.then(|| closing_parenthesis(tail)).flatten() {
                 Some(close) => (&tail[1..close], &tail[close + 1..]),
                 None if first.is("defined") && !tail.is_empty() => tail.split_at(1),
@@ -49,13 +61,13 @@ impl Preprocessor<'_> {
                     continue;
                 }
             };
-            let yes = match (first.text.as_str(), operand) {
-                ("defined", [name]) => self.test_defined(name.text),
+            let value = match (first.text.as_str(), operand) {
+                ("defined", [name]) => self.test_defined(name.text)?.into(),
                 ("defined", _) => return Err(Diagnostic::new(first.span, "`defined` takes one name")),
-                ("__has_include", _) => self.has_header(first.span, operand)?,
-                _ => false,
+                ("__has_include" | "__has_include_next", _) => self.has_header(*first, operand)?.into(),
+                _ => self.feature(first.text, Some(operand))?,
             };
-            answered.push(Token::new(TokenKind::Number, if yes { "1" } else { "0" }, first.span));
+            answered.push(Token::new(TokenKind::Number, &value.to_string(), first.span));
             rest = after;
         }
         Ok(answered)
@@ -66,16 +78,27 @@ impl Preprocessor<'_> {
 struct Integer {
     bits: i64,
     unsigned: bool,
+    /// A name that is no macro, and whose 0 went into this value.
+    undefined: Option<Token>,
+}
+
+impl Integer {
+    fn new(bits: i64, unsigned: bool) -> Self {
+        Integer { bits, unsigned, undefined: None }
+    }
 }
 
 impl From<bool> for Integer {
     fn from(value: bool) -> Self {
-        Integer { bits: value.into(), unsigned: false }
+        Integer::new(value.into(), false)
     }
 }
 
 struct Reader<'a> {
     rest: &'a [Token],
+    is_char_unsigned: bool,
+    /// The first name that is compared though it is no macro, and whether the other side has such a name too.
+    undefined_comparison: Option<(Token, bool)>,
 }
 
 impl Reader<'_> {
@@ -101,8 +124,8 @@ impl Reader<'_> {
         self.eat(":").then_some(())?;
         let otherwise = self.conditional(live && !holds)?;
         Some(Integer {
-            bits: if holds { then.bits } else { otherwise.bits },
             unsigned: then.unsigned || otherwise.unsigned,
+            ..if holds { then } else { otherwise }
         })
     }
 
@@ -112,6 +135,11 @@ impl Reader<'_> {
             self.rest = &self.rest[1..];
             let decided = op == BinaryOp::And && left.bits == 0 || op == BinaryOp::Or && left.bits != 0;
             let right = self.binary(op.precedence(), live && !decided)?;
+            if live && op.gives_bool() && !matches!(op, BinaryOp::And | BinaryOp::Or) {
+                let are_both = left.undefined.is_some() && right.undefined.is_some();
+                let found = left.undefined.or(right.undefined).map(|name| (name, are_both));
+                self.undefined_comparison = self.undefined_comparison.or(found);
+            }
             left = apply(op, left, right).or((!live).then_some(left))?;
         }
         Some(left)
@@ -126,13 +154,15 @@ impl Reader<'_> {
             ("-", _) => self.unary(live).map(|value| Integer { bits: value.bits.wrapping_neg(), ..value })?,
             ("~", _) => self.unary(live).map(|value| Integer { bits: !value.bits, ..value })?,
             ("!", _) => (self.unary(live)?.bits == 0).into(),
-            (_, TokenKind::Identifier) => (text == "true").into(),
+            ("true" | "false", _) => (text == "true").into(),
+            (_, TokenKind::Identifier) => Integer { undefined: Some(*token), ..false.into() },
             (_, TokenKind::Character) => {
-                Integer { bits: (*literal::unescape(text).first()? as i8).into(), unsigned: false }
+                let byte = *literal::unescape(text).first()?;
+                Integer::new(if self.is_char_unsigned { byte.into() } else { (byte as i8).into() }, false)
             }
             (_, TokenKind::Number) => match literal::number(text)? {
                 Number::Integer { value, unsigned, .. } => {
-                    Integer { bits: value as i64, unsigned: unsigned || value > i64::MAX as u64 }
+                    Integer::new(value as i64, unsigned || value > i64::MAX as u64)
                 }
                 Number::Float { .. } => return None,
             },
@@ -146,5 +176,6 @@ fn apply(op: BinaryOp, left: Integer, right: Integer) -> Option<Integer> {
     let widen =
         |value: Integer| if unsigned { i128::from(value.bits as u64) } else { i128::from(value.bits) };
     let bits = op.on_integers(widen(left), widen(right))? as i64;
-    Some(Integer { bits, unsigned: unsigned && !op.gives_bool() })
+    let undefined = left.undefined.or(right.undefined).filter(|_| !op.gives_bool());
+    Some(Integer { bits, unsigned: unsigned && !op.gives_bool(), undefined })
 }

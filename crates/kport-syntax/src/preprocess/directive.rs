@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::{Macro, MacroId, Preprocessor, spell};
+use super::{Macro, MacroId, Preprocessor, require_readable, spell};
 use crate::literal::{self, Number};
 use crate::{Diagnostic, Result, Span, Symbol, Token, TokenKind};
 
@@ -14,10 +14,15 @@ pub struct Conditional {
 impl Preprocessor<'_> {
     pub(super) fn directive(&mut self) -> Result<()> {
         let (line, trailing_comments) = self.rest_of_line();
+        trailing_comments.iter().try_for_each(|comment| self.require_same_line_end(comment))?;
         let Some((&name, rest)) = line.split_first() else { return Ok(()) };
         self.count_produced(line.len() + trailing_comments.len(), name.span)?;
+        if !matches!(name.text.as_str(), "error" | "warning" | "pragma") {
+            line.iter().try_for_each(require_readable)?;
+        }
         match name.text.as_str() {
-            "define" => self.define(name, rest, trailing_comments),
+            "define" | "undef" if self.note_macro(&line) => Ok(()),
+            "define" => self.define(name, rest, &trailing_comments),
             "undef" => {
                 self.defined.remove(&macro_name(name, rest)?);
                 Ok(())
@@ -48,12 +53,12 @@ impl Preprocessor<'_> {
     }
 
     /// The remaining tokens of the current line, and its comments.
-    fn rest_of_line(&mut self) -> (Vec<Token>, Vec<Symbol>) {
+    fn rest_of_line(&mut self) -> (Vec<Token>, Vec<Token>) {
         let file = self.files.last_mut().expect("a directive is in a file");
         let line = file.tokens[file.next..].iter().take_while(|token| !token.starts_line);
         let (comments, line): (Vec<Token>, _) = line.partition(|token| token.kind == TokenKind::Comment);
         file.next += comments.len() + line.len();
-        (line, comments.iter().map(|comment| comment.text).collect())
+        (line, comments)
     }
 
     fn enter_branch(&mut self, name: Token, rest: &[Token]) -> Result<()> {
@@ -61,8 +66,8 @@ impl Preprocessor<'_> {
         let take = !already_taken
             && match name.text.as_str() {
                 "else" => true,
-                "ifdef" | "elifdef" => self.test_defined(macro_name(name, rest)?),
-                "ifndef" | "elifndef" => !self.test_defined(macro_name(name, rest)?),
+                "ifdef" | "elifdef" => self.test_defined(macro_name(name, rest)?)?,
+                "ifndef" | "elifndef" => !self.test_defined(macro_name(name, rest)?)?,
                 _ => self.condition(name.span, rest)?,
             };
         if !take {
@@ -73,36 +78,49 @@ impl Preprocessor<'_> {
         Ok(())
     }
 
-    pub(super) fn test_defined(&mut self, name: Symbol) -> bool {
-        let defined = self.defined.contains_key(&name) || name == "__has_include";
+    pub(super) fn test_defined(&mut self, name: Symbol) -> Result<bool> {
+        let defined = self.is_visible_to_conditionals(name)
+            || matches!(
+                name.as_str(),
+                "__has_include" | "__has_include_next" | "__LINE__" | "__FILE__" | "__COUNTER__"
+            )
+            || is_feature_test(&name) && self.feature(name, None)? != 0;
         if !defined {
             self.unit.tested_undefined.push((name, self.unit.next_at()));
         }
-        defined
+        Ok(defined)
+    }
+
+    /// The directives that follow in the current file, each with its position and how deeply it is nested
+    /// in further conditionals.
+    fn later_directives(&self) -> impl Iterator<Item = (usize, &'static str, i32)> {
+        let file = self.files.last().expect("a directive is in a file");
+        let starts = (file.next..file.tokens.len())
+            .filter(|&at| file.tokens[at].starts_line && file.tokens[at].is("#"));
+        starts.scan(0, |depth, at| {
+            let mut line = file.tokens[at + 1..].iter().take_while(|token| !token.starts_line);
+            let name =
+                line.find(|token| token.kind != TokenKind::Comment).map_or("", |name| name.text.as_str());
+            let change = i32::from(matches!(name, "if" | "ifdef" | "ifndef")) - i32::from(name == "endif");
+            Some((at, name, std::mem::replace(depth, *depth + change)))
+        })
     }
 
     /// Moves to the directive that ends the current branch.
     fn skip_branch(&mut self) {
+        let ends_branch = |name| matches!(name, "endif" | "else" | "elif" | "elifdef" | "elifndef");
+        let end = self.later_directives().find(|&(_, name, depth)| depth == 0 && ends_branch(name));
         let file = self.files.last_mut().expect("a directive is in a file");
-        let mut depth = 0;
-        while let Some(token) = file.tokens.get(file.next) {
-            if token.starts_line && token.is("#") {
-                let mut line = file.tokens[file.next + 1..].iter().take_while(|token| !token.starts_line);
-                match line
-                    .find(|token| token.kind != TokenKind::Comment)
-                    .map_or("", |name| name.text.as_str())
-                {
-                    "if" | "ifdef" | "ifndef" => depth += 1,
-                    "endif" | "else" | "elif" | "elifdef" | "elifndef" if depth == 0 => return,
-                    "endif" => depth -= 1,
-                    _ => {}
-                }
-            }
-            file.next += 1;
-        }
+        file.next = end.map_or(file.tokens.len(), |(at, ..)| at);
     }
 
-    fn define(&mut self, directive: Token, line: &[Token], trailing_comments: Vec<Symbol>) -> Result<()> {
+    /// Whether the rest of the current conditional defines a macro or includes a file.
+    pub(super) fn conditional_has_directives(&self) -> bool {
+        let mut inside = self.later_directives().take_while(|&(_, name, depth)| depth > 0 || name != "endif");
+        inside.any(|(_, name, _)| matches!(name, "define" | "undef" | "include"))
+    }
+
+    fn define(&mut self, directive: Token, line: &[Token], trailing_comments: &[Token]) -> Result<()> {
         let name = macro_name(directive, line)?;
         let (mut parameters, mut variadic, mut body) = (None, false, &line[1..]);
         if body.first().is_some_and(|open| open.is("(") && !open.space_before) {
@@ -119,14 +137,17 @@ impl Preprocessor<'_> {
             (parameters, body) = (Some(names), &body[close + 1..]);
         }
         let mut comments = self.take_comments_above(directive.span);
-        comments.extend(trailing_comments);
+        comments.extend(trailing_comments.iter().map(|comment| comment.text));
+        let file = self.unit.sources.file(directive.span.file);
+        let (builtin, is_built_in_header) = (file.builtin, super::include::is_built_in_header(&file.path));
         self.defined.insert(name, MacroId(self.unit.macros.len() as u32));
         self.unit.macros.push(Rc::new(Macro {
             name,
             parameters,
             variadic,
             body: body.to_vec(),
-            builtin: self.unit.sources.file(directive.span.file).builtin,
+            builtin,
+            is_built_in_header,
             at: self.unit.next_at(),
             comments,
         }));
@@ -191,6 +212,7 @@ impl Preprocessor<'_> {
                 self.pack(&arguments);
             }
             action @ ("push_macro" | "pop_macro") => {
+                self.system.directives.extend(["#pragma ", &spell(line), "\n"]);
                 let name = Symbol::from(line.get(2).map_or("", |name| name.text.trim_matches('"')));
                 if action == "push_macro" {
                     self.pushed_macros.push((name, self.defined.get(&name).copied()));
@@ -221,6 +243,11 @@ impl Preprocessor<'_> {
         };
         self.unit.packing.push((self.unit.next_at(), packing));
     }
+}
+
+/// Whether compilers may have a test of this name for `#if`, as they have `__has_builtin`.
+pub(super) fn is_feature_test(name: &str) -> bool {
+    name.starts_with("__has_") || name.starts_with("__is_")
 }
 
 fn macro_name(directive: Token, line: &[Token]) -> Result<Symbol> {

@@ -58,7 +58,10 @@ impl Preprocessor<'_> {
             if !token.is_identifier() || token.painted {
                 return Ok(Some(token));
             }
-            match self.defined.get(&token.text).copied() {
+            let is_hidden = self.is_in_condition
+                && self.defined.contains_key(&token.text)
+                && !self.is_visible_to_conditionals(token.text);
+            match self.defined.get(&token.text).copied().filter(|_| !is_hidden) {
                 Some(id) if self.expand(token, id)? => {}
                 _ => return Ok(Some(self.dynamic_macro(token).unwrap_or(token))),
             }
@@ -99,8 +102,11 @@ impl Preprocessor<'_> {
             let message = format!(
                 "the file, its macros and its includes expand to more than {MAX_PRODUCED_TOKENS} tokens"
             );
-            return Err(Diagnostic::new(span, message)
-                .help("look for a macro that doubles itself, or split the file"));
+            return Err(Diagnostic::refusal(
+                span,
+                message,
+                "look for a macro that doubles itself, or split the file",
+            ));
         }
         if self.depth + self.contexts.len() > MAX_NESTING {
             let message = format!("macros nest deeper than {MAX_NESTING} levels");

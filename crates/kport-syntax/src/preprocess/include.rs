@@ -2,26 +2,39 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{OpenFile, Preprocessor, spell};
-use crate::{Diagnostic, Result, Span, Token, TokenKind, literal, read_source};
+use super::compiler::{Folder, Reply};
+use super::{Host, Preprocessor, spell};
+use crate::{Diagnostic, Result, Span, Token, TokenKind};
 
 const MAX_INCLUDE_DEPTH: usize = 200;
 
-/// A macro with a string for each folder that the host compiler searches, if there is one.
-pub const SYSTEM_FOLDERS: &str = "__KP_SYSTEM_FOLDERS";
+/// A header that the search found on disk.
+struct Found {
+    path: PathBuf,
+    /// Its folder's index in the search path. It has none if it lies beside its includer.
+    folder: Option<usize>,
+}
 
-/// What nvcc would find, when there is no host compiler to ask.
-const USUAL_FOLDERS: [&str; 3] = ["/usr/local/include", "/usr/include", "/usr/include/x86_64-linux-gnu"];
-const STANDARD_HEADERS: &str = "any atomic bitset cctype cerrno cfenv charconv chrono clocale complex condition_variable \
-    csetjmp csignal cstdarg cwchar deque exception execution filesystem forward_list fstream future initializer_list \
-    iomanip ios iosfwd iostream istream iterator list locale map memory memory_resource mutex numeric optional ostream \
-    queue random ratio regex set shared_mutex sstream stack stdarg.h stdexcept streambuf string string_view sys/time.h \
-    sys/types.h system_error thread tuple typeindex typeinfo unistd.h unordered_map unordered_set valarray variant \
-    vector version";
+/// The folders of `-I` that the compiler was not told of, and then the compiler's own list.
+pub(super) fn search_path(include_dirs: &[PathBuf], reply: Option<&Reply>) -> Vec<Folder> {
+    let mut listed = reply.map(|reply| reply.folders.clone()).unwrap_or_default();
+    let mut unlisted = Vec::new();
+    for path in include_dirs {
+        let real = path.canonicalize().ok();
+        match listed
+            .iter_mut()
+            .find(|folder| !folder.is_for_quotes && folder.path.canonicalize().ok() == real)
+        {
+            // Naming one of the system's folders asks for its headers to be read.
+            Some(folder) => folder.is_system = folder.is_toolkit,
+            None => unlisted.push(Folder { path: path.clone(), ..Folder::default() }),
+        }
+    }
+    [unlisted, listed].concat()
+}
 
-enum Header {
-    Builtin(&'static str),
-    OnDisk(PathBuf),
+pub(super) fn is_built_in_header(path: &Path) -> bool {
+    path.as_os_str().as_encoded_bytes().starts_with(b"<built-in 0x")
 }
 
 impl Preprocessor<'_> {
@@ -29,82 +42,128 @@ impl Preprocessor<'_> {
         let span =
             Span { end: line.last().map_or(directive.span.end, |last| last.span.end), ..directive.span };
         let (name, quoted) = self.header_name(span, line)?;
-        let (key, header) = match self.find_header(&name, quoted && directive.is("include"), span) {
-            Some(Header::OnDisk(path)) => {
-                (path.canonicalize().unwrap_or_else(|_| path.clone()), Header::OnDisk(path))
-            }
-            // Several names may stand for one built-in header.
-            Some(Header::Builtin(text)) => {
-                (PathBuf::from(format!("<built-in {:p}>", text)), Header::Builtin(text))
-            }
-            None if quoted && !is_system_header(&name) && !self.unit.has_unseen_headers => {
-                let beside = self.unit.sources.file(span.file).path.parent();
-                let mut folders =
-                    beside.into_iter().chain(self.config.include_dirs.iter().map(PathBuf::as_path));
-                let help = match folders.find_map(|folder| in_another_case(folder, &name)) {
-                    Some(found) => format!("did you mean `{found}`? Here the case of a name matters"),
-                    None => "name its folder with -I".into(),
-                };
-                return Err(Diagnostic::new(span, format!("cannot find `{name}`")).help(help));
-            }
-            None => {
-                // Device code uses nothing of the C++ library that is not built in.
-                let missing = &self.unit.missing_headers;
-                if name.contains(['.', '/']) && missing.len() < 1000 && !missing.contains(&name) {
-                    self.unit.missing_headers.push(name);
-                }
-                return Ok(());
-            }
-        };
         if self.files.len() >= MAX_INCLUDE_DEPTH {
-            return Err(Diagnostic::new(
+            return Err(Diagnostic::refusal(
                 span,
                 format!("includes nest deeper than {MAX_INCLUDE_DEPTH} files"),
-            )
-            .help("a header probably includes itself; give it `#pragma once`"));
+                "a header probably includes itself; give it `#pragma once`",
+            ));
         }
-        if !self.loaded.contains_key(&key) {
-            let id = match header {
-                Header::Builtin(text) => self.unit.sources.add(key.clone(), text, true),
-                Header::OnDisk(path) => {
-                    let unreadable =
-                        |error| Diagnostic::new(span, format!("cannot read {}: {error}", path.display()));
-                    let text = read_source(&path).map_err(unreadable)?;
-                    self.unit.sources.add(path, &text, false)
-                }
+        let builtin = self.builtin_header(&name);
+        if let Some(text) = builtin.filter(|_| self.unit.sources.file(span.file).builtin) {
+            return self.open_builtin(text, span);
+        }
+        let is_next = directive.is("include_next");
+        let found = self.find_header(&name, quoted, is_next, span);
+        let is_system =
+            found.as_ref().and_then(|found| found.folder).is_some_and(|index| self.folders[index].is_system);
+        // Built-in headers come before -I, which often names the CUDA toolkit.
+        let is_read = |found: &Found| found.folder.is_none() || builtin.is_none() && !is_system;
+        let found = match found {
+            Some(found) if is_read(&found) => return self.open_from_disk(found, span),
+            other => other,
+        };
+        // Device code uses nothing of the C++ library that is not built in.
+        let missing = &mut self.unit.missing_headers;
+        if builtin.is_none() && name.contains(['.', '/']) && missing.len() < 1000 && !missing.contains(&name)
+        {
+            missing.push(name.clone());
+        }
+        // The file that is opened last is read first, so a built-in header's macros replace the system's.
+        builtin.map_or(Ok(()), |text| self.open_builtin(text, span))?;
+        // NVIDIA's headers bring in the integers' limits, all but those that nvcc always includes.
+        if found.is_none() && is_nvidias_header(&name) && !name.starts_with("cuda_runtime") {
+            self.include_system_macros("<stdint.h>".into())?;
+        }
+        match found {
+            Some(_) if !is_system => Ok(()),
+            Some(found) if is_next => self.include_system_macros(format!("\"{}\"", found.path.display())),
+            None if builtin.is_none() => self.skip_missing(&name, quoted, span),
+            _ => self.include_system_macros(format!("<{name}>")),
+        }
+    }
+
+    fn skip_missing(&mut self, name: &str, quoted: bool, span: Span) -> Result<()> {
+        if quoted && !is_nvidias_header(name) && !is_usual_system_header(name) {
+            self.system.has_question = true;
+            let beside = self.unit.sources.file(span.file).path.parent();
+            let mut folders = beside.into_iter().chain(self.config.include_dirs.iter().map(PathBuf::as_path));
+            let help = match folders.find_map(|folder| in_another_case(folder, name)) {
+                Some(found) => format!("did you mean `{found}`? Here the case of a name matters"),
+                None => "name its folder with -I".into(),
             };
-            let tokens = self.tokens_of(id)?;
-            self.loaded.insert(key.clone(), (id, tokens));
+            return Err(Diagnostic::new(span, format!("cannot find `{name}`")).help(help));
         }
-        let (id, tokens) = self.loaded[&key].clone();
+        let unread = if is_nvidias_header(name) {
+            &mut self.system.unread_nvidia_header
+        } else {
+            &mut self.system.unread_header
+        };
+        unread.get_or_insert_with(|| format!("<{name}>"));
+        self.include_system_macros(format!("<{name}>"))
+    }
+
+    fn builtin_header(&self, name: &str) -> Option<&'static str> {
+        self.config.builtin_header.and_then(|find| find(name))
+    }
+
+    fn open_builtin(&mut self, text: &'static str, span: Span) -> Result<()> {
+        // Several names may stand for one built-in header.
+        let key = PathBuf::from(format!("<built-in {text:p}>"));
+        if !self.loaded.contains_key(&key) {
+            self.load(key.clone(), key.clone(), text, true)?;
+        }
+        self.open_loaded(&key, None, span)
+    }
+
+    fn open_from_disk(&mut self, Found { path, folder }: Found, span: Span) -> Result<()> {
+        let key = path.canonicalize().unwrap_or_else(|_| path.clone());
+        if !self.loaded.contains_key(&key) {
+            let read = if self.config.is_building() {
+                kport_text::read_narrow_source
+            } else {
+                kport_text::read_source
+            };
+            let text = read(&path).map_err(|cause| {
+                let mut error = Diagnostic::new(span, format!("cannot read {}: {cause}", path.display()));
+                error.fatal = true;
+                error
+            })?;
+            self.load(key.clone(), path, &text, false)?;
+        }
+        self.open_loaded(&key, folder, span)
+    }
+
+    fn load(&mut self, key: PathBuf, path: PathBuf, text: &str, builtin: bool) -> Result<()> {
+        let id = self.unit.sources.add(path, text, builtin);
+        let tokens = self.tokens_of(id)?;
+        self.loaded.insert(key, (id, tokens));
+        Ok(())
+    }
+
+    fn open_loaded(&mut self, key: &Path, folder: Option<usize>, span: Span) -> Result<()> {
+        let (id, tokens) = self.loaded[key].clone();
         if !self.once.contains(&id) {
             // Skipping a guarded header is cheap.
             self.count_produced(tokens.len() / 32, span)?;
-            self.files.push(OpenFile { tokens, next: 0, conditionals: Vec::new() });
+            self.open(tokens, folder);
         }
         Ok(())
     }
 
-    pub(super) fn has_header(&mut self, span: Span, operand: &[Token]) -> Result<bool> {
-        let (name, quoted) = self.header_name(span, operand)?;
-        let found = self.find_header(&name, quoted, span);
-        let is_in = |folder: &str| Path::new(folder).join(&name).is_file();
-        // Device code must get the answer that host code got, though it reads none of the system's headers.
-        Ok(match self.defined.get(&SYSTEM_FOLDERS.into()) {
-            Some(id) => {
-                let mut folders =
-                    self.unit.macros[id.0 as usize].body.iter().map(|token| literal::unescape(&token.text));
-                matches!(found, Some(Header::OnDisk(_)))
-                    || folders.any(|folder| is_in(&String::from_utf8_lossy(&folder)))
-                    || self.config.include_dirs.iter().any(|folder| folder.join(&name).is_file())
-            }
-            None => {
-                found.is_some()
-                    || !self.unit.is_opencl
-                        && (STANDARD_HEADERS.split_whitespace().any(|known| known == name)
-                            || USUAL_FOLDERS.into_iter().any(is_in))
-            }
-        })
+    pub(super) fn has_header(&mut self, test: Token, operand: &[Token]) -> Result<bool> {
+        let (name, quoted) = self.header_name(test.span, operand)?;
+        let is_built_in = !self.config.is_building() && self.builtin_header(&name).is_some();
+        if is_built_in || self.find_header(&name, quoted, test.is("__has_include_next"), test.span).is_some()
+        {
+            return Ok(true);
+        }
+        self.system.has_question = true;
+        if self.system.reply.is_none() && !quoted && matches!(self.config.host, Host::Alone { .. }) {
+            let message = format!("only the host's compiler knows whether it has <{name}>");
+            self.doubt(test.span, message, "install a C++ compiler (g++), or name the folder with -I".into());
+        }
+        Ok(false)
     }
 
     /// The name in `"name"` or `<name>`, and whether it was quoted.
@@ -125,20 +184,21 @@ impl Preprocessor<'_> {
         }
     }
 
-    fn find_header(&self, name: &str, beside_includer: bool, span: Span) -> Option<Header> {
-        let includer = self.unit.sources.file(span.file);
-        let beside = includer.path.parent().filter(|_| beside_includer && !includer.builtin);
-        let in_folder =
-            |folder: &Path| Some(folder.join(name)).filter(|path| path.is_file() && *path != includer.path);
-        let is_absolute = Path::new(name).is_absolute();
-        let own = beside
-            .or(is_absolute.then_some(Path::new("")))
-            .map(|folder| folder.join(name))
-            .filter(|path| path.is_file());
-        // Built-in headers come before -I, which often names the CUDA toolkit.
-        own.map(Header::OnDisk).or_else(|| (self.config.builtin_header)(name).map(Header::Builtin)).or_else(
-            || self.config.include_dirs.iter().find_map(|folder| in_folder(folder)).map(Header::OnDisk),
-        )
+    fn find_header(&self, name: &str, quoted: bool, is_next: bool, span: Span) -> Option<Found> {
+        let includer = &self.unit.sources.file(span.file).path;
+        let in_folder = |folder: &Path| Some(folder.join(name)).filter(|path| path.is_file());
+        let beside = includer.parent().filter(|_| quoted && !is_next);
+        if let Some(path) =
+            beside.or(Path::new(name).is_absolute().then_some(Path::new(""))).and_then(in_folder)
+        {
+            return Some(Found { path, folder: None });
+        }
+        let own_folder = self.files.last().and_then(|file| file.folder).filter(|_| is_next);
+        let searched = self.folders.iter().enumerate().skip(own_folder.map_or(0, |index| index + 1));
+        searched.filter(|(_, folder)| quoted || !folder.is_for_quotes).find_map(|(index, folder)| {
+            let path = in_folder(&folder.path).filter(|path| path != includer)?;
+            Some(Found { path, folder: Some(index) })
+        })
     }
 }
 
@@ -159,13 +219,17 @@ fn in_another_case(folder: &Path, name: &str) -> Option<String> {
     Some(parts.join("/")).filter(|found| found != name && path.is_file())
 }
 
-/// People write `#include "stdio.h"` too. Such a header is skipped as its `<>` form would be.
-fn is_system_header(name: &str) -> bool {
+fn is_nvidias_header(name: &str) -> bool {
     const PREFIXES: [&str; 12] = [
-        "sys/", "thrust/", "cub/", "cuda", "cublas", "cufft", "curand", "cusparse", "cusolver", "cudnn",
-        "nvtx", "GL/",
+        "thrust/", "cub/", "cuda", "cublas", "cufft", "curand", "cusparse", "cusolver", "cudnn", "nvtx",
+        "nvTools", "sm_",
     ];
-    const NAMES: [&str; 9] =
-        ["unistd.h", "time.h", "omp.h", "mpi.h", "pthread.h", "iostream", "vector", "string", "malloc.h"];
-    NAMES.contains(&name) || PREFIXES.iter().any(|prefix| name.starts_with(prefix)) && !name.ends_with(".cuh")
+    PREFIXES.iter().any(|prefix| name.starts_with(prefix)) && (name.contains('/') || !name.ends_with(".cuh"))
+}
+
+/// People write `#include "mpi.h"` too. If such a header is missing, it is skipped as its `<>` form would be.
+fn is_usual_system_header(name: &str) -> bool {
+    const NAMES: [&str; 8] =
+        ["unistd.h", "omp.h", "mpi.h", "pthread.h", "iostream", "vector", "string", "malloc.h"];
+    NAMES.contains(&name) || name.starts_with("sys/") || name.starts_with("GL/")
 }

@@ -1,10 +1,12 @@
 //! The C preprocessor. Beside the tokens it keeps what a readable translation needs: the comments, where
 //! constant macros were expanded, and which macros decided an `#if`.
 
+mod compiler;
 mod condition;
 mod directive;
 mod expand;
 mod include;
+mod system;
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
@@ -12,16 +14,21 @@ use std::rc::Rc;
 
 use crate::{At, Diagnostic, FileId, Result, Sources, Span, Symbol, SymbolMap, Token, TokenKind};
 
-pub use include::SYSTEM_FOLDERS;
+pub use compiler::HostCompiler;
+pub use system::{Doubt, Host};
 
+#[derive(Default)]
 pub struct Config<'a> {
     pub include_dirs: &'a [PathBuf],
     pub defines: &'a [(String, String)],
-    /// Read before everything else.
+    pub host: Host<'a>,
+    /// The built-in headers, which are read before any macro of the user's or of the system's headers.
     pub prelude: &'a str,
+    /// Built-in text that is read after those macros.
+    pub after_defines: &'a str,
     /// Read after the main file.
     pub epilogue: &'a str,
-    pub builtin_header: fn(&str) -> Option<&'static str>,
+    pub builtin_header: Option<fn(&str) -> Option<&'static str>>,
 }
 
 pub struct Macro {
@@ -29,7 +36,10 @@ pub struct Macro {
     pub parameters: Option<Vec<Symbol>>,
     pub variadic: bool,
     pub body: Vec<Token>,
+    /// It is not from the user's files or `Config::defines`.
     pub builtin: bool,
+    /// It is from one of kport's own headers.
+    is_built_in_header: bool,
     /// Where it was defined.
     pub at: At,
     pub comments: Vec<Symbol>,
@@ -74,8 +84,11 @@ pub struct Unit {
     /// The comments that head the main file, which are not among `comments`.
     pub heading: Vec<Comment>,
     pub missing_headers: Vec<String>,
-    /// Set beforehand if the host compiler has found every header, so that one that is missing here is the system's.
-    pub has_unseen_headers: bool,
+    pub doubts: Vec<Doubt>,
+    /// Set beforehand to ask the host's compiler even if no conditional needs it.
+    pub wants_host_macros: bool,
+    /// The host's compiler was asked for its macros.
+    pub has_host_macros: bool,
     /// Where `#pragma pack` changed, and to what.
     pub packing: Vec<(At, Option<u64>)>,
     /// The first token of `Config::epilogue`.
@@ -93,24 +106,25 @@ impl Unit {
         value.and_then(|token| token.text.get(..4)?.parse().ok()).unwrap_or_default()
     }
 
+    pub fn is_char_unsigned(&self) -> bool {
+        !self.is_opencl && self.macros.iter().any(|it| it.name == "__CHAR_UNSIGNED__")
+    }
+
     /// Fills the unit from the main file. After an error it still holds the sources that the error refers to.
     pub fn preprocess(&mut self, path: &Path, text: &str, config: &Config) -> Result<()> {
-        let mut preprocessor = Preprocessor {
-            unit: self,
-            config,
-            defined: SymbolMap::default(),
-            files: Vec::new(),
-            contexts: Vec::new(),
-            expanding: HashSet::new(),
-            loaded: HashMap::new(),
-            once: HashSet::new(),
-            pack_stack: Vec::new(),
-            pushed_macros: Vec::new(),
-            counter: 0,
-            produced: 0,
-            depth: 0,
-        };
-        preprocessor.run(path, text)?;
+        let asks_at_once = config.is_building() || self.wants_host_macros;
+        let mut reply = if asks_at_once { config.ask(&[])? } else { None };
+        // `system.rs` explains these rounds.
+        loop {
+            *self = Unit { is_opencl: self.is_opencl, has_host_macros: reply.is_some(), ..Unit::default() };
+            let mut preprocessor = Preprocessor::new(self, config, system::System::knowing(reply));
+            let (outcome, system) = (preprocessor.run(path, text), preprocessor.system);
+            let is_final = outcome.as_ref().is_err_and(|error| error.fatal) || !system.is_unsettled();
+            reply = if is_final { None } else { config.ask(&system.includes)? };
+            if reply.is_none() {
+                break outcome?;
+            }
+        }
         if self.is_opencl {
             self.respell_opencl();
         }
@@ -165,12 +179,18 @@ struct OpenFile {
     tokens: Rc<Vec<Token>>,
     next: usize,
     conditionals: Vec<directive::Conditional>,
+    /// Where in the search path it was found, for `#include_next`.
+    folder: Option<usize>,
 }
 
 struct Preprocessor<'a> {
     unit: &'a mut Unit,
     config: &'a Config<'a>,
+    system: system::System,
+    folders: Vec<compiler::Folder>,
     defined: SymbolMap<MacroId>,
+    /// The line of an `#if` is being expanded.
+    is_in_condition: bool,
     files: Vec<OpenFile>,
     contexts: Vec<expand::Context>,
     /// The macros of `contexts`.
@@ -186,12 +206,30 @@ struct Preprocessor<'a> {
     depth: usize,
 }
 
-impl Preprocessor<'_> {
+impl<'a> Preprocessor<'a> {
+    fn new(unit: &'a mut Unit, config: &'a Config<'a>, system: system::System) -> Self {
+        Preprocessor {
+            unit,
+            config,
+            folders: include::search_path(config.include_dirs, system.reply.as_deref()),
+            system,
+            defined: SymbolMap::default(),
+            is_in_condition: false,
+            files: Vec::new(),
+            contexts: Vec::new(),
+            expanding: HashSet::new(),
+            loaded: HashMap::new(),
+            once: HashSet::new(),
+            pack_stack: Vec::new(),
+            pushed_macros: Vec::new(),
+            counter: 0,
+            produced: 0,
+            depth: 0,
+        }
+    }
+
     fn run(&mut self, path: &Path, text: &str) -> Result<()> {
-        self.read_whole("<built-in>".into(), self.config.prelude, true)?;
-        let defines: String =
-            self.config.defines.iter().map(|(name, value)| format!("#define {name} {value}\n")).collect();
-        self.read_whole("<command line>".into(), &defines, false)?;
+        self.read_start()?;
         self.unit.main_file = self.read_whole(path.into(), text, false)?;
         self.unit.separate_heading();
         self.unit.epilogue = self.unit.next_at();
@@ -204,7 +242,15 @@ impl Preprocessor<'_> {
     fn read_whole(&mut self, path: PathBuf, text: &str, builtin: bool) -> Result<FileId> {
         let id = self.unit.sources.add(path, text, builtin);
         let tokens = self.tokens_of(id)?;
-        self.files.push(OpenFile { tokens, next: 0, conditionals: Vec::new() });
+        self.open(tokens, None);
+        self.read_open_files().map(|()| id)
+    }
+
+    fn open(&mut self, tokens: Rc<Vec<Token>>, folder: Option<usize>) {
+        self.files.push(OpenFile { tokens, next: 0, conditionals: Vec::new(), folder });
+    }
+
+    fn read_open_files(&mut self) -> Result<()> {
         while let Some(token) = self.next_expanded()? {
             if token.is("_Pragma") {
                 self.pragma_operator(token)?;
@@ -212,7 +258,7 @@ impl Preprocessor<'_> {
                 self.emit(token);
             }
         }
-        Ok(id)
+        Ok(())
     }
 
     fn tokens_of(&mut self, file: FileId) -> Result<Rc<Vec<Token>>> {
@@ -249,15 +295,32 @@ impl Preprocessor<'_> {
             file.next += 1;
             self.count_produced(1, token.span)?;
             match token.kind {
-                TokenKind::Comment => self.keep_comment(token),
+                TokenKind::Comment => self.keep_comment(token)?,
                 TokenKind::Punctuator if token.starts_line && token.is("#") => self.directive()?,
-                _ => return Ok(Some(token)),
+                _ => return require_readable(&token).map(|()| Some(token)),
             }
         }
         Ok(None)
     }
 
-    fn keep_comment(&mut self, token: Token) {
+    /// The host's compiler takes a false backslash for a real one, and would join the next line to the comment.
+    fn require_same_line_end(&self, comment: &Token) -> Result<()> {
+        let is_cut =
+            comment.text.ends_with(kport_text::FALSE_BACKSLASH) && kport_text::is_unreadable(&comment.text);
+        let next_line =
+            || self.unit.sources.file(comment.span.file).text[comment.span.end as usize..].lines().nth(1);
+        let is_code = |line: &str| !line.trim().is_empty() && !line.trim().starts_with("//");
+        match is_cut && self.config.is_building() && next_line().is_some_and(is_code) {
+            true => Err(Diagnostic::refusal(
+                comment.span,
+                "this comment is not UTF-8, and its last byte would hide the next line from the host's compiler",
+                kport_text::SAVE_AS_UTF8,
+            )),
+            false => Ok(()),
+        }
+    }
+
+    fn keep_comment(&mut self, token: Token) -> Result<()> {
         if !self.unit.sources.file(token.span.file).builtin {
             self.unit.comments.push(Comment {
                 before: self.unit.next_at(),
@@ -267,6 +330,15 @@ impl Preprocessor<'_> {
                 blank_line_before: token.blank_line_before,
             });
         }
+        self.require_same_line_end(&token)
+    }
+}
+
+/// A literal is refused only when device code uses it, since the host compiler keeps its bytes.
+fn require_readable(token: &Token) -> Result<()> {
+    match token.kind == TokenKind::Stray && kport_text::is_unreadable(&token.text) {
+        true => Err(Diagnostic::not_utf8(token.span)),
+        false => Ok(()),
     }
 }
 

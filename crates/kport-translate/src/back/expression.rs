@@ -108,6 +108,10 @@ impl Printer<'_> {
             ExprKind::Float(value, spelling) => {
                 float(*value, spelling.as_deref(), expr.ty.scalar().unwrap_or(Scalar::Double))
             }
+            // OpenCL's characters are signed, which shows only beyond ASCII.
+            ExprKind::String(bytes) if !bytes.is_ascii() && expr.ty.character().is_unsigned() => {
+                (format!("(__constant uchar *){}", quote(bytes)), UNARY)
+            }
             ExprKind::String(bytes) => (quote(bytes), POSTFIX),
             ExprKind::Null => word("0"),
             ExprKind::Constant(id) => word(self.name_of(Definition::Constant(*id))),

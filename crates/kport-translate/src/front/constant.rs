@@ -152,7 +152,10 @@ impl Front<'_> {
     pub(super) fn macro_use(&mut self, id: MacroId, inner: &ast::Expr) -> Result<Value> {
         let value = self.value(inner)?;
         let definition = &self.unit.macros[id.0 as usize];
-        let is_kept = !definition.builtin || crate::back::is_predefined_constant(&definition.name);
+        let is_hosts_own =
+            self.plain_char.is_unsigned() && matches!(definition.name.as_str(), "CHAR_MIN" | "CHAR_MAX");
+        let is_kept =
+            !definition.builtin || crate::back::is_predefined_constant(&definition.name) && !is_hosts_own;
         let truncates = value.expr.any(|part| matches!(&part.kind, ExprKind::Cast { operand, .. } if operand.ty.is_float() && part.ty.is_integer() && !matches!(self.try_evaluate(operand), Some(Datum::Float(x)) if x.abs() < 2e9)));
         if !is_kept || truncates || !matches!(value.ty().kind, Kind::Scalar(_)) || !value.expr.is_c_constant()
         {

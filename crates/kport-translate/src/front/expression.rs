@@ -61,8 +61,10 @@ impl Front<'_> {
         let at = expr.at;
         match &expr.kind {
             Written::Number(spelling) => literal::number(*spelling, at).map(Value::prvalue),
-            Written::Character(spelling) => literal::character(*spelling, at).map(Value::prvalue),
-            Written::String(bytes) => Ok(literal::string(bytes, at)),
+            Written::Character(spelling) => {
+                literal::character(*spelling, self.plain_char, at).map(Value::prvalue)
+            }
+            Written::String(bytes) => Ok(literal::string(bytes, self.plain_char, at)),
             Written::Bool(value) => Ok(Value::prvalue(Expr::integer(*value, Scalar::Bool, at))),
             Written::Null => Ok(Value::prvalue(Expr::new(ExprKind::Null, Kind::Null, at))),
             Written::This => {
@@ -230,7 +232,7 @@ impl Front<'_> {
     /// `__func__`, as the source spells it.
     fn function_name(&self, at: At) -> Value {
         let name = self.unit.original_names.get(&self.frame.name).unwrap_or(&self.frame.name);
-        literal::string(name.as_bytes(), at)
+        literal::string(name.as_bytes(), self.plain_char, at)
     }
 
     fn type_trait(&mut self, name: Symbol, written: &[ast::TemplateArgument], at: At) -> Result<Expr> {

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use kport_ir::{ExprKind, Kind, Scalar};
+use kport_ir::{ExprKind, Kind};
 
 use super::assembly::Assembly;
 use super::deduce::is_deduced;
@@ -241,11 +241,11 @@ impl Front<'_> {
         let (ExprKind::String(bytes), true) = (&text.expr.kind, is_text_for(ty, text)) else {
             return Err(self.mismatch(text, ty));
         };
-        let characters = bytes
-            .iter()
-            .chain(&[0])
-            .map(|&byte| Value::prvalue(Expr::integer(byte as i8, Scalar::Char, text.expr.at)).into());
-        self.array(ty, &mut characters.collect(), text.expr.at)
+        let character =
+            |&byte: &u8| Expr::integer(self.plain_char.wrap(byte.into()), self.plain_char, text.expr.at);
+        let characters =
+            bytes.iter().chain(&[0]).map(|byte| Value::prvalue(character(byte)).into()).collect();
+        self.array(ty, &mut { characters }, text.expr.at)
     }
 }
 

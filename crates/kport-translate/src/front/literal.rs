@@ -34,14 +34,17 @@ pub fn number(spelling: Symbol, at: At) -> Result<Expr> {
     }
 }
 
-pub fn character(spelling: Symbol, at: At) -> Result<Expr> {
+/// `ty` is the host's plain `char`.
+pub fn character(spelling: Symbol, ty: Scalar, at: At) -> Result<Expr> {
     match literal::unescape(&spelling)[..] {
-        [byte] => Ok(Expr::new(ExprKind::Integer((byte as i8).into(), Some(spelling)), Scalar::Char, at)),
+        // OpenCL would read the spelling of a large character as a negative number.
+        [byte] if ty.is_unsigned() && !byte.is_ascii() => Ok(Expr::integer(byte, ty, at)),
+        [byte] => Ok(Expr::new(ExprKind::Integer(ty.wrap(byte.into()), Some(spelling)), ty, at)),
         _ => refuse(at, format!("{spelling} is not one byte"), "write its value as a number"),
     }
 }
 
-pub fn string(bytes: &[u8], at: At) -> Value {
-    let ty = Type::from(Scalar::Char).with_const(true).array(bytes.len() as u64 + 1);
+pub fn string(bytes: &[u8], character: Scalar, at: At) -> Value {
+    let ty = Type::from(character).with_const(true).array(bytes.len() as u64 + 1);
     Value::lvalue(Expr::new(ExprKind::String(bytes.into()), ty, at))
 }

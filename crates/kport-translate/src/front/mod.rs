@@ -70,6 +70,8 @@ type DeclarationKey = (At, ScopeId, Vec<Argument>);
 
 struct Front<'a> {
     unit: &'a Unit,
+    /// Device code follows the host in whether `char` is signed, as under nvcc.
+    plain_char: kport_ir::Scalar,
     module: Module,
     scopes: Vec<Scope>,
     scope: ScopeId,
@@ -111,6 +113,11 @@ impl<'a> Front<'a> {
     fn new(unit: &'a Unit) -> Self {
         Front {
             unit,
+            plain_char: if unit.is_char_unsigned() {
+                kport_ir::Scalar::UnsignedPlainChar
+            } else {
+                kport_ir::Scalar::Char
+            },
             module: Module::default(),
             scopes: vec![Scope::root()],
             scope: ScopeId::ROOT,

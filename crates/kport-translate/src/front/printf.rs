@@ -43,7 +43,7 @@ impl Front<'_> {
             rewritten.push(conversion);
         }
         rewritten.extend(rest);
-        arguments.insert(0, self.decay(literal::string(&rewritten, at))?);
+        arguments.insert(0, self.decay(literal::string(&rewritten, self.plain_char, at))?);
         let unused = values.map(|value| value.expr).filter(|expr| !expr.is_pure(&self.module)).collect();
         Ok(Value::prvalue(sequence(unused, Expr::new(ExprKind::Call(function, arguments), Scalar::Int, at))))
     }

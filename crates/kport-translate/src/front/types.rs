@@ -19,6 +19,7 @@ impl Front<'_> {
             }
             // nvcc treats `long double` as `double` in device code.
             ast::Type::Fundamental("long double") => Scalar::Double.into(),
+            ast::Type::Fundamental("char") => self.plain_char.into(),
             ast::Type::Fundamental(name) => match Scalar::from_cpp_name(name) {
                 Some(scalar) => scalar.into(),
                 None => return refuse(at, format!("OpenCL has no `{name}`"), "use two 64-bit integers"),

@@ -55,7 +55,8 @@ fn the_library_agrees_with_the_hosts() {
 
 #[test]
 fn a_lone_file_sees_the_headers_and_the_machine_that_nvcc_does() {
-    let source = "#if !__has_include(<optional>) || __has_include(<no_such_header.h>) || !__cpp_if_constexpr
+    let source = "#include <cuda.h>
+#if !__has_include(<optional>) || __has_include(<no_such_header.h>) || !__cpp_if_constexpr
 #error
 #elif __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__ || __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ || UINTPTR_MAX <= UINT_MAX
 #error

@@ -24,7 +24,7 @@ fn headers_and_specs_may_be_saved_otherwise_too() {
     let (header, spec) = ("// größe\n#define ÉCART \\\n  3\n", "# é\n\u{c}\n[params]\nN = [5, 6]");
     let saves: [fn(&str) -> Vec<u8>; 3] = [
         |text| text.into(),
-        |text| text.chars().map(|letter| letter as u8).collect(),
+        |text| format!("\u{feff}{}", text.replace('\n', "\r")).into(),
         |text| {
             format!("\u{feff}{}", text.replace('\n', "\r\n"))
                 .encode_utf16()
@@ -46,6 +46,19 @@ fn headers_and_specs_may_be_saved_otherwise_too() {
         });
         assert_holds(&results[0], &["#define N 5", "# é", "*u00e9 = N + "]);
         assert!(results.iter().all(|result| *result == results[0]), "{results:#?}");
+    }
+}
+
+#[test]
+fn other_bytes_are_harmless_until_device_code_needs_them() {
+    let start = b"// caf\xe9\n#if 0\ngr\xf6\xdfe\n#endif\nint main() { puts(\"caf\xe9\"); }\n";
+    let output = translate([start, "__global__ void k() { printf(\"ö\"); }".as_bytes()].concat(), &[]);
+    assert_holds(&output, &["\"\\303\\266\""]);
+    let wide: Vec<_> = KERNEL.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for source in
+        [&b"__global__ void k() { printf(\"caf\xe9\"); }"[..], b"__global__ void caf\xe9() {}", &wide]
+    {
+        assert_holds(&Folder::with("k.cu", source).fails(&["k.cu"]), &["k.cu:1", "save the file as UTF-8"]);
     }
 }
 
@@ -120,6 +133,23 @@ fn only_its_own_files_are_overwritten() {
     folder.succeeds(&["k.cu", "--force"]);
     folder.succeeds(&["k.cu"]);
     assert_eq!(folder.run(&["k.cu", "-o", "-"]).stdout, folder.read("k.cl").as_bytes());
+}
+
+#[test]
+fn an_edited_translation_or_manifest_is_kept() {
+    let folder = Folder::with("k.cu", KERNEL);
+    folder.succeeds(&["k.cu", "--manifest"]);
+    for (name, from, to) in
+        [("k.cl", "2 *", "3 *"), ("k.cl", ").\n", ").\nint more;"), ("k.json", "buffer", "value")]
+    {
+        let (written, edited) = (folder.read(name), folder.read(name).replace(from, to));
+        std::fs::write(folder.path(name), &edited).unwrap();
+        assert_holds(&folder.fails(&["k.cu", "--manifest"]), &[name, "edited", "--force"]);
+        assert_eq!(folder.read(name), edited);
+        // A checkout with other line ends is no edit.
+        std::fs::write(folder.path(name), written.replace('\n', "\r\n")).unwrap();
+        folder.succeeds(&["k.cu", "--manifest"]);
+    }
 }
 
 #[test]

@@ -47,16 +47,21 @@ fn templates_have_limits() {
 }
 
 #[test]
-fn a_runaway_pack_is_refused_within_the_memory_limit() {
-    let sequence = "std::make_index_sequence<2147483648> all;";
-    let folder = Folder::with("k.cu", format!("#include <utility>\n__global__ void k() {{ {sequence} }}"));
-    // The translator's stack and its allocator each reserve 1 GiB of this.
-    let output = std::process::Command::new("sh")
-        .args(["-c", "ulimit -d 3300000 && exec \"$0\" cuda2cl k.cu", env!("CARGO_BIN_EXE_kport")])
-        .current_dir(&folder.0)
-        .output()
-        .unwrap();
-    assert_holds(&String::from_utf8_lossy(&output.stderr), &["nest deeper", "--> k.cu:2"]);
+fn runaway_input_is_refused_within_a_login_nodes_memory_limit() {
+    let pack = "__global__ void k() { std::make_index_sequence<2147483648> all; }".to_owned();
+    let (open, close) = ("(".repeat(600), ")".repeat(600));
+    let deep = format!(
+        "template <int N> __device__ int f() {{ return -{open}f<N + 1>(){close}; }} __global__ void k() {{ f<0>(); }}"
+    );
+    for source in [pack, deep] {
+        let folder = Folder::with("k.cu", format!("#include <utility>\n{source}"));
+        let output = std::process::Command::new("sh")
+            .args(["-c", "ulimit -v 2097152 && exec \"$0\" cuda2cl k.cu", env!("CARGO_BIN_EXE_kport")])
+            .current_dir(&folder.0)
+            .output()
+            .unwrap();
+        assert_holds(&String::from_utf8_lossy(&output.stderr), &[" nest", "--> k.cu:2"]);
+    }
 }
 
 #[test]

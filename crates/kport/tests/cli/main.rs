@@ -5,6 +5,7 @@ mod cl2cuda;
 mod compiled;
 mod errors;
 mod files;
+mod host_macros;
 mod limits;
 mod output;
 mod shell;

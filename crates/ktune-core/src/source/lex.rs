@@ -44,6 +44,16 @@ pub fn expression_tokens(text: &str) -> Lexer<'_> {
     Lexer { text, at: 0, at_line_start: false, has_comments: false }
 }
 
+/// The offset of the first bytes that were not UTF-8, outside comments and literals.
+pub fn first_unreadable(text: &str) -> Option<usize> {
+    let is_unreadable = |token: &Token| token.kind != Kind::Quoted && kport_text::is_unreadable(token.text);
+    let found = tokens(text).filter(is_unreadable).find_map(|token| match token.kind {
+        Kind::Directive => directive_tokens(&token).find(is_unreadable),
+        _ => Some(token),
+    });
+    found.map(|token| token.start)
+}
+
 /// The index of the bracket that closes the one at `open`.
 pub fn closing<'a>(tokens: impl IntoIterator<Item = &'a str>, open: usize) -> Option<usize> {
     let mut depth = 0;

@@ -31,7 +31,16 @@ pub fn read_text(path: &Path) -> Result<String> {
         }
         Ok(kport_text::decode(&bytes))
     };
-    read().with_context(|| format!("cannot read {}", path.display()))
+    let text = read().with_context(|| format!("cannot read {}", path.display()))?;
+    if let Some(index) = text.lines().position(kport_text::is_unreadable) {
+        anyhow::bail!(
+            "{}:{}: this text is not UTF-8; {}",
+            path.display(),
+            index + 1,
+            kport_text::SAVE_AS_UTF8
+        );
+    }
+    Ok(text)
 }
 
 /// A database, its text export, or a cache of Kernel Tuner's.

@@ -52,14 +52,19 @@ fn files_from_other_editors_share_their_results() {
     let utf16 = |text: &str| -> Vec<u8> {
         format!("\u{feff}{}", text.replace('\n', "\r\n")).encode_utf16().flat_map(u16::to_le_bytes).collect()
     };
-    let latin1 = |text: &str| -> Vec<u8> { text.chars().map(|letter| letter as u8).collect() };
-    let saves: [fn(&str) -> Vec<u8>; 3] = [|text| text.into(), utf16, latin1];
+    let saves: [fn(&str) -> Vec<u8>; 3] =
+        [|text| text.into(), utf16, |text| format!("\u{feff}{text}").into()];
     for (save, cached) in saves.into_iter().zip(["false", "true", "true"]) {
         lab.write("K.CL", save(&spaced));
         lab.write("é.h", save(header));
         let search = lab.search("K.CL");
         assert_eq!((column(&search, "/status"), column(&search, "/cached")), ("ok".into(), cached.into()));
     }
+    lab.write("é.h", b"// gr\xf6\xdfe\n#define A 1 // \xe9\n");
+    assert_eq!(column(&lab.search("K.CL"), "/status"), "ok");
+    lab.write("é.h", b"\nint gr\xf6\xdfe;\n");
+    let error = String::from_utf8(lab.search_command("K.CL").output().unwrap().stderr).unwrap();
+    assert!(error.contains("é.h:2") && error.contains("save the file as UTF-8"), "{error}");
 }
 
 #[test]

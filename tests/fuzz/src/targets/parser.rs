@@ -16,7 +16,8 @@ pub const WORDS: &str =
     __attribute__((packed)) __attribute__((aligned(0)))";
 
 pub fn run(path: &Path, text: &str) -> bool {
-    let (options, is_surveyed) = (Options::default(), text.len().is_multiple_of(8));
+    let (options, is_surveyed) =
+        (Options { asks_compiler: false, ..Options::default() }, text.len().is_multiple_of(8));
     match (path.extension().is_some_and(|suffix| suffix == "cu"), is_surveyed) {
         (true, false) => cuda_to_opencl(path, text, &options).is_ok(),
         (true, true) => survey_cuda(path, text, &options).is_ok(),

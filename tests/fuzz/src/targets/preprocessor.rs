@@ -11,8 +11,7 @@ pub const WORDS: &str = r##"¶#define ¶#undef ¶#if ¶#ifdef ¶#ifndef ¶#elif 
 
 pub fn run(path: &Path, text: &str) -> bool {
     let work = || {
-        let config =
-            Config { include_dirs: &[], defines: &[], prelude: "", epilogue: "", builtin_header: |_| None };
+        let config = Config::default();
         let mut unit = Unit::default();
         unit.preprocess(path, text, &config).map_err(|error| unit.render(&error, false)).is_ok()
     };

@@ -13,7 +13,7 @@ impl Front<'_> {
         let at = expr.at;
         let computed = match &expr.kind {
             Written::Number(spelling) if spelling.ends_with(['h', 'H']) => half_literal(spelling, at)?,
-            Written::Character(spelling) => match literal::character(*spelling, at)? {
+            Written::Character(spelling) => match literal::character(*spelling, self.plain_char, at)? {
                 // The host's `char` may be unsigned.
                 Expr { kind: ExprKind::Integer(negative @ ..0, _), .. } => {
                     Expr::integer(negative, Scalar::Int, at)

@@ -56,7 +56,7 @@ impl Front<'_> {
         }
         rewritten.extend(rest);
         steps.extend(values.filter(|unused| !unused.is_pure(&self.module)).cloned());
-        arguments.insert(0, self.decay(literal::string(&rewritten, at))?);
+        arguments.insert(0, self.decay(literal::string(&rewritten, self.plain_char, at))?);
         let call = self.spelled_call("printf", "printf", Scalar::Int.into(), arguments, at);
         steps.push(self.with_role(call, Role::Printf));
         // OpenCL's result is 0, and CUDA's the number of values.

@@ -1,5 +1,6 @@
 //! Lowers what a whole program asks for, with the parts of C++ that only its runtime can support.
 
+mod crossing;
 mod dispatch;
 mod function_pointer;
 mod heap;
@@ -18,6 +19,7 @@ pub struct LoweredProgram {
     /// What each requested variable stands for.
     pub variables: Vec<Expr>,
     pub too_deep: FunctionId,
+    pub layouts: crate::crossing::Layouts,
 }
 
 #[derive(Default)]
@@ -28,6 +30,7 @@ pub struct State {
     named_by_host: HashSet<Symbol>,
     signatures: Vec<function_pointer::Signature>,
     classes: virtual_call::Classes,
+    described: crossing::Described,
 }
 
 pub fn lower(
@@ -75,9 +78,10 @@ pub fn lower(
     match finish() {
         Ok((helpers, too_deep)) if failures.is_empty() => {
             front.find_tables();
-            let Front { module, warnings, macro_constants, .. } = front;
+            front.describe_casts();
+            let Front { module, warnings, macro_constants, program, .. } = front;
             let lowered = Lowered { module, kernels, helpers, failures, warnings, macro_constants };
-            Ok(LoweredProgram { lowered, variables, too_deep })
+            Ok(LoweredProgram { lowered, variables, too_deep, layouts: program.described.layouts })
         }
         finished => Err(failures.into_iter().chain(finished.err().map(|error| *error)).collect()),
     }
@@ -115,9 +119,16 @@ impl Front<'_> {
             request.arguments.as_ref().map_or_else(String::new, |list| format!("<{list}>"))
         );
         let lowered = self.program_candidate(&kernel, instance).and_then(|candidate| {
+            let mut crossings = Vec::new();
             for (ty, index) in &candidate.parameters {
-                self.require_host_layout(ty, kernel.declaration.signature.parameters[*index].at)?;
+                let parameter = &kernel.declaration.signature.parameters[*index];
+                self.require_host_layout(ty, parameter.at)?;
+                let name = parameter
+                    .name
+                    .map_or_else(|| format!("parameter {}", index + 1), |name| name.to_string());
+                crossings.push(self.crossing(name, ty, parameter.at));
             }
+            self.program.described.layouts.kernels.push(crossings);
             self.kernel(&candidate)
         });
         lowered.map_err(|error| {
@@ -192,7 +203,10 @@ impl Front<'_> {
         };
         let entity = self.static_variable(variable, *scope, None, variable.name.at)?;
         let value = self.entity_value(entity, &variable.name)?.expr;
-        self.require_host_layout(&value.ty, variable.name.at).map(|()| value)
+        self.require_host_layout(&value.ty, variable.name.at)?;
+        let crossing = self.crossing(definition.name.clone(), &value.ty, variable.name.at);
+        self.program.described.layouts.variables.push(crossing);
+        Ok(value)
     }
 
     /// Whether the runtime gives this variable its contents, so that it must be passed to kernels.
