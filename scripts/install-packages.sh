@@ -13,6 +13,7 @@ has_driver() { [ -n "${OCL_ICD_VENDORS:-}${OCL_ICD_FILENAMES:-}" ] || ls /etc/Op
 
 if [ "$1" = lint ]; then
     need python3-venv python3 -c 'import ensurepip'
+    need clang-format command -v clang-format
 else
     need build-essential command -v c++
     need ocl-icd-libopencl1 has_library libOpenCL.so.1
