@@ -185,6 +185,8 @@ pub struct Kernel {
     pub portable: Option<FunctionId>,
     /// The body for PoCL, where it differs. A kernel has at most one of the two.
     pub one_barrier: Option<FunctionId>,
+    /// PoCL must neither reorder its accesses nor add barriers to its loops.
+    pub restrains_pocl: bool,
 }
 
 impl Kernel {

@@ -72,8 +72,10 @@ __device__ unsigned __kp_arrived_scheduled() {
     return lanes;
 }
 
+// NVIDIA's lanes are in step already, but its compiler must not move an access past this point.
 __device__ void __kp_converge() {
-    if (__kport_nvidia) {} else __kp_warp_exchange(0, 0);
+    if (__kport_nvidia) asm volatile("" ::: "memory");
+    else __kp_warp_exchange(0, 0);
 }
 
 __device__ void __syncwarp(unsigned mask = 0xffffffffu) {

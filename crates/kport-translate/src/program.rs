@@ -163,6 +163,8 @@ fn translate_unit(
         symbols.add_requested(module, variable, &definition.name);
     }
     lowered.kernels.iter().for_each(|&kernel| limit_constant_arguments(module, kernel));
+    // Nothing overrides a macro once a program is built.
+    module.constants.iter_mut().for_each(|constant| constant.pinned = true);
     passes::recursion::run(module, &lowered.kernels, too_deep);
     let (kernels, failures) = passes::run(module, lowered.kernels, lowered.helpers);
     if !failures.is_empty() {

@@ -11,6 +11,15 @@ const SIGNATURE_WIDTH: usize = 110;
 /// NVIDIA aligns a `__local` argument as its element type, and CUDA promises 16 bytes.
 pub const DYNAMIC_SHARED_TYPE: &str = "__local uint4 *";
 const IS_POCL: &str = "#ifdef POCL_DEVICE_ADDRESS_BITS";
+/// PoCL promises LLVM nothing about a kernel with a volatile access, and its search for loops that all work-items run
+/// together ends at the first `if` and `else` that diverge. `passes/pocl.rs` says which kernels need this.
+const RESTRAIN_POCL: [&str; 5] = [
+    IS_POCL,
+    "    // Keeps PoCL from reordering this kernel's accesses, and from adding barriers to its loops.",
+    "    volatile uint kp_restraint = get_local_id(0);",
+    "    if (kp_restraint) kp_restraint = 0; else (void)kp_restraint;",
+    "#endif",
+];
 
 impl Printer<'_> {
     pub(super) fn function(&mut self, id: FunctionId) {
@@ -107,6 +116,9 @@ impl Printer<'_> {
         self.apply_offsets(id);
         if function.kernel.is_some() {
             self.hoisted_shared(id);
+        }
+        if function.kernel.as_ref().is_some_and(|kernel| kernel.restrains_pocl) {
+            RESTRAIN_POCL.into_iter().for_each(|line| self.line(line));
         }
         self.block(function.statements());
         self.line("}");

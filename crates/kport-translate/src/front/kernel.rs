@@ -206,6 +206,7 @@ impl Front<'_> {
             max_threads,
             portable: None,
             one_barrier: None,
+            restrains_pocl: false,
         });
         Ok(id)
     }

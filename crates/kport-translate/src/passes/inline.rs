@@ -240,6 +240,7 @@ impl Inliner<'_> {
             self.hoist(LocalId(first + index as u32), Some(argument), out);
         }
         let mut body = callee.statements().to_vec();
+        super::constant_branches::fold(self.module, &mut body);
         self.rename(&mut body, first, &mut HashMap::new());
         let exit = Exit { result: result.clone(), label: self.label("returned") };
         let body = self.block(body, &exit);

@@ -4,12 +4,14 @@
 //! it runs to its next wait, notes where it is, and jumps to the one call of the scheduler, which all threads make
 //! in step and which tells it whether to resume. The scheduler is `__kp_schedule` in `headers/warp.h`.
 
+use std::collections::HashMap;
+
 use kport_ir::*;
 use kport_syntax::Symbol;
 
 use super::inline::{Exit, Inliner, Keeps};
 use super::uniformity::Waits;
-use super::{Helper, Helpers};
+use super::{Helper, Helpers, constant_branches};
 
 // Shared with `headers/warp.h`. An odd site is a warp's wait, an even one the block's.
 const SITE_DONE: u32 = 0xffff_fffe;
@@ -26,16 +28,18 @@ struct Machine<'a> {
     /// Where an exchange leaves its last arguments: the mask and the value.
     published: Vec<Expr>,
     resumptions: Block,
+    /// The labels so far, each with the length that `resumptions` had there.
+    labels: HashMap<Symbol, usize>,
 }
 
 pub fn build(module: &Module, kernel: FunctionId, waits: &Waits, helpers: &Helpers) -> Function {
     let (mut function, thread, mut body) = flatten(module, kernel, waits, Keeps::Waits(helpers));
     let at = function.identity.at;
-    let [site, mask, value, round, verdict] =
-        [("site", 0), ("mask", 0), ("value", 0), ("round", 0), ("verdict", VERDICT_RUN)]
-            .map(|(name, start)| declare(&mut function, name, Scalar::UInt.into(), start, &mut body));
+    let site = declare_site(&mut function, &mut body);
+    let [mask, value, round, verdict] = [("mask", 0), ("value", 0), ("round", 0), ("verdict", VERDICT_RUN)]
+        .map(|(name, start)| declare(&mut function, name, Scalar::UInt.into(), start, &mut body));
     let published = vec![mask.clone(), value.clone()];
-    let run = Machine { module, site: site.clone(), published, resumptions: Vec::new() }.resumable(thread);
+    let run = Machine::new(module, &site, published).resumable(thread);
     let next_round =
         round.wrap(Scalar::UInt, |target| ExprKind::Step { target, op: BinaryOp::Add, postfix: false });
     let schedule = Expr::new(
@@ -56,13 +60,9 @@ pub fn build(module: &Module, kernel: FunctionId, waits: &Waits, helpers: &Helpe
 /// For a kernel whose threads all wait at the same places, so that `barrier` can stand in for the scheduler.
 pub fn build_in_step(module: &Module, kernel: FunctionId, waits: &Waits, barrier: FunctionId) -> Function {
     let (mut function, thread, mut body) = flatten(module, kernel, waits, Keeps::Barriers);
-    // PoCL 5 crashes once its optimiser has worked out which values it takes.
-    let volatile =
-        Type::from(Scalar::UInt).qualified(Qualifiers { is_volatile: true, ..Qualifiers::default() });
-    let site = declare(&mut function, "site", volatile, 0, &mut body);
+    let site = declare_site(&mut function, &mut body);
     let wait = Stmt::Expr(Expr::new(ExprKind::Call(barrier, Vec::new()), Type::void(), site.at));
-    let run = Machine { module, site: site.clone(), published: Vec::new(), resumptions: Vec::new() }
-        .resumable(thread);
+    let run = Machine::new(module, &site, Vec::new()).resumable(thread);
     // PoCL would add the first barrier itself, and for one or two work-items it does so wrongly.
     let round = vec![wait.clone(), Stmt::Block(run), Stmt::Label(PAUSE.into()), wait];
     body.push(repeat_until(round, site, SITE_DONE));
@@ -72,11 +72,23 @@ pub fn build_in_step(module: &Module, kernel: FunctionId, waits: &Waits, barrier
 /// The kernel with no body, a thread's work with its waits inlined, and the variables that outlive a wait.
 fn flatten(module: &Module, kernel: FunctionId, waits: &Waits, keeps: Keeps) -> (Function, Block, Block) {
     let mut function = module[kernel].clone();
-    let body = function.body.take().unwrap_or_default();
+    let mut body = function.body.take().unwrap_or_default();
+    constant_branches::fold(module, &mut body);
+    function.kernel.iter_mut().for_each(|kernel| kernel.restrains_pocl = true);
     let mut inliner = Inliner { module, waits, keeps, function, hoisted: Vec::new(), labels: 0 };
     let thread = inliner.block(body, &Exit { result: None, label: DONE.into() });
     let Inliner { function, hoisted, .. } = inliner;
-    (function, thread, hoisted.into_iter().map(|id| Stmt::Declare(id, None)).collect())
+    // To a compiler every label is reachable from the start, and reading an unset variable there is undefined.
+    let zeroed = |id| Stmt::Declare(id, Some(Expr::zero(&function[id].ty, function.identity.at)));
+    let declarations = hoisted.into_iter().map(zeroed).collect();
+    (function, thread, declarations)
+}
+
+/// The site is volatile, because an optimiser that knows its values threads the jumps through the dispatch. PoCL
+/// crashes on the loops that result, and Intel's CPU driver loses variables in them.
+fn declare_site(function: &mut Function, body: &mut Block) -> Expr {
+    let volatile = Qualifiers { is_volatile: true, ..Qualifiers::default() };
+    declare(function, "site", Type::from(Scalar::UInt).qualified(volatile), 0, body)
 }
 
 fn declare(function: &mut Function, name: &str, ty: Type, start: u32, body: &mut Block) -> Expr {
@@ -91,7 +103,11 @@ fn repeat_until(body: Block, variable: Expr, end: u32) -> Stmt {
     Stmt::Loop(Box::new(Loop { condition, body, tests_last: true, ..Loop::default() }))
 }
 
-impl Machine<'_> {
+impl<'a> Machine<'a> {
+    fn new(module: &'a Module, site: &Expr, published: Vec<Expr>) -> Self {
+        Machine { module, site: site.clone(), published, resumptions: Vec::new(), labels: HashMap::new() }
+    }
+
     /// Runs `thread` from where it stopped to its next wait.
     fn resumable(mut self, mut thread: Block) -> Block {
         self.replace_waits(&mut thread);
@@ -124,6 +140,16 @@ impl Machine<'_> {
                     if self.resumptions.len() > before {
                         looping.body.splice(..0, self.jump_and_resume(DISPATCH, false));
                     }
+                }
+                Stmt::Label(label) => drop(self.labels.insert(*label, self.resumptions.len())),
+                // So does a loop that is made with `goto`.
+                Stmt::Goto(label)
+                    if self.labels.get(label).is_some_and(|&before| before < self.resumptions.len()) =>
+                {
+                    let jump = stmt.clone();
+                    *stmt = Stmt::Block(
+                        self.jump_and_resume(DISPATCH, false).into_iter().chain([jump]).collect(),
+                    );
                 }
                 _ => stmt.for_each_block_mut(|inner| self.replace_waits(inner)),
             }

@@ -3,6 +3,7 @@
 mod alignment;
 mod arithmetic;
 pub mod array_choices;
+mod constant_branches;
 pub mod cuda;
 mod early_exit;
 pub mod effects;
@@ -12,20 +13,24 @@ pub mod loop_variables;
 mod machine;
 mod one_barrier;
 mod own_parameters;
+mod pocl;
 pub mod recursion;
 pub mod respell;
 mod scaled_index;
+mod simulation;
 mod spaces;
 mod tidy;
 mod uniformity;
 pub mod unswitching;
 pub mod variants;
+mod whole_copies;
 
 use std::collections::{HashMap, HashSet};
 
 use kport_ir::{Function, FunctionId, Identity, Kernel, Module, Type};
 use kport_syntax::{Diagnostic, Result};
 
+pub use lockstep::first_race;
 pub use uniformity::first_divergent_barrier;
 
 /// The prelude's functions that the passes call.
@@ -81,6 +86,12 @@ pub fn run(
         .filter_map(|kernel| keep(refuse_recursion(module, kernel, &mut Vec::new(), &mut finite)))
         .collect();
     let helpers = Helpers(helpers);
+    whole_copies::run(module, &kernels);
+    for &kernel in &kernels {
+        let findings = simulation::run(module, kernel, simulation::Volatile::StoresMeet);
+        lockstep::order_races(module, kernel, &findings.races, &helpers);
+        restrain_pocl(module, kernel, findings.revisits_strided_memory);
+    }
     kernels.iter().for_each(|&kernel| own_parameters::run(&mut module[kernel]));
     scaled_index::run(module, &kernels);
     arithmetic::run(module, &kernels, &helpers);
@@ -96,12 +107,13 @@ pub fn run(
     );
 
     for id in module.reachable(kernels.iter().copied()) {
-        lockstep::run(module, id, &helpers);
+        lockstep::order_volatile_stores(module, id, &helpers);
     }
     let waits = uniformity::Waits::of(module, kernels.iter().chain(&helpers.0).copied());
     let mut verdicts = HashMap::new();
     for &kernel in &kernels {
         alignment::run(module, kernel);
+        restrain_pocl(module, kernel, pocl::is_unsafe(module, kernel, &waits));
         if !uniformity::waits_together(module, kernel, &waits, &mut verdicts) {
             let portable = machine::build(module, kernel, &waits, &helpers);
             let portable = module.add_function(portable);
@@ -119,6 +131,10 @@ pub fn run(
     kernels.iter().for_each(|&kernel| one_barrier::run(module, kernel));
     unswitching::run(module, &with_other_bodies(module, &kernels));
     (kernels, failures)
+}
+
+fn restrain_pocl(module: &mut Module, kernel: FunctionId, is_needed: bool) {
+    module[kernel].kernel.iter_mut().for_each(|kernel| kernel.restrains_pocl |= is_needed);
 }
 
 pub fn with_other_bodies(module: &Module, kernels: &[FunctionId]) -> Vec<FunctionId> {

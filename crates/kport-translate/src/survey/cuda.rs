@@ -37,7 +37,9 @@ fn examine(
     found.extend(
         lowered.kernels.iter().filter_map(|&kernel| super::divergent_barrier(&lowered.module, kernel)),
     );
-    found.extend(lowered.kernels.iter().flat_map(|&kernel| lockstep::find(&lowered.module, kernel)));
+    let help =
+        "the translation keeps this warp in step, which is slow off NVIDIA; __syncwarp() states it portably";
+    found.extend(lowered.kernels.iter().filter_map(|&kernel| lockstep(&lowered.module, kernel, help)));
     let (translated, refused) = passes::run(&mut lowered.module, lowered.kernels, lowered.helpers);
     found.extend(
         lowered

@@ -1,7 +1,6 @@
 //! What the kernels of a file need of a device, and what in them is not portable. `kport check` judges the result.
 
 mod cuda;
-mod lockstep;
 mod needs;
 mod nonstandard;
 mod words;
@@ -154,7 +153,7 @@ fn opencl_kernel(
     words.add_to(&mut needs);
     found.extend(nonstandard::find(unit, module, entry, has_doubles));
     found.extend(nonstandard::missing_pragmas(unit, &needs, version));
-    found.extend(lockstep::find(module, entry.id));
+    found.extend(lockstep(module, entry.id, "put a barrier between the two"));
     found.extend(divergent_barrier(module, entry.id));
     KernelFacts {
         name: module[entry.id].kernel.as_ref().map(|kernel| kernel.source_name.clone()).unwrap_or_default(),
@@ -180,6 +179,14 @@ fn divergent_barrier(module: &Module, kernel: FunctionId) -> Option<(HazardKind,
         HazardKind::DivergentBarrier,
         warning.help("let every work-item reach it: guard the work, and do not return early"),
     ))
+}
+
+fn lockstep(module: &Module, kernel: FunctionId, help: &str) -> Option<(HazardKind, Box<Diagnostic>)> {
+    let warning = Diagnostic::new(
+        crate::passes::first_race(module, kernel)?,
+        "another work-item uses the same memory with no barrier between, so this relies on warp lock-step",
+    );
+    Some((HazardKind::Lockstep, warning.help(help)))
 }
 
 fn local_memory(module: &Module, kernel: FunctionId) -> u64 {

@@ -243,6 +243,51 @@ fn lock_step() {
     assert_eq!(cuda(&halving("__syncthreads();"), ""), "");
 }
 
+/// The translation adds meetings just where `check` warns, so these kernels keep their speed.
+#[test]
+fn lock_step_is_not_suspected_of_synchronised_kernels() {
+    let kernels = [
+        // Reductions: interleaved, and over a length that only the launch knows.
+        "for (int d = 1; d < blockDim.x; d *= 2) { if (t % (2 * d) == 0) s[t] += s[t + d]; __syncthreads(); }",
+        "for (int d = o[0] / 2; d > 0; d /= 2) { if (t < d) s[t] += s[t + d]; __syncthreads(); }",
+        "for (int d = 16; d > 0; d /= 2) { int x = s[t ^ d]; __syncwarp(); s[t] += x; __syncwarp(); }",
+        // A bitonic sort.
+        "for (int k = 2; k <= blockDim.x; k *= 2) for (int j = k / 2; j > 0; j /= 2) { int p = t ^ j; \
+         if (p > t && (s[t] > s[p]) == !(t & k)) { int x = s[t]; s[t] = s[p]; s[p] = x; } __syncthreads(); }",
+        // Scans: up a tree, and between two buffers.
+        "for (int n = blockDim.x, d = 1; n > 0; n /= 2, d *= 2) { __syncthreads(); \
+         if (t < n) s[d * (2 * t + 2) - 1] += s[d * (2 * t + 1) - 1]; }",
+        "int *a = s, *b = s + blockDim.x; for (int d = 1; d < blockDim.x; d *= 2) { \
+         b[t] = a[t] + (t >= d ? a[t - d] : 0); __syncthreads(); int *c = a; a = b; b = c; }",
+        // Histograms: with atomics, and with counters for each thread.
+        "s[t] = 0; __syncthreads(); atomicAdd(s + (o[t] & 255), 1); __syncthreads(); o[t] = s[t];",
+        "for (int i = t; i < 9999; i += blockDim.x) s[(o[i] & 15) * blockDim.x + t]++;",
+        "for (int i = t; i < 9999; i += blockDim.x) s[t * 16 + (o[i] & 15)]++;",
+        // Tiles: of a matrix product, with a halo, and with rows narrower than the guessed block.
+        "__shared__ int a[16][16]; int y = threadIdx.y, sum = 0; for (int i = 0; i < o[0]; i++) { a[y][t] = o[i + t]; \
+         __syncthreads(); for (int k = 0; k < 16; k++) sum += a[y][k] * a[k][t]; __syncthreads(); } o[t] = sum;",
+        "int at = (threadIdx.y + 1) * 10 + t + 1; s[at] = o[t]; if (t == 0) s[at - 1] = 0; if (t == 7) s[at + 1] = 0;",
+        "s[8 * threadIdx.y + t] += 1;",
+        // Global memory: a scatter, and a kernel for one thread.
+        "o[o[t + 999]] += 1; o[o[t + 999]] *= 2;",
+        "o[0] = o[1]; o[2] = o[0];",
+    ];
+    for kernel in kernels {
+        let found = cuda(&format!("extern __shared__ int s[]; {kernel}"), "");
+        assert!(!found.contains("lock-step"), "{kernel}");
+    }
+}
+
+#[test]
+fn lock_step_is_found_through_helpers_and_guards() {
+    for (name, source, count) in [
+        ("nested", include_str!("../../../../tests/conformance/faults/code_warp_tail_in_step.cu"), 1),
+        ("forms", include_str!("../../../../tests/conformance/faults/code_warp_in_step_forms.cu"), 9),
+    ] {
+        assert_eq!(findings("k.cu", source, "").matches("lock-step").count(), count, "{name}");
+    }
+}
+
 #[test]
 fn nvidia_only() {
     assert_eq!(opencl("o[t] = down(t);", ""), "error nvidia-only 1");

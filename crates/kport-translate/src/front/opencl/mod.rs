@@ -187,8 +187,14 @@ impl Front<'_> {
             None => WARP_SIZE,
         };
         let max_threads = group_size.iter().map(|(size, _)| *size as u64).reduce(u64::saturating_mul);
-        self.module[id].kernel =
-            Some(Kernel { source_name, c_linkage: true, max_threads, portable: None, one_barrier: None });
+        self.module[id].kernel = Some(Kernel {
+            source_name,
+            c_linkage: true,
+            max_threads,
+            portable: None,
+            one_barrier: None,
+            restrains_pocl: false,
+        });
         Ok(Some(Entry { id, at, group_size, sub_group_size }))
     }
 

@@ -1,0 +1,144 @@
+//! Finds the kernels for which two of PoCL's optimisations must be turned off.
+//!
+//! 1. PoCL tells LLVM that the iterations of its loop over the work-items are independent. LLVM then looks for no
+//!    dependences at all, and its vectoriser reorders the strided accesses of a *single* work-item. This loses stores
+//!    to `out[2 * i]`, and to a thread's own arrays and structs, which PoCL lays out side by side.
+//! 2. PoCL adds barriers to the innermost loops that it believes all work-items to run together. It believes so
+//!    wrongly where branches join, and it also miscompiles barriers that lie in a branch.
+//!
+//! No build option turns these off, but `back/function.rs` prints two lines of code that do.
+
+use std::collections::HashSet;
+
+use kport_ir::*;
+
+use super::effects::{has, has_loop, reads};
+use super::uniformity::Waits;
+
+/// Whether anything in the kernel's text is unsafe. `simulation` finds the strided accesses to other memory.
+pub fn is_unsafe(module: &Module, kernel: FunctionId, waits: &Waits) -> bool {
+    let functions = module.reachable([kernel]);
+    let mut loops = Loops { waits, has_barrier: waits.includes(kernel), functions: HashSet::new() };
+    for &id in &functions {
+        let body = module[id].statements();
+        if keeps_variables_in_memory(body) || loops.are_unsafe(body, false) {
+            return true;
+        }
+        if loops.are_in(body) {
+            loops.functions.insert(id);
+        }
+    }
+    false
+}
+
+/// Whether a thread has arrays or structs that LLVM may fail to split into registers.
+fn keeps_variables_in_memory(body: &[Stmt]) -> bool {
+    let is_private = |expr: &Expr| expr.ty.spaces().includes(Spaces::PRIVATE);
+    let counters = unrollable_counters(body);
+    let mut found = false;
+    walk_exprs(body, &mut |expr| {
+        found |= match &expr.kind {
+            ExprKind::Index(pointer, index) | ExprKind::Binary(_, pointer, index) if is_private(pointer) => {
+                // A struct is copied in wider pieces than the elements of an array inside it.
+                let is_member = pointer.any(|part| matches!(part.kind, ExprKind::Field(..)));
+                reads(index, |id| is_member || !counters.contains(&id))
+                    || index.any(|part| matches!(part.kind, ExprKind::Call(..) | ExprKind::Global(_)))
+            }
+            ExprKind::Cast { operand, .. } if is_private(operand) => {
+                let kind = |ty: &Type| ty.pointee().map(|pointee| pointee.kind.clone());
+                kind(&operand.ty) != kind(&expr.ty)
+            }
+            ExprKind::Assign(..) | ExprKind::Step { .. } | ExprKind::Conditional(..) => is_private(expr),
+            _ => false,
+        }
+    });
+    found
+}
+
+/// The counters of the loops whose bounds are constants.
+fn unrollable_counters(body: &[Stmt]) -> HashSet<LocalId> {
+    let mut counters = HashSet::new();
+    walk_stmts(body, &mut |stmt| {
+        if let Stmt::Loop(looping) = stmt
+            && let [Stmt::Declare(counter, Some(start))] = looping.init.as_slice()
+            && let Some(Expr { kind: ExprKind::Binary(_, _, bound), .. }) = &looping.condition
+            && start.is_c_constant()
+            && bound.is_c_constant()
+        {
+            counters.insert(*counter);
+        }
+    });
+    counters
+}
+
+struct Loops<'a> {
+    waits: &'a Waits,
+    has_barrier: bool,
+    /// Those that run a loop.
+    functions: HashSet<FunctionId>,
+}
+
+impl Loops<'_> {
+    fn are_in(&self, block: &[Stmt]) -> bool {
+        let mut calls = false;
+        walk_exprs(block, &mut |expr| calls |= self.is_in_call(expr));
+        calls || has_loop(block)
+    }
+
+    fn is_in_call(&self, expr: &Expr) -> bool {
+        matches!(expr.kind, ExprKind::Call(callee, _) if self.functions.contains(&callee))
+    }
+
+    /// Whether some loop without a barrier holds a jump, or is reached through a branch. In a kernel without barriers,
+    /// a guard such as `if (i < n)` does not count as a branch.
+    fn are_unsafe(&self, block: &[Stmt], mut is_in_branch: bool) -> bool {
+        let is_jump =
+            |stmt: &Stmt| matches!(stmt, Stmt::Break | Stmt::Continue | Stmt::Return(_) | Stmt::Goto(_));
+        block.iter().any(|stmt| {
+            let mut found = false;
+            stmt.for_each_expr(|expr| found |= is_in_branch && expr.any(|part| self.is_in_call(part)));
+            found |= match stmt {
+                Stmt::Label(_) => true,
+                Stmt::Loop(looping) => {
+                    !self.waits.in_stmt(stmt) && (is_in_branch || has(&looping.body, is_jump))
+                        || self.are_unsafe(&looping.body, is_in_branch)
+                }
+                Stmt::If(condition, then, otherwise) => {
+                    let is_guard = !self.has_barrier && otherwise.is_empty() && !joins_paths(condition);
+                    let is_branch = is_in_branch || !is_guard && !condition.is_c_constant();
+                    self.are_unsafe(then, is_branch) || self.are_unsafe(otherwise, is_branch)
+                }
+                Stmt::Switch(_, body) => self.are_unsafe(body, true),
+                Stmt::Block(body) | Stmt::Target { portable: body, .. } => {
+                    self.are_unsafe(body, is_in_branch)
+                }
+                _ => false,
+            };
+            is_in_branch |= match stmt {
+                Stmt::If(condition, ..)
+                    if !self.has_barrier && !joins_paths(&condition.clone().negated()) =>
+                {
+                    false
+                }
+                _ => has(std::slice::from_ref(stmt), |inner| matches!(inner, Stmt::Return(_))),
+            };
+            found
+        })
+    }
+}
+
+/// Whether the condition can hold by more than one path through its `&&` and `||`.
+fn joins_paths(condition: &Expr) -> bool {
+    fn has_two_ways(condition: &Expr, outcome: bool) -> bool {
+        match &condition.without_implicit_casts().kind {
+            ExprKind::Unary(UnaryOp::Not, operand) => has_two_ways(operand, !outcome),
+            ExprKind::Binary(op, left, right) if op.is_logical() => {
+                (*op == BinaryOp::Or) == outcome
+                    || has_two_ways(left, outcome)
+                    || has_two_ways(right, outcome)
+            }
+            _ => false,
+        }
+    }
+    has_two_ways(condition, true)
+}
