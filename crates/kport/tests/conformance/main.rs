@@ -14,6 +14,8 @@ use std::sync::LazyLock;
 use libtest_mimic::{Arguments, Failed, Trial};
 
 use case::Case;
+use random::FAMILIES;
+use random::batch::{self, Batch};
 
 const CASES: [&str; 2] = ["../../tests/conformance/cuda", "../../tests/conformance/opencl"];
 const OCLGRIND: &str = "/usr/lib/oclgrind/liboclgrind-rt-icd.so";
@@ -28,13 +30,10 @@ enum Target {
 
 fn main() {
     // A run gets a process of its own, so that a crash costs one test.
-    if let [_, flag, platform, case] = std::env::args().collect::<Vec<_>>().as_slice()
-        && flag == "--run-case"
+    if let [_, flag, platform, files @ ..] = std::env::args().collect::<Vec<_>>().as_slice()
+        && flag == "--run"
     {
-        let case = Case::read(Path::new(case));
-        let outcome =
-            case.translate().and_then(|source| opencl::run(platform.parse().unwrap(), &source, &case));
-        if let Err(message) = outcome.and_then(|result| case.compare(&result)) {
+        if let Err(message) = run_here(platform.parse().unwrap(), files) {
             eprintln!("{message}");
             std::process::exit(1);
         }
@@ -69,42 +68,73 @@ fn main() {
         let route = if Case::read(path).is_opencl() { " by round trip" } else { "" };
         let name = format!("{}{route} on {device}", path.file_stem().unwrap().display());
         let (path, target, is_missing) = (path.clone(), target.clone(), target.is_none());
-        let trial = Trial::test(name, move || run(&path, target.ok_or("this device is not installed")?));
+        let trial = Trial::test(name, move || run(&[&path], target.ok_or("this device is not installed")?));
         trials.push(trial.with_ignored_flag(is_missing && !is_required));
     }
-    for (seed, (name, family)) in random::seeds().flat_map(|seed| random::FAMILIES.map(|it| (seed, it))) {
-        let is_platform = |target: &Target| matches!(target, Target::Platform(_));
-        let platforms: Vec<_> =
-            targets.iter().filter_map(|(_, target)| target.clone()).filter(is_platform).collect();
-        let is_skipped = platforms.is_empty() && !is_required;
-        let trial = Trial::test(format!("random {name} {seed}"), move || {
-            run_random(&format!("random-{name}-{seed}"), &family(seed), platforms)
-        });
+    let is_platform = |target: &Target| matches!(target, Target::Platform(_));
+    let platforms: Vec<_> =
+        targets.into_iter().filter_map(|(name, it)| Some((name, it.filter(is_platform)?))).collect();
+    for (seeds, family) in batch::seeds().flat_map(|seeds| FAMILIES.iter().map(move |it| (seeds.clone(), it)))
+    {
+        let (platforms, is_skipped) = (platforms.clone(), platforms.is_empty() && !is_required);
+        let name = format!("random {} {seeds:?}", family.name);
+        let trial = Trial::test(name, move || run_random(Batch::write(family, seeds)?, platforms));
         trials.push(trial.with_ignored_flag(is_skipped));
     }
     libtest_mimic::run(&Arguments::from_args(), trials).exit();
 }
 
-/// The folder of a kernel that fails stays.
-fn run_random(name: &str, source: &str, platforms: Vec<Target>) -> Result<(), Failed> {
-    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
-    let case = random::write_case(source, &folder)?;
+/// `files` is one case, or a translation and then the cases whose kernels it holds, each under its file's name.
+fn run_here(platform: usize, files: &[String]) -> Result<(), String> {
+    let (first, cases) = files.split_first().ok_or("there is nothing to run")?;
+    if cases.is_empty() {
+        let case = Case::read(Path::new(first));
+        return case.compare(&opencl::run(&opencl::build(platform, &case.translate()?)?, "k", &case)?);
+    }
+    let built = opencl::build(platform, &std::fs::read_to_string(first).map_err(|error| error.to_string())?)?;
+    cases.iter().map(Path::new).try_for_each(|path| {
+        let (case, kernel) = (Case::read(path), path.file_stem().unwrap().to_string_lossy());
+        case.compare(&opencl::run(&built, &kernel, &case)?).map_err(|why| format!("{kernel}: {why}"))
+    })
+}
+
+/// The folder of a batch that fails stays, and its kernels are run again one by one to tell which are at fault.
+fn run_random(batch: Batch, platforms: Vec<(String, Target)>) -> Result<(), Failed> {
     if platforms.is_empty() {
         return Err("there is no OpenCL device".into());
     }
-    for platform in platforms {
-        run(&case, platform)
-            .map_err(|why| format!("{}: {}", case.display(), why.message().unwrap_or_default()))?;
+    let all: Vec<_> =
+        [&batch.translation].into_iter().chain(&batch.cases).map(|path| path.as_path()).collect();
+    let mut failures = Vec::new();
+    for (device, platform) in platforms {
+        let mut passes = |files: &[&Path]| {
+            let Err(why) = run(files, platform.clone()) else { return true };
+            failures.push(format!(
+                "{} on {device}: {}",
+                files[0].display(),
+                why.message().unwrap_or_default()
+            ));
+            false
+        };
+        if !passes(&all) {
+            for case in &batch.cases {
+                passes(&[case]);
+            }
+        }
     }
-    Ok(std::fs::remove_dir_all(folder)?)
+    if failures.is_empty() {
+        Ok(std::fs::remove_dir_all(batch.folder)?)
+    } else {
+        Err(failures.join("\n").into())
+    }
 }
 
-fn run(case: &Path, target: Target) -> Result<(), Failed> {
+fn run(files: &[&Path], target: Target) -> Result<(), Failed> {
     let vendors = tempfile::tempdir()?;
     let mut command = Command::new(std::env::current_exe()?);
     command.env_clear().envs(ENVIRONMENT.iter().cloned());
     match target {
-        Target::Platform(index) => command.args(["--run-case", &index.to_string()]),
+        Target::Platform(index) => command.args(["--run", &index.to_string()]),
         Target::Oclgrind => {
             // Oclgrind cannot run some of what its own optimiser makes.
             command.env("OCLGRIND_BUILD_OPTIONS", "-cl-opt-disable");
@@ -112,10 +142,10 @@ fn run(case: &Path, target: Target) -> Result<(), Failed> {
             command
                 .env("OCL_ICD_VENDORS", vendors.path())
                 .env("OCLGRIND_DATA_RACES", "1")
-                .args(["--run-case", "0"])
+                .args(["--run", "0"])
         }
     };
-    let output = command.arg(case).output()?;
+    let output = command.args(files).output()?;
     let log = String::from_utf8_lossy(&output.stderr);
     let is_flagged = matches!(target, Target::Oclgrind)
         && ["data race", "Invalid ", "divergence", "Unaligned"].iter().any(|fault| log.contains(fault));

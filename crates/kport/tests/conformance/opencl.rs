@@ -20,19 +20,27 @@ pub fn platform_names() -> Vec<(usize, String)> {
     usable.map(|(index, platform)| (index, platform.name().unwrap())).collect()
 }
 
-pub fn run(platform: usize, source: &str, case: &Case) -> Result<Vec<u32>, String> {
+pub struct Built {
+    program: Program,
+    context: Context,
+}
+
+pub fn build(platform: usize, source: &str) -> Result<Built, String> {
     let device = Device::new(get_platforms()?[platform].get_devices(CL_DEVICE_TYPE_ALL)?[0]);
     let context = Context::from_device(&device)?;
-    let queue = CommandQueue::create_default(&context, 0)?;
-    let program = Program::create_and_build_from_source(&context, source, "")?;
-    let kernel = Kernel::create(&program, "k")?;
+    Ok(Built { program: Program::create_and_build_from_source(&context, source, "")?, context })
+}
+
+pub fn run(Built { program, context }: &Built, kernel: &str, case: &Case) -> Result<Vec<u32>, String> {
+    let queue = CommandQueue::create_default(context, 0)?;
+    let kernel = Kernel::create(program, kernel)?;
     let global: Vec<_> = case.grid.iter().zip(&case.block).map(|(groups, size)| groups * size).collect();
     let mut result = vec![0; 2 * ELEMENTS];
     // SAFETY: each buffer is as long as its words, the case declares these arguments, and the reads block.
     unsafe {
         let upload = |mut words: Vec<u32>| {
             Buffer::<u32>::create(
-                &context,
+                context,
                 CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR,
                 words.len(),
                 words.as_mut_ptr().cast(),

@@ -1,135 +1,114 @@
-//! Kernels with barriers in nested branches and loops. All threads of the block reach each barrier, and none races.
+//! Statements in which threads work together. Barriers order the array `s`, and warps order their parts of `ws`.
 
-use fastrand::Rng;
-
-/// Where a statement stands.
-#[derive(Clone, Copy)]
-struct Place {
-    depth: u32,
-    /// All threads are here, so they may wait.
-    is_together: bool,
-    /// A `break` here takes no thread past a barrier that another reaches.
-    may_break: bool,
-    /// The helpers that are already declared.
-    helpers: usize,
-}
-
-struct Generator {
-    rng: Rng,
-    /// Loop counters that are the same in all threads.
-    counters: Vec<String>,
-    names: usize,
-    /// Its barriers are in plain loops alone, which PoCL is given as they are.
-    is_plain: bool,
-}
-
-const HELPERS: usize = 2;
-const RESULTS: &str = "io[2 * t] = a;\nio[2 * t + 1] = b ^ u;\n";
-const PARAMETERS: &str = "const int *ii, unsigned *s, unsigned &a, unsigned &b, unsigned u";
-
-pub fn program(seed: u64) -> String {
-    let mut generator =
-        Generator { rng: Rng::with_seed(seed), counters: Vec::new(), names: 0, is_plain: seed % 3 == 2 };
-    // PoCL compiles the smallest blocks in other ways.
-    let mut text = super::heading(generator.rng.choice([1, 2, 3, 33, 128, 128]).unwrap());
-    let place = |depth, helpers| Place { depth, is_together: true, may_break: false, helpers };
-    for index in 0..HELPERS {
-        let body = generator.block(2, place(2, index));
-        text += &format!("__device__ void f{index}({PARAMETERS}) {{\nunsigned t = threadIdx.x;\n{body}}}\n");
-    }
-    let (body, guard) = (generator.block(4, place(3, HELPERS)), generator.uniform());
-    let body = match generator.rng.u8(..4) {
-        0 => format!("if ({guard} % 8 == 0) return;\n{body}{RESULTS}"),
-        1 => format!("if ({guard} % 8) {{\n{body}{RESULTS}}}\n"),
-        _ => body + RESULTS,
-    };
-    text + &format!(
-        "extern \"C\" __global__ void k(const int *ii, const float *fi, int *io, float *fo) {{\n\
-         __shared__ unsigned s[THREADS];\nunsigned t = threadIdx.x, a = ii[t], b = ii[t + 128], u = ii[300];\n\
-         {body}}}\n"
-    )
-}
+use super::program::GROUP_ARGUMENTS;
+use super::{Generator, Group, Place};
 
 impl Generator {
-    fn block(&mut self, most: usize, place: Place) -> String {
-        (0..self.rng.usize(most / 2..=most).max(1)).map(|_| self.statement(place)).collect()
+    fn word(&mut self) -> String {
+        format!("((unsigned){} + t)", self.value())
     }
 
-    fn statement(&mut self, place: Place) -> String {
-        let inner = Place { depth: place.depth.saturating_sub(1), ..place };
-        let alone = Place { is_together: false, may_break: !place.is_together && place.may_break, ..inner };
-        let target = if self.rng.bool() { "a" } else { "b" };
-        let may_choose = !(self.is_plain && place.is_together);
-        match self.rng.u8(..if place.depth == 0 { 8 } else { 16 }) {
-            0 | 1 if place.is_together => format!(
-                "s[t] = {};\n__syncthreads();\n{target} += s[(t + {}) % THREADS];\n__syncthreads();\n",
-                self.varying(),
-                self.uniform()
+    fn group_call(&mut self, place: Place) -> Option<String> {
+        let helper = self.rng.choice(0..self.group_helpers).filter(|_| place.group == Group::Block)?;
+        Some(format!("g{helper}({GROUP_ARGUMENTS});\n"))
+    }
+
+    pub fn barrier(&mut self, place: Place) -> Option<String> {
+        let word = self.word();
+        Some(match self.rng.u8(..9) {
+            0 if self.knows_thread => format!("atomicAdd(totals + {} % 8, {word});\n", self.word()),
+            _ if place.group != Group::Block => return None,
+            1 => "__syncthreads();\n".into(),
+            2 => format!("u = u * 5 + {};\n", self.number(Group::Block)),
+            3 => return self.group_call(place),
+            4 => format!(
+                "sum = sum * 31 + __syncthreads_{}({word} % 5);\n",
+                self.pick(&["count", "or", "and"])
             ),
-            2 if place.is_together => "__syncthreads();\n".into(),
-            3 if place.is_together => format!("u = u * 5 + {};\n", self.uniform()),
-            4 if place.is_together && place.helpers > 0 => {
-                format!("f{}(ii, s, a, b, u);\n", self.rng.usize(..place.helpers))
+            5 => format!(
+                "s[t] = {word};\n__syncthreads();\nfor (unsigned d = THREADS / 2; d > 0; d /= 2) {{\n\
+                 if (t < d) s[t] += s[t + d];\n__syncthreads();\n}}\nsum += s[0];\n__syncthreads();\n"
+            ),
+            _ => format!(
+                "s[t] = {word};\n__syncthreads();\nsum = sum * 31 + s[(t + {}) % THREADS];\n__syncthreads();\n",
+                self.number(Group::Block)
+            ),
+        })
+    }
+
+    /// The mask of the lanes that are at `place`, and one of those lanes.
+    fn lanes(&mut self, place: Place) -> Option<(String, String)> {
+        match place.group {
+            Group::Thread => None,
+            Group::Lanes(number) if self.rng.bool() => {
+                Some((format!("mask{number}"), format!("(__ffs(mask{number}) - 1)")))
             }
-            5 if place.may_break && may_choose => {
-                let jump = if self.rng.bool() { "break" } else { "continue" };
-                format!("if ({}) {jump};\n", self.condition(place.is_together))
+            Group::Lanes(number) => Some((format!("mask{number}"), format!("(31 - __clz(mask{number}))"))),
+            Group::Warp | Group::Block => {
+                let sources = ["(31 - lane)".into(), "(lane ^ 5)".into(), format!("({} % 32)", self.word())];
+                Some(("0xffffffffu".into(), self.pick(&sources)))
             }
-            6 if place.is_together && may_choose && self.rng.u8(..4) == 0 => {
-                let last_words = if place.helpers == HELPERS { RESULTS } else { "" };
-                format!("if ({}) {{\n{last_words}return;\n}}\n", self.condition(true))
+        }
+    }
+
+    pub fn warp_function(&mut self, place: Place) -> Option<String> {
+        let ((mask, source), word) = (self.lanes(place)?, self.word());
+        let result = match self.rng.u8(..11) {
+            0..=2 if place.depth > 0 => return Some(self.under_mask(place, &mask)),
+            3 => return self.group_call(place),
+            4 => {
+                return Some(format!(
+                    "ws[t] = {word};\n__syncwarp({mask});\nsum ^= ws[t - lane + {source}];\n__syncwarp({mask});\n"
+                ));
             }
-            0..=7 => format!("{target} = {target} * 3 + {};\n", self.varying()),
-            8 | 9 => self.branch(alone),
-            10 => self.looping(alone),
-            11..=13 if may_choose => self.branch(if place.is_together { inner } else { alone }),
-            _ => self.looping(if place.is_together { inner } else { alone }),
-        }
+            5 if place.group >= Group::Warp => return Some(format!("w = __shfl_sync({mask}, {word}, 7);\n")),
+            6 | 7 if place.group >= Group::Warp => {
+                let (kind, width) = (self.pick(&["", "_up", "_down", "_xor"]), self.pick(&[4, 16, 32]));
+                format!("__shfl{kind}_sync({mask}, {word}, {}, {width})", self.rng.u8(..width))
+            }
+            8 => format!("__{}_sync({mask}, {word} % 3)", self.pick(&["ballot", "any", "all", "match_any"])),
+            9 => format!("__reduce_{}_sync({mask}, {word})", self.pick(&["add", "min", "xor"])),
+            _ => format!("__shfl_sync({mask}, {word}, {source})"),
+        };
+        Some(format!("sum = sum * 31 + {result};\n"))
     }
 
-    fn branch(&mut self, inside: Place) -> String {
-        let text = format!("if ({}) {{\n{}}}", self.condition(inside.is_together), self.block(3, inside));
-        if self.rng.bool() { text + "\n" } else { format!("{text} else {{\n{}}}\n", self.block(2, inside)) }
+    /// A divergent branch, each side of which knows its lanes.
+    fn under_mask(&mut self, place: Place, outer: &str) -> String {
+        let (vote, test) = (self.name("vote"), self.condition(Group::Thread));
+        let [(first, then), (second, otherwise)] = [2, self.rng.usize(..2)].map(|count| {
+            let mask = self.name("mask");
+            (
+                mask,
+                self.block(count, Place { depth: place.depth - 1, group: Group::Lanes(self.names), ..place }),
+            )
+        });
+        format!(
+            "{{\nbool {vote} = {test};\nunsigned {first} = __ballot_sync({outer}, {vote}), {second} = {outer} & ~{first};\n\
+             if ({vote}) {{\n{then}}} else {{\n{otherwise}}}\n}}\n"
+        )
     }
 
-    fn looping(&mut self, inside: Place) -> String {
-        self.names += 1;
-        let i = format!("i{}", self.names);
-        let rounds = if inside.is_together { self.uniform() } else { self.varying() };
-        let outer = self.counters.len();
-        self.counters.extend(inside.is_together.then(|| i.clone()));
-        let body = self.block(3, Place { may_break: true, ..inside });
-        self.counters.truncate(outer);
-        match self.rng.u8(..4) {
-            0 => format!("unsigned {i} = {rounds} % 3;\ndo {{\n{body}}} while (++{i} < 3);\n"),
-            1 => format!("for (unsigned {i} = 4; {i} > 0; {i} >>= 1) {{\n{body}}}\n"),
-            _ => format!("for (unsigned {i} = 0, n{i} = {rounds} % 4; {i} < n{i}; {i}++) {{\n{body}}}\n"),
-        }
-    }
-
-    fn condition(&mut self, is_uniform: bool) -> String {
-        match self.rng.u8(..4) {
-            0 if !is_uniform => format!("t < {} % THREADS", self.uniform()),
-            1 if !is_uniform => format!("t >= {} && {} % 3", self.rng.u8(1..100), self.varying()),
-            2 if !is_uniform => format!("t == {}", self.rng.u8(..3)),
-            _ if !is_uniform => format!("{} & 2", self.varying()),
-            0 => format!("{} % 3 == 1", self.uniform()),
-            _ => format!("{} % 3", self.uniform()),
-        }
-    }
-
-    fn uniform(&mut self) -> String {
-        let input = format!("(unsigned)ii[{}]", self.rng.u8(..));
-        match self.rng.choice(&self.counters) {
-            Some(counter) if self.rng.bool() => format!("({counter} + {input})"),
-            Some(counter) if self.rng.bool() => counter.clone(),
-            _ if self.rng.u8(..3) == 0 => "u".into(),
-            _ => input,
-        }
-    }
-
-    fn varying(&mut self) -> String {
-        let own = self.rng.choice(["a", "b", "t", "(a >> 3)", "(unsigned)ii[b % 1024]"]).unwrap();
-        format!("({own} ^ {})", self.uniform())
+    /// `IN_STEP` marks each place that relies on lock-step. It is empty except on the host.
+    pub fn lock_step(&mut self, place: Place) -> Option<String> {
+        let ((mask, source), word) = (self.lanes(place)?, self.word());
+        let (step, distance) = (format!("IN_STEP({mask});\n"), self.pick(&[2, 4, 16]));
+        let (start, first) =
+            (format!("ws[t] = {word};\n{step}"), format!("sum = sum * 31 + ws[t - lane];\n{step}"));
+        let fold = |distance: &str| format!("if (lane < {distance}) ws[t] += ws[t + {distance}];\n{step}");
+        Some(match self.rng.u8(..7) {
+            0 => return self.group_call(place),
+            1 => format!("{start}for (unsigned d = {distance}; d > 0; d /= 2) {{\n{}}}\n{first}", fold("d")),
+            2 => format!("{start}{}{}{}{first}", fold("4"), fold("2"), fold("1")),
+            3 => format!(
+                "{start}for (unsigned d = 1; d <= {distance}; d *= 2) {{\n\
+                 unsigned before = lane >= d ? ws[t - d] : 0;\n{step}ws[t] += before;\n{step}}}\nsum += ws[t];\n{step}"
+            ),
+            4 => format!(
+                "if (lane == {} % 32) ws[t - lane] = {word};\n{step}{first}",
+                self.number(Group::Warp)
+            ),
+            _ => format!("{start}sum ^= ws[t - lane + {source}];\n{step}"),
+        })
     }
 }

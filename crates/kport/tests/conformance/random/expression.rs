@@ -28,6 +28,8 @@ pub const TYPES: [Type; 12] = [
     ty("unsigned long long", 64, false),
 ];
 
+pub const AXES: [&str; 4] = ["x", "y", "z", "w"];
+
 const LITERALS: [(&str, Type, u32); 14] = [
     ("0", Type::INT, 1),
     ("true", Type::BOOL, 1),
@@ -48,7 +50,7 @@ const LITERALS: [(&str, Type, u32); 14] = [
 impl Type {
     const BOOL: Type = ty("bool", 1, false);
     pub const INT: Type = ty("int", 32, true);
-    const UNSIGNED: Type = ty("unsigned", 32, false);
+    pub const UNSIGNED: Type = ty("unsigned", 32, false);
     const LONG: Type = ty("long", 64, true);
     const UNSIGNED_LONG: Type = ty("unsigned long", 64, false);
 
@@ -99,7 +101,7 @@ impl Generator {
         let (left, right) = (self.expression(depth - 1), self.expression(below));
         let (a, b, common, promoted) =
             (&left.text, &right.text, left.ty.common(right.ty), left.ty.promoted());
-        match self.rng.u8(..18) {
+        match self.rng.u8(..19) {
             0..=3 => {
                 let (op, narrow) = (self.pick(&["+", "-", "*"]), self.pick(&TYPES[1..6]));
                 (left.arithmetic(op, &right))
@@ -137,6 +139,10 @@ impl Generator {
             _ if self.variables.is_empty() => left,
             14 => Value::any(format!("mix({a}, {b})"), left.ty),
             15 => self.constant(),
+            16 => match self.pick(&["min", "max", "__umulhi", "__popc"]) {
+                "__popc" => Value { text: format!("__popc((unsigned){a})"), ty: Type::INT, bits: 6 },
+                name => Value::any(format!("{name}((unsigned){a}, (unsigned){b})"), Type::UNSIGNED),
+            },
             _ => {
                 let pure: Vec<_> = self.helpers.iter().filter(|helper| helper.is_pure).cloned().collect();
                 if pure.is_empty() || self.rng.u8(..4) > 0 {
@@ -161,9 +167,26 @@ impl Generator {
     }
 
     pub fn record_in_scope(&mut self, is_written: bool) -> Option<String> {
-        let suits = |it: &&Variable| matches!(it.shape, Shape::Record) && (it.is_mutable || !is_written);
-        let names: Vec<_> = self.variables.iter().filter(suits).map(|record| record.name.clone()).collect();
-        self.rng.choice(names)
+        let suits = |it: &&Variable| {
+            matches!(it.shape, Shape::Record | Shape::Records(_)) && (it.is_mutable || !is_written)
+        };
+        let records: Vec<_> = self.variables.iter().filter(suits).cloned().collect();
+        Some(match self.rng.choice(records)? {
+            Variable { name, shape: Shape::Records(length), .. } => self.element(&name, length),
+            record => record.name,
+        })
+    }
+
+    fn element(&mut self, array: &str, length: usize) -> String {
+        let index = if self.rng.u8(..5) < 2 { self.leaf().text } else { self.rng.u8(..).to_string() };
+        let index = format!("(unsigned){index} % {length}");
+        self.pick(&[format!("{array}[{index}]"), format!("(*({array} + {index}))")])
+    }
+
+    /// It is cast, because GCC 12 promotes an unsigned bit-field wrongly inside a template.
+    fn bit_field(&mut self) -> Option<Value> {
+        let (field, bits) = self.rng.choice(&self.bit_fields)?.clone();
+        Some(Value { text: format!("((int){}.{field})", self.record_in_scope(false)?), ty: Type::INT, bits })
     }
 
     /// Computed by the translator itself, as a template's argument.
@@ -176,7 +199,8 @@ impl Generator {
 
     fn leaf(&mut self) -> Value {
         if !self.variables.is_empty() && self.rng.u8(..5) > 0 {
-            return self.place(false);
+            let bit_field = if self.rng.u8(..6) == 0 { self.bit_field() } else { None };
+            return bit_field.unwrap_or_else(|| self.place(false));
         }
         let (text, ty, bits) = self.pick(&LITERALS);
         let small = Value { text: self.rng.u8(..).to_string(), ty: Type::INT, bits: 8 };
@@ -191,12 +215,12 @@ impl Generator {
         loop {
             match shape {
                 Shape::Scalar(ty) => return Value::any(name, ty),
-                Shape::Array(ty, length) => {
-                    let index = if self.rng.bool() { self.leaf().text } else { self.rng.u8(..).to_string() };
-                    let index = format!("(unsigned){index} % {length}");
-                    let forms = [format!("{name}[{index}]"), format!("(*({name} + {index}))")];
-                    return Value::any(self.pick(&forms), ty);
+                Shape::Array(ty, length) => return Value::any(self.element(&name, length), ty),
+                Shape::Row(length) => return Value::any(self.element(&name, length), Type::UNSIGNED),
+                Shape::Vector(ty, length) => {
+                    return Value::any(format!("{name}.{}", self.pick(&AXES[..length])), ty);
                 }
+                Shape::Records(length) => (name, shape) = (self.element(&name, length), Shape::Record),
                 Shape::Record => {
                     let field = self.pick(&self.fields.clone());
                     (name, shape) = (format!("{name}.{}", field.name), field.shape);

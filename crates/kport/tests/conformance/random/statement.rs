@@ -1,13 +1,12 @@
-//! Statements. Every loop is short, and every variable reaches `sum` before its scope ends.
+//! Blocks, and the statements of plain arithmetic. Every variable reaches `sum` before its scope ends.
 
-use super::expression::Value;
-use super::{Generator, Shape};
+use super::expression::{AXES, Value};
+use super::{Generator, Place, Shape, Topic};
 
 impl Generator {
-    /// `count` statements, which nest at most `depth` deep.
-    pub fn block(&mut self, count: usize, depth: u32, is_in_loop: bool) -> String {
+    pub fn block(&mut self, count: usize, place: Place) -> String {
         let outer = self.variables.len();
-        let mut text: String = (0..count).map(|_| self.statement(depth, is_in_loop)).collect();
+        let mut text: String = (0..count).map(|_| self.statement(place)).collect();
         let observed = if count > 2 { 0 } else { outer };
         for variable in &self.variables[observed..] {
             text += &self.observe(&variable.name, &variable.shape);
@@ -17,25 +16,47 @@ impl Generator {
     }
 
     fn observe(&self, name: &str, shape: &Shape) -> String {
-        match shape {
-            Shape::Scalar(_) => format!("sum = sum * 1000003 + {name};\n"),
-            Shape::Array(..) => format!("for (auto element : {name}) sum = sum * 1000003 + element;\n"),
+        let scalar = |name: String| format!("sum = sum * 1000003 + {name};\n");
+        match *shape {
+            Shape::Scalar(_) => scalar(name.into()),
+            Shape::Array(..) => format!("for (auto element : {name}) {}", scalar("element".into())),
+            Shape::Row(length) => (0..length).map(|index| scalar(format!("{name}[{index}]"))).collect(),
+            Shape::Vector(_, length) => {
+                AXES[..length].iter().map(|axis| scalar(format!("{name}.{axis}"))).collect()
+            }
             Shape::Record => {
-                self.fields.iter().map(|it| self.observe(&format!("{name}.{}", it.name), &it.shape)).collect()
+                let fields =
+                    self.fields.iter().map(|it| self.observe(&format!("{name}.{}", it.name), &it.shape));
+                fields
+                    .chain(self.bit_fields.iter().map(|(field, _)| scalar(format!("{name}.{field}"))))
+                    .collect()
+            }
+            Shape::Records(length) => {
+                (0..length).map(|index| self.observe(&format!("{name}[{index}]"), &Shape::Record)).collect()
             }
         }
     }
 
-    fn statement(&mut self, depth: u32, is_in_loop: bool) -> String {
-        let (value, ty) = (self.expression(3).text, self.ty());
-        let inner = |this: &mut Self, is_in_loop| this.block(2, depth - 1, is_in_loop);
-        match self.rng.u8(..if depth == 0 { 13 } else { 19 }) {
+    fn statement(&mut self, place: Place) -> String {
+        let statement = match self.pick(self.family.topics) {
+            Topic::Arithmetic => self.arithmetic(),
+            Topic::Control => self.control(place),
+            Topic::Copies => self.copy(),
+            Topic::Barriers => self.barrier(place),
+            Topic::Warps => self.warp_function(place),
+            Topic::LockStep => self.lock_step(place),
+        };
+        statement.unwrap_or_else(|| self.assignment())
+    }
+
+    fn arithmetic(&mut self) -> Option<String> {
+        let (value, ty) = (self.value(), self.ty());
+        Some(match self.rng.u8(..12) {
             0..=3 => self.assignment(),
             4 | 5 => format!("sum = sum * 31 + {value};\n"),
             6 => format!("{} {} = {value};\n", ty.name, self.declare(Shape::Scalar(ty), true)),
             7 => {
-                let shapes = [Shape::Array(ty, self.rng.usize(1..5)), Shape::Record];
-                let shape = self.pick(&shapes);
+                let shape = Shape::Array(ty, self.rng.usize(1..5));
                 self.aggregate(shape)
             }
             8 => {
@@ -43,45 +64,16 @@ impl Generator {
                 format!("auto &{} = {};\n", self.declare(Shape::Scalar(target.ty), true), target.text)
             }
             9 => format!("blend({}, {value});\n", self.place(true).text),
-            10 => match (self.record_in_scope(true), self.record_in_scope(false)) {
-                (Some(to), Some(from)) => format!("{to} = {from};\nsum ^= {to}.step();\n"),
-                _ => self.assignment(),
-            },
-            11 if is_in_loop => format!("if ({value} & 1) {};\n", self.pick(&["break", "continue"])),
-            11 | 12 => self.writing_call(&value).unwrap_or_else(|| self.assignment()),
-            13 | 14 => {
-                format!(
-                    "if ({value} & 1) {{\n{}}} else {{\n{}}}\n",
-                    inner(self, is_in_loop),
-                    inner(self, is_in_loop)
-                )
+            10 => {
+                let (to, from) = (self.record_in_scope(true)?, self.record_in_scope(false)?);
+                format!("{to} = {from};\nsum ^= {to}.step();\n")
             }
-            15 => {
-                let cases = ["case 0", "default", "case -1", "case 2"].map(|label| {
-                    format!(
-                        "{label}: {{\n{}}}\n{}",
-                        self.block(1, 0, is_in_loop),
-                        self.pick(&["", "break;\n"])
-                    )
-                });
-                format!("switch ((int){value} % 3) {{\n{}}}\n", cases.concat())
-            }
-            kind => {
-                let ty = if ty.bits == 1 { ty.promoted() } else { ty };
-                let (ty, i) = (ty.name, self.declare(Shape::Scalar(ty), false));
-                let body = inner(self, true);
-                self.variables.pop();
-                match kind {
-                    16 => format!("for ({ty} {i} = {value} & 3; {i} < 4; ++{i}) {{\n{body}}}\n"),
-                    17 => format!("{ty} {i} = {value} & 3;\nwhile ({i}-- > 0) {{\n{body}}}\n"),
-                    _ => format!("{ty} {i} = {value} & 3;\ndo {{\n{body}}} while (++{i} < 3);\n"),
-                }
-            }
-        }
+            _ => self.writing_call(&value)?,
+        })
     }
 
     pub fn assignment(&mut self) -> String {
-        let (target, value) = (self.place(true), self.expression(2));
+        let (target, value) = (self.place(true), self.expression(self.family.depth.min(2)));
         let (a, b, bits) = (&target.text, &value.text, target.ty.promoted().bits);
         let wraps = target.ty.bits > 1 && (target.ty.bits < 32 || !target.ty.is_signed);
         let op = self.pick(&["+", "-", "*"]);
@@ -101,6 +93,10 @@ impl Generator {
         let name = self.declare(shape.clone(), true);
         match shape {
             Shape::Array(ty, length) => format!("{} {name}[{length}] = {values};\n", ty.name),
+            Shape::Vector(_, length) => {
+                format!("{} {name} = {values};\n", ["short2", "uint3", "uchar4"][length - 2])
+            }
+            Shape::Records(length) => format!("S {name}[{length}] = {values};\n"),
             _ => format!("S {name} = {values};\n"),
         }
     }
@@ -109,7 +105,10 @@ impl Generator {
         let parts = match shape {
             Shape::Scalar(ty) => return format!("({}){}", ty.name, self.expression(1).text),
             Shape::Array(ty, length) => vec![Shape::Scalar(*ty); self.rng.usize(..=*length)],
+            Shape::Vector(ty, length) => vec![Shape::Scalar(*ty); *length],
             Shape::Record => self.fields.iter().map(|field| field.shape.clone()).collect(),
+            Shape::Records(length) => vec![Shape::Record; *length],
+            Shape::Row(_) => unreachable!("only the kernel's frame declares rows"),
         };
         format!("{{{}}}", parts.iter().map(|part| self.initializer(part)).collect::<Vec<_>>().join(", "))
     }
