@@ -13,6 +13,7 @@
 #include "modules.cpp"
 #include "programs.cpp"
 #include "launch.cpp"
+#include "rehearsal.cpp"
 #include "report.cpp"
 #include "profile.cpp"
 #include "database.cpp"

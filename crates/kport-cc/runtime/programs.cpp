@@ -18,6 +18,9 @@ constexpr size_t MAX_KERNELS_BUILT_AHEAD = 12;
 // A kernel that does not build is no error until it is launched.
 static bool is_ahead;
 
+// Whether a kernel that is not on disk yet must be left alone.
+static bool is_loading_only;
+
 static std::string fingerprint(std::string_view bytes) {
     __uint128_t hash = __uint128_t(0x6c62272e07bb0142) << 64 | 0x62b821756295c58d;
     for (unsigned char byte : bytes) hash = (hash ^ byte) * (__uint128_t(1) << 88 | 0x13b);
@@ -60,6 +63,7 @@ static void store_binary(cl::Program program, const std::string &path) {
 }
 
 static cl::Program compile(Device &device, const Kernel &kernel, std::string_view source, const std::string &options) {
+    require(!is_loading_only, cudaErrorNoKernelImageForDevice);
     const char *text = source.data();
     size_t length = source.size();
     int status = 0;
@@ -125,11 +129,18 @@ bool try_to_build(Device &device, Kernel &kernel) try {
     return is_ahead = false;
 }
 
-// Programs time their first launch, and expect start-up costs to be behind them by then.
+// Programs time their first launch, and expect start-up costs to be behind them by then. A kernel that is never
+// launched must not crash the program, so a child process compiles each one first, and leaves the binary on disk.
 void build_ahead(Device &device) {
-    std::vector<Kernel *> kernels = all_kernels();
-    for (Kernel *kernel : kernels)
-        if (!tuned_kernel(device, *kernel) && kernels.size() <= MAX_KERNELS_BUILT_AHEAD && !kernel->recurses) try_to_build(device, *kernel);
+    std::vector<Kernel *> kernels = all_kernels(), missing;
+    for (Kernel *kernel : kernels) {
+        if (tuned_kernel(device, *kernel) || kernels.size() > MAX_KERNELS_BUILT_AHEAD || kernel->recurses) continue;
+        is_loading_only = true;
+        if (!try_to_build(device, *kernel)) missing.push_back(kernel);
+        is_loading_only = false;
+    }
+    auto build = [&](size_t index) { try_to_build(device, *missing[index]); };
+    for (size_t index = 0, safe = rehearse(missing.size(), build); index < safe; ++index) build(index);
 }
 
 }

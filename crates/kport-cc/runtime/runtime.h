@@ -286,6 +286,8 @@ void forget_symbols(Device &);
 Built &built_for(Device &, Kernel &, const std::vector<unsigned> &by_address = {});
 bool try_to_build(Device &, Kernel &);
 void build_ahead(Device &);
+// Calls `step` with 0, 1... below `count` in a child process, and gives how many of those calls returned.
+size_t rehearse(size_t count, const std::function<void(size_t)> &step);
 
 // launch.cpp
 struct Launch {

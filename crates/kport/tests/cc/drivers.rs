@@ -376,3 +376,40 @@ fn each_thread_makes_its_own_choices_about_its_arrays() {
     );
     assert_every_platform_prints(&source, &"0 ".repeat(forms.len()));
 }
+
+#[test]
+fn a_kernel_that_crashes_the_drivers_compiler_is_harmless_until_it_is_launched() {
+    require_device!();
+    let program = r#"#include <cstdio>
+        __global__ void poison(int *p) { *p = 1; }
+        __global__ void set(int *p) { *p = 7; }
+        int main() {
+            FILE *log = fopen("log", "w");
+            fputs("once", log);
+            int *p, value = 0;
+            cudaMalloc(&p, 4);
+            set<<<1, 1>>>(p);
+            cudaMemcpy(&value, p, 4, cudaMemcpyDeviceToHost);
+            printf("%d ", value);
+        }"#;
+    let folder = Folder::with(&[("program.cu", program), ("driver.c", include_str!("crashing_driver.c"))]);
+    folder.output("kport cc program.cu -o program && cc -shared -fPIC driver.c -o driver.so -ldl");
+    for (platform, fault) in
+        PLATFORMS.iter().flat_map(|it| ["crash", "exit", "hang"].map(|fault| (it, fault)))
+    {
+        let script =
+            format!("FAULT={fault} KPORT_DEVICE='{platform}' LD_PRELOAD=./driver.so ./program && cat log");
+        assert_eq!(folder.output(&script), "7 once", "{fault} on {platform}");
+    }
+}
+
+#[test]
+fn kernels_are_compiled_before_their_first_launch() {
+    require_device!();
+    let folder =
+        built("__global__ void unused(int *p) { *p = 1; }\nint main() { return cudaFree(nullptr); }");
+    for (index, platform) in PLATFORMS.iter().enumerate() {
+        let binaries = folder.output(&format!("KPORT_DEVICE='{platform}' ./program && ls cache/kernels"));
+        assert_eq!(binaries.lines().count(), index + 1, "{platform}");
+    }
+}
