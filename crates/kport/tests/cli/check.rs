@@ -239,7 +239,7 @@ fn lock_step() {
     let halving = |wait| {
         format!("__shared__ int s[64]; for (int d = 16; d; d /= 2) {{ if (t < d) s[t] += s[t + d]; {wait} }}")
     };
-    assert_eq!(cuda(&halving(""), ""), "warning lock-step 3");
+    assert_eq!(cuda(&halving(""), ""), "note emulated 1, warning lock-step 3");
     assert_eq!(cuda(&halving("__syncthreads();"), ""), "");
 }
 

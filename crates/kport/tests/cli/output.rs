@@ -9,7 +9,7 @@ fn comments_names_and_constants_survive_and_host_code_does_not() {
     let source = "// Licence.\n\n#include <vector>\n#define TILE 0x10 // per block\ntypedef float real;\n\
                   std::vector<int> host() { throw [] { return; }; }\n\
                   // Scales.\n__global__ void scale(real *data) {\n    __shared__ real tile[TILE + 1];\n\n\
-                  /* stage */\n    tile[threadIdx.x] = 2.50f; // why\n    data[0] = tile[0];\n}";
+                  /* stage */\n    tile[threadIdx.x] = 2.50f; // why\n    data[0] = tile[threadIdx.x];\n}";
     let output = translate(source, &[]);
     let kept = [
         "// Licence.",
