@@ -408,7 +408,9 @@ impl Flags {
         let undoing =
             [("-gsplit-dwarf", "-gno-split-dwarf"), ("-fdebug-types-section", "-fno-debug-types-section")];
         let needed = undoing.into_iter().filter(|(flag, _)| self.host.iter().any(|given| given == flag));
-        ["-g2"].into_iter().chain(needed.map(|(_, opposite)| opposite)).collect()
+        // Under DWARF 5, clang's assembler warns about preprocessed files.
+        let version = (!self.wants_debugging()).then_some("-gdwarf-4");
+        ["-g2"].into_iter().chain(version).chain(needed.map(|(_, opposite)| opposite)).collect()
     }
 
     pub fn wants_debugging(&self) -> bool {

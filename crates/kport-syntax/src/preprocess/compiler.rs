@@ -16,7 +16,7 @@ use std::fmt::Write as _;
 use std::io::{self, Seek, Write as _};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
-use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
 
 use crate::literal;
 
@@ -72,7 +72,9 @@ pub(super) struct Reply {
     pub answers: Vec<String>,
 }
 
-type Cache<Question, Answer> = LazyLock<Mutex<HashMap<(HostCompiler, Question), Answer>>>;
+/// Threads that ask the same question at once wait for one run of the compiler.
+type Cache<Question, Answer> = LazyLock<Mutex<HashMap<(HostCompiler, Question), Pending<Answer>>>>;
+type Pending<Answer> = Arc<OnceLock<Result<Answer, String>>>;
 
 impl HostCompiler {
     /// The compiler that `-ccbin` names, or else `NVCC_CCBIN`. Either may be its folder.
@@ -130,17 +132,13 @@ impl HostCompiler {
         question: Question,
         ask: impl FnOnce() -> io::Result<Answer>,
     ) -> io::Result<Answer> {
-        let (key, lock) = ((self.clone(), question), || cache.lock().unwrap_or_else(PoisonError::into_inner));
-        if let Some(known) = lock().get(&key) {
-            return Ok(known.clone());
-        }
-        let answer = ask()?;
-        let mut cache = lock();
+        let mut cache = cache.lock().unwrap_or_else(PoisonError::into_inner);
         if cache.len() >= MAX_CACHED_REPLIES {
             cache.clear();
         }
-        cache.insert(key, answer.clone());
-        Ok(answer)
+        let pending = cache.entry((self.clone(), question)).or_default().clone();
+        drop(cache);
+        pending.get_or_init(|| ask().map_err(|cause| cause.to_string())).clone().map_err(io::Error::other)
     }
 
     fn command(&self) -> Command {

@@ -85,7 +85,7 @@ impl Preprocessor<'_> {
                 "__has_include" | "__has_include_next" | "__LINE__" | "__FILE__" | "__COUNTER__"
             )
             || is_feature_test(&name) && self.feature(name, None)? != 0;
-        if !defined {
+        if !defined && self.is_in_users_file() {
             self.unit.tested_undefined.push((name, self.unit.next_at()));
         }
         Ok(defined)

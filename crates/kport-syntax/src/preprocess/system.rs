@@ -229,7 +229,7 @@ impl Preprocessor<'_> {
         self.unit.doubts.push(Doubt { error: Diagnostic::refusal(span, message, help), at, has_directives });
     }
 
-    fn is_in_users_file(&self) -> bool {
+    pub(super) fn is_in_users_file(&self) -> bool {
         let first = self.files.last().and_then(|file| file.tokens.first());
         first.is_some_and(|token| !self.unit.sources.file(token.span.file).builtin)
     }

@@ -21,6 +21,7 @@ const FUNCTIONS: &str = "abs abs_diff acos acosh acospi add_sat all any asin asi
     round rsqrt select shuffle shuffle2 sign signbit sin sincos sinh sinpi smoothstep sqrt step sub_sat tan tanh tanpi tgamma \
     trunc upsample wait_group_events write_mem_fence to_global to_local to_private get_fence get_work_dim get_num_groups \
     get_group_id get_num_sub_groups get_max_sub_group_size bit_reverse dot_acc_sat enqueue_kernel enqueue_marker \
+    as_size_t as_ptrdiff_t as_intptr_t as_uintptr_t \
     get_default_queue read_pipe write_pipe reserve_read_pipe reserve_write_pipe commit_read_pipe commit_write_pipe \
     is_valid_reserve_id get_pipe_num_packets get_pipe_max_packets retain_event release_event create_user_event \
     is_valid_event set_user_event_status capture_event_profiling_info fmax_common fmin_common";

@@ -31,6 +31,11 @@ fn the_system_headers_macros_decide() {
 }
 
 #[test]
+fn the_built_in_headers_own_conditionals_leave_no_guard() {
+    assert!(!translate("__global__ void k(int *a) { *a = 1; }", &[]).contains("#error"));
+}
+
+#[test]
 fn device_code_may_use_a_system_macro_or_a_header_on_the_compilers_path() {
     let source = "#include <errno.h>\n#include <site.h>\n__global__ void k(real *a) { *a = EPERM; }";
     let folder = Folder::with("k.cu", source).and("site/site.h", "typedef short real;");
