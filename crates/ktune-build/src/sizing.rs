@@ -26,9 +26,11 @@ impl Sizing {
         if winner.details.size_specific {
             sizing.forbid("its template wrote the tuned size into the source".into());
         }
-        for constraint in &winner.details.constraints {
+        let specified = winner.details.constraints.iter().map(|rule| (rule, "its spec requires"));
+        let found = winner.details.valid_sizes.iter().flatten().map(|rule| (rule, "it is wrong unless"));
+        for (constraint, why) in specified.chain(found) {
             match expression::parse(constraint, &sizing.names) {
-                Some(parsed) => sizing.require(parsed.formula, format!("its spec requires {constraint}")),
+                Some(parsed) => sizing.require(parsed.formula, format!("{why} {constraint}")),
                 None => sizing.cannot_evaluate(constraint),
             }
         }

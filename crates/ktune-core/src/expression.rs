@@ -140,6 +140,15 @@ impl Expression {
         Number::of(&value).ok_or_else(error)
     }
 
+    /// Whether no `//` in it rounds.
+    pub(crate) fn divides_evenly(&self, scope: &Arc<Scope>) -> bool {
+        let exact = || {
+            let exact = SHARED.compile_expression_owned(self.text.replace("//", "/")).ok()?;
+            Number::of(&exact.eval(Value::from_dyn_object(scope.clone())).ok()?).map(Number::real)
+        };
+        !self.text.contains("//") || self.number(scope).is_ok_and(|rounded| Some(rounded.real()) == exact())
+    }
+
     /// A whole number from `least` on.
     pub(crate) fn count(&self, scope: &Arc<Scope>, least: u64) -> Result<u64> {
         let number = self.number(scope)?;

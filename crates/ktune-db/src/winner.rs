@@ -44,6 +44,10 @@ pub struct Details {
     pub inputs: Vec<InputFile>,
     /// The spec's constraints that mention a size, written as a [`Launch`]'s expressions are.
     pub constraints: Vec<String>,
+    /// Further conditions of that kind, since it differed from the reference at sizes that break them. `None` if it
+    /// was only checked on the timed problem.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub valid_sizes: Option<Vec<String>>,
     /// Whether a template wrote a size into the source, which is then right for that size alone.
     pub size_specific: bool,
     /// The reference configuration's time.

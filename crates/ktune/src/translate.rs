@@ -5,8 +5,40 @@ use ktune_core::derived::choices::Freedoms;
 use ktune_core::derived::{Derived, Form};
 use ktune_core::source::Dialect;
 use ktune_core::variant::{Translated, Translation};
+use std::collections::VecDeque;
+use std::sync::{Mutex, PoisonError};
+
+/// The latest results. A variant is made again for each size that it is checked at, mostly from the same text.
+struct Recent<T>(Mutex<VecDeque<(String, T)>>);
+
+impl<T: Clone> Recent<T> {
+    const CAPACITY: usize = 64;
+
+    fn get_or(&self, request: &Translation, form: Option<Form>, make: impl FnOnce() -> T) -> T {
+        let key = ktune_db::key_of([format!("{request:?} {form:?}")]);
+        let entries = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, known)) = entries().iter().find(|(known, _)| *known == key) {
+            return known.clone();
+        }
+        let made = make();
+        let mut entries = entries();
+        entries.truncate(Self::CAPACITY - 1);
+        entries.push_front((key, made.clone()));
+        made
+    }
+}
 
 pub fn translate(request: &Translation) -> Translated {
+    static RECENT: Recent<Translated> = Recent(Mutex::new(VecDeque::new()));
+    RECENT.get_or(request, None, || translate_anew(request))
+}
+
+pub fn derive(request: &Translation, form: Form) -> Result<Derived, String> {
+    static RECENT: Recent<Result<Derived, String>> = Recent(Mutex::new(VecDeque::new()));
+    RECENT.get_or(request, Some(form), || derive_anew(request, form))
+}
+
+fn translate_anew(request: &Translation) -> Translated {
     let translate = if request.from == Dialect::Cuda {
         kport_translate::cuda_to_opencl
     } else {
@@ -27,7 +59,7 @@ pub fn translate(request: &Translation) -> Translated {
     Ok((translation.source, kernels))
 }
 
-pub fn derive(request: &Translation, Form { jams, assumes }: Form) -> Result<Derived, String> {
+fn derive_anew(request: &Translation, Form { jams, assumes }: Form) -> Result<Derived, String> {
     let (is_opencl, form) = (request.from == Dialect::OpenCl, variants::Form { jams, assumes });
     let derived = variants::derive(request.path, request.source, is_opencl, &options(request), form);
     let variants::Derived { source, kernel, parameter_names, freedoms } =

@@ -12,6 +12,25 @@ pub struct Tolerance {
     pub covers_integers: bool,
 }
 
+/// How far an output lies from the reference's, at its worst value.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Deviation {
+    /// In multiples of the tolerance, so up to 1 passes. It is infinite for what no rounding explains.
+    pub excess: f64,
+    /// As a share of the value.
+    pub relative: f64,
+    /// Whether that value is further from zero than the reference's.
+    pub is_larger: bool,
+}
+
+impl Deviation {
+    pub const GROSS: Self = Self { excess: f64::INFINITY, relative: f64::INFINITY, is_larger: false };
+
+    pub fn worse(self, other: Self) -> Self {
+        if other.excess > self.excess { other } else { self }
+    }
+}
+
 const LEAST_STRUCTS: usize = 16;
 const SAMPLE_SIZE: usize = 4096;
 
@@ -47,6 +66,45 @@ impl Expected {
     pub fn loosened(mut self, factor: f64) -> Self {
         self.bounds.iter_mut().for_each(|(rtol, atol)| (*rtol, *atol) = (*rtol * factor, *atol * factor));
         self
+    }
+
+    /// For data that the tolerance was not chosen for. Sums of both signs cancel, so a small value may be off by as
+    /// much as a typical one. `rtol` goes from 1e-4 to 1e-3, and what had to be exact still has to.
+    pub fn forgiving(mut self) -> Self {
+        for ((rtol, atol), &(offset, scalar)) in self.bounds.iter_mut().zip(&self.layout.fields) {
+            let values = &self.bytes[offset.min(self.bytes.len())..];
+            *rtol = rtol.powf(0.75).max(*rtol);
+            *atol = (*rtol * typical_magnitude(values, self.layout.bytes, scalar)).max(10.0 * *atol);
+        }
+        self
+    }
+
+    /// The number of values that are NaN or infinite.
+    pub fn non_finite(&self) -> usize {
+        let reals = self.layout.scalars(self.bytes.len()).filter(|(_, scalar)| scalar.is_real());
+        reals.filter(|&(at, scalar)| !scalar.read(&self.bytes[at..]).real().is_finite()).count()
+    }
+
+    pub fn deviation(&self, actual: &[u8]) -> Deviation {
+        if actual.len() != self.bytes.len() {
+            return Deviation::GROSS;
+        }
+        if actual == self.bytes {
+            return Deviation::default();
+        }
+        let fields = self.layout.scalars(actual.len()).zip(self.bounds.iter().cycle());
+        let deviations = fields.map(|((at, scalar), &(rtol, atol))| {
+            let (actual, expected) = (scalar.read(&actual[at..]), scalar.read(&self.bytes[at..]));
+            let (distance, magnitude) = ((actual.real() - expected.real()).abs(), expected.real().abs());
+            match distance / (atol + rtol * magnitude) {
+                _ if agrees(actual, expected, (0.0, 0.0)) => Deviation::default(),
+                excess if excess.is_finite() => {
+                    Deviation { excess, relative: excess * rtol, is_larger: actual.real().abs() > magnitude }
+                }
+                _ => Deviation::GROSS,
+            }
+        });
+        deviations.fold(Deviation::default(), Deviation::worse)
     }
 
     /// Describes how `actual` differs, if it does by more than the tolerance.

@@ -17,6 +17,8 @@ pub enum Fill {
     Random,
     /// Random, from the first up to but not including the second.
     Between(Number, Number),
+    /// Random and of this sign, with the first and the last value far larger than all the others.
+    LargeEnds(i8),
     /// 0, 1, 2, ...
     Counting,
     Constant(Number),
@@ -26,7 +28,11 @@ pub enum Fill {
 
 impl Fill {
     pub fn write(&self, name: &str, layout: &Layout, bytes: &mut [u8]) {
-        let seed = name.bytes().fold(0, |seed, byte| mix(seed ^ u64::from(byte)));
+        self.write_seeded(name, 0, layout, bytes);
+    }
+
+    pub fn write_seeded(&self, name: &str, seed: u64, layout: &Layout, bytes: &mut [u8]) {
+        let seed = name.bytes().fold(seed, |seed, byte| mix(seed ^ u64::from(byte)));
         let random = |index: u64| mix(seed.wrapping_add(index.wrapping_mul(0x9e37_79b9_7f4a_7c15)));
         let count = (bytes.len() / layout.bytes * layout.fields.len()) as i128;
         let (zero, one, below) = (Number::Integer(0), Number::Integer(1), Number::Integer(count.min(256)));
@@ -41,6 +47,18 @@ impl Fill {
             Fill::Between(low, high) => {
                 fill(layout, bytes, |index, scalar| between(low, high, scalar, random(index)))
             }
+            Fill::LargeEnds(sign) => fill(layout, bytes, |index, scalar| {
+                let (low, high) = match i128::from(index) {
+                    last if last == count - 1 => (0.75, 1.0),
+                    0 => (0.5, 0.75),
+                    _ => (0.0, if scalar.bytes() >= 4 && scalar.is_real() { 1.0 / 4096.0 } else { 1.0 / 16.0 }),
+                };
+                let scale = if scalar.is_real() { 1.0 } else { 128.0 };
+                match between(Number::Real(low * scale), Number::Real(high * scale), scalar, random(index)) {
+                    Number::Real(real) => Number::Real(real * f64::from(sign)),
+                    Number::Integer(integer) => Number::Integer(integer * i128::from(sign)),
+                }
+            }),
             Fill::Counting => fill(layout, bytes, |index, _| Number::Integer(index.into())),
             Fill::Constant(number) => fill(layout, bytes, |_, _| number),
             Fill::File(_) => {}

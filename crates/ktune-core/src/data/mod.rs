@@ -8,7 +8,7 @@ pub mod npy;
 mod tests;
 
 pub use crate::expression::Number;
-pub use compare::{Expected, Tolerance};
+pub use compare::{Deviation, Expected, Tolerance};
 pub use fill::Fill;
 pub use layout::{Layout, Scalar};
 

@@ -19,6 +19,7 @@ pub struct Form {
     pub assumes: bool,
 }
 
+#[derive(Clone)]
 pub struct Derived {
     /// OpenCL C, which takes the arguments that a translation of the original would.
     pub source: String,

@@ -131,6 +131,8 @@ impl Instance<'_> {
             fill,
             expect,
             tolerance: memory.tolerance,
+            seed: 0,
+            has_other_guards: false,
         })
     }
 

@@ -14,6 +14,7 @@ use std::sync::Arc;
 /// Turns CUDA into OpenCL C, or OpenCL C into CUDA.
 pub type Translate<'a> = &'a (dyn Fn(&Translation) -> Translated + Sync);
 
+#[derive(Debug)]
 pub struct Translation<'a> {
     pub from: Dialect,
     pub path: &'a Path,

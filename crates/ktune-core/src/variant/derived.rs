@@ -1,7 +1,7 @@
 //! A derived variant's source: the translator's kernel, under the macros of one configuration and one problem.
 
 use super::compose::{Draft, option_macros};
-use super::{Argument, Instance, Plan, Translation, define_lines};
+use super::{Argument, Instance, Plan, Translation, Variant, define_lines};
 use crate::data::signed;
 use crate::derived::choices::{AXES, SWITCH};
 use crate::derived::{self, Derived, Form};
@@ -27,6 +27,17 @@ impl Instance<'_> {
         self.project.derivation.is_some() && draft.setting(SWITCH) == 1
     }
 
+    /// Whether the configuration is the translator's kernel, and not the one that was written.
+    pub fn is_derived_at(&self, point: &[usize]) -> bool {
+        self.project.is_derived() && self.params(point).get(SWITCH).is_some_and(|switch| switch == 1)
+    }
+
+    /// The variant with its test for the tuned problem made to fail, if it has such a test.
+    pub fn fallback(&self, point: &[usize], variant: &Variant) -> Option<Variant> {
+        let forced = self.is_derived_at(point).then(|| Self { falls_back: true, ..self.clone() })?;
+        forced.variant(point).ok().filter(|forced| forced.essence != variant.essence)
+    }
+
     /// In the device's language.
     pub(super) fn derived_source(
         &self,
@@ -44,7 +55,8 @@ impl Instance<'_> {
             let threads = self.describe_launch(draft, &mut macros, details)?;
             if assumes {
                 head += if draft.setting("KP_RESTRICT") == 1 { APART } else { "" };
-                describe_problem(draft, &derived, plan, &threads, &mut macros);
+                let test = describe_problem(draft, &derived, plan, &threads, &mut macros);
+                macros.push(("KP_IS_AS_TUNED".into(), if self.falls_back { "0".into() } else { test }));
             }
         }
         let source = format!("{}{head}\n{}", define_lines(&macros), derived.source);
@@ -125,9 +137,9 @@ impl Instance<'_> {
     }
 }
 
-/// Adds the constants, and the test that a launch is of this problem. Only then are the buffers' lengths known.
+/// Adds the constants, and gives the test that a launch is of this problem. Only then are the buffers' lengths known.
 /// `threads` has 0 for an axis whose size is fixed anyway.
-fn describe_problem(draft: &Draft, derived: &Derived, plan: &Plan, threads: &[u64], macros: &mut Macros) {
+fn describe_problem(draft: &Draft, derived: &Derived, plan: &Plan, threads: &[u64], macros: &mut Macros) -> String {
     let (names, arguments) = (&derived.parameter_names, &plan.steps[0].arguments);
     let sizes = AXES.iter().zip(threads).filter(|(_, threads)| **threads > 0);
     let mut tests: Vec<_> = sizes.map(|(letter, threads)| format!("KP_SIZE_{letter} == {threads}")).collect();
@@ -153,5 +165,5 @@ fn describe_problem(draft: &Draft, derived: &Derived, plan: &Plan, threads: &[u6
         tests.extend(others.map(|(b, b_bytes, _)| format!("KP_APART({a}, {a_bytes}, {b}, {b_bytes})")));
     }
     tests.extend(tests.is_empty().then(|| "1".into()));
-    macros.push(("KP_IS_AS_TUNED".into(), format!("({})", tests.join(" && \\\n    "))));
+    format!("({})", tests.join(" && \\\n    "))
 }

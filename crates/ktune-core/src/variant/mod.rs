@@ -6,6 +6,7 @@ mod compose;
 mod derived;
 mod image;
 mod plan;
+mod sizes;
 mod split;
 mod to_cuda;
 mod translated;
@@ -25,6 +26,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, atomic::Ordering};
 
 /// What variants depend on of a device.
+#[derive(Clone)]
 pub struct Target {
     pub dialect: Dialect,
     pub max_work_group_size: u64,
@@ -41,6 +43,7 @@ pub struct Target {
 }
 
 /// A project at one size on one device.
+#[derive(Clone)]
 pub struct Instance<'a> {
     pub project: &'a Project,
     pub problem: Problem,
@@ -52,6 +55,8 @@ pub struct Instance<'a> {
     device: Value,
     /// The reference configuration's buffers, which every variant shares where it can.
     baseline: Vec<Option<Buffer>>,
+    /// Derived variants always take the path that assumes nothing.
+    falls_back: bool,
 }
 
 /// One configuration, ready to compile and run.
@@ -133,6 +138,7 @@ impl<'a> Instance<'a> {
             target,
             translate,
             baseline: Vec::new(),
+            falls_back: false,
         };
         instance.settle_baseline()?;
         Ok(instance)

@@ -24,6 +24,17 @@ pub struct Buffer {
     /// A `.npy` file with the right output.
     pub expect: Option<PathBuf>,
     pub tolerance: Tolerance,
+    /// Chooses among random fills; the timed problem has 0.
+    pub seed: u64,
+    /// Puts other values around it, which changes the result of a kernel that reads outside it.
+    pub has_other_guards: bool,
+}
+
+impl Buffer {
+    /// The number of scalars in it.
+    pub fn values(&self) -> usize {
+        self.bytes / self.element.bytes * self.element.fields.len()
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

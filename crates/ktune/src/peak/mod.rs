@@ -104,6 +104,8 @@ impl Probe {
             role: Role::Input,
             fill: Fill::Constant(Number::Real(0.7)),
             expect: None,
+            seed: 0,
+            has_other_guards: false,
             tolerance: Tolerance::default(),
         };
         let step = Step { kernel, global: vec![items], local: vec![local], shared_bytes: 0, arguments };

@@ -94,6 +94,7 @@ pub(super) fn run(
     if let Some(variant) = search.best.and_then(|best| session.variant(&search.entries[best].point).ok()) {
         search.work = (variant.details.flops, variant.details.bytes);
     }
+    search.warnings.extend(session.findings.drift_warning());
     account_for_reference(&session, &store, search).and(finished)
 }
 

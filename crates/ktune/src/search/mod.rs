@@ -6,6 +6,7 @@ mod feed;
 mod gain;
 mod limits;
 mod pool;
+mod probe;
 mod progress;
 mod rematch;
 mod rig;

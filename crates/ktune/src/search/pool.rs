@@ -91,7 +91,7 @@ impl Lease<'_> {
         on_start: &mut dyn FnMut(u32),
     ) -> Result<Reply, Stop> {
         let member = self.member.as_mut().ok_or_else(Stop::out_of_turn)?;
-        member.runs += usize::from(matches!(request, Request::Check(..)));
+        member.runs += usize::from(matches!(request, Request::Check(..) | Request::Sample(..)));
         member.worker.ask(request, limits, on_start)
     }
 

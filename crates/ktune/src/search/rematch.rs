@@ -2,13 +2,15 @@
 //! in turns, with nothing compiling; and they are checked again, which catches rare races.
 
 use super::coordinator::Search;
+use super::probe::{Prober, Subject, ValidSizes};
 use super::rig::{Program, Runner};
 use super::session::{Session, set_failure, set_time};
 use super::store::Store;
 use crate::worker::protocol::{Failure, Stop};
 use crate::worker::with_zeros;
 use anyhow::{Result, bail};
-use ktune_core::Space;
+use ktune_core::strategy::Point;
+use ktune_core::{Space, Variant};
 use ktune_core::statistics::{Samples, batch};
 use ktune_core::variant::Plan;
 use ktune_db::{Trial, Winner, key_of};
@@ -65,9 +67,9 @@ pub fn decide(session: &Session, space: &Space, store: &Store, search: &mut Sear
         Err(Halt::Stop(stop)) => bail!("{stop}"),
         Err(Halt::Store(error)) => return Err(error),
     };
-    let Some((best, built)) = decided else { return Ok(()) };
+    let Some((best, built, valid_sizes)) = decided else { return Ok(()) };
     let mut winner = store.winner(session, search, best, &built)?;
-    winner.details.field = field(search);
+    (winner.details.field, winner.details.valid_sizes) = (field(search), Some(valid_sizes));
     store.offer(&winner, |incumbent| {
         let was_beaten =
             search.entries.iter().any(|entry| entry.is_listed && entry.trial.key == incumbent.trial);
@@ -94,7 +96,7 @@ fn still_stands(winner: &Winner, search: &Search, stored: &[Trial]) -> Option<us
     let is_all_cached = ranking.iter().all(|&index| search.entries[index].cached);
     let met = &winner.details.field;
     let has_met_all = *met == field(search) || (place == 0 && *met == field_of(stored.iter()));
-    (is_all_cached && has_met_all).then_some(ranking[place])
+    (is_all_cached && has_met_all && winner.details.valid_sizes.is_some()).then_some(ranking[place])
 }
 
 enum Halt {
@@ -110,6 +112,11 @@ impl From<Stop> for Halt {
 
 struct Leader {
     index: usize,
+    point: Point,
+    variant: Variant,
+    code: String,
+    /// What its last checks found, once it has passed them.
+    valid_sizes: Option<ValidSizes>,
     program: Program,
     plan: Plan,
     samples: Samples,
@@ -117,8 +124,11 @@ struct Leader {
     is_beaten: bool,
 }
 
-/// Returns the winner with its binary. `search.best` is right at every step, in case of Ctrl-C.
-fn hold_heats(session: &Session, store: &Store, search: &mut Search) -> Result<Option<(usize, Built)>, Halt> {
+/// An entry, its binary, and the conditions on other sizes.
+type Decision = (usize, Built, Vec<String>);
+
+/// Returns the winner. `search.best` is right at every step, in case of Ctrl-C.
+fn hold_heats(session: &Session, store: &Store, search: &mut Search) -> Result<Option<Decision>, Halt> {
     // A search that was given a time must not take twice that over slow kernels.
     let deadline = session.settings.max_time.map(|time| Instant::now() + (time / 8).max(LEAST_TIME));
     let (mut seen, mut champion) = (HashSet::new(), None::<Leader>);
@@ -142,7 +152,10 @@ fn hold_heats(session: &Session, store: &Store, search: &mut Search) -> Result<O
         for index in chosen {
             leaders.push(enter(session, search, index)?);
         }
-        race(&mut session.rig.runner()?, &mut leaders, deadline)?;
+        let mut runner = session.rig.runner()?;
+        race(session, &mut runner, &mut leaders, deadline)?;
+        vet_fastest(session, &mut runner, &mut leaders)?;
+        drop(runner);
         champion = settle(leaders, store, search).map_err(Halt::Store)?;
         if champion.is_none() {
             // Those that it had beaten are in the running again.
@@ -154,14 +167,16 @@ fn hold_heats(session: &Session, store: &Store, search: &mut Search) -> Result<O
         champion = enter(session, search, reference)?;
         search.best = Some(reference);
     }
-    let Leader { index, mut program, plan, .. } = champion;
+    let Leader { index, mut program, plan, valid_sizes, .. } = champion;
+    let ValidSizes { conditions, warning } = valid_sizes.unwrap_or_default();
+    search.warnings.extend(warning);
     if program.built.binary.is_empty() {
         // PoCL's binary holds the code for a work-group size only once it has been launched.
         let mut runner = session.rig.runner()?;
         runner.time(&program, &plan, 1)?;
         program.built.binary = runner.binary(&program).unwrap_or_default();
     }
-    Ok(Some((index, program.built)))
+    Ok(Some((index, program.built, conditions)))
 }
 
 fn barely_beaten_reference(session: &Session, search: &Search, champion: &Leader) -> Option<usize> {
@@ -177,17 +192,34 @@ fn enter(session: &Session, search: &Search, index: usize) -> Result<Leader, Sto
     let plan = with_zeros(&variant.plan, &session.baseline()?.captured.zeroed);
     let program = match &entry.built {
         Some(built) => rig.program(&variant, Built::clone(built)),
-        None if rig.is_cpu() => rig.program(&variant, Built::default()),
-        None => rig.compile(&variant)?.0,
+        None => rig.prepare(&variant)?,
     };
-    Ok(Leader { index, program, plan, samples: Samples::default(), failure: None, is_beaten: false })
+    let (point, code) = (entry.point.clone(), entry.trial.code.clone());
+    Ok(Leader { index, point, variant, code, valid_sizes: None, program, plan, samples: Samples::default(), failure: None, is_beaten: false })
 }
 
 fn is_past(deadline: Option<Instant>) -> bool {
     deadline.is_some_and(|deadline| Instant::now() > deadline)
 }
 
-fn race(runner: &mut Runner, leaders: &mut [Leader], deadline: Option<Instant>) -> Result<(), Stop> {
+/// Gives the fastest leader the checks that a winner must pass, and if it fails them the next.
+fn vet_fastest<'a>(session: &Session<'a>, runner: &mut Runner<'a>, leaders: &mut [Leader]) -> Result<(), Stop> {
+    leaders.sort_by(|left, right| left.median().total_cmp(&right.median()));
+    for leader in leaders.iter_mut().filter(|leader| leader.failure.is_none()) {
+        if leader.valid_sizes.is_none() {
+            match Prober::new(session, session.baseline()?, &leader.subject(), runner).check_winner() {
+                Err(Stop::Failed(failure)) => leader.failure = Some(failure),
+                checked => leader.valid_sizes = Some(checked?),
+            }
+        }
+        if leader.failure.is_none() {
+            break;
+        }
+    }
+    Ok(())
+}
+
+fn race<'a>(session: &Session<'a>, runner: &mut Runner<'a>, leaders: &mut [Leader], deadline: Option<Instant>) -> Result<(), Stop> {
     leaders.iter_mut().for_each(|leader| (leader.samples, leader.is_beaten) = (Samples::default(), false));
     let mut start = Instant::now();
     for round in 0..MAX_ROUNDS {
@@ -195,7 +227,7 @@ fn race(runner: &mut Runner, leaders: &mut [Leader], deadline: Option<Instant>) 
         for turn in 0..leaders.len() {
             let leader = &mut leaders[(turn + round) % leaders.len()];
             if leader.failure.is_none() && !leader.is_beaten {
-                match leader.run(runner, round < CHECKED_ROUNDS) {
+                match leader.run(session, runner, round < CHECKED_ROUNDS) {
                     Err(Stop::Failed(failure)) => leader.failure = Some(failure),
                     other => other?,
                 }
@@ -215,8 +247,16 @@ fn race(runner: &mut Runner, leaders: &mut [Leader], deadline: Option<Instant>) 
 }
 
 impl Leader {
-    fn run(&mut self, runner: &mut Runner, is_checked: bool) -> Result<(), Stop> {
-        if is_checked && let Some(time) = runner.check(&self.program, &self.plan, Duration::ZERO)? {
+    fn subject(&self) -> Subject<'_> {
+        Subject { point: &self.point, variant: &self.variant, program: &self.program, code: &self.code }
+    }
+
+    fn median(&self) -> f64 {
+        self.samples.median().unwrap_or(f64::INFINITY)
+    }
+
+    fn run<'a>(&mut self, session: &Session<'a>, runner: &mut Runner<'a>, is_checked: bool) -> Result<(), Stop> {
+        if is_checked && let Some(time) = Prober::new(session, session.baseline()?, &self.subject(), runner).check_timed_problem()? {
             self.samples.extend([time]);
             return Ok(());
         }
@@ -255,8 +295,7 @@ fn settle(mut leaders: Vec<Leader>, store: &Store, search: &mut Search) -> Resul
         }
     }
     leaders.retain(|leader| leader.failure.is_none());
-    let median = |leader: &Leader| leader.samples.median().unwrap_or(f64::INFINITY);
-    let champion = leaders.into_iter().min_by(|left, right| median(left).total_cmp(&median(right)));
+    let champion = leaders.into_iter().min_by(|left, right| left.median().total_cmp(&right.median()));
     search.best = champion.as_ref().map(|leader| leader.index).or(search.ranking().first().copied());
     store.record(&changed)?;
     Ok(champion)

@@ -32,6 +32,7 @@ pub struct Rig<'a> {
     cancelled: AtomicBool,
 }
 
+#[derive(Clone)]
 pub struct Program {
     id: ProgramId,
     source: Source,
@@ -124,8 +125,19 @@ impl<'a> Rig<'a> {
         Ok((program, self.is_cpu().then(|| Runner { rig: self, turn: None, lease })))
     }
 
+    /// A program for a runner that the caller already holds. On a CPU that runner will compile it.
+    pub fn prepare(&'a self, variant: &Variant) -> Result<Program, Stop> {
+        if self.is_cpu() { Ok(self.program(variant, Built::default())) } else { Ok(self.compile(variant)?.0) }
+    }
+
     pub fn runner(&'a self) -> Result<Runner<'a>, Stop> {
         Ok(Runner { rig: self, turn: None, lease: self.limited(|limits| self.runners.lease(limits))? })
+    }
+}
+
+impl Program {
+    pub fn is_of(&self, variant: &Variant) -> bool {
+        self.source.text == variant.source && self.source.kernels == variant.kernels
     }
 }
 
@@ -158,6 +170,19 @@ impl Runner<'_> {
         };
         let Reply::Times(times) = reply? else { return Err(Stop::out_of_turn()) };
         Ok(times.first().copied().filter(|time| *time >= LONG_RUN_MS))
+    }
+
+    /// Runs once on fresh buffers, and gives the outputs by the spec's argument.
+    pub fn sample(&mut self, program: &Program, plan: &Plan, patience: Duration) -> Result<Vec<Vec<u8>>, Stop> {
+        let reply = self.ask(program, Request::Sample(program.id, plan.clone()), patience);
+        self.share_machine();
+        let Reply::Outputs(outputs) = reply? else { return Err(Stop::out_of_turn()) };
+        Ok(outputs.into_iter().map(serde_bytes::ByteBuf::into_vec).collect())
+    }
+
+    /// Lets other workers go on until this one next runs a kernel.
+    pub fn share_machine(&mut self) {
+        self.turn = None;
     }
 
     pub fn time(&mut self, program: &Program, plan: &Plan, count: usize) -> Result<Vec<f64>, Stop> {

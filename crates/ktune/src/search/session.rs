@@ -1,11 +1,12 @@
 //! Turns one point into one trial. Many threads do this at once.
 
+use super::probe::{Findings, Prober, Subject};
 use super::rig::{Program, Rig, Runner};
 use super::{Settings, limits};
 use crate::worker::protocol::{Captured, Failure, Stop};
 use crate::worker::{is_captured, machine, with_zeros};
 use ktune_core::statistics::{Effort, Samples, batch};
-use ktune_core::variant::{Plan, Unfit};
+use ktune_core::variant::Unfit;
 use ktune_core::{Instance, Variant};
 use ktune_db::{Device, Params, Problem, Status, Trial, key_of};
 use ktune_device::Built;
@@ -18,7 +19,7 @@ const EFFORT: Effort = Effort { precision: 0.02, max_runs: 23, max_ms: 40.0 };
 /// Before the first time is taken, so that clocks have risen.
 const WARM_UP: Duration = Duration::from_millis(30);
 /// A plain reference kernel may be far slower than any variant.
-const REFERENCE_KERNEL_PATIENCE: Duration = Duration::from_secs(300);
+pub const REFERENCE_KERNEL_PATIENCE: Duration = Duration::from_secs(300);
 const MAX_LOG_CHARACTERS: usize = 16_000;
 
 pub struct Session<'a> {
@@ -33,6 +34,7 @@ pub struct Session<'a> {
     baseline: OnceLock<Result<Baseline, Stop>>,
     /// Variants with the same code are measured once.
     by_code: Mutex<HashMap<String, SharedResult>>,
+    pub findings: Findings,
 }
 
 type SharedResult = Arc<OnceLock<Result<Measured, Stop>>>;
@@ -40,6 +42,10 @@ type SharedResult = Arc<OnceLock<Result<Measured, Stop>>>;
 /// What variants are checked against.
 pub struct Baseline {
     pub captured: Captured,
+    /// What gave those outputs, unless files did.
+    pub standard: Option<(Variant, Program)>,
+    /// How long that took.
+    pub took: Duration,
     /// The reference configuration's own result, if it is what was captured.
     measured: Option<Measured>,
 }
@@ -100,6 +106,7 @@ impl<'a> Session<'a> {
             reference_kernel: instance.reference_kernel()?,
             baseline: OnceLock::new(),
             by_code: Mutex::default(),
+            findings: Findings::default(),
         })
     }
 
@@ -128,7 +135,7 @@ impl<'a> Session<'a> {
                 Ok(baseline) => baseline.measured.clone().ok_or_else(Stop::out_of_turn),
                 Err(stop) => Err(stop.clone()),
             },
-            false => variant.and_then(|variant| self.measure(&variant)),
+            false => variant.and_then(|variant| self.measure(point, &variant)),
         };
         let built = match measured {
             Ok(measured) => {
@@ -186,7 +193,7 @@ impl<'a> Session<'a> {
         earlier.status == Status::Ok || !is_retried
     }
 
-    fn measure(&self, variant: &Variant) -> Result<Measured, Stop> {
+    fn measure(&self, point: &[usize], variant: &Variant) -> Result<Measured, Stop> {
         let essence = code_of(variant.essence.as_bytes(), variant);
         if let Some(twin) = self.reference_twin(&essence) {
             return Ok(twin);
@@ -199,8 +206,8 @@ impl<'a> Session<'a> {
             }
             let run = || {
                 let mut runner = runner.map_or_else(|| self.rig.runner(), Ok)?;
-                let plan = with_zeros(&variant.plan, &baseline.captured.zeroed);
-                self.check_and_time(&mut runner, &program, &plan, code.clone())
+                let subject = Subject { point, variant, program: &program, code: &code };
+                self.check_and_time(&mut runner, &subject, baseline)
             };
             if program.built.binary.is_empty() { run() } else { self.once(code.clone(), run) }
         })
@@ -233,14 +240,14 @@ impl<'a> Session<'a> {
 
     fn check_and_time(
         &self,
-        runner: &mut Runner,
-        program: &Program,
-        plan: &Plan,
-        code: String,
+        runner: &mut Runner<'a>,
+        subject: &Subject,
+        baseline: &Baseline,
     ) -> Result<Measured, Stop> {
+        let (program, plan) = (subject.program, &with_zeros(&subject.variant.plan, &baseline.captured.zeroed));
         let mut run = || {
             let mut samples = Samples::default();
-            samples.extend(runner.check(program, plan, Duration::ZERO)?);
+            samples.extend(Prober::new(self, baseline, subject, runner).check_timed_problem()?);
             let (start, mut count) = (Instant::now(), 1);
             while samples.count() == 0 && self.rig.best_ms().is_none() && start.elapsed() < WARM_UP {
                 count = batch(runner.time(program, plan, count)?[0], 16);
@@ -248,6 +255,8 @@ impl<'a> Session<'a> {
             while let count @ 1.. = samples.wanted(EFFORT, self.rig.best_ms()) {
                 samples.extend(runner.time(program, plan, count)?);
             }
+            let leads = self.rig.best_ms().zip(samples.median()).is_none_or(|(best, time)| time < best);
+            Prober::new(self, baseline, subject, runner).check_newcomer(leads)?;
             Ok(samples)
         };
         let log = program.built.log.clone();
@@ -258,7 +267,7 @@ impl<'a> Session<'a> {
             other => other,
         })?;
         samples.median().into_iter().for_each(|time| self.rig.saw_time(time));
-        Ok(Measured { samples, code, log, built: Some(Arc::new(program.built.clone())) })
+        Ok(Measured { samples, code: subject.code.into(), log, built: Some(Arc::new(program.built.clone())) })
     }
 
     /// Runs the reference, the first time. If it fails there is nothing to check against, and the
@@ -282,7 +291,7 @@ impl<'a> Session<'a> {
             }
             match self.trusts_first_configuration() {
                 true => self.capture(&self.variant(&vec![0; self.instance.project.spec.params.len()])?, true),
-                false => Ok(Baseline { captured: Captured::default(), measured: None }),
+                false => Ok(Baseline { captured: Captured::default(), standard: None, took: Duration::ZERO, measured: None }),
             }
         })
     }
@@ -295,14 +304,19 @@ impl<'a> Session<'a> {
         })?;
         let mut runner = runner.map_or_else(|| self.rig.runner(), Ok)?;
         let patience = if is_variant { Duration::ZERO } else { REFERENCE_KERNEL_PATIENCE };
+        let start = Instant::now();
         let captured = runner.capture(&program, &variant.plan, patience)?;
         let plan = with_zeros(&variant.plan, &captured.zeroed);
+        let mut baseline = Baseline { captured, standard: Some((variant.clone(), program.clone())), took: start.elapsed(), measured: None };
+        let (point, code) = (vec![0; self.instance.project.spec.params.len()], self.code(variant, &program));
         // Checking it against itself shows whether it repeats, and whether it leaves its inputs alone.
-        let measured = match is_variant {
-            true => Some(self.check_and_time(&mut runner, &program, &plan, self.code(variant, &program))?),
-            false => runner.check(&program, &plan, patience).map(|_| None)?,
-        };
-        Ok(Baseline { captured, measured })
+        if is_variant {
+            let subject = Subject { point: &point, variant, program: &program, code: &code };
+            baseline.measured = Some(self.check_and_time(&mut runner, &subject, &baseline)?);
+        } else {
+            runner.check(&program, &plan, patience)?;
+        }
+        Ok(baseline)
     }
 }
 

@@ -4,9 +4,9 @@
 //! the usual comparison cost no transfer and no time on the cores that are compiling. The expected
 //! image is the latest that passed; tolerances apply only to the reference's, on the host.
 
-use super::protocol::{Captured, Reply, Setup, Stop};
+use super::protocol::{Captured, Failure, Reply, Setup, Stop};
 use super::{guard, poison};
-use ktune_core::data::{Expected, Fill, Number, Tolerance, npy};
+use ktune_core::data::{Deviation, Expected, Fill, Number, Tolerance, npy};
 use ktune_core::spec::Role;
 use ktune_core::variant::{Argument, Buffer, Plan};
 use ktune_db::Status;
@@ -19,6 +19,9 @@ type Notify<'a> = &'a mut dyn FnMut(Reply);
 
 /// Copying one of these to the other empties the caches.
 const FLUSH: (BufferId, BufferId) = (0, 1);
+
+/// A sample up to this size gets buffers of its own. A larger one displaces the timed problem's.
+const MAX_SPARE_BYTES: usize = 32 << 20;
 
 struct Images {
     working: BufferId,
@@ -66,7 +69,7 @@ impl Bench {
 
     pub fn check(&mut self, id: ProgramId, plan: &Plan, notify: Notify) -> Result<Vec<f64>> {
         let times = self.run(id, plan, &resets(plan, |_| true), 1, notify)?;
-        let mut wrong = None;
+        let (mut wrong, mut deviation) = (None, Deviation::default());
         for (index, buffer) in buffers(plan) {
             let Images { working, initial, expected } = images(index);
             if buffer.role == Role::Output {
@@ -76,13 +79,17 @@ impl Bench {
                 continue;
             }
             self.download(index, buffer)?;
-            wrong = wrong.or(match buffer.role {
-                Role::Input => Some(self.changed_input(index, buffer)?),
+            let fault = match buffer.role {
+                Role::Input => Some((self.changed_input(index, buffer)?, Deviation::GROSS)),
                 Role::Output => {
-                    self.expected[&index].difference(&buffer.name, &self.image[guard::inside(buffer)])
+                    let (expected, actual) = (&self.expected[&index], &self.image[guard::inside(buffer)]);
+                    expected.difference(&buffer.name, actual).map(|why| (why, expected.deviation(actual)))
                 }
                 Role::Scratch => None,
-            });
+            };
+            if let Some((reason, by)) = fault {
+                (wrong, deviation) = (wrong.or(Some(reason)), deviation.worse(by));
+            }
             if wrong.is_none() && buffer.role == Role::Output {
                 // Variants tend to round alike, so the next may match this one without a download.
                 let run = device::Run {
@@ -94,7 +101,29 @@ impl Bench {
                 self.device.run(&run, &mut || {})?;
             }
         }
-        wrong.map_or(Ok(times), |reason| Err(Stop::failed(Status::Wrong, reason)))
+        let failure = |reason| Failure { deviation: Some(deviation), ..Failure::new(Status::Wrong, reason) };
+        wrong.map_or(Ok(times), |reason| Err(Stop::Failed(failure(reason))))
+    }
+
+    pub fn sample(&mut self, id: ProgramId, plan: &Plan, notify: Notify) -> Result<Vec<Vec<u8>>> {
+        let bytes: usize = buffers(plan).map(|(_, buffer)| buffer.bytes).sum();
+        let first = if bytes <= MAX_SPARE_BYTES { plan.buffers.len() } else { 0 };
+        let plan = &shifted(plan, first);
+        self.run(id, plan, &resets(plan, |_| true), 1, notify)?;
+        let mut outputs = vec![Vec::new(); plan.buffers.len()];
+        for (index, buffer) in buffers(plan) {
+            let Images { working, initial, .. } = images(index);
+            if buffer.role == Role::Input && self.device.equal(working, initial)? {
+                continue;
+            }
+            self.download(index, buffer)?;
+            match buffer.role {
+                Role::Input => return Err(Stop::failed(Status::Wrong, self.changed_input(index, buffer)?)),
+                Role::Output => outputs[index] = self.image[guard::inside(buffer)].to_vec(),
+                Role::Scratch => {}
+            }
+        }
+        Ok(outputs.split_off(first))
     }
 
     pub fn capture(&mut self, id: ProgramId, plan: &Plan, notify: Notify) -> Result<Captured> {
@@ -116,17 +145,15 @@ impl Bench {
         if !zeroed.is_empty() {
             outputs = self.outputs(id, plan, notify)?;
         }
-        let (mut is_telling, mut warnings) = (false, Vec::new());
+        let (mut is_telling, mut has_nans, mut warnings) = (false, false, Vec::new());
         for (index, buffer) in buffers(plan).filter(|(_, buffer)| is_captured(buffer)) {
             let (output, name) = (&outputs[&index], &buffer.name);
-            let (nans, total) = (
-                poison::nans(buffer, output),
-                buffer.bytes / buffer.element.bytes * buffer.element.fields.len(),
-            );
+            let (nans, total) = (poison::nans(buffer, output), buffer.values());
             self.upload(index, buffer)?;
             self.device.download(images(index).initial, &mut self.image)?;
             let is_changed = *output != self.image[guard::inside(buffer)];
             is_telling |= nans < total && is_changed;
+            has_nans |= nans > 0;
             if zeroed.contains(&index) {
                 warnings.push(format!("the kernel reads `{name}`, which has no fill, so it starts as zeros"));
             }
@@ -152,7 +179,7 @@ impl Bench {
                 "its outputs are unchanged or all NaN, so any variant would pass; check `output` and `fill`";
             return Err(Stop::failed(Status::Wrong, reason));
         }
-        Ok(Captured { zeroed, warnings })
+        Ok(Captured { zeroed, warnings, has_nans })
     }
 
     /// Runs once on fresh buffers.
@@ -190,7 +217,7 @@ impl Bench {
         let inside = &mut image[guard::inside(buffer)];
         match &buffer.fill {
             Fill::File(path) => read_array(path, buffer, inside)?,
-            fill => fill.write(&buffer.name, &buffer.element, inside),
+            fill => fill.write_seeded(&buffer.name, buffer.seed, &buffer.element, inside),
         }
         for id in [images(index).initial, images(index).working] {
             self.device.upload(id, &image).map_err(|error| no_room(buffer, error))?;
@@ -249,6 +276,18 @@ pub fn with_zeros(plan: &Plan, zeroed: &[usize]) -> Plan {
     let mut plan = plan.clone();
     for &index in zeroed {
         plan.buffers[index].iter_mut().for_each(|buffer| buffer.fill = Fill::Constant(Number::Integer(0)));
+    }
+    plan
+}
+
+/// The plan with its buffers numbered from `first`.
+fn shifted(plan: &Plan, first: usize) -> Plan {
+    let mut plan = plan.clone();
+    plan.buffers.splice(..0, vec![None; first]);
+    for argument in plan.steps.iter_mut().flat_map(|step| &mut step.arguments) {
+        if let Argument::Buffer(index) | Argument::Image { buffer: index, .. } = argument {
+            *index += first;
+        }
     }
     plan
 }

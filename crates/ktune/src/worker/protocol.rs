@@ -1,5 +1,6 @@
 //! What the parent and a worker say to each other, as length-prefixed postcard.
 
+use ktune_core::data::Deviation;
 use ktune_core::variant::Plan;
 use ktune_db::{Api, Status};
 use ktune_device::{Built, DeviceInfo, Listing, ProgramId, Source};
@@ -19,6 +20,8 @@ pub enum Request {
     Capture(ProgramId, Plan),
     /// Runs once on fresh buffers, and checks every one of them.
     Check(ProgramId, Plan),
+    /// Runs once on fresh buffers, which need not be the timed problem's, and gives the outputs.
+    Sample(ProgramId, Plan),
     Time(ProgramId, Plan, usize),
     Binary(ProgramId),
     /// Has no reply.
@@ -64,6 +67,8 @@ pub enum Reply {
     Listing(Listing),
     Built(Built),
     Captured(Captured),
+    /// By the spec's argument; empty for what is no output.
+    Outputs(Vec<serde_bytes::ByteBuf>),
     Times(Vec<f64>),
     Binary(#[serde(with = "serde_bytes")] Vec<u8>),
     Joined(Shape),
@@ -75,6 +80,8 @@ pub struct Captured {
     /// Outputs without a fill that the kernel turned out to read, and that must start as zeros.
     pub zeroed: Vec<usize>,
     pub warnings: Vec<String>,
+    /// Whether some outputs are NaN, which they also are where nothing was written.
+    pub has_nans: bool,
 }
 
 /// Why a piece of work gave no result.
@@ -95,11 +102,13 @@ pub struct Failure {
     pub limit_s: Option<f64>,
     /// Whether something outside killed the worker, which need not be the variant's doing.
     pub was_killed: bool,
+    /// Set if all that is wrong is the outputs' values.
+    pub deviation: Option<Deviation>,
 }
 
 impl Failure {
     pub fn new(status: Status, reason: impl Into<String>) -> Self {
-        Self { status, reason: reason.into(), log: String::new(), limit_s: None, was_killed: false }
+        Self { status, reason: reason.into(), log: String::new(), limit_s: None, was_killed: false, deviation: None }
     }
 
     /// The reason is the log's first error.

@@ -52,6 +52,9 @@ impl Server {
             }
             Request::Capture(id, plan) => Reply::Captured(self.bench()?.capture(id, &plan, notify)?),
             Request::Check(id, plan) => Reply::Times(self.bench()?.check(id, &plan, notify)?),
+            Request::Sample(id, plan) => {
+                Reply::Outputs(self.bench()?.sample(id, &plan, notify)?.into_iter().map(Into::into).collect())
+            }
             Request::Time(id, plan, count) => Reply::Times(self.bench()?.time(id, &plan, count, notify)?),
             Request::Binary(id) => Reply::Binary(self.bench()?.device.binary(id)?),
             Request::Join(device, bundle, size) => {

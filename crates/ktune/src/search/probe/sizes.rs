@@ -1,0 +1,142 @@
+//! Checks a variant at smaller sizes.
+//!
+//! A failure there has one of two causes, and they are told apart by how the error changes as the size grows:
+//!
+//! - The variant is wrong at the tuned size too, by less than the tolerance. If it drops three terms of a sum, its error
+//!   is 800 times the tolerance at n = 35, 20 times at 1699 and 1.5 times at 18083. The error *fades*, and the variant
+//!   is wrong.
+//! - The variant needs something of the size, such as a whole tile of 256. It is far off at 32, 64 and 128, and right
+//!   from 256 on. The error *vanishes*, and the variant is right; if it wins, programs use it only at sizes that it serves.
+
+use super::{Outcome, Probe, Prober, Result};
+use crate::worker::protocol::{Failure, Stop};
+use ktune_core::variant::Buffer;
+use ktune_db::{Size, Status};
+
+/// While a variant passes, sizes are tried until a buffer has this many values.
+const ENOUGH_VALUES: usize = 1024;
+/// And each has this many times the values of the one before.
+const STRIDE: usize = 6;
+/// How much faster than the problem grows an error may shrink, and still have faded.
+const FADING_SLACK: f64 = 4.0;
+/// An error of this share of the value has not faded, whatever the tolerance.
+const GROSS: f64 = 0.2;
+
+/// Where a variant passed.
+#[derive(Clone, Default)]
+pub struct Range {
+    /// The size from which it passed all that were tried. `None` if that is the tuned one.
+    pub least: Option<Size>,
+    /// The largest of those, short of the tuned one.
+    pub most: Option<Size>,
+    /// Its last failure below them.
+    pub failure: Option<Failure>,
+    /// Whether its outputs were ever rounded differently, as a sum's are and a maximum's are not.
+    pub rounds: bool,
+}
+
+/// What other sizes must meet for a winner to be right.
+#[derive(Default)]
+pub struct ValidSizes {
+    pub conditions: Vec<String>,
+    pub warning: Option<String>,
+}
+
+impl Prober<'_, '_> {
+    pub(super) fn run_at(&mut self, size: &Size) -> Result<Option<Outcome>> {
+        self.run(&Probe { size: Some(size.clone()), refill: None })
+    }
+
+    pub(super) fn tuned_volume(&self) -> usize {
+        self.session.instance.buffers().iter().flatten().map(Buffer::values).max().unwrap_or(0)
+    }
+
+    pub(super) fn check_smaller_sizes(&mut self) -> Result<Range> {
+        let (mut range, mut failed) = (Range::default(), Vec::<Outcome>::new());
+        let span = |size: &Size| size.values().fold(1usize, |span, &n| span.saturating_mul(n.max(1) as usize));
+        for size in self.session.instance.smaller_sizes() {
+            if range.most.as_ref().is_some_and(|most| span(&size) / STRIDE < span(most)) {
+                continue;
+            }
+            let Some(outcome) = self.run_at(&size)? else { continue };
+            match &outcome.failure {
+                // The translator promises the original's results at every size.
+                Some(failure) if self.is_derived() => return Err(Stop::Failed(failure.clone())),
+                Some(failure) => {
+                    range = Range { failure: Some(failure.clone()), ..Range::default() };
+                    if failure.status == Status::Timeout {
+                        return Ok(range);
+                    }
+                    failed.push(outcome);
+                }
+                None => {
+                    refuse_if_faded(&std::mem::take(&mut failed), outcome.volume)?;
+                    range.least.get_or_insert_with(|| size.clone());
+                    range.most = Some(size);
+                    range.rounds |= outcome.deviation.excess > 0.0;
+                    if outcome.volume >= ENOUGH_VALUES {
+                        return Ok(range);
+                    }
+                }
+            }
+        }
+        refuse_if_faded(&failed, self.tuned_volume()).map(|()| range)
+    }
+
+    /// Tries sizes that are more awkward than the tuned one, as far as a program could ask for them.
+    pub(super) fn valid_sizes(&mut self, Range { least, mut failure, .. }: Range) -> Result<ValidSizes> {
+        let (tuned, mut conditions) = (self.session.instance.free_sizes(), Vec::new());
+        for (name, &n) in &tuned {
+            match &least {
+                None if failure.is_some() => conditions.push(format!("{name} == {n}")),
+                Some(least) if least[name] < n && !self.is_derived() => {
+                    let (modulus, awkward) = self.least_modulus(least, name, n)?;
+                    if conditions.is_empty() && awkward.is_none() && failure.is_some() {
+                        conditions.push(format!("{name} >= {}", least[name]));
+                    }
+                    conditions.extend(awkward.is_some().then(|| format!("{name} % {modulus} == {}", n % modulus)));
+                    failure = failure.or(awkward);
+                }
+                _ => {}
+            }
+        }
+        let warning = failure.filter(|_| !conditions.is_empty()).map(|Failure { reason, .. }| {
+            let conditions = conditions.join(" and ");
+            format!("the winner is right at the tuned size, but programs will use it only where {conditions}: {reason}")
+        });
+        Ok(ValidSizes { conditions, warning })
+    }
+
+    /// The least power of two, modulo which a size must equal the tuned `n`, and the failure that shows it.
+    fn least_modulus(&mut self, base: &Size, name: &str, n: i64) -> Result<(i64, Option<Failure>)> {
+        let (mut needed, mut failure) = (1, None);
+        for modulus in (0..40).map(|power| 1i64 << power).take_while(|&modulus| modulus <= base[name]) {
+            // It has the remainder of `n` by the modulus, and not by twice that.
+            let awkward = base[name] + (n + modulus - base[name]).rem_euclid(2 * modulus) + 2 * modulus;
+            let mut size = base.clone();
+            size.insert(name.into(), awkward);
+            match self.run_at(&size)? {
+                Some(Outcome { failure: None, .. }) => break,
+                Some(outcome) => (needed, failure) = (2 * modulus, failure.or(outcome.failure)),
+                None => {}
+            }
+        }
+        Ok((needed, failure))
+    }
+}
+
+/// `failed` are the outcomes at successive sizes, up to one that passed with `volume` values.
+fn refuse_if_faded(failed: &[Outcome], volume: usize) -> Result<()> {
+    let [.., _, last] = failed else { return Ok(()) };
+    let growth = volume as f64 / last.volume.max(1) as f64;
+    let has_faded = last.deviation.excess <= FADING_SLACK * growth.max(2.0) && last.deviation.relative < GROSS;
+    // Rounding alone can put values slightly past the tolerance.
+    let clear = failed.iter().find(|outcome| outcome.deviation.excess > 2.0 * FADING_SLACK);
+    match clear.and_then(|outcome| outcome.failure.clone()) {
+        Some(mut failure) if has_faded => {
+            failure.reason += "; at the tuned size the tolerance hides this error";
+            Err(Stop::Failed(failure))
+        }
+        _ => Ok(()),
+    }
+}
