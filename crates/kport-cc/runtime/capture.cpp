@@ -116,6 +116,15 @@ static void write_facts(const Observed &seen, const Kernel &kernel, const Device
     save(seen.folder + "/launch", text + '\n' + seen.facts + '\n');
 }
 
+// Releases the event. 0 if the device has no timer.
+static double seconds_on_device(cl::Event event) {
+    if (!event) return 0;
+    int64_t started = 0, ended = 0;
+    bool is_timed = !cl::GetEventProfilingInfo(event, cl::time_started, sizeof started, &started, nullptr) && !cl::GetEventProfilingInfo(event, cl::time_ended, sizeof ended, &ended, nullptr);
+    cl::ReleaseEvent(event);
+    return is_timed ? double(ended - started) * 1e-9 : 0;
+}
+
 void observe(Kernel &kernel, const Launch &launch, const std::function<void()> &enqueue) {
     Capture &capture = leaked<Capture>();
     Device &device = *launch.stream.device;
@@ -137,10 +146,17 @@ void observe(Kernel &kernel, const Launch &launch, const std::function<void()> &
     const bool is_due = lacks_telling_launch || (is_fourfold && 2 * threads > seen.saved_threads) || threads >= 4 * seen.most_threads;
     const Snapshot taken = is_due ? take(seen, kernel, launch) : Snapshot{};
     auto start = std::chrono::steady_clock::now();
-    enqueue();
+    cl::Event event = nullptr;
+    {
+        // A launch that fails throws.
+        std::shared_ptr<void> reset(nullptr, [](void *) { timed_launch() = nullptr; });
+        timed_launch() = &event, enqueue();
+    }
     check(device, cl::Finish(launch.stream.queue), "waiting for the device");
     double seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-    // Some drivers compile at the first launch, so the second stands for both.
+    // The host's clock also counts the time in which the driver compiles the kernel.
+    if (double on_device = seconds_on_device(event); on_device > 0) seconds = on_device;
+    // The first launch meets cold caches and fresh pages, so the second stands for both.
     seen.seconds = seen.launches == 2 ? 2 * seconds : seen.seconds + seconds;
     if (is_due) {
         // A launch that repeats an earlier one changes nothing, so it could not tell a wrong variant.

@@ -31,7 +31,13 @@ static bool is_other_file(const std::string &path) {
     return std::ifstream(path) >> first, first != "{\"traceEvents\":";
 }
 
+cl::Event *&timed_launch() {
+    static cl::Event *event;
+    return event;
+}
+
 cl::Event *traced(Stream &stream, const char *category, std::string_view name, size_t bytes) {
+    if (timed_launch() && std::string_view(category) == "kernel") return timed_launch();
     Profile &profile = leaked<Profile>();
     if (profile.path.empty()) return nullptr;
     int64_t now = std::chrono::nanoseconds(std::chrono::steady_clock::now() - profile.start).count();

@@ -321,6 +321,8 @@ void collect_report(Device &);
 // profile.cpp
 // Where a command should leave its event, or null if no profile is wanted. `name` is copied.
 cl::Event *traced(Stream &, const char *category, std::string_view name, size_t bytes = 0);
+// While set, a launch leaves its event there instead, for a capture to time it.
+cl::Event *&timed_launch();
 void write_profile();
 
 }

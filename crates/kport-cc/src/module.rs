@@ -71,7 +71,13 @@ pub fn encode(program: &Program, instances: &[Instance], flags: &Flags) -> Vec<u
 /// What `ktune app` is told of a kernel's variants.
 fn words(derived: &Derived) -> String {
     let Derived { freedoms, parameter_names, read_only, .. } = derived;
-    let offered = [("reshapes", freedoms.reshapes), ("jams", freedoms.jams), ("unrolls", freedoms.unrolls)];
+    let offered = [
+        ("reshapes", freedoms.reshapes),
+        ("jams", freedoms.jams),
+        ("unrolls", freedoms.unrolls),
+        ("rounds_by_width", freedoms.rounds_by_width),
+        ("rounds_by_constants", freedoms.rounds_by_constants),
+    ];
     let mut words: Vec<_> =
         offered.iter().filter(|(_, is_offered)| *is_offered).map(|(word, _)| word.to_string()).collect();
     words.extend(freedoms.integers.iter().map(|index| format!("integer{index}")));

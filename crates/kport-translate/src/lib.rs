@@ -7,6 +7,7 @@ pub mod crossing;
 mod front;
 mod headers;
 mod host;
+pub mod indexing;
 mod manifest;
 mod opencl;
 mod passes;

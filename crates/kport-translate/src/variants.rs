@@ -91,7 +91,7 @@ fn derive_as_read(
     })
 }
 
-fn only<T>(mut kernels: Vec<T>, failures: Vec<Diagnostic>) -> Result<T> {
+pub(crate) fn only<T>(mut kernels: Vec<T>, failures: Vec<Diagnostic>) -> Result<T> {
     match (failures.into_iter().next(), kernels.pop()) {
         (Some(failure), _) => Err(failure.into()),
         (None, Some(kernel)) if kernels.is_empty() => Ok(kernel),

@@ -5,7 +5,7 @@ use crate::{
     signature::{self, Parameter},
     variant,
 };
-use ktune_db::{Api, Contents, Trial, Winner};
+use ktune_db::{Api, Contents, Trial, Winner, names_file};
 use ktune_runtime::internal::{Index, write_bundle};
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -42,12 +42,14 @@ pub fn collect(builder: &Builder) -> Result<Collection, Error> {
     let database = builder.database.display();
     let contents = Contents::read(&builder.database).map_err(unreadable)?;
     let mut groups: BTreeMap<(&str, &str), Vec<&Winner>> = BTreeMap::new();
+    let files = || contents.winners.iter().map(|winner| winner.problem.file.as_str());
+    let named = |file: &str| builder.kernels.iter().find(|path| names_file(path, file, files()));
     for winner in &contents.winners {
-        if builder.kernels.is_empty() || named_file(builder, winner).is_some() {
+        if builder.kernels.is_empty() || named(&winner.problem.file).is_some() {
             groups.entry((&winner.problem.kernel, &winner.problem.file)).or_default().push(winner);
         }
     }
-    let is_tuned = |path: &&PathBuf| groups.keys().any(|(_, file)| path.ends_with(file));
+    let is_tuned = |path: &&PathBuf| groups.keys().any(|(_, file)| names_file(path, file, files()));
     if let Some(path) = builder.kernels.iter().find(|path| !is_tuned(path)) {
         let files = contents.winners.iter().map(|winner| &winner.problem.file);
         let near = kport_text::nearest(&path.file_name().unwrap_or_default().to_string_lossy(), files);
@@ -61,7 +63,7 @@ pub fn collect(builder: &Builder) -> Result<Collection, Error> {
     let mut collection = Collection::default();
     collection.inputs.insert(builder.database.clone());
     for ((name, file), winners) in groups {
-        let winners = collection.current(builder, winners)?;
+        let winners = collection.current(builder, named(file), winners)?;
         let kernel = collection.kernel(builder, winners, &contents.trials)?;
         if collection.kernels.iter().any(|other| other.identifier == kernel.identifier) {
             return Err(Error(format!(
@@ -92,18 +94,15 @@ fn unreadable(error: ktune_db::Error) -> Error {
     })
 }
 
-fn named_file<'a>(builder: &'a Builder, winner: &Winner) -> Option<&'a PathBuf> {
-    builder.kernels.iter().find(|path| path.ends_with(&winner.problem.file))
-}
-
 impl Collection {
     /// The winners of one revision, so that every device computes the same thing.
     fn current<'a>(
         &mut self,
         builder: &Builder,
+        named: Option<&PathBuf>,
         mut winners: Vec<&'a Winner>,
     ) -> Result<Vec<&'a Winner>, Error> {
-        let judged = winners.iter().map(|&w| (self.freshness(builder, w), w));
+        let judged = winners.iter().map(|&w| (self.freshness(builder, named, w), w));
         let latest = judged.max_by_key(|((freshness, _), winner)| (*freshness, winner.decided_at));
         let Some(((freshness, path), latest)) = latest else { return Ok(winners) };
         let (kernel, file, path) = (&latest.problem.kernel, &latest.problem.file, path.display());
@@ -127,7 +126,7 @@ impl Collection {
         };
         for winner in winners.extract_if(.., is_old) {
             let (device, size) = (&winner.device.name, winner.problem.size_text());
-            let why = match self.freshness(builder, winner).0 {
+            let why = match self.freshness(builder, named, winner).0 {
                 Freshness::Fresh => "was tuned with other -D options than the latest, and was left out; \
                                      give each set of options its own database"
                     .into(),
@@ -139,11 +138,15 @@ impl Collection {
     }
 
     /// The worst verdict on any of the winner's files, and that file.
-    fn freshness(&mut self, builder: &Builder, winner: &Winner) -> (Freshness, PathBuf) {
+    fn freshness(
+        &mut self,
+        builder: &Builder,
+        named: Option<&PathBuf>,
+        winner: &Winner,
+    ) -> (Freshness, PathBuf) {
         let inputs = &winner.details.inputs;
         let verdicts = inputs.iter().map(|input| {
-            let moved = named_file(builder, winner)
-                .and_then(|kernel| moved_with(kernel, &inputs[0].path, &input.path));
+            let moved = named.and_then(|kernel| moved_with(kernel, &inputs[0].path, &input.path));
             let path = moved.unwrap_or_else(|| builder.database.with_file_name("").join(&input.path));
             let Ok(bytes) = fs::read(&path) else {
                 return (Freshness::Missing, path);
@@ -166,7 +169,9 @@ impl Collection {
             |why: String| Error(format!("cannot embed {} of {}: {why}", problem.kernel, problem.file));
         let (mut blobs, mut variants) = (Vec::new(), Vec::new());
         let context = variant::Context { rivals: &winners, trials, any_size: builder.any_size };
-        for winner in &winners {
+        // The runtime takes equally near variants in this order, so an original serves only where its winner cannot.
+        let originals: Vec<_> = winners.iter().filter_map(|winner| winner.original()).collect();
+        for winner in winners.iter().copied().chain(&originals) {
             variants
                 .push(variant::convert(winner, &context, &mut blobs, &mut self.warnings).map_err(refuse)?);
         }

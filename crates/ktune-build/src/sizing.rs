@@ -13,6 +13,7 @@ const UNEVEN: &str = "this size does not divide evenly, and the kernel was never
 
 pub struct Sizing {
     names: Vec<String>,
+    has_guessed_lengths: bool,
     pub tuned: Vec<i64>,
     pub requirements: Vec<Requirement>,
     pub unreadable: Option<String>,
@@ -22,7 +23,13 @@ impl Sizing {
     /// Starts with what the spec and the template demand.
     pub fn new(winner: &Winner) -> Self {
         let (names, tuned) = winner.problem.size.clone().into_iter().unzip();
-        let mut sizing = Sizing { names, tuned, requirements: Vec::new(), unreadable: None };
+        let mut sizing = Sizing {
+            names,
+            has_guessed_lengths: winner.details.has_guessed_lengths,
+            tuned,
+            requirements: Vec::new(),
+            unreadable: None,
+        };
         if winner.details.size_specific {
             sizing.forbid("its template wrote the tuned size into the source".into());
         }
@@ -100,7 +107,8 @@ impl Sizing {
         if argument.kind == ArgumentKind::Scalar {
             return Slot::Scalar { name, expected: self.expected(argument, context) };
         }
-        Slot::Buffer { name, bytes: self.bytes(argument) }
+        let bytes = if self.has_guessed_lengths { Formula::constant(0.0) } else { self.bytes(argument) };
+        Slot::Buffer { name, bytes }
     }
 
     fn bytes(&mut self, argument: &Argument) -> Formula {

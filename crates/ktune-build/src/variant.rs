@@ -26,7 +26,9 @@ pub fn convert(
     let passed = signature::passed(winner);
     let launches = winner.details.launches.iter();
     let launches = launches
-        .map(|launch| sizing.launch(winner, launch, &passed, context.any_size))
+        .map(|launch| {
+            sizing.launch(winner, launch, &passed, context.any_size || winner.details.takes_any_size)
+        })
         .collect::<Result<_, _>>()?;
     let slots = passed.iter().map(|argument| sizing.slot(argument, context)).collect();
     let split = winner.details.split.as_ref().map(|split| sizing.split(split, &passed));

@@ -7,7 +7,7 @@ pub mod data;
 pub mod derived;
 mod error;
 mod expression;
-mod guess;
+pub mod guess;
 mod lint;
 mod project;
 pub mod source;

@@ -1,8 +1,9 @@
 //! A kernel file with everything that it refers to, read once.
 
-use crate::data::npy;
+use crate::data::{Layout, npy};
 use crate::derived::{self, Derivation, Derive};
 use crate::error::{Error, Result};
+use crate::guess::{self, Guess, Infer};
 use crate::source::include::{Header, Headers};
 use crate::source::{self, Dialect, edit};
 use crate::spec::{self, Data, FillSpec, Located, Spec};
@@ -23,10 +24,14 @@ pub struct LoadOptions {
     pub kernel: Option<String>,
     /// Without it, a kernel that has no parameters gets none.
     pub derive: Option<Derive>,
+    /// Without it, a guess goes by names and declarations alone.
+    pub infer: Option<Infer>,
     /// Whether derived compiler flags may change rounding.
     pub changes_rounding: bool,
     /// Each [`crate::variant::Buffer::page_offset`] that is known, by the argument's name.
     pub page_offsets: HashMap<String, usize>,
+    /// The types of the captured buffers that hold reals, by name. Their spec calls them integers, to compare their bits.
+    pub captured_reals: HashMap<String, Layout>,
 }
 
 /// A file that results depend on.
@@ -38,8 +43,10 @@ pub struct Input {
 
 pub struct Project {
     pub spec: Spec,
-    /// The spec's text, if it was guessed.
-    pub guessed_spec: Option<String>,
+    /// See [`ktune_db::Problem::file`]. It starts as the file's name.
+    pub file: String,
+    /// Set if the kernel came without a spec.
+    pub guess: Option<Guess>,
     pub inputs: Vec<Input>,
     pub warnings: Vec<String>,
     pub options: LoadOptions,
@@ -68,16 +75,17 @@ impl Project {
         let (spec_path, text) = loader.spec_text(path, embedded)?;
         // TOML forbids a form feed.
         let text = text.map(|text| text.replace('\u{c}', " "));
-        let guessed_spec =
-            text.is_none().then(|| crate::guess::spec(&code, &loader.headers, &options)).transpose()?;
+        let guess = text.is_none().then(|| guess::spec(&code, &loader.headers, &options)).transpose()?;
         if text.is_some() && options.kernel.is_some() {
             let error =
                 Error::new(format!("--kernel is for files without a spec, and {} has one", path.display()));
             return Err(error.help("name the kernel at the top of the spec: kernel = \"NAME\""));
         }
         let name = if text.is_some() { spec_path.display().to_string() } else { "the guessed spec".into() };
-        let mut spec =
-            spec::parse(&name, text.as_ref().or(guessed_spec.as_ref()).map_or("", String::as_str))?;
+        let mut spec = spec::parse(
+            &name,
+            text.as_ref().or(guess.as_ref().map(|guess| &guess.text)).map_or("", String::as_str),
+        )?;
         let directory = path.parent().unwrap_or(Path::new(""));
         let reference_file = spec.reference.as_ref().and_then(|reference| reference.file.as_ref());
         let reference_code = reference_file.map(|file| {
@@ -89,10 +97,17 @@ impl Project {
         let Loader { headers, inputs, mut warnings, .. } = loader;
         warnings.extend(crate::lint::warnings(&spec, &code, &headers, &options));
         let revision = revision(&code, &spec, &inputs, &options);
-        let derivation = derived::extend(&mut spec, &code, &options, &mut warnings)?;
+        let derivation = derived::extend(
+            &mut spec,
+            &code,
+            &options,
+            guess.as_ref().is_none_or(|guess| guess.knows_lengths),
+            &mut warnings,
+        )?;
         Ok(Self {
             spec,
-            guessed_spec,
+            file: path.file_name().unwrap_or_default().to_string_lossy().into(),
+            guess,
             inputs,
             warnings,
             options,
@@ -109,7 +124,7 @@ impl Project {
     pub fn parameters(path: &Path, options: &LoadOptions, read: ReadFile) -> Result<Vec<crate::Parameter>> {
         let mut loader = Loader::new(read, options);
         let (code, _) = loader.code(path, InputRole::Kernel)?;
-        Ok(crate::guess::kernel(&code, &loader.headers, options)?.0.parameters)
+        Ok(guess::kernel(&code, &loader.headers, options)?.0.parameters)
     }
 
     pub fn path(&self) -> &Path {
@@ -119,6 +134,11 @@ impl Project {
     /// Whether ktune gave the kernel its parameters.
     pub fn is_derived(&self) -> bool {
         self.derivation.is_some()
+    }
+
+    /// Whether the derived parameters leave Intel's CPU driver nothing to vary.
+    pub fn rounds_by_width(&self) -> bool {
+        self.spec.constraints.iter().any(|rule| rule.text == derived::choices::SAME_WIDTH_RULE)
     }
 
     pub fn dialect(&self) -> Dialect {

@@ -116,6 +116,22 @@ fn a_spec_or_a_template_past_a_limit_is_refused_at_its_line() {
 }
 
 #[test]
+fn a_template_that_doubles_a_list_is_refused_at_its_line() {
+    let render = |doubled: &str, times: usize| {
+        let code = format!(
+            "{{% set s = namespace(v=[1]) %}}{{%+ for i in range({times}) +%}}{{% set s.v = {doubled} %}}{{% endfor %}}\n\
+             // {{{{ s.v|length + 1e+1 }}}} {{{{ 'a+b' + 'c' }}}}\n"
+        );
+        variant(&[("k.cl.j2", &format!("{SPEC}{code}{CODE}"))], &[0])
+    };
+    for doubled in ["s.v + s.v", "[] + (s.v)[:] + s.v|list", "s.v|chain(s.v)"] {
+        assert!(render(doubled, 3).unwrap().source.contains("// 18 a+bc"), "{doubled}");
+        let message = render(doubled, 60).unwrap_err().to_string();
+        assert!(message.contains("100000 items") && message.contains(doubled), "{message}");
+    }
+}
+
+#[test]
 fn an_expression_past_a_limit_is_told_which() {
     for (expression, cause) in [("range(200000)", "100000 values"), ("'a' * 10**10", "5000000 steps")] {
         let source = SPEC.replace("[params]", &format!("[params]\nMANY = \"{expression}\"")) + CODE;
@@ -220,7 +236,7 @@ fn a_space_of_a_trillion_points_is_searched_without_listing_it() {
 #[test]
 fn guesses_follow_the_kernel_s_indices_and_local_arrays() {
     let guess = |source: &str| {
-        load(&[("k.cu", source)]).map(|project| (project.dialect(), project.guessed_spec.unwrap()))
+        load(&[("k.cu", source)]).map(|project| (project.dialect(), project.guess.unwrap().text))
     };
     let (dialect, tiled) = guess(
         "__global__ void t(float *out, float *in, int width, int height, int iterations) {

@@ -3,11 +3,11 @@
 //! The text is one JSON document, laid out to diff well: a line for each line of a winner's
 //! source, and one for each trial.
 
-use crate::{Database, Error, Filter, Trial, Winner, content_hash};
+use crate::{Database, Error, Filter, Order, Results, Trial, Winner, content_hash};
 use base64::{Engine, engine::general_purpose::STANDARD};
 use serde::{Deserialize, Serialize};
 use serde_json::ser::to_string_pretty;
-use std::{fs, io::Read, path::Path};
+use std::{fs, io, io::Read, path::Path};
 
 const TEXT_FORMAT: i64 = 1;
 
@@ -69,16 +69,10 @@ impl Contents {
     }
 
     /// The same contents always give the same text.
-    pub fn to_text(&self) -> serde_json::Result<String> {
-        let winners: Vec<_> = self.winners.iter().map(TextWinner::new).collect();
-        let mut trials: Vec<&Trial> = self.trials.iter().collect();
-        trials.sort_by_key(|trial| (&trial.problem, &trial.device, &trial.key));
-        let trials = trials.into_iter().map(|trial| Ok(format!("\n{}", serde_json::to_string(trial)?)));
-        Ok(format!(
-            "{{\n\"ktune_export\": {TEXT_FORMAT},\n\"winners\": {},\n\"trials\": [{}\n]\n}}\n",
-            to_string_pretty(&winners)?,
-            trials.collect::<serde_json::Result<Vec<_>>>()?.join(","),
-        ))
+    pub fn to_text(&self) -> io::Result<String> {
+        let mut text = Vec::new();
+        Results::from(self.clone()).write_text(&mut text)?;
+        String::from_utf8(text).map_err(io::Error::other)
     }
 
     fn from_text(path: &Path, text: &[u8]) -> Result<Self, Error> {
@@ -93,6 +87,18 @@ impl Contents {
         trials.sort_by(|a, b| (a.tried_at, &a.key).cmp(&(b.tried_at, &b.key)));
         let winners = winners.into_iter().map(|winner| winner.decode().map_err(corrupt));
         Ok(Contents { winners: winners.collect::<Result<_, _>>()?, trials })
+    }
+}
+
+impl Results {
+    pub fn write_text(&self, output: &mut dyn io::Write) -> io::Result<()> {
+        let winners = to_string_pretty(&self.winners.iter().map(TextWinner::new).collect::<Vec<_>>())?;
+        write!(output, "{{\n\"ktune_export\": {TEXT_FORMAT},\n\"winners\": {winners},\n\"trials\": [")?;
+        let mut separator = "";
+        self.for_each_trial(Order::BySearch, |trial| {
+            write!(output, "{}\n{}", std::mem::replace(&mut separator, ","), serde_json::to_string(trial)?)
+        })?;
+        output.write_all(b"\n]\n}\n")
     }
 }
 

@@ -5,20 +5,25 @@
 
 mod checksum;
 mod contents;
+mod files;
 mod merge;
 mod open;
 mod read;
 mod records;
+mod results;
 mod winner;
 mod write;
 
 pub use contents::Contents;
+pub use files::{file_in, names_file};
 pub use merge::Changes;
 pub use open::{Database, Error};
 pub use read::Filter;
 pub use records::{Api, Device, DeviceKind, Params, Problem, Size, Status, Trial};
+pub use results::{Order, Results};
 pub use winner::{
-    Argument, ArgumentKind, Count, Cut, Details, InputFile, InputRole, Launch, Origin, Split, Winner,
+    Argument, ArgumentKind, Count, Cut, Details, InputFile, InputRole, Launch, Origin, Original, Split,
+    Winner,
 };
 
 use std::time::{SystemTime, UNIX_EPOCH};

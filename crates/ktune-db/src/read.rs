@@ -2,7 +2,7 @@
 
 use crate::checksum::StoredDetails;
 use crate::{Api, Database, Device, DeviceKind, Error, Problem, Status, Trial, Winner};
-use rusqlite::{Row, params, types::Type};
+use rusqlite::{OptionalExtension, Row, params, types::Type};
 use serde::de::DeserializeOwned;
 
 /// Narrows a query. The default matches everything.
@@ -13,6 +13,10 @@ pub struct Filter<'a> {
     pub device: Option<&'a Device>,
 }
 
+/// The keys of a problem and of a device.
+pub(crate) type SearchIds = [String; 2];
+pub(crate) type StoredSearch = ((Problem, Device), SearchIds);
+
 const JOIN_AND_FILTER: &str = "
     JOIN problems ON problems.id = problem JOIN devices ON devices.id = device
     WHERE (?1 IS NULL OR kernel = ?1) AND (?2 IS NULL OR problem = ?2) AND (?3 IS NULL OR device = ?3)";
@@ -22,6 +26,38 @@ impl Database {
     pub fn trials(&self, filter: Filter) -> Result<Vec<Trial>, Error> {
         let query = format!("SELECT * FROM trials {JOIN_AND_FILTER} ORDER BY tried_at, key");
         self.select(&query, filter, trial)
+    }
+
+    /// Each problem and device that has trials, with their ids.
+    pub(crate) fn searches(&self) -> Result<Vec<StoredSearch>, Error> {
+        let query = format!("SELECT * FROM (SELECT DISTINCT problem, device FROM trials) {JOIN_AND_FILTER}");
+        let search =
+            |row: &Row| Ok(((problem(row)?, device(row)?), [row.get("problem")?, row.get("device")?]));
+        self.select(&query, Filter::default(), search)
+    }
+
+    /// When each of a search's trials was tried, and its key.
+    pub(crate) fn trial_keys(&self, search: &SearchIds) -> Result<Vec<(i64, String)>, Error> {
+        let run = || {
+            let query = "SELECT tried_at, key FROM trials WHERE problem = ? AND device = ?";
+            let mut statement = self.connection.prepare_cached(query)?;
+            statement.query_map(search.each_ref(), |row| row.try_into())?.collect::<rusqlite::Result<_>>()
+        };
+        run().map_err(|error| self.error(error))
+    }
+
+    /// Those that are still there.
+    pub(crate) fn trials_by_key<'a>(&self, keys: impl Iterator<Item = &'a str>) -> Result<Vec<Trial>, Error> {
+        let query =
+            "SELECT * FROM trials JOIN problems ON problems.id = problem JOIN devices ON devices.id = device
+                     WHERE key = ?";
+        let run = || {
+            let _one_lock_for_all = self.connection.unchecked_transaction()?;
+            let mut statement = self.connection.prepare_cached(query)?;
+            keys.filter_map(|key| statement.query_row([key], trial).optional().transpose())
+                .collect::<rusqlite::Result<_>>()
+        };
+        run().map_err(|error| self.error(error))
     }
 
     /// Winners by kernel, file, size and device.

@@ -85,7 +85,7 @@ impl Device {
 pub struct Problem {
     /// The kernel's name or, for a pipeline, the spec's.
     pub kernel: String,
-    /// The kernel file's name, without its directory.
+    /// The kernel file's name. It has directories before it only if the database knew another file by that name.
     pub file: String,
     /// Changes with the source, includes, arguments, launch and reference, but not with the
     /// size, the device, the constraints or further parameter values.
@@ -96,6 +96,11 @@ pub struct Problem {
 impl Problem {
     pub fn id(&self) -> String {
         key_of([&self.kernel, &self.file, &self.revision, &self.size_text()])
+    }
+
+    /// Without any directories.
+    pub fn file_name(&self) -> &str {
+        self.file.rsplit('/').next().unwrap_or_default()
     }
 
     /// The revision under which the same code is timed with cold caches.

@@ -27,6 +27,12 @@ impl Winner {
         Self::slot_of(&self.problem, &self.device)
     }
 
+    /// The kernel that it was derived from, as a winner with no binary.
+    pub fn original(&self) -> Option<Winner> {
+        let Original { params, source, details } = *self.details.original.clone()?;
+        Some(Winner { params, source, details, binary: Vec::new(), ..self.clone() })
+    }
+
     pub fn slot_of(problem: &Problem, device: &Device) -> String {
         key_of([&problem.kernel, &problem.file, &problem.size_text(), &device.id()])
     }
@@ -60,6 +66,23 @@ pub struct Details {
     /// How the launch is shared among devices, if the spec says.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub split: Option<Split>,
+    /// Whether it stayed within its buffers at a size that its work-groups do not divide.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub takes_any_size: bool,
+    /// Whether ktune guessed the buffers' lengths, which then bind no application.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub has_guessed_lengths: bool,
+    /// For a derived winner, what runs at the sizes that it cannot serve.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub original: Option<Box<Original>>,
+}
+
+/// A kernel as it was written.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Original {
+    pub params: Params,
+    pub source: String,
+    pub details: Details,
 }
 
 /// The work is a sequence of rows along one axis of the launch.

@@ -3,6 +3,7 @@
 // A kernel gets a folder, with `original.cl`, a file for each argument and `launch`, which has a line for each fact.
 #include <limits.h>
 #include <pthread.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -221,6 +222,25 @@ static int run(const Launch *launch, Enqueue *enqueue) {
     return enqueue(launch->queue, launch->kernel, launch->axes, launch->offset, launch->global, launch->local, launch->wait_count, launch->waits, launch->event);
 }
 
+// PoCL compiles a kernel between a launch's submission and its start. An application's queue may have no timer, so the
+// launch's state is watched, and `start` moves past a long wait.
+static int run_compiling(const Launch *launch, Enqueue *enqueue, double *start) {
+    const double least_compile_time = 0.002;
+    const int running = 1;
+    Object own = NULL;
+    Launch watched = *launch;
+    if (!watched.event) watched.event = &own;
+    int status = run(&watched, enqueue), state = 0;
+    if (status) return status;
+    Object event = *watched.event;
+    DRIVER(launch->queue, Act, Flush)(launch->queue);
+    double waiting = *start;
+    while (!DRIVER(event, GetInfo, GetEventInfo)(event, EVENT_STATUS, sizeof state, &state, NULL) && state > running) waiting = now(), sched_yield();
+    if (waiting - *start > least_compile_time) *start = waiting;
+    if (own) DRIVER(own, Act, ReleaseEvent)(own);
+    return 0;
+}
+
 static int run_observed(Observed *seen, const Launch *launch, Enqueue *enqueue) {
     typedef int Wait(uint32_t, const Object *);
     if (launch->wait_count) DRIVER(launch->queue, Wait, WaitForEvents)(launch->wait_count, launch->waits);
@@ -235,7 +255,8 @@ static int run_observed(Observed *seen, const Launch *launch, Enqueue *enqueue) 
     Snapshot taken = {0};
     const char *obstacle = is_due ? take(&taken, seen, launch) : "";
     double start = now();
-    int status = run(launch, enqueue);
+    const bool is_pocl = strstr(seen->lasting, "\nplatform Portable Computing Language\n");
+    int status = is_pocl ? run_compiling(launch, enqueue, &start) : run(launch, enqueue);
     DRIVER(launch->queue, Act, Finish)(launch->queue);
     // Some drivers compile at the first launch, so the second stands for both.
     seen->seconds = seen->launches == 2 ? 2 * (now() - start) : seen->seconds + now() - start;

@@ -22,6 +22,9 @@ enum {
     SetKernelArg = 38,
     GetKernelInfo = 39,
     WaitForEvents = 41,
+    GetEventInfo = 42,
+    ReleaseEvent = 44,
+    Flush = 46,
     Finish = 47,
     EnqueueReadBuffer = 48,
     EnqueueNDRangeKernel = 59,
@@ -45,6 +48,7 @@ enum {
     KERNEL_FUNCTION_NAME = 0x1190,
     KERNEL_NUM_ARGS = 0x1191,
     KERNEL_PROGRAM = 0x1194,
+    EVENT_STATUS = 0x11D3,
     LAYER_API_VERSION = 0x4240,
 };
 

@@ -6,7 +6,7 @@ use ktune_core::derived::choices::SWITCH;
 use ktune_core::source::Dialect;
 use ktune_core::strategy::Point;
 use ktune_core::{Instance, LoadOptions, Project, Target, did_you_mean};
-use ktune_db::{Api, Size};
+use ktune_db::{Api, Database, Filter, Size};
 use ktune_device::DeviceInfo;
 use serde_json::{Value, json};
 use std::path::{Path, PathBuf};
@@ -33,6 +33,15 @@ pub struct KernelArgs {
 }
 
 impl KernelArgs {
+    /// Under the name that the database has, or will have, for this file.
+    pub fn load_for(&self, database: &Path) -> Result<Project> {
+        let mut project = self.load()?;
+        // Whoever goes on to use the database reports what is wrong with it.
+        let winners = Database::open_read_only(database).and_then(|opened| opened.winners(Filter::default()));
+        project.file = ktune_db::file_in(database, &winners.unwrap_or_default(), &self.file);
+        Ok(project)
+    }
+
     pub fn load(&self) -> Result<Project> {
         let defines = self.defines.iter().map(|text| text.split_once('=').unwrap_or((text, "1")));
         let options = LoadOptions {
@@ -40,6 +49,7 @@ impl KernelArgs {
             defines: defines.map(|(name, value)| (name.into(), value.into())).collect(),
             kernel: self.kernel.clone(),
             derive: Some(crate::translate::derive),
+            infer: Some(crate::guess::infer),
             changes_rounding: self.fast_math,
             ..LoadOptions::default()
         };

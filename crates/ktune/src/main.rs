@@ -5,6 +5,7 @@ mod commands;
 mod devices;
 mod embed;
 mod exchange;
+mod guess;
 mod kernel;
 mod peak;
 mod report;
@@ -35,6 +36,7 @@ struct Cli {
 }
 
 fn main() -> ExitCode {
+    unix::share_heaps_if_limited();
     match kport_cli::parse::<Cli>().command.run() {
         Ok(()) if unix::is_interrupted() => unix::INTERRUPTED_STATUS.into(),
         Ok(()) => ExitCode::SUCCESS,

@@ -1,6 +1,6 @@
 //! The calls into the translator.
 
-use kport_translate::{Kernel, Options, ParameterKind, variants};
+use kport_translate::{Kernel, Options, ParameterKind, indexing, variants};
 use ktune_core::derived::choices::Freedoms;
 use ktune_core::derived::{Derived, Form};
 use ktune_core::source::Dialect;
@@ -20,12 +20,19 @@ impl<T: Clone> Recent<T> {
         if let Some((_, known)) = entries().iter().find(|(known, _)| *known == key) {
             return known.clone();
         }
-        let made = make();
+        let made = in_turn(make);
         let mut entries = entries();
         entries.truncate(Self::CAPACITY - 1);
         entries.push_front((key, made.clone()));
         made
     }
+}
+
+/// Each translation reserves a large stack, so under a limit on memory only one runs at a time.
+fn in_turn<T>(translate: impl FnOnce() -> T) -> T {
+    static TURN: Mutex<()> = Mutex::new(());
+    let _turn = crate::unix::memory_limit().map(|_| TURN.lock());
+    translate()
 }
 
 pub fn translate(request: &Translation) -> Translated {
@@ -65,7 +72,8 @@ fn derive_anew(request: &Translation, Form { jams, assumes }: Form) -> Result<De
     let variants::Derived { source, kernel, parameter_names, freedoms } =
         derived.map_err(|error| error.to_string())?;
     refuse_symbols(&kernel)?;
-    let variants::Freedoms { reshapes, jams, unrolls, integers } = freedoms;
+    let variants::Freedoms { reshapes, jams, unrolls, integers, rounds_by_width, rounds_by_constants } =
+        freedoms;
     Ok(Derived {
         source,
         name: kernel.name,
@@ -77,8 +85,18 @@ fn derive_anew(request: &Translation, Form { jams, assumes }: Form) -> Result<De
             unrolls,
             restricts: reshapes,
             has_constants: !integers.is_empty(),
+            rounds_by_width,
+            rounds_by_constants,
         },
         integers,
+    })
+}
+
+/// `None` if the kernel cannot be read.
+pub fn indexing(request: &Translation) -> Option<indexing::Indexing> {
+    in_turn(|| {
+        indexing::analyse(request.path, request.source, request.from == Dialect::OpenCl, &options(request))
+            .ok()
     })
 }
 

@@ -1,26 +1,118 @@
 //! All of ktune's Unix-only code: signals, process groups and descriptors.
 
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
+use signal_hook::{flag, iterator::Signals};
+use std::fs::{self, File, Metadata, Permissions};
 use std::os::fd::{AsFd, AsRawFd};
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, LazyLock, mpsc};
-use std::{fs::File, io, path::PathBuf, thread};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError, mpsc};
+use std::{io, thread};
 
 static INTERRUPTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
+static WINDS_UP: AtomicBool = AtomicBool::new(false);
 
 /// The shell's status for a command that Ctrl-C ended.
 pub const INTERRUPTED_STATUS: u8 = 130;
 
-/// The first Ctrl-C or SIGTERM asks the search to wind up; a second Ctrl-C ends the process.
+/// From now on the first Ctrl-C or SIGTERM asks the work to wind up, and only a second Ctrl-C ends the process.
 pub fn catch_signals() -> io::Result<()> {
-    use signal_hook::{consts::*, flag};
-    flag::register_conditional_shutdown(SIGINT, INTERRUPTED_STATUS.into(), INTERRUPTED.clone())?;
+    WINDS_UP.store(true, Ordering::Relaxed);
     for signal in [SIGINT, SIGTERM] {
         flag::register(signal, INTERRUPTED.clone())?;
     }
     // A quota on file sizes then fails a write as a full disk does.
-    flag::register(SIGXFSZ, Arc::default()).map(drop)
+    flag::register(SIGXFSZ, Arc::default())?;
+    watch_signals()
+}
+
+/// A temporary file or folder, which is removed if a signal ends the process while this lives.
+pub struct RemovedOnSignal(PathBuf);
+
+impl RemovedOnSignal {
+    pub fn new(path: &Path) -> io::Result<Self> {
+        temporaries().push(path.into());
+        watch_signals().map(|()| Self(path.into()))
+    }
+}
+
+impl Drop for RemovedOnSignal {
+    fn drop(&mut self) {
+        temporaries().retain(|path| *path != self.0);
+    }
+}
+
+fn temporaries() -> MutexGuard<'static, Vec<PathBuf>> {
+    static PATHS: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+    PATHS.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Starts, once, the thread that clears up before a signal ends the process.
+fn watch_signals() -> io::Result<()> {
+    static IS_WATCHING: AtomicBool = AtomicBool::new(false);
+    if IS_WATCHING.swap(true, Ordering::Relaxed) {
+        return Ok(());
+    }
+    let mut signals =
+        Signals::new([SIGINT, SIGTERM, SIGHUP].into_iter().filter(|&signal| !is_ignored(signal)))?;
+    let watch = move || {
+        for (earlier, signal) in signals.forever().enumerate() {
+            if WINDS_UP.load(Ordering::Relaxed) && (signal == SIGTERM || signal == SIGINT && earlier == 0) {
+                continue;
+            }
+            // Both locks are kept, so that no worker starts and no folder is made meanwhile.
+            let (paths, _workers) = (temporaries(), crate::worker::machine::kill_all());
+            for path in paths.iter() {
+                // A worker that is still dying may add a file.
+                let _ = fs::remove_file(path).is_ok() || (0..10).any(|_| fs::remove_dir_all(path).is_ok());
+            }
+            signal_hook::low_level::exit(INTERRUPTED_STATUS.into());
+        }
+    };
+    thread::Builder::new().spawn(watch).map(drop)
+}
+
+/// As `nohup` arranges.
+fn is_ignored(signal: libc::c_int) -> bool {
+    // SAFETY: the action is a live struct, and none is set.
+    unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(signal, std::ptr::null(), &mut action) == 0 && action.sa_sigaction == libc::SIG_IGN
+    }
+}
+
+/// The lower of `ulimit -v` and `ulimit -d` in bytes, if either is set, as on login nodes. Stacks and heaps count
+/// against them in full, however little of them is used.
+pub fn memory_limit() -> Option<u64> {
+    let limit = |resource| {
+        let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+        // SAFETY: the limit is a live struct.
+        let is_known = unsafe { libc::getrlimit(resource, &mut limit) } == 0;
+        (is_known && limit.rlim_cur != libc::RLIM_INFINITY).then_some(limit.rlim_cur)
+    };
+    [libc::RLIMIT_AS, libc::RLIMIT_DATA].into_iter().filter_map(limit).min()
+}
+
+/// glibc reserves 64 MiB for each thread that allocates, unless it is told to share. Call it before any thread starts.
+pub fn share_heaps_if_limited() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    if memory_limit().is_some() {
+        // SAFETY: no memory is involved.
+        unsafe { libc::mallopt(libc::M_ARENA_MAX, 2) };
+    }
+}
+
+/// Permissions for a folder that only this user may enter.
+pub fn private() -> Permissions {
+    Permissions::from_mode(0o700)
+}
+
+pub fn is_own(file: &Metadata) -> bool {
+    // SAFETY: no memory is involved.
+    file.uid() == unsafe { libc::geteuid() }
 }
 
 pub fn is_interrupted() -> bool {

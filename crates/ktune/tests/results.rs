@@ -413,6 +413,13 @@ n = 100
     assert!(project.ktune("convert t1.json -o -").unwrap_err().contains("`out` is a global symbol"));
 
     project.write("fill.cl", "");
+    problem["KernelSpecification"]["Arguments"][0]["FillType"] = "Random".into();
+    for (value, fill) in [(20.5, "fill = [0, 20.5]"), (-3.0, "fill = [-3.0, 0]"), (0.0, "fill = \"random\"")]
+    {
+        problem["KernelSpecification"]["Arguments"][0]["FillValue"] = value.into();
+        project.write("t1.json", &problem.to_string());
+        assert!(project.ktune("convert t1.json -o -").unwrap().contains(fill), "{fill}");
+    }
     problem["KernelSpecification"]["Arguments"][0]["FillType"] = "Script".into();
     project.write("t1.json", &problem.to_string());
     let error = project.ktune("convert t1.json -o -").unwrap_err();

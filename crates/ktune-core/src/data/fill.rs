@@ -51,7 +51,9 @@ impl Fill {
                 let (low, high) = match i128::from(index) {
                     last if last == count - 1 => (0.75, 1.0),
                     0 => (0.5, 0.75),
-                    _ => (0.0, if scalar.bytes() >= 4 && scalar.is_real() { 1.0 / 4096.0 } else { 1.0 / 16.0 }),
+                    _ => {
+                        (0.0, if scalar.bytes() >= 4 && scalar.is_real() { 1.0 / 4096.0 } else { 1.0 / 16.0 })
+                    }
                 };
                 let scale = if scalar.is_real() { 1.0 } else { 128.0 };
                 match between(Number::Real(low * scale), Number::Real(high * scale), scalar, random(index)) {

@@ -17,6 +17,10 @@ pub struct Freedoms {
     pub unrolls: bool,
     pub restricts: bool,
     pub has_constants: bool,
+    /// A branch that tuning may not take rounds differently at another SIMD width, on Intel's CPU driver.
+    pub rounds_by_width: bool,
+    /// Or once its operands are constants.
+    pub rounds_by_constants: bool,
 }
 
 /// Each parameter with its values; the first is the original's.
@@ -42,8 +46,8 @@ impl Choices {
         add("JAM", 0, freedoms.jams, &[1]);
         add("LANES", 0, freedoms.jams, &[8, 16]);
         add("RESTRICT", 0, freedoms.restricts, &[1]);
-        add("UNROLL", 0, freedoms.unrolls, &[4, 8, 16, 32]);
-        add("FIXED", 0, freedoms.has_constants, &[1]);
+        add("UNROLL", 0, freedoms.unrolls && !freedoms.rounds_by_constants, &[4, 8, 16, 32]);
+        add("FIXED", 0, freedoms.has_constants && !freedoms.rounds_by_constants, &[1]);
         Self(choices)
     }
 
@@ -87,6 +91,12 @@ pub const QUALIFIER_RULES: [&str; 3] = [
     "(cuda_flags if device.api == 'opencl' else opencl_flags) == 'none'",
     "device.api == 'opencl' or work_group != 'hint' and vec_type_hint == 'none'",
 ];
+
+/// For a kernel whose rounding depends on the SIMD width. Any change to it can change the width that the driver picks.
+pub const SAME_WIDTH_RULE: &str =
+    "device.kind != 'cpu' or 'Intel' not in device.platform or not KP_DERIVED and vec_type_hint == 'none'";
+pub const SAME_WIDTH_WARNING: &str = "on Intel's CPU driver it gets no derived variants: it calls a function such as `rsqrt`, whose \
+    last bits depend on the SIMD width there, on a branch that the tuning data may not take";
 
 type Guess = &'static [(&'static str, u64)];
 

@@ -47,6 +47,21 @@ pub(crate) fn freedoms(
     kernel: Option<&str>,
     compiler_options: &[String],
 ) -> std::result::Result<Freedoms, String> {
+    let derive = options.derive.ok_or("there is no translator")?;
+    let derived = with_request(code, options, kernel, compiler_options, |request| {
+        derive(request, Form { jams: true, assumes: true })
+    });
+    derived.map(|derived| derived.freedoms)
+}
+
+/// Gives `ask` the kernel as no device in particular would read it.
+pub(crate) fn with_request<T>(
+    code: &Code,
+    options: &LoadOptions,
+    kernel: Option<&str>,
+    compiler_options: &[String],
+    ask: impl FnOnce(&Translation) -> T,
+) -> T {
     let common = ["cl_khr_fp64", "cl_khr_fp16"].map(|name| (name.to_owned(), "1".to_owned()));
     let common = common.into_iter().filter(|_| code.dialect == Dialect::OpenCl);
     let defines: Vec<_> =
@@ -59,8 +74,7 @@ pub(crate) fn freedoms(
         defines: &defines,
         kernels: &Vec::from_iter(kernel.map(String::from)),
     };
-    let derive = options.derive.ok_or("there is no translator")?;
-    derive(&request, Form { jams: true, assumes: true }).map(|derived| derived.freedoms)
+    ask(&request)
 }
 
 /// Gives the spec its parameters. A template, a pipeline or a split kernel was prepared by its author, and gets none.
@@ -68,6 +82,7 @@ pub(crate) fn extend(
     spec: &mut Spec,
     code: &Code,
     options: &LoadOptions,
+    knows_lengths: bool,
     warnings: &mut Vec<String>,
 ) -> Result<Option<Derivation>> {
     let is_prepared = spec.has_params || code.template.is_some() || spec.steps.len() > 1 || spec.can_split();
@@ -80,12 +95,14 @@ pub(crate) fn extend(
     }
     let kernel = spec.steps[0].kernel.as_ref().map(|kernel| kernel.value.as_str());
     let given = if code.dialect == Dialect::OpenCl { &spec.opencl_options[..] } else { &[] };
-    let freedoms = freedoms(code, options, kernel, given).unwrap_or_else(|why| {
+    let mut freedoms = freedoms(code, options, kernel, given).unwrap_or_else(|why| {
         let why = why.lines().next().unwrap_or_default().trim_start_matches("error: ");
         warnings
             .push(format!("only qualifiers and flags are searched, since no variant can be derived: {why}"));
         Freedoms::default()
     });
+    // A winner tests that its buffers are apart by their lengths.
+    freedoms.restricts &= knows_lengths;
     let mut rules: Vec<String> = choices::QUALIFIER_RULES.map(String::from).into();
     for (name, values) in choices::qualifiers(options.changes_rounding) {
         if spec.params.iter().any(|param| param.name == name) {
@@ -97,7 +114,10 @@ pub(crate) fn extend(
     }
     if freedoms.reshapes || freedoms.unrolls {
         let mut choices = Choices::new(freedoms, spans(&spec.steps[0]), nominal_group(spec));
-        choices.0.retain(|(_, values)| freedoms.reshapes || values.len() > 1);
+        choices.0.retain(|(name, values)| freedoms.reshapes || values.len() > 1 || name == "KP_UNROLL");
+        if freedoms.rounds_by_width {
+            rules.push(choices::SAME_WIDTH_RULE.into());
+        }
         rules.extend(choices.constraints());
         if !freedoms.reshapes && code.dialect == Dialect::Cuda {
             // By way of OpenCL, its warps would be emulated.

@@ -139,7 +139,13 @@ impl Instance<'_> {
 
 /// Adds the constants, and gives the test that a launch is of this problem. Only then are the buffers' lengths known.
 /// `threads` has 0 for an axis whose size is fixed anyway.
-fn describe_problem(draft: &Draft, derived: &Derived, plan: &Plan, threads: &[u64], macros: &mut Macros) -> String {
+fn describe_problem(
+    draft: &Draft,
+    derived: &Derived,
+    plan: &Plan,
+    threads: &[u64],
+    macros: &mut Macros,
+) -> String {
     let (names, arguments) = (&derived.parameter_names, &plan.steps[0].arguments);
     let sizes = AXES.iter().zip(threads).filter(|(_, threads)| **threads > 0);
     let mut tests: Vec<_> = sizes.map(|(letter, threads)| format!("KP_SIZE_{letter} == {threads}")).collect();

@@ -14,6 +14,7 @@ mod translated;
 pub use compose::{Translate, Translated, Translation};
 pub(crate) use compose::{choose, define_lines, option_macros};
 pub use plan::{Argument, Buffer, Plan, Step};
+pub use sizes::Groups;
 
 use crate::error::{Error, Result, did_you_mean};
 use crate::expression::{Expression, Scope};
@@ -131,7 +132,7 @@ impl<'a> Instance<'a> {
             device: Serde(&target.properties).into(),
             problem: Problem {
                 kernel: String::new(),
-                file: project.path().file_name().unwrap_or_default().to_string_lossy().into(),
+                file: project.file.clone(),
                 revision: project.revision.clone(),
                 size,
             },
@@ -154,7 +155,7 @@ impl<'a> Instance<'a> {
             .split
             .iter()
             .try_for_each(|split| split::evaluate(split, &plan, &draft.scope).map(drop))?;
-        let stem = self.problem.file.split('.').next().unwrap_or_default();
+        let stem = self.problem.file_name().split('.').next().unwrap_or_default();
         self.problem.kernel = match (&project.spec.name, project.spec.steps.len()) {
             (Some(name), _) => name.clone(),
             (None, 1) => draft.steps[0].kernel.name.clone(),
@@ -211,6 +212,7 @@ impl<'a> Instance<'a> {
             launches,
             split: split.transpose().map_err(Unfit::Launch)?,
             size_specific,
+            has_guessed_lengths: self.project.guess.is_some(),
             constraints: spec
                 .constraints
                 .iter()

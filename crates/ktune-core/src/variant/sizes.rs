@@ -6,7 +6,7 @@
 //!
 //! | Tuned | Smaller sizes |
 //! |---|---|
-//! | 100003 | 35, 163, 419, 675, 1699, ... |
+//! | 100003 | 35, 163, 675, 1699, 5795, ... |
 //! | 4096 | 32, 64, 128, 256, ... |
 //! | 1000000 | 80, 160, 320, 1600, 8000, ... |
 
@@ -18,6 +18,13 @@ use ktune_db::{Problem, Size};
 
 const ODD_PRIMES: [i64; 5] = [3, 5, 7, 11, 13];
 const LEAST_MODULUS: i64 = 32;
+
+/// Whether a launch whose work-groups were all full when tuned may now be rounded up.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Groups {
+    AsTuned,
+    MayBePartial,
+}
 
 impl<'a> Instance<'a> {
     /// The sizes that do not follow from others by their defaults.
@@ -41,7 +48,9 @@ impl<'a> Instance<'a> {
         let tile_primes = [3, 5].into_iter().filter(|prime| values.iter().any(|value| value % prime == 0));
         let (tuned, tile_factor) = (self.free_sizes(), tile_primes.product());
         let mut sizes: Vec<Size> = (0..48)
-            .map(|step| tuned.iter().map(|(name, &n)| (name.clone(), smaller(n, tile_factor, step))).collect())
+            .map(|step| {
+                tuned.iter().map(|(name, &n)| (name.clone(), smaller(n, tile_factor, step))).collect()
+            })
             .take_while(|size| *size != tuned)
             .collect();
         sizes.dedup();
@@ -50,7 +59,7 @@ impl<'a> Instance<'a> {
 
     /// This problem at other free sizes, unless the spec rules them out for the reference or for `point`. It does
     /// so by a constraint, or by a division that came out even when tuned and would not now.
-    pub fn resized(&self, free_sizes: &Size, point: &[usize]) -> Option<Self> {
+    pub fn resized(&self, free_sizes: &Size, point: &[usize], groups: Groups) -> Option<Self> {
         let size = self.project.size(free_sizes).ok()?;
         let mut resized = Self {
             sizes: size_values(&size),
@@ -59,7 +68,8 @@ impl<'a> Instance<'a> {
             ..self.clone()
         };
         let stays_even = |point: &[usize]| {
-            let mut pairs = self.even_divisions(point).into_iter().zip(resized.even_divisions(point));
+            let [before, after] = [self, &resized].map(|instance| instance.even_divisions(point, groups));
+            let mut pairs = before.into_iter().zip(after);
             pairs.all(|(was_even, is_even)| is_even || !was_even)
         };
         let is_allowed = stays_even(point)
@@ -74,12 +84,17 @@ impl<'a> Instance<'a> {
     }
 
     /// For each division in the spec, whether it leaves no remainder.
-    fn even_divisions(&self, point: &[usize]) -> Vec<bool> {
+    fn even_divisions(&self, point: &[usize], groups: Groups) -> Vec<bool> {
         let (spec, scope) = (&self.project.spec, self.scope(point));
         let mut expressions: Vec<&Expression> = Vec::new();
         let mut verdicts = Vec::new();
         for step in spec.steps.iter().chain(spec.reference.iter().map(|reference| &reference.step)) {
-            for (range, local) in step.range.iter().zip(&step.local).filter(|_| !step.counts_groups) {
+            for (range, local) in step
+                .range
+                .iter()
+                .zip(&step.local)
+                .filter(|_| !step.counts_groups && groups == Groups::AsTuned)
+            {
                 let counts = range.count(&scope, 1).ok().zip(local.count(&scope, 1).ok());
                 verdicts.push(counts.is_some_and(|(range, local)| range % local == 0));
             }
@@ -133,11 +148,12 @@ fn power_in(number: i64, prime: i64) -> i64 {
 #[test]
 fn small_sizes_divide_as_the_tuned_one_does() {
     let ladder = |n: i64| {
-        let mut sizes: Vec<_> = (0..48).map(|step| smaller(n, 1, step)).take_while(|&small| small != n).collect();
+        let mut sizes: Vec<_> =
+            (0..48).map(|step| smaller(n, 1, step)).take_while(|&small| small != n).collect();
         sizes.dedup();
         sizes
     };
-    assert_eq!(ladder(100003)[..5], [35, 163, 419, 675, 1699]);
+    assert_eq!(ladder(100003)[..5], [35, 163, 675, 1699, 5795]);
     assert_eq!(ladder(4096), [32, 64, 128, 256, 512, 1024, 2048]);
     assert_eq!(ladder(1_000_000)[..5], [80, 160, 320, 1600, 8000]);
     assert!(ladder(1026).iter().all(|small| small % 16 == 2));

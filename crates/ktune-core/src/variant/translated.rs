@@ -28,6 +28,25 @@ impl Instance<'_> {
         Ok((edit::split_spec(&source).map_or(source, |(_, code)| code.trim_start().into()), translated))
     }
 
+    /// Whether each kernel of the reference configuration passes a test that reads its source.
+    pub fn all_reference_kernels(&self, test: impl Fn(&Translation) -> bool) -> bool {
+        let project = self.project;
+        let Ok(draft) = self.draft(&project.code, &project.spec.steps, &vec![0; self.values.len()]) else {
+            return false;
+        };
+        let defines = [option_macros(self.options(draft.code.dialect)), draft.defines.clone()].concat();
+        draft.steps.iter().all(|call| {
+            test(&Translation {
+                from: draft.code.dialect,
+                path: &draft.code.path,
+                source: &draft.rendered,
+                include_dirs: &project.options.include_dirs,
+                defines: &defines,
+                kernels: std::slice::from_ref(&call.name),
+            })
+        })
+    }
+
     pub(super) fn translated_to_cuda(
         &self,
         draft: &Draft,

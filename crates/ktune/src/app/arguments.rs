@@ -1,7 +1,7 @@
 //! The lines of a spec's `[args]` for captured arguments.
 
 use super::Capture;
-use anyhow::Result;
+use anyhow::{Context, Result};
 use ktune_core::data::{Fill, Layout, Scalar, npy, signed};
 use std::fs;
 use std::path::PathBuf;
@@ -34,7 +34,8 @@ fn saved_path(capture: &Capture, index: usize) -> PathBuf {
 fn save(capture: &Capture, index: usize, bytes: &[u8]) -> Result<Scalar> {
     let element = Scalar::Unsigned(if bytes.len().is_multiple_of(4) { 4 } else { 1 });
     let layout = Layout::vector(element, 1, 1, element.bytes());
-    npy::write(&layout, bytes, &mut fs::File::create(saved_path(capture, index))?)?;
+    let file = fs::File::create(saved_path(capture, index));
+    file.and_then(|mut file| npy::write(&layout, bytes, &mut file)).with_context(crate::scratch::no_room)?;
     Ok(element)
 }
 

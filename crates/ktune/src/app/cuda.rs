@@ -59,6 +59,8 @@ pub fn write(capture: &Capture) -> Result<(PathBuf, LoadOptions)> {
         unrolls: capture.has("freedoms", "unrolls"),
         restricts: reshapes && capture.number("aliased") == 0,
         has_constants: constants.iter().any(|(index, _)| is_constant(*index)),
+        rounds_by_width: capture.has("freedoms", "rounds_by_width"),
+        rounds_by_constants: capture.has("freedoms", "rounds_by_constants"),
     };
     let (derived, original, path) =
         (capture.text("derived.cl")?, capture.text("original.cl")?, capture.kernel_path());
@@ -79,6 +81,7 @@ fn spec(capture: &Capture, choices: &Choices, [x, y, z]: [u64; 3]) -> String {
         .constraints()
         .into_iter()
         .chain([as_built, choices::QUALIFIER_RULES[0]].map(String::from))
+        .chain(capture.has("freedoms", "rounds_by_width").then(|| choices::SAME_WIDTH_RULE.into()))
         .collect();
     let params: String = choices.0.iter().map(|(name, values)| format!("{name} = {values:?}\n")).collect();
     let [(work_group, mut hints), vectors, flags, _] = choices::qualifiers(false);

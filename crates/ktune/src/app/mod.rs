@@ -8,6 +8,7 @@ mod opencl;
 pub use capture::Capture;
 
 use anyhow::Result;
+use ktune_core::data::Layout;
 use ktune_core::{LoadOptions, Parameter, Project};
 use std::path::PathBuf;
 
@@ -16,13 +17,21 @@ pub struct Written<'a> {
     capture: &'a Capture,
     path: PathBuf,
     options: LoadOptions,
+    /// Empty if the signature cannot be read.
+    parameters: Vec<Parameter>,
 }
 
 impl<'a> Written<'a> {
     pub fn new(capture: &'a Capture) -> Result<Self> {
-        let (path, options) =
+        let (path, mut options) =
             if capture.is_opencl() { opencl::write(capture)? } else { cuda::write(capture)? };
-        Ok(Self { capture, path, options })
+        let named = LoadOptions { kernel: Some(capture.fact("name").into()), ..options.clone() };
+        let parameters = Project::parameters(&path, &named, &crate::kernel::read).unwrap_or_default();
+        let reals = parameters
+            .iter()
+            .filter_map(|parameter| Some((parameter.name.clone(), reals_of(parameter)?.clone())));
+        options.captured_reals = reals.collect();
+        Ok(Self { capture, path, options, parameters })
     }
 
     /// Outputs are compared as integers, so a variant passes only if it gives the original's bits.
@@ -36,23 +45,20 @@ impl<'a> Written<'a> {
     /// Gives random values to all the buffers that hold only zeros, and names them. It changes none unless all hold reals:
     /// integers may be indices, and one input of zeros can make every variant look right.
     pub fn replace_zeros(&self) -> Result<Vec<String>> {
-        let named = LoadOptions { kernel: Some(self.capture.fact("name").into()), ..self.options.clone() };
-        let parameters = Project::parameters(&self.path, &named, &crate::kernel::read)?;
         let mut found = Vec::new();
         for index in 0..self.capture.fact("kinds").split_whitespace().count() {
             let Some(length) = arguments::zeros(self.capture, index)? else { continue };
-            match parameters.get(index) {
-                Some(Parameter { name, layout: Ok(layout), .. })
-                    if layout.fields.iter().all(|(_, scalar)| scalar.is_real()) =>
-                {
-                    found.push((index, name, layout, length))
-                }
-                _ => return Ok(Vec::new()),
-            }
+            let Some(parameter) = self.parameters.get(index) else { return Ok(Vec::new()) };
+            let Some(layout) = reals_of(parameter) else { return Ok(Vec::new()) };
+            found.push((index, &parameter.name, layout, length));
         }
         for &(index, name, layout, length) in &found {
             arguments::randomise(self.capture, index, name, layout, length)?;
         }
         Ok(found.iter().map(|(_, name, ..)| format!("`{name}`")).collect())
     }
+}
+
+fn reals_of(parameter: &Parameter) -> Option<&Layout> {
+    parameter.layout.as_ref().ok().filter(|layout| layout.fields.iter().all(|(_, scalar)| scalar.is_real()))
 }

@@ -2,13 +2,15 @@ use super::DatabaseArg;
 use super::search::{Budget, parse_budget};
 use crate::app::{Capture, Written};
 use crate::devices::{self, Found};
-use crate::scratch::Scratch;
+use crate::scratch::{self, Scratch};
 use crate::search::{self, LeastGain, Report, Settings, summary};
 use crate::{text, unix};
 use anyhow::{Context, Result, bail, ensure};
+use ktune_core::derived::choices::SAME_WIDTH_WARNING;
 use ktune_core::{Project, Shard};
 use ktune_db::{Api, Database, Size};
 use std::ffi::OsString;
+use std::io;
 use std::num::NonZero;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
@@ -50,7 +52,8 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    drop(Database::open(&args.database.db)?);
+    // The program may run for long, so a database that cannot be written is refused first.
+    Database::open(&args.database.db)?.atomically(|| anyhow::Ok(()))?;
     unix::catch_signals()?;
     let scratch = Scratch::new()?;
     let mut captures = args.capture(&scratch)?;
@@ -61,7 +64,7 @@ pub fn run(args: Args) -> Result<()> {
     let share = |capture: &Capture| capture.number("microseconds") as f64 / total;
     captures.retain(|capture| share(capture) >= LEAST_SHARE);
     let (devices, start) = (devices::discover(&[Api::OpenCl], &scratch)?, Instant::now());
-    let (mut reports, mut rows) = (Vec::new(), Vec::new());
+    let (mut reports, mut rows, mut outcome) = (Vec::new(), Vec::new(), Ok(()));
     for (index, capture) in captures.iter().enumerate().take_while(|_| !unix::is_interrupted()) {
         let name = capture.fact("source_name");
         let launches = capture.number("launches");
@@ -82,13 +85,16 @@ pub fn run(args: Args) -> Result<()> {
                 rows.extend(row(name, &report));
                 reports.push(report);
             }
+            Err(error) if error.is::<CutShort>() || error.is::<io::Error>() => {
+                outcome = scratch.check_room().and(Err(error.context(format!("cannot tune {name}"))));
+                break;
+            }
             Err(error) => text::note(&format!("warning: {name} stays as it is: {error:#}")),
         }
     }
     if args.json {
-        return Ok(text::print(&summary::document(&reports).to_string())?);
-    }
-    if !reports.is_empty() {
+        text::print(&summary::document(&reports).to_string())?;
+    } else if !reports.is_empty() {
         text::print(&text::table(&["kernel", "time", "speed-up", "variants", "winner"], &rows))?;
         let database = text::shell_word(&args.database.db.to_string_lossy());
         text::note(&match captures.iter().any(Capture::is_opencl) {
@@ -98,8 +104,13 @@ pub fn run(args: Args) -> Result<()> {
             false => format!("run the program with KTUNE_DB={database} to launch the winners"),
         });
     }
-    Ok(())
+    outcome
 }
+
+/// A failure that is not the kernel's, and ends the command.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+struct CutShort(String);
 
 /// The search's own reasons are worded for those who wrote a spec.
 fn fault_of_original(report: &Report) -> Option<&str> {
@@ -143,8 +154,7 @@ impl Args {
         let output = if self.json { std::io::stderr().into() } else { Stdio::inherit() };
         let mut command = Command::new(&self.command[0]);
         command.args(&self.command[1..]).env("KPORT_CAPTURE", &folder).stdout(output);
-        ktune_device::capture::watch(&mut command, &folder)
-            .context("cannot write to the temporary folder; set TMPDIR")?;
+        ktune_device::capture::watch(&mut command, &folder).with_context(scratch::no_room)?;
         let status = command.status().with_context(|| match program.to_string().contains('/') {
             true => format!("cannot run {program}; name an executable file"),
             false => format!("cannot run {program}; for one in this folder, write ./{program}"),
@@ -153,7 +163,10 @@ impl Args {
             status.success(),
             "{program} ended with {status}, so nothing was tuned; give it a run that succeeds"
         );
+        scratch.check_room()?;
         let captures = Capture::all_in(&folder)?;
+        let is_unsaved = |capture: &Capture| capture.fact("obstacle").contains("could not be written");
+        ensure!(!captures.iter().any(is_unsaved), scratch::no_room());
         ensure!(
             !captures.is_empty(),
             "{program} launched no kernel through OpenCL; if it is a CUDA program, build it with `kport cc`"
@@ -211,9 +224,13 @@ impl Args {
             retry_failed: false,
         };
         let search = |project: &Project, settings: &Settings| {
-            search::run(project, &[Size::new()], std::slice::from_ref(device), settings, scratch)
-                .pop()
-                .context("interrupted")
+            let mut reports =
+                search::run(project, &[Size::new()], std::slice::from_ref(device), settings, scratch);
+            let report = reports.pop().context("interrupted")?;
+            match &report.search.error {
+                Some(error) if report.search.was_cut_short => bail!(CutShort(error.clone())),
+                _ => Ok(report),
+            }
         };
         let mut report = search(&project, &settings)?;
         if fault_of_original(&report) == Some(CHANGES_NOTHING) {
@@ -232,6 +249,9 @@ impl Args {
             }
         }
         std::fs::remove_dir_all(&capture.folder)?;
+        if let Some(warning) = report.search.warnings.iter().find(|warning| *warning == SAME_WIDTH_WARNING) {
+            text::note(&format!("warning: {name}: {warning}"));
+        }
         if let Some(fault) = fault_of_original(&report) {
             bail!("{fault}");
         }

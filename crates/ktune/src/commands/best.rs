@@ -26,7 +26,11 @@ pub struct Args {
 pub fn run(args: Args) -> Result<()> {
     let path = &args.database.db;
     let mut winners = Database::open_read_only(path)?.winners(Filter::default())?;
-    let selection = Selection { kernel: args.kernel.as_deref(), device: args.device.as_deref() };
+    let selection = Selection::new(
+        args.kernel.as_deref(),
+        args.device.as_deref(),
+        winners.iter().map(|winner| &winner.problem),
+    );
     let hint = selection.hint(winners.iter().map(|winner| (&winner.problem, &winner.device)));
     winners.retain(|winner| selection.has(&winner.problem, &winner.device));
     if winners.is_empty() {

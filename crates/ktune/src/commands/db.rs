@@ -4,7 +4,8 @@ use crate::{
     text,
 };
 use anyhow::{Result, ensure};
-use ktune_db::{Changes, Contents, Database, Device, Problem};
+use ktune_db::{Changes, Contents, Database, Filter, Problem, Results};
+use std::io;
 use std::path::{Path, PathBuf};
 
 /// Merge, export, import and prune databases
@@ -103,9 +104,13 @@ pub fn run(args: Args) -> Result<()> {
 /// Reads every source first, so that one bad file changes nothing.
 pub fn merge(into: &Path, sources: &[PathBuf]) -> Result<()> {
     let mut all = Contents::default();
+    let stored = Database::open_read_only(into).and_then(|database| database.winners(Filter::default()));
+    let mut known = stored.unwrap_or_default();
     for source in sources {
         let mut contents = exchange::read_results(source)?;
-        exchange::rebase(&mut contents, source, into);
+        exchange::rebase(&mut contents.winners, source, into);
+        contents.keep_files_apart(into, &known);
+        known.extend(contents.winners.iter().cloned());
         all.winners.extend(contents.winners);
         all.trials.extend(contents.trials);
     }
@@ -123,37 +128,39 @@ fn summarize(changes: Changes) -> String {
 impl Export {
     fn run(self) -> Result<()> {
         let path = &self.database.db;
-        let mut contents = exchange::read_results(path)?;
-        let inputs = contents.winners.iter().flat_map(|winner| &winner.details.inputs);
+        let mut results = exchange::open_results(path)?;
+        let inputs = results.winners.iter().flat_map(|winner| &winner.details.inputs);
         let inputs: Vec<_> = inputs.map(|input| path.with_file_name("").join(&input.path)).collect();
-        let hint = self.selection().hint(contents.trials.iter().map(|trial| (&trial.problem, &trial.device)));
-        contents.winners.retain(|winner| self.selects(&winner.problem, &winner.device));
-        contents.trials.retain(|trial| self.selects(&trial.problem, &trial.device));
+        let selection = Selection::new(self.kernel.as_deref(), self.device.as_deref(), results.problems());
+        let hint = selection.hint(results.searches().iter().map(|(problem, device)| (problem, device)));
+        results.retain(|problem, device| selection.has(problem, device) && self.has_size(problem));
         ensure!(
-            contents != Contents::default(),
+            results.problems().next().is_some(),
             "{} holds no such results;{hint} `ktune best` lists its kernels, sizes and devices",
             path.display()
         );
         if self.no_binaries {
-            contents.winners.iter_mut().for_each(|winner| winner.binary.clear());
+            results.winners.iter_mut().for_each(|winner| winner.binary.clear());
         }
-        exchange::rebase(&mut contents, path, &self.output);
+        exchange::rebase(&mut results.winners, path, &self.output);
         let is_csv = self.output.extension().is_some_and(|suffix| suffix.eq_ignore_ascii_case("csv"));
-        let (text, mark) = match self.format.unwrap_or(if is_csv { Format::Csv } else { Format::Text }) {
-            Format::Text => (contents.to_text()?, "\"ktune_export\":"),
-            Format::Csv => (tables::csv(&contents.trials)?, "time_ms,error_ms,runs,status"),
-            Format::T4 => (tables::t4(&contents.trials)?, "\"timeunit\":"),
-        };
-        exchange::write_output(&self.output, &text, mark, inputs.iter().chain([path]))
+        type Writer = fn(&Results, &mut dyn io::Write) -> io::Result<()>;
+        let (write, mark): (Writer, _) =
+            match self.format.unwrap_or(if is_csv { Format::Csv } else { Format::Text }) {
+                Format::Text => (Results::write_text, "\"ktune_export\":"),
+                Format::Csv => (tables::csv, "time_ms,error_ms,runs,status"),
+                Format::T4 => {
+                    tables::narrow_for_t4(&mut results)?;
+                    (tables::t4, "\"timeunit\":")
+                }
+            };
+        exchange::stream_output(&self.output, mark, inputs.iter().chain([path]), |output| {
+            write(&results, output)
+        })
     }
 
-    fn selection(&self) -> Selection<'_> {
-        Selection { kernel: self.kernel.as_deref(), device: self.device.as_deref() }
-    }
-
-    fn selects(&self, problem: &Problem, device: &Device) -> bool {
+    fn has_size(&self, problem: &Problem) -> bool {
         let size = problem.size_text();
-        self.selection().has(problem, device)
-            && self.size.iter().all(|wanted| size.split(' ').any(|pair| pair == wanted))
+        self.size.iter().all(|wanted| size.split(' ').any(|pair| pair == wanted))
     }
 }

@@ -17,7 +17,7 @@ const HEADER: &str =
 
 pub fn run(args: Args) -> Result<()> {
     let (file, path) = (&args.kernel.file, Project::spec_path(&args.kernel.file));
-    let Some(spec) = args.kernel.load()?.guessed_spec else {
+    let Some(guess) = args.kernel.load()?.guess else {
         bail!("{} already has a spec; edit that, or remove it to get a new one", file.display());
     };
     let write = || -> Result<()> {
@@ -25,9 +25,10 @@ pub fn run(args: Args) -> Result<()> {
         let directory = std::path::absolute(&path)?.with_file_name("");
         let mut draft =
             tempfile::Builder::new().make_in(directory, |path| std::fs::File::create_new(path))?;
-        draft.write_all([HEADER, &spec].concat().as_bytes())?;
+        draft.write_all([HEADER, &guess.text].concat().as_bytes())?;
         Ok(draft.persist_noclobber(&path).map(drop)?)
     };
     write().with_context(|| format!("cannot write {}", path.display()))?;
+    guess.objections.iter().for_each(|(why, _)| text::note(&format!("warning: {why}")));
     Ok(text::print(&format!("wrote {}; edit it, then run: ktune search {}", path.display(), file.display()))?)
 }

@@ -19,17 +19,17 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<()> {
     let path = &args.database.db;
-    let mut contents = exchange::read_results(path)?;
-    let selection = Selection { kernel: args.kernel.as_deref(), device: None };
-    let hint = selection.hint(contents.trials.iter().map(|trial| (&trial.problem, &trial.device)));
-    contents.trials.retain(|trial| selection.has(&trial.problem, &trial.device));
+    let mut results = exchange::open_results(path)?;
+    let selection = Selection::new(args.kernel.as_deref(), None, results.problems());
+    let hint = selection.hint(results.searches().iter().map(|(problem, device)| (problem, device)));
+    results.retain(|problem, device| selection.has(problem, device));
     let subject = args.kernel.map_or(String::new(), |kernel| format!(" of `{kernel}`"));
     ensure!(
-        !contents.trials.is_empty(),
+        !results.searches().is_empty(),
         "{} holds no trials{subject};{hint} `ktune search FILE` makes some",
         path.display()
     );
-    exchange::write_output(&args.output, &report::page(&contents)?, "<title>ktune report", [path])?;
+    exchange::write_output(&args.output, &report::page(&results)?, "<title>ktune report", [path])?;
     if args.output != Path::new("-") {
         kport_text::note(format_args!("wrote {}", args.output.display()));
     }

@@ -45,7 +45,8 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let project = args.kernel.load()?;
+    let database = args.db.as_deref().unwrap_or("ktune.db".as_ref());
+    let project = args.kernel.load_for(database)?;
     ensure!(
         project.spec.can_split(),
         "the spec of {} does not say how to share its launch among devices\n  = help: add a table such as\n    \
@@ -64,7 +65,7 @@ pub fn run(args: Args) -> Result<()> {
     let job = Job {
         project: &project,
         size: project.size(size)?,
-        database: args.db.as_deref().unwrap_or("ktune.db".as_ref()),
+        database,
         scratch: &scratch,
         timeout: args.timeout,
         longest_launch: args.longest_launch,

@@ -12,6 +12,9 @@ use ktune_db::Database;
 use std::{collections::HashMap, num::NonZero, thread, time::Duration};
 
 /// Try a kernel's variants on each device, and keep the fastest that is right
+///
+/// A variant must give the reference's output, and one that could win must also do so at smaller sizes and on data of
+/// both signs. In the spec, `rtol` sets how far it may differ, and `expect` names a file with the right output.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   ktune search blur.cu
@@ -70,13 +73,14 @@ pub enum Budget {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let project = args.kernel.load()?;
-    if let Some(spec) = &project.guessed_spec {
+    let project = args.kernel.load_for(&args.database.db)?;
+    if let Some(guess) = &project.guess {
         let file = args.kernel.file.display();
-        let spec = spec.trim_end().replace('\n', "\n    ");
+        let spec = guess.text.trim_end().replace('\n', "\n    ");
         text::note(&format!(
             "{file} has no spec, so ktune assumed this one (`ktune init` writes it out):\n\n    {spec}\n"
         ));
+        guess.check(&args.kernel.file)?;
     }
     let settings = args.settings(&project)?;
     unix::catch_signals()?;

@@ -2,21 +2,35 @@
 
 use crate::devices;
 use ktune_db::{Device, Problem};
-use std::path::Path;
+use std::{collections::BTreeSet, path::Path};
 
 pub struct Selection<'a> {
     /// Its name or its file.
-    pub kernel: Option<&'a str>,
-    pub device: Option<&'a str>,
+    kernel: Option<&'a str>,
+    /// The stored files that it may name.
+    files: BTreeSet<String>,
+    device: Option<&'a str>,
 }
 
-impl Selection<'_> {
+impl<'a> Selection<'a> {
+    pub fn new<'p>(
+        kernel: Option<&'a str>,
+        device: Option<&'a str>,
+        among: impl Iterator<Item = &'p Problem>,
+    ) -> Self {
+        let all: BTreeSet<&str> = among.map(|problem| problem.file.as_str()).collect();
+        let named = all.iter().filter(|file| {
+            kernel.is_some_and(|path| ktune_db::names_file(Path::new(path), file, all.iter().copied()))
+        });
+        Self { kernel, files: named.map(|&file| file.into()).collect(), device }
+    }
+
     pub fn has(&self, problem: &Problem, device: &Device) -> bool {
         self.has_kernel(problem) && self.has_device(device)
     }
 
     /// What to add to an error if a name is likely a slip for one among `results`.
-    pub fn hint<'a>(&self, results: impl IntoIterator<Item = (&'a Problem, &'a Device)>) -> String {
+    pub fn hint<'r>(&self, results: impl IntoIterator<Item = (&'r Problem, &'r Device)>) -> String {
         let (problems, devices): (Vec<_>, Vec<_>) = results.into_iter().unzip();
         let kernel = self.kernel.filter(|_| !problems.iter().any(|problem| self.has_kernel(problem)));
         let kernels = problems.iter().flat_map(|problem| [&problem.kernel, &problem.file]);
@@ -29,7 +43,7 @@ impl Selection<'_> {
     }
 
     fn has_kernel(&self, problem: &Problem) -> bool {
-        self.kernel.is_none_or(|name| problem.kernel == name || Path::new(name).ends_with(&problem.file))
+        self.kernel.is_none_or(|name| problem.kernel == name || self.files.contains(&problem.file))
     }
 
     fn has_device(&self, device: &Device) -> bool {

@@ -32,7 +32,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let project = args.kernel.load()?;
+    let project = args.kernel.load_for(&args.database.db)?;
     let device = devices::select(&args.device, &Scratch::new()?)?.remove(0);
     let instance = kernel::instance(&project, &combinations(&args.size)[0], &device.info)?;
     let (problem, identity) = (problem_of(&instance, args.cold_cache), &device.info.identity);

@@ -8,7 +8,7 @@ pub mod tables;
 
 use anyhow::{Context, Result, bail};
 use flate2::read::MultiGzDecoder;
-use ktune_db::Contents;
+use ktune_db::{Contents, Results, Winner};
 use std::{
     fs,
     io::{self, Read, Write},
@@ -54,11 +54,16 @@ pub fn read_results(path: &Path) -> Result<Contents> {
     Ok(Contents::read(path)?)
 }
 
+/// The same, but a database's trials are read only as they are needed.
+pub fn open_results(path: &Path) -> Result<Results> {
+    Ok(if is_database(path) { Results::open(path)? } else { read_results(path)?.into() })
+}
+
 /// Makes the paths of the winners' files, which are relative to `from`'s directory, relative to
 /// `to`'s. Those that lead nowhere came from another machine, and stay as they are.
-pub fn rebase(contents: &mut Contents, from: &Path, to: &Path) {
+pub fn rebase(winners: &mut [Winner], from: &Path, to: &Path) {
     let Ok(target) = directory_of(to).canonicalize() else { return };
-    for input in contents.winners.iter_mut().flat_map(|winner| &mut winner.details.inputs) {
+    for input in winners.iter_mut().flat_map(|winner| &mut winner.details.inputs) {
         let file = directory_of(from).join(&input.path).canonicalize().ok();
         if let Some(path) = file.and_then(|file| pathdiff::diff_paths(file, &target)) {
             input.path = path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
@@ -75,8 +80,22 @@ pub fn write_output<'a>(
     mark: &str,
     inputs: impl IntoIterator<Item = &'a PathBuf>,
 ) -> Result<()> {
+    stream_output(path, mark, inputs, |output| output.write_all(text.as_bytes()))
+}
+
+/// The same for a text that may be too large to hold.
+pub fn stream_output<'a>(
+    path: &Path,
+    mark: &str,
+    inputs: impl IntoIterator<Item = &'a PathBuf>,
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> Result<()> {
+    let write = |output: &mut dyn Write| {
+        let mut output = io::BufWriter::new(output);
+        write(&mut output).and_then(|()| output.flush())
+    };
     if path == Path::new("-") {
-        return Ok(io::stdout().lock().write_all(text.as_bytes())?);
+        return Ok(write(&mut io::stdout().lock())?);
     }
     let target = path.canonicalize().unwrap_or_else(|_| path.into());
     let is_input = inputs.into_iter().any(|input| input.canonicalize().is_ok_and(|input| input == target));
@@ -94,11 +113,12 @@ pub fn write_output<'a>(
     }
     let write = || {
         if target.exists() && !target.is_file() {
-            return fs::write(&target, text);
+            return write(&mut fs::File::create(&target)?);
         }
         let create = |temporary: &Path| fs::File::create_new(temporary);
         let mut file = tempfile::Builder::new().make_in(directory_of(&target), create)?;
-        file.write_all(text.as_bytes())?;
+        let _removal = crate::unix::RemovedOnSignal::new(file.path())?;
+        write(&mut file)?;
         file.persist(&target).map(drop).map_err(io::Error::from)
     };
     write().with_context(|| format!("cannot write {}", path.display()))

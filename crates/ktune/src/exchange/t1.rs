@@ -217,7 +217,7 @@ impl Argument {
                 fields.push("output = true".into());
             }
             match self.fill_type.as_deref() {
-                Some("Random") => fields.push("fill = \"random\"".into()),
+                Some("Random") => fields.push(format!("fill = {}", self.random_fill())),
                 Some("Constant") => fields.push(format!("fill = {}", constant()?)),
                 Some(other) => bail!(
                     "the fill `{other}` is not supported; use Random, and then name a .npy file in the spec"
@@ -226,6 +226,15 @@ impl Argument {
             }
         }
         Ok(format!("{{ {} }}", fields.join(", ")))
+    }
+
+    /// `FillValue` is the far end of a random argument's range. Files that mean no range give 0 or 1.
+    fn random_fill(&self) -> String {
+        match self.fill_value.as_ref().and_then(|value| Some((value, value.as_f64()?))) {
+            Some((end, number)) if number < 0.0 => format!("[{end}, 0]"),
+            Some((end, number)) if number != 0.0 && number != 1.0 => format!("[0, {end}]"),
+            _ => "\"random\"".into(),
+        }
     }
 
     fn element(&self) -> Option<String> {

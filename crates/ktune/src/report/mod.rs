@@ -1,39 +1,30 @@
 //! The HTML report. This module works out the figures, and `page.html` lays them out and escapes them.
 
 mod chart;
+mod tally;
 
 use crate::{exchange::plain, text};
 use anyhow::Result;
-use ktune_db::{Contents, Device, Problem, Status, Trial, Winner};
+use ktune_db::{Problem, Results, Status, Winner};
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
+use tally::{Failures, Search};
 
 /// The page counts every failure, and lists this many kinds for each device.
 const LISTED_FAILURES: usize = 12;
 
-/// One problem on one device.
-struct Search<'a> {
-    device: &'a Device,
-    trials: Vec<&'a Trial>,
-    winner: Option<&'a Winner>,
-}
-
-pub fn page(contents: &Contents) -> Result<String> {
-    let mut problems: BTreeMap<&Problem, BTreeMap<&Device, Vec<&Trial>>> = BTreeMap::new();
-    for trial in &contents.trials {
-        problems.entry(&trial.problem).or_default().entry(&trial.device).or_default().push(trial);
-    }
-    let mut problems: Vec<_> = problems.into_iter().collect();
-    let latest = latest_revisions(contents);
+pub fn page(results: &Results) -> Result<String> {
+    let searches = tally::searches(results)?;
+    let mut problems: Vec<_> = searches.chunk_by(|left, right| left.problem == right.problem).collect();
+    let latest = latest_revisions(&searches, &results.winners);
     let is_old = |problem: &Problem| latest[&(&problem.kernel, &problem.file)] != &problem.revision;
-    problems.sort_by_key(|&(problem, _)| (is_old(problem), &problem.kernel, &problem.file, &problem.size));
-    let sections = problems.into_iter().map(|(problem, devices)| {
-        let search = |(device, trials)| {
-            let winner = contents.winners.iter().find(|w| (&w.problem, &w.device) == (problem, device));
-            Search { device, trials, winner }
-        };
-        section(problem, is_old(problem), &devices.into_iter().map(search).collect::<Vec<_>>())
+    problems.sort_by_key(|searches| {
+        let problem = searches[0].problem;
+        (is_old(problem), &problem.kernel, &problem.file, &problem.size)
     });
+    let sections = problems
+        .into_iter()
+        .map(|searches| section(searches[0].problem, is_old(searches[0].problem), searches));
     let context = json!({ "sections": sections.collect::<Result<Vec<_>>>()? });
     let environment = minijinja::Environment::new();
     // The name's suffix turns on HTML escaping.
@@ -44,10 +35,12 @@ pub fn page(contents: &Contents) -> Result<String> {
     )?)
 }
 
-fn latest_revisions(contents: &Contents) -> BTreeMap<(&String, &String), &String> {
-    let measured = contents.trials.iter().map(|trial| (trial.measured_at, &trial.problem));
-    let mut history: Vec<_> =
-        measured.chain(contents.winners.iter().map(|w| (w.decided_at, &w.problem))).collect();
+fn latest_revisions<'a>(
+    searches: &[Search<'a>],
+    winners: &'a [Winner],
+) -> BTreeMap<(&'a String, &'a String), &'a String> {
+    let measured = searches.iter().map(|search| (search.measured_at, search.problem));
+    let mut history: Vec<_> = measured.chain(winners.iter().map(|w| (w.decided_at, &w.problem))).collect();
     history.sort();
     history.into_iter().map(|(_, p)| ((&p.kernel, &p.file), &p.revision)).collect()
 }
@@ -56,9 +49,7 @@ fn section(problem: &Problem, is_old: bool, searches: &[Search]) -> Result<Value
     let curves: Vec<Vec<f64>> = searches.iter().map(Search::convergence).collect();
     let devices = searches.iter().enumerate().map(|(index, search)| {
         let best = search.best();
-        let reference =
-            search.trials.iter().rfind(|trial| trial.is_reference).and_then(|trial| trial.time_ms);
-        let reference = search.winner.and_then(|winner| winner.details.reference_ms).or(reference);
+        let reference = search.winner.and_then(|winner| winner.details.reference_ms).or(search.reference_ms);
         let rate = |w: &Winner| text::rates(w.details.flops, w.details.bytes, w.time_ms, None);
         json!({
             "name": text::device(search.device),
@@ -68,8 +59,8 @@ fn section(problem: &Problem, is_old: bool, searches: &[Search]) -> Result<Value
             "time": best.map(|(_, time)| text::milliseconds(time)),
             "speed_up": best.map(|(_, time)| text::speed_up(reference, time)),
             "rate": search.winner.map(rate),
-            "tried": search.trials.len(),
-            "failed": search.trials.iter().filter(|trial| trial.status != Status::Ok).count(),
+            "tried": search.times.len(),
+            "failed": search.failures.values().map(|kind| kind.count).sum::<usize>(),
             "elsewhere": searches.iter().map(|other| search.winner_on(other)).collect::<Vec<_>>(),
             "effects": search.effects(),
             "failures": search.failures(),
@@ -86,13 +77,6 @@ fn section(problem: &Problem, is_old: bool, searches: &[Search]) -> Result<Value
 }
 
 impl Search<'_> {
-    /// The winner's trial and time. Imported results have no winner, so their fastest stands in.
-    fn best(&self) -> Option<(&Trial, f64)> {
-        let timed = || self.trials.iter().filter_map(|&trial| Some((trial, trial.time_ms?)));
-        let chosen = self.winner.and_then(|winner| timed().find(|(trial, _)| trial.key == winner.trial));
-        chosen.or_else(|| timed().min_by(|a, b| a.1.total_cmp(&b.1)))
-    }
-
     /// Gives a time as a percentage of the winner's speed.
     fn scale(&self) -> impl Fn(f64) -> f64 {
         let best = self.best().map_or(0.0, |(_, time)| time);
@@ -101,22 +85,20 @@ impl Search<'_> {
 
     fn convergence(&self) -> Vec<f64> {
         let (percent, mut so_far) = (self.scale(), 0.0);
-        let step = |trial: &&Trial| {
-            so_far = trial.time_ms.map_or(0.0, &percent).max(so_far);
+        let step = |time_ms: &Option<f64>| {
+            so_far = time_ms.map_or(0.0, &percent).max(so_far);
             so_far
         };
-        self.trials.iter().map(step).collect()
+        self.times.iter().map(step).collect()
     }
 
     fn winner_on(&self, other: &Search) -> Value {
-        let same =
-            |(winner, _): (&Trial, f64)| other.trials.iter().rfind(|trial| trial.params == winner.params);
-        match self.best().and_then(same) {
+        match other.rivals.get(self.device).filter(|_| self.best().is_some()) {
             None => json!({ "note": "not tried" }),
-            Some(Trial { time_ms: Some(time), .. }) => {
+            Some((_, Some(time))) => {
                 json!({ "percent": other.scale()(*time).round() as u8 })
             }
-            Some(trial) => json!({ "note": trial.status.name(), "failed": true }),
+            Some((status, _)) => json!({ "note": status.name(), "failed": true }),
         }
     }
 
@@ -125,13 +107,13 @@ impl Search<'_> {
         let Some((winner, _)) = self.best() else { return Vec::new() };
         let percent = self.scale();
         let effect = |(name, chosen): (&String, &Value)| {
-            let mut groups: BTreeMap<String, Vec<f64>> = BTreeMap::new();
-            for trial in &self.trials {
-                if let Some(value) = trial.params.get(name) {
-                    groups.entry(plain(value)).or_default().extend(trial.time_ms.map(&percent));
-                }
-            }
-            let mut groups: Vec<_> = groups.into_iter().collect();
+            let speeds = |times: &Vec<f32>| times.iter().map(|&time| percent(time.into())).collect();
+            let mut groups: Vec<(String, Vec<f64>)> = self
+                .times_by_value
+                .get(name)?
+                .iter()
+                .map(|(value, times)| (value.clone(), speeds(times)))
+                .collect();
             let number = |value: &str| value.parse().unwrap_or(f64::INFINITY);
             groups.sort_by(|a, b| number(&a.0).total_cmp(&number(&b.0)));
             let row = |(value, mut speeds): (String, Vec<f64>)| {
@@ -146,19 +128,11 @@ impl Search<'_> {
         winner.params.iter().filter_map(effect).collect()
     }
 
-    /// Failures that differ only in their numbers are one kind. The commonest comes first.
+    /// The commonest kind comes first.
     fn failures(&self) -> Vec<Value> {
-        let mut kinds: BTreeMap<(Status, String), Vec<&Trial>> = BTreeMap::new();
-        for trial in self.trials.iter().filter(|trial| trial.status != Status::Ok) {
-            let words = trial.reason.chars().filter(|c| c.is_alphabetic()).take(60).collect();
-            kinds.entry((trial.status, words)).or_default().push(trial);
-        }
-        let mut kinds: Vec<Vec<&Trial>> = kinds.into_values().collect();
-        kinds.sort_by_key(|trials| std::cmp::Reverse(trials.len()));
-        let describe = |trials: &Vec<&Trial>| {
-            let (example, reason) = (text::params(&trials[0].params), trials[0].reason.chars().take(400));
-            json!({ "status": trials[0].status.name(), "count": trials.len(), "example": example, "reason": reason.collect::<String>() })
-        };
-        kinds.iter().take(LISTED_FAILURES).map(describe).collect()
+        let mut kinds: Vec<_> = self.failures.iter().collect();
+        kinds.sort_by_key(|(_, kind)| std::cmp::Reverse(kind.count));
+        let describe = |((status, _), Failures { count, example, reason }): (&(Status, _), &Failures)| json!({ "status": status.name(), "count": count, "example": example, "reason": reason });
+        kinds.into_iter().take(LISTED_FAILURES).map(describe).collect()
     }
 }

@@ -19,8 +19,8 @@ use std::sync::{Arc, Mutex, PoisonError, mpsc};
 use std::time::{Duration, Instant};
 use std::{panic, path::Path, thread};
 
-/// The translator recurses as deeply as the source nests.
-const LANE_STACK_BYTES: usize = 64 << 20;
+/// As much as the main thread has, which reads the same files. The translator has a stack of its own.
+const LANE_STACK_BYTES: usize = 8 << 20;
 
 #[derive(Default)]
 pub struct Search {
@@ -34,6 +34,8 @@ pub struct Search {
     pub error: Option<String>,
     /// Whether the error is that the reference failed.
     pub has_bad_reference: bool,
+    /// Whether the error is no fault of the kernel's, as when a disk is full.
+    pub was_cut_short: bool,
     /// Whether the reference ran, which it does not when every trial is cached.
     pub(super) has_outputs: bool,
 }
@@ -78,7 +80,9 @@ pub(super) fn run(
     let session = Session::new(instance, &rig, identity, settings, &earlier)?;
     let mut feed = Feed::new(&space, instance, settings, &store, &earlier, &mut search.warnings)?;
     let bar = context.progress.bar(device, feed.expected);
-    let lanes = lane_count(instance, device, settings, feed.is_adaptive);
+    // Under a limit, their stacks get an eighth of it.
+    let room = unix::memory_limit().map_or(usize::MAX, |limit| limit as usize / 8 / LANE_STACK_BYTES);
+    let lanes = lane_count(instance, device, settings, feed.is_adaptive).min(room.max(1));
     let explored = Coordinator { session: &session, store: &store, bar: &bar, search }
         .explore(&mut feed, lanes, settings);
     search.entries.sort_by_key(|entry| entry.order);
@@ -137,15 +141,15 @@ fn account_for_reference(session: &Session, store: &Store, search: &mut Search) 
         "integers with no fill start as 0x5a bytes; if the kernel counts in `{}`, give it `fill = 0`",
         unfilled.join("` or `")
     );
+    let project = session.instance.project;
+    let guess_help = project.guess.as_ref().map(|guess| guess.help(project.path(), &failure.reason));
     let help = match failure.status {
+        _ if guess_help.is_some() => guess_help.as_deref().unwrap_or_default(),
         Status::Crash | Status::OutOfBounds if !unfilled.is_empty() => &counter_help,
         Status::Wrong
             if failure.reason.contains("values differ") && !failure.reason.contains("the input") =>
         {
             "two runs of it disagree, or it differs from `expect`: fix the race, or widen `rtol` under [check]"
-        }
-        _ if session.instance.project.guessed_spec.is_some() => {
-            "the spec was guessed; `ktune init` writes it out for editing"
         }
         _ if is_configuration => "the first value of each parameter is the reference, and must work",
         _ => "see [reference] in the spec",

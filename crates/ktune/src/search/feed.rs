@@ -6,7 +6,7 @@ use anyhow::Result;
 use ktune_core::derived::choices;
 use ktune_core::strategy::{Domain, Kind, Point, Prior, Strategy};
 use ktune_core::{Instance, Space};
-use ktune_db::Trial;
+use ktune_db::{DeviceKind, Trial};
 use std::collections::{HashSet, VecDeque};
 
 /// With no strategy and no budget, a space up to this size is searched whole.
@@ -65,6 +65,13 @@ impl<'a> Feed<'a> {
                 Kind::default()
             }
         };
+        let device = store.device();
+        if instance.project.rounds_by_width()
+            && device.kind == DeviceKind::Cpu
+            && device.platform.contains("Intel")
+        {
+            warnings.push(choices::SAME_WIDTH_WARNING.into());
+        }
         let is_adaptive = !matches!(kind, Kind::Exhaustive | Kind::Random);
         let mut queue = VecDeque::from([space.reference()]);
         for point in &settings.openings {

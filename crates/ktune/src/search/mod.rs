@@ -101,7 +101,11 @@ impl Context<'_> {
             report.directory = self.scratch.new_directory()?;
             coordinator::run(self, &instance, device, &report.directory, &mut report.search)
         };
-        report.search.error = run().err().map(|error| format!("{error:#}"));
+        if let Err(error) = run() {
+            report.search.was_cut_short =
+                !report.search.has_bad_reference && !error.is::<ktune_core::Error>();
+            report.search.error = Some(format!("{error:#}"));
+        }
         report
     }
 

@@ -9,10 +9,10 @@ use super::store::Store;
 use crate::worker::protocol::{Failure, Stop};
 use crate::worker::with_zeros;
 use anyhow::{Result, bail};
-use ktune_core::strategy::Point;
-use ktune_core::{Space, Variant};
 use ktune_core::statistics::{Samples, batch};
+use ktune_core::strategy::Point;
 use ktune_core::variant::Plan;
+use ktune_core::{Space, Variant};
 use ktune_db::{Trial, Winner, key_of};
 use ktune_device::Built;
 use std::collections::HashSet;
@@ -51,6 +51,7 @@ pub fn decide(session: &Session, space: &Space, store: &Store, search: &mut Sear
             let details = &mut winner.details;
             (details.constraints, details.flops, details.bytes) =
                 (variant.details.constraints, variant.details.flops, variant.details.bytes);
+            details.has_guessed_lengths = variant.details.has_guessed_lengths;
             details.split = variant.details.split;
             let launches = details.launches.iter_mut().zip(variant.details.launches);
             launches.for_each(|(stored, fresh)| stored.scalars = fresh.scalars);
@@ -69,7 +70,15 @@ pub fn decide(session: &Session, space: &Space, store: &Store, search: &mut Sear
     };
     let Some((best, built, valid_sizes)) = decided else { return Ok(()) };
     let mut winner = store.winner(session, search, best, &built)?;
-    (winner.details.field, winner.details.valid_sizes) = (field(search), Some(valid_sizes));
+    (winner.details.field, winner.details.valid_sizes) = (field(search), Some(valid_sizes.conditions));
+    search.warnings.extend(valid_sizes.warning);
+    match &mut winner.details.original {
+        Some(original) => original.details.takes_any_size = valid_sizes.original_takes_any,
+        None => {
+            winner.details.takes_any_size =
+                valid_sizes.original_takes_any && search.entries[best].trial.is_reference
+        }
+    }
     store.offer(&winner, |incumbent| {
         let was_beaten =
             search.entries.iter().any(|entry| entry.is_listed && entry.trial.key == incumbent.trial);
@@ -125,7 +134,7 @@ struct Leader {
 }
 
 /// An entry, its binary, and the conditions on other sizes.
-type Decision = (usize, Built, Vec<String>);
+type Decision = (usize, Built, ValidSizes);
 
 /// Returns the winner. `search.best` is right at every step, in case of Ctrl-C.
 fn hold_heats(session: &Session, store: &Store, search: &mut Search) -> Result<Option<Decision>, Halt> {
@@ -168,15 +177,13 @@ fn hold_heats(session: &Session, store: &Store, search: &mut Search) -> Result<O
         search.best = Some(reference);
     }
     let Leader { index, mut program, plan, valid_sizes, .. } = champion;
-    let ValidSizes { conditions, warning } = valid_sizes.unwrap_or_default();
-    search.warnings.extend(warning);
     if program.built.binary.is_empty() {
         // PoCL's binary holds the code for a work-group size only once it has been launched.
         let mut runner = session.rig.runner()?;
         runner.time(&program, &plan, 1)?;
         program.built.binary = runner.binary(&program).unwrap_or_default();
     }
-    Ok(Some((index, program.built, conditions)))
+    Ok(Some((index, program.built, valid_sizes.unwrap_or_default())))
 }
 
 fn barely_beaten_reference(session: &Session, search: &Search, champion: &Leader) -> Option<usize> {
@@ -195,7 +202,18 @@ fn enter(session: &Session, search: &Search, index: usize) -> Result<Leader, Sto
         None => rig.prepare(&variant)?,
     };
     let (point, code) = (entry.point.clone(), entry.trial.code.clone());
-    Ok(Leader { index, point, variant, code, valid_sizes: None, program, plan, samples: Samples::default(), failure: None, is_beaten: false })
+    Ok(Leader {
+        index,
+        point,
+        variant,
+        code,
+        valid_sizes: None,
+        program,
+        plan,
+        samples: Samples::default(),
+        failure: None,
+        is_beaten: false,
+    })
 }
 
 fn is_past(deadline: Option<Instant>) -> bool {
@@ -203,7 +221,11 @@ fn is_past(deadline: Option<Instant>) -> bool {
 }
 
 /// Gives the fastest leader the checks that a winner must pass, and if it fails them the next.
-fn vet_fastest<'a>(session: &Session<'a>, runner: &mut Runner<'a>, leaders: &mut [Leader]) -> Result<(), Stop> {
+fn vet_fastest<'a>(
+    session: &Session<'a>,
+    runner: &mut Runner<'a>,
+    leaders: &mut [Leader],
+) -> Result<(), Stop> {
     leaders.sort_by(|left, right| left.median().total_cmp(&right.median()));
     for leader in leaders.iter_mut().filter(|leader| leader.failure.is_none()) {
         if leader.valid_sizes.is_none() {
@@ -219,7 +241,12 @@ fn vet_fastest<'a>(session: &Session<'a>, runner: &mut Runner<'a>, leaders: &mut
     Ok(())
 }
 
-fn race<'a>(session: &Session<'a>, runner: &mut Runner<'a>, leaders: &mut [Leader], deadline: Option<Instant>) -> Result<(), Stop> {
+fn race<'a>(
+    session: &Session<'a>,
+    runner: &mut Runner<'a>,
+    leaders: &mut [Leader],
+    deadline: Option<Instant>,
+) -> Result<(), Stop> {
     leaders.iter_mut().for_each(|leader| (leader.samples, leader.is_beaten) = (Samples::default(), false));
     let mut start = Instant::now();
     for round in 0..MAX_ROUNDS {
@@ -255,8 +282,16 @@ impl Leader {
         self.samples.median().unwrap_or(f64::INFINITY)
     }
 
-    fn run<'a>(&mut self, session: &Session<'a>, runner: &mut Runner<'a>, is_checked: bool) -> Result<(), Stop> {
-        if is_checked && let Some(time) = Prober::new(session, session.baseline()?, &self.subject(), runner).check_timed_problem()? {
+    fn run<'a>(
+        &mut self,
+        session: &Session<'a>,
+        runner: &mut Runner<'a>,
+        is_checked: bool,
+    ) -> Result<(), Stop> {
+        if is_checked
+            && let Some(time) =
+                Prober::new(session, session.baseline()?, &self.subject(), runner).check_timed_problem()?
+        {
             self.samples.extend([time]);
             return Ok(());
         }

@@ -173,7 +173,12 @@ impl Runner<'_> {
     }
 
     /// Runs once on fresh buffers, and gives the outputs by the spec's argument.
-    pub fn sample(&mut self, program: &Program, plan: &Plan, patience: Duration) -> Result<Vec<Vec<u8>>, Stop> {
+    pub fn sample(
+        &mut self,
+        program: &Program,
+        plan: &Plan,
+        patience: Duration,
+    ) -> Result<Vec<Vec<u8>>, Stop> {
         let reply = self.ask(program, Request::Sample(program.id, plan.clone()), patience);
         self.share_machine();
         let Reply::Outputs(outputs) = reply? else { return Err(Stop::out_of_turn()) };

@@ -244,7 +244,8 @@ impl<'a> Session<'a> {
         subject: &Subject,
         baseline: &Baseline,
     ) -> Result<Measured, Stop> {
-        let (program, plan) = (subject.program, &with_zeros(&subject.variant.plan, &baseline.captured.zeroed));
+        let (program, plan) =
+            (subject.program, &with_zeros(&subject.variant.plan, &baseline.captured.zeroed));
         let mut run = || {
             let mut samples = Samples::default();
             samples.extend(Prober::new(self, baseline, subject, runner).check_timed_problem()?);
@@ -291,7 +292,12 @@ impl<'a> Session<'a> {
             }
             match self.trusts_first_configuration() {
                 true => self.capture(&self.variant(&vec![0; self.instance.project.spec.params.len()])?, true),
-                false => Ok(Baseline { captured: Captured::default(), standard: None, took: Duration::ZERO, measured: None }),
+                false => Ok(Baseline {
+                    captured: Captured::default(),
+                    standard: None,
+                    took: Duration::ZERO,
+                    measured: None,
+                }),
             }
         })
     }
@@ -307,11 +313,17 @@ impl<'a> Session<'a> {
         let start = Instant::now();
         let captured = runner.capture(&program, &variant.plan, patience)?;
         let plan = with_zeros(&variant.plan, &captured.zeroed);
-        let mut baseline = Baseline { captured, standard: Some((variant.clone(), program.clone())), took: start.elapsed(), measured: None };
+        let mut baseline = Baseline {
+            captured,
+            standard: Some((variant.clone(), program.clone())),
+            took: start.elapsed(),
+            measured: None,
+        };
         let (point, code) = (vec![0; self.instance.project.spec.params.len()], self.code(variant, &program));
         // Checking it against itself shows whether it repeats, and whether it leaves its inputs alone.
         if is_variant {
             let subject = Subject { point: &point, variant, program: &program, code: &code };
+            Prober::new(self, &baseline, &subject, &mut runner).check_guess()?;
             baseline.measured = Some(self.check_and_time(&mut runner, &subject, &baseline)?);
         } else {
             runner.check(&program, &plan, patience)?;

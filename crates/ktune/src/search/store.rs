@@ -3,9 +3,9 @@
 use super::coordinator::Search;
 use super::session::Session;
 use anyhow::{Result, anyhow};
-use ktune_core::Space;
 use ktune_core::strategy::Prior;
-use ktune_db::{Database, Device, Filter, InputFile, Problem, Trial, Winner};
+use ktune_core::{Space, Variant};
+use ktune_db::{Database, Details, Device, Filter, InputFile, Original, Problem, Trial, Winner};
 use ktune_device::Built;
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -82,11 +82,12 @@ impl Store {
     pub fn winner(&self, session: &Session, search: &Search, index: usize, built: &Built) -> Result<Winner> {
         let entry = &search.entries[index];
         let variant = session.variant(&entry.point).map_err(|stop| anyhow!("{stop}"))?;
-        let mut details = variant.details;
-        for (launch, step) in details.launches.iter_mut().zip(&variant.plan.steps) {
-            launch.entry = built.entries.get(step.kernel).unwrap_or(&variant.kernels[step.kernel]).clone();
-        }
+        let mut details = with_entries(&variant, built);
         details.inputs = self.inputs(session)?;
+        if session.instance.project.is_derived() && !entry.trial.is_reference && !self.problem.size.is_empty()
+        {
+            details.original = original(session, search);
+        }
         details.reference_ms = search.reference().and_then(|reference| reference.trial.time_ms);
         Ok(Winner {
             problem: self.problem.clone(),
@@ -109,4 +110,27 @@ impl Store {
         });
         Ok(inputs.collect())
     }
+}
+
+/// The kernel that the variants were derived from, if it passed.
+fn original(session: &Session, search: &Search) -> Option<Box<Original>> {
+    let entry = search.reference().filter(|entry| entry.trial.time_ms.is_some())?;
+    let (variant, program) = session
+        .baseline_so_far()?
+        .as_ref()
+        .ok()?
+        .standard
+        .as_ref()
+        .filter(|_| session.trusts_first_configuration())?;
+    let (params, source) = (entry.trial.params.clone(), variant.source.clone());
+    Some(Box::new(Original { params, source, details: with_entries(variant, &program.built) }))
+}
+
+/// The variant's details, with its kernels named as the binary knows them.
+fn with_entries(variant: &Variant, built: &Built) -> Details {
+    let mut details = variant.details.clone();
+    for (launch, step) in details.launches.iter_mut().zip(&variant.plan.steps) {
+        launch.entry = built.entries.get(step.kernel).unwrap_or(&variant.kernels[step.kernel]).clone();
+    }
+    details
 }

@@ -170,9 +170,8 @@ impl Bench {
                     "the reference's `{name}` is all zeros, which is a weak check; see its inputs"
                 ));
             }
-            let path = expected_path(&self.directory, index);
-            fs::write(&path, output)
-                .map_err(|error| Stop::Fatal(format!("cannot write {}: {error}", path.display())))?;
+            fs::write(expected_path(&self.directory, index), output)
+                .map_err(|error| Stop::Fatal(format!("{}: {error}", crate::scratch::no_room())))?;
         }
         if !is_telling && buffers(plan).all(|(_, buffer)| buffer.expect.is_none()) {
             let reason =

@@ -38,7 +38,9 @@ fn outside(buffer: &Buffer, image_bytes: usize) -> impl Iterator<Item = usize> {
 fn pattern(buffer: &Buffer, index: usize, at: usize) -> u8 {
     match buffer.role {
         // Large as any type, and negative in every other word, so that neither `min` nor `max` ignores it.
-        _ if buffer.has_other_guards => [0x41, 0x41, 0x41, 0x41, 0xc1, 0xc1, 0xc1, 0xc1, 0x41, 0x41, 0x41, 0x41][at % 12],
+        _ if buffer.has_other_guards => {
+            [0x41, 0x41, 0x41, 0x41, 0xc1, 0xc1, 0xc1, 0xc1, 0x41, 0x41, 0x41, 0x41][at % 12]
+        }
         // NaN as any real type, so that a read outside an input spoils the output.
         Role::Input => [0xc5, 0x7f, 0xfd, 0x7f][at % 4],
         // Tiny as a real, so that `+=` changes it; varied, so that a copy of a neighbour does.

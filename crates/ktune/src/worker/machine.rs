@@ -55,6 +55,13 @@ pub fn register(worker: u32) {
     }
 }
 
+/// For a process that is about to end. No worker can be registered while the result lives.
+pub fn kill_all() -> impl Sized {
+    let state = state();
+    state.workers.iter().for_each(|&worker| unix::kill(worker));
+    state
+}
+
 /// Must come before the process is reaped, after which its number may be another's.
 pub fn forget(worker: u32) {
     state().workers.retain(|&other| other != worker);

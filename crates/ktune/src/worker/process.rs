@@ -65,6 +65,10 @@ impl Worker {
             // One queue is all that a worker uses, and each makes a context slower to create
             // (8.4 s against 10.0 s).
             ("CUDA_DEVICE_MAX_CONNECTIONS", "1"),
+            // Two of PoCL 7's optimisations give wrong results. Programs from `kport cc` turn them off too, and
+            // must run the code that was checked.
+            ("POCL_PREGION_VALUE_REMAT", "0"),
+            ("POCL_FORCE_PARALLEL_OUTER_LOOP", "0"),
         ];
         command.envs(tuning.into_iter().filter(|(name, _)| env::var_os(name).is_none()));
         let mut child = unix::spawn_tied(command)?;
@@ -156,7 +160,7 @@ impl Worker {
         let last_line = last_words.lines().rfind(is_telling).filter(|line| !line.ends_with("generated."));
         let said = last_line.map_or(String::new(), |line| format!(": {}", line.trim()));
         if last_words.contains("No space left on device") {
-            return Stop::Fatal(format!("the temporary directory is full{said}; make room, or set TMPDIR"));
+            return Stop::Fatal(format!("{}{said}", crate::scratch::no_room()));
         }
         let (status, who) = match request {
             Request::Build(..) | Request::Load(..) => (Status::BuildError, "the compiler"),

@@ -108,7 +108,14 @@ pub struct Failure {
 
 impl Failure {
     pub fn new(status: Status, reason: impl Into<String>) -> Self {
-        Self { status, reason: reason.into(), log: String::new(), limit_s: None, was_killed: false, deviation: None }
+        Self {
+            status,
+            reason: reason.into(),
+            log: String::new(),
+            limit_s: None,
+            was_killed: false,
+            deviation: None,
+        }
     }
 
     /// The reason is the log's first error.
@@ -145,7 +152,9 @@ impl From<ktune_device::Error> for Stop {
     fn from(error: ktune_device::Error) -> Self {
         use ktune_device::Error;
         match error {
-            Error::Build(log) if log.contains("No space left on device") => Self::Fatal(log),
+            Error::Build(log) if log.contains("No space left on device") => {
+                Self::Fatal(format!("{}: {log}", crate::scratch::no_room()))
+            }
             Error::Build(log) => Self::Failed(Failure::of_build(log)),
             Error::Launch(reason) => Self::failed(Status::LaunchError, reason),
             Error::Fault(reason) => Self::failed(Status::Crash, reason),

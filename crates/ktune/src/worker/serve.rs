@@ -15,7 +15,8 @@ const STACK_BYTES: usize = 256 << 20;
 pub fn serve() -> anyhow::Result<()> {
     let mut replies = unix::become_worker()?;
     let (sender, requests) = mpsc::channel();
-    thread::Builder::new().stack_size(STACK_BYTES).spawn(move || {
+    let stack_bytes = unix::memory_limit().map_or(STACK_BYTES, |limit| STACK_BYTES.min(limit as usize / 32));
+    thread::Builder::new().stack_size(stack_bytes).spawn(move || {
         let mut server = Server::default();
         let mut send =
             |reply: Reply| protocol::send(&mut replies, &reply).unwrap_or_else(|_| unix::end_worker());

@@ -1,6 +1,6 @@
 //! `ktune app`, on a program that `kport cc` builds.
 
-use crate::harness::{Lab, assert_contains, column, errors, json, lab, text};
+use crate::harness::{Lab, assert_contains, column, errors, json, lab, text, trust_case};
 use ktune_db::{Database, Filter};
 use std::process::Command;
 
@@ -301,6 +301,68 @@ fn an_opencl_application_is_captured_by_a_preloaded_library_and_by_a_layer() {
     };
     assert_contains(&restricts("apart"), "1");
     assert_eq!(restricts("aliased"), "0 0 0 0");
+}
+
+#[test]
+fn a_winner_keeps_the_originals_bits_on_a_branch_that_tuning_never_took() {
+    let lab = lab!();
+    lab.write("p.cu", trust_case("app_untaken_branch.cu").replace("n = 8192", "n = 1024"));
+    build(&lab, lab.path("p.cu").to_str().unwrap());
+    let output = tune(&lab, "--budget 3 -- ./program positive");
+    let search = &json(&output)["devices"][0];
+    let is_intel = search["platform"].as_str().unwrap().starts_with("Intel");
+    assert_eq!(
+        column(search, "/params/KP_DERIVED"),
+        if is_intel { "0" } else { "0 1 1" },
+        "{}",
+        errors(&output)
+    );
+    assert_eq!(errors(&output).contains("depend on the SIMD width"), is_intel);
+    let print = |database: &str| {
+        let mut command = Command::new(lab.path("program"));
+        command.current_dir(lab.path("")).env("KPORT_CACHE", lab.path("cache")).env("KPORT_DEVICE", "cpu");
+        text(&command.env("KTUNE_DB", database).output().unwrap())
+    };
+    assert_eq!(print("ktune.db"), print(""));
+}
+
+#[test]
+fn compiling_a_kernel_is_not_counted_as_its_time() {
+    let lab = lab!();
+    lab.write("p.cu", trust_case("app_cold_cache.cu"));
+    build(&lab, lab.path("p.cu").to_str().unwrap());
+    let mut command = lab.command("app --json --budget 1 -- ./program");
+    command
+        .env("KPORT_DEVICE", "cpu")
+        .env("KPORT_CACHE", lab.path("cache"))
+        .env("POCL_CACHE_DIR", lab.path("pocl"));
+    let output = command.output().unwrap();
+    assert_contains(&column_of_kernels(&output), "hot");
+}
+
+fn column_of_kernels(output: &std::process::Output) -> String {
+    json(output)["devices"].as_array().unwrap().iter().map(|search| search["kernel"].to_string()).collect()
+}
+
+#[test]
+fn a_database_or_a_temporary_folder_that_cannot_be_written_is_a_failure() {
+    let lab = lab!();
+    with_forms(&lab);
+    // A trigger refuses what a full disk would, but only once there is something to store.
+    drop(Database::open(&lab.path("ktune.db")).unwrap());
+    let refuse = "CREATE TRIGGER full BEFORE INSERT ON trials BEGIN SELECT RAISE(FAIL, 'no room'); END";
+    rusqlite::Connection::open(lab.path("ktune.db")).unwrap().execute_batch(refuse).unwrap();
+    let output = tune(&lab, "--budget 1 -- ./program 0");
+    assert_eq!(output.status.code(), Some(1), "{}", errors(&output));
+    assert_contains(&errors(&output), "ktune.db: no room");
+
+    lab.write("limited.sh", "trap '' XFSZ; ulimit -f 32; exec ./program 0");
+    lab.write("small/empty", "");
+    let mut command = lab.command("app --db other.db -- sh limited.sh");
+    command.env("KPORT_DEVICE", "cpu").env("KPORT_CACHE", lab.path("cache")).env("TMPDIR", lab.path("small"));
+    let output = command.output().unwrap();
+    assert_eq!(output.status.code(), Some(1), "{}", errors(&output));
+    assert_contains(&errors(&output), &format!("temporary folder {}", lab.path("small").display()));
 }
 
 /// Two of them, or with KTUNE_TEST_VARIANTS all, with that many variants of each kernel.

@@ -134,6 +134,11 @@ pub fn example(name: &str) -> String {
     fs::read_to_string(format!("{}/../../kernels/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap()
 }
 
+/// A file of tests/trust, whose first comment says what must come of it.
+pub fn trust_case(name: &str) -> String {
+    fs::read_to_string(format!("{}/../../tests/trust/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap()
+}
+
 /// Checks every status of kernels/faulty.cl, or of a port of it.
 pub fn assert_faults_are_told_apart(lab: &Lab, file: &str) {
     let search = lab.search(&format!("{file} --timeout 1"));

@@ -1,9 +1,12 @@
 //! `ktune search` and its companions, run as a user runs them, on a real OpenCL driver.
 
 mod app;
+mod checks;
 mod command_line;
 mod derived;
+mod files;
 mod gpu;
+mod guesses;
 mod harness;
 mod kernels;
 mod loops;

@@ -27,6 +27,10 @@ fn index_named(function: &Function) -> Option<Index> {
     })
 }
 
+pub fn is_index(function: &Function) -> bool {
+    index_named(function).is_some()
+}
+
 /// What a call asks, and of which axis, if that is a literal.
 fn index_of(module: &Module, expr: &Expr) -> Option<(Index, usize)> {
     let ExprKind::Call(callee, arguments) = &expr.kind else { return None };

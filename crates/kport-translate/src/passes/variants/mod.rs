@@ -6,6 +6,7 @@ mod alone;
 mod counters;
 mod indices;
 mod jam;
+mod rounding;
 mod sums;
 
 use kport_ir::*;
@@ -29,6 +30,10 @@ pub struct Freedoms {
     pub unrolls: bool,
     /// The integer parameters, which can be made constants.
     pub integers: Vec<usize>,
+    /// See `rounding`: on a branch that tuning may not take, other bits can come of another SIMD width, or of
+    /// constant arguments and unrolled loops.
+    pub rounds_by_width: bool,
+    pub rounds_by_constants: bool,
 }
 
 /// For kport's runtime, which guards each launch. The derived kernel takes three more arguments: the original launch's
@@ -87,7 +92,12 @@ fn unrolled(module: &mut Module, id: FunctionId) -> Option<(Function, Freedoms)>
     let is_integer = |index: &usize| matches!(kernel.locals[*index].ty.scalar(), Some(scalar) if !scalar.is_float() && scalar.size() >= 4);
     let integers = (0..kernel.parameter_count).filter(is_integer).collect();
     let reshapes = indices::threads_are_independent(module, id);
-    Some((kernel, Freedoms { integers, reshapes, unrolls, jams: false }))
+    let rounding::Sensitivity { to_simd_width: rounds_by_width, to_constants: rounds_by_constants } =
+        rounding::sensitivity(module, id);
+    Some((
+        kernel,
+        Freedoms { integers, reshapes, unrolls, jams: false, rounds_by_width, rounds_by_constants },
+    ))
 }
 
 fn restrict(function: &mut Function, count: usize) {

@@ -1,17 +1,22 @@
-//! Checks a variant on other data, in the buffers whose fill the spec left to ktune.
+//! Checks a variant on other data, in the buffers whose fill the spec left to ktune, and in a captured launch's reals.
 
 use super::sizes::Range;
 use super::{Probe, Prober, Result};
 use crate::worker::protocol::Stop;
-use ktune_core::data::{Fill, Number, Scalar};
+use ktune_core::Project;
+use ktune_core::data::{Fill, Number, Scalar, Tolerance};
 use ktune_core::spec::Role;
-use ktune_core::variant::{Buffer, Plan};
+use ktune_core::variant::{Buffer, Plan, Translation};
 use ktune_db::Size;
+use std::time::Duration;
 
 /// A kernel with this many times more input than output is a reduction, whose result can hide a missing element.
 const REDUCTION: usize = 16;
 /// If the reference does not take new data in all buffers at once, so many are tried one at a time.
 const MAX_TRIED_ALONE: usize = 4;
+
+/// A captured launch gets other data only if its reference took less than this, since all kernels share one budget.
+const QUICK_CAPTURE: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Pattern {
@@ -30,9 +35,13 @@ pub struct Refill {
 }
 
 impl Refill {
-    pub fn apply(&self, plan: &mut Plan) {
+    pub fn apply(&self, plan: &mut Plan, project: &Project) {
         for (index, _) in &self.buffers {
             let Some(buffer) = &mut plan.buffers[*index] else { continue };
+            if let Some(layout) = project.options.captured_reals.get(&buffer.name) {
+                buffer.element = layout.clone();
+                buffer.tolerance = Tolerance { rtol: Some(0.0), atol: Some(0.0), covers_integers: true };
+            }
             let is_real = buffer.element.fields.iter().all(|(_, scalar)| scalar.is_real());
             let most = if is_real { 1 } else { 128 };
             buffer.seed = self.seed;
@@ -63,10 +72,17 @@ impl Prober<'_, '_> {
         for pattern in [Pattern::BothSigns, Pattern::Negative] {
             self.check_pattern(pattern, &buffers, &size)?;
         }
-        let outputs = self.session.instance.buffers().iter().flatten().filter(|buffer| buffer.role == Role::Output);
-        let is_reduction = outputs.map(Buffer::values).any(|values| REDUCTION * values <= self.tuned_volume());
+        let outputs =
+            self.session.instance.buffers().iter().flatten().filter(|buffer| buffer.role == Role::Output);
+        let is_reduction =
+            outputs.map(Buffer::values).any(|values| REDUCTION * values <= self.tuned_volume());
         // Smaller sizes have left it open whether every element counts.
-        if is_reduction && !self.is_derived() && (range.failure.is_some() || range.most.is_none() || !range.rounds) {
+        let is_captured = !self.session.instance.project.options.captured_reals.is_empty();
+        if is_reduction
+            && !self.is_derived()
+            && !is_captured
+            && (range.failure.is_some() || range.most.is_none() || !range.rounds)
+        {
             for sign in [1, -1] {
                 self.check_pattern(Pattern::LargeEnds(sign), &buffers, &None)?;
             }
@@ -74,25 +90,44 @@ impl Prober<'_, '_> {
         Ok(())
     }
 
-    /// The buffers with the default fill that may hold negative values. Integers that index or count may not.
+    /// The buffers that may hold negative values. Integers that index or count may not.
     fn free_buffers(&mut self) -> Vec<(usize, String)> {
         let instance = self.session.instance;
         let buffers = instance.buffers().iter().enumerate();
         let buffers = buffers.filter_map(|(index, buffer)| Some((index, buffer.as_ref()?)));
-        let free = buffers.filter(|(index, buffer)| {
+        let free = buffers.filter(|(_, buffer)| {
             let all = |test: fn(Scalar) -> bool| buffer.element.fields.iter().all(|field| test(field.1));
-            buffer.fill == Fill::Random
-                && (all(Scalar::is_real)
-                    || all(|scalar| matches!(scalar, Scalar::Signed(_))) && self.holds_plain_data(*index))
+            match instance.project.options.captured_reals.get(&buffer.name) {
+                Some(layout) => {
+                    self.baseline.took < QUICK_CAPTURE && buffer.bytes.is_multiple_of(layout.bytes)
+                }
+                None if buffer.fill != Fill::Random => false,
+                None => {
+                    all(Scalar::is_real)
+                        || all(|scalar| matches!(scalar, Scalar::Signed(_))) && self.has_plain_integers()
+                }
+            }
         });
         free.map(|(index, buffer)| (index, buffer.name.clone())).collect()
     }
 
-    fn holds_plain_data(&mut self, _index: usize) -> bool {
-        false
+    /// A negative index into local memory would do harm that no guard shows, so the source is asked.
+    fn has_plain_integers(&mut self) -> bool {
+        let (instance, known) = (self.session.instance, self.known().has_plain_integers);
+        let is_plain = |request: &Translation| {
+            crate::translate::indexing(request).is_some_and(|found| !found.follows_data())
+        };
+        let are_plain =
+            known.unwrap_or_else(|| self.off_the_device(|| instance.all_reference_kernels(is_plain)));
+        *self.known().has_plain_integers.insert(are_plain)
     }
 
-    fn check_pattern(&mut self, pattern: Pattern, buffers: &[(usize, String)], size: &Option<Size>) -> Result<()> {
+    fn check_pattern(
+        &mut self,
+        pattern: Pattern,
+        buffers: &[(usize, String)],
+        size: &Option<Size>,
+    ) -> Result<()> {
         if !buffers.is_empty() && !self.passes(pattern, buffers, size)? && buffers.len() > 1 {
             for alone in buffers.chunks(1).take(MAX_TRIED_ALONE) {
                 self.passes(pattern, alone, size)?;

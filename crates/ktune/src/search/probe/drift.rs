@@ -40,7 +40,9 @@ impl Prober<'_, '_> {
     /// A tolerance that the spec sets is kept to, and a derived variant rounds as the original does.
     fn could_be_drift(&self, deviation: Deviation) -> bool {
         let buffers = || self.session.instance.buffers().iter().flatten();
-        let is_default = buffers().filter(|buffer| buffer.role == Role::Output).all(|buffer| buffer.tolerance == Tolerance::default());
+        let is_default = buffers()
+            .filter(|buffer| buffer.role == Role::Output)
+            .all(|buffer| buffer.tolerance == Tolerance::default());
         let rounding = |scalar: Scalar| match scalar {
             Scalar::Double => f64::EPSILON,
             Scalar::Float => f32::EPSILON.into(),

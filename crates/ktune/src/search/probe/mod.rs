@@ -9,9 +9,11 @@
 //! | `sizes` | Smaller sizes | An error that the tolerance hides at the tuned size, and sizes that a winner cannot serve |
 //! | `data` | Negative values, and large ones at a buffer's ends | A branch or an element that the timed data leaves out |
 //! | `drift` | Smaller sizes | That a difference on the timed problem is only accumulated rounding |
+//! | `guess` | Other guards and fills | That a guessed spec does not fit its kernel |
 
 mod data;
 mod drift;
+mod guess;
 mod sizes;
 
 pub use sizes::ValidSizes;
@@ -23,7 +25,7 @@ use crate::worker::{machine, with_zeros};
 use data::Refill;
 use ktune_core::data::{Deviation, Expected};
 use ktune_core::spec::Role;
-use ktune_core::variant::{Buffer, Plan};
+use ktune_core::variant::{Buffer, Groups, Plan};
 use ktune_core::{Instance, Variant};
 use ktune_db::{Size, Status};
 use std::collections::{HashMap, HashSet};
@@ -58,6 +60,8 @@ struct Known {
     passed: HashMap<String, sizes::Range>,
     /// The codes whose difference from the reference is accumulated rounding, with its relative size.
     drifts: HashMap<String, f64>,
+    /// Whether the reference's indices and loops are independent of its data, once that is known.
+    has_plain_integers: Option<bool>,
 }
 
 impl Findings {
@@ -98,7 +102,12 @@ pub struct Prober<'a, 's> {
 }
 
 impl<'a, 's> Prober<'a, 's> {
-    pub fn new(session: &'a Session<'s>, baseline: &'a Baseline, subject: &'a Subject<'a>, runner: &'a mut Runner<'s>) -> Self {
+    pub fn new(
+        session: &'a Session<'s>,
+        baseline: &'a Baseline,
+        subject: &'a Subject<'a>,
+        runner: &'a mut Runner<'s>,
+    ) -> Self {
         Self { session, baseline, subject, runner }
     }
 
@@ -113,7 +122,8 @@ impl<'a, 's> Prober<'a, 's> {
 
     /// For a variant that has just been timed. The leader is stored, and is the result of a search that is cut short.
     pub fn check_newcomer(&mut self, leads: bool) -> Result<()> {
-        let is_early = self.known().passed.len() < ALWAYS_PROBED && !self.session.instance.project.is_derived();
+        let is_early =
+            self.known().passed.len() < ALWAYS_PROBED && !self.session.instance.project.is_derived();
         if leads || is_early { self.check_other_problems().map(drop) } else { Ok(()) }
     }
 
@@ -121,7 +131,8 @@ impl<'a, 's> Prober<'a, 's> {
     pub fn check_winner(&mut self) -> Result<ValidSizes> {
         let range = self.check_other_problems()?;
         self.check_fallback()?;
-        if self.has_standard() { self.valid_sizes(range) } else { Ok(ValidSizes::default()) }
+        let valid = if self.has_standard() { self.valid_sizes(range)? } else { ValidSizes::default() };
+        Ok(ValidSizes { original_takes_any: self.original_takes_any_size()?, ..valid })
     }
 
     fn check_other_problems(&mut self) -> Result<sizes::Range> {
@@ -138,9 +149,14 @@ impl<'a, 's> Prober<'a, 's> {
     /// Runs the path that a derived variant takes when its arguments are not the tuned ones.
     fn check_fallback(&mut self) -> Result<()> {
         let (session, Subject { point, variant, .. }) = (self.session, self.subject);
-        let Some(forced) = self.off_the_device(|| session.instance.fallback(point, variant)) else { return Ok(()) };
+        let Some(forced) = self.off_the_device(|| session.instance.fallback(point, variant)) else {
+            return Ok(());
+        };
         let plan = self.plan(&forced, &Probe::default());
-        let checked = session.rig.prepare(&forced).and_then(|program| self.runner.check(&program, &plan, REFERENCE_KERNEL_PATIENCE));
+        let checked = session
+            .rig
+            .prepare(&forced)
+            .and_then(|program| self.runner.check(&program, &plan, REFERENCE_KERNEL_PATIENCE));
         match checked {
             Err(Stop::Failed(failure)) => Err(Stop::Failed(within("on its fall-back path", failure))),
             checked => checked.map(drop),
@@ -161,7 +177,8 @@ impl<'a, 's> Prober<'a, 's> {
 
     /// Whether something other than the variant can give the right outputs of another problem.
     fn has_standard(&self) -> bool {
-        let has_files = self.session.instance.buffers().iter().flatten().any(|buffer| buffer.expect.is_some());
+        let has_files =
+            self.session.instance.buffers().iter().flatten().any(|buffer| buffer.expect.is_some());
         self.baseline.standard.is_some() && !has_files && !self.is_standard()
     }
 
@@ -174,7 +191,7 @@ impl<'a, 's> Prober<'a, 's> {
 
     fn plan(&self, variant: &Variant, probe: &Probe) -> Plan {
         let mut plan = with_zeros(&variant.plan, &self.baseline.captured.zeroed);
-        probe.refill.iter().for_each(|refill| refill.apply(&mut plan));
+        probe.refill.iter().for_each(|refill| refill.apply(&mut plan, self.session.instance.project));
         plan
     }
 
@@ -185,10 +202,11 @@ impl<'a, 's> Prober<'a, 's> {
             return Ok(None);
         }
         let resize = |size| {
-            let instance = session.instance.resized(size, subject.point)?;
+            let instance = session.instance.resized(size, subject.point, Groups::AsTuned)?;
             let variant = instance.variant(subject.point).ok()?;
             // A derived variant is run as it will be shipped, so only at the sizes that its source serves.
-            let is_served = !is_derived || !(variant.details.size_specific || subject.variant.details.size_specific);
+            let is_served =
+                !is_derived || !(variant.details.size_specific || subject.variant.details.size_specific);
             is_served.then_some((instance, variant))
         };
         let resized = match probe.size.as_ref().map(|size| self.off_the_device(|| resize(size))) {
@@ -202,11 +220,12 @@ impl<'a, 's> Prober<'a, 's> {
             false => session.rig.prepare(variant),
         };
         let plan = self.plan(variant, probe);
-        let (deviation, failure) = match program.and_then(|program| self.runner.sample(&program, &plan, Duration::ZERO)) {
-            Ok(outputs) => self.off_the_device(|| standard.compare(&outputs)),
-            Err(Stop::Failed(failure)) => (Deviation::GROSS, Some(failure)),
-            Err(stop) => return Err(stop),
-        };
+        let (deviation, failure) =
+            match program.and_then(|program| self.runner.sample(&program, &plan, Duration::ZERO)) {
+                Ok(outputs) => self.off_the_device(|| standard.compare(&outputs)),
+                Err(Stop::Failed(failure)) => (Deviation::GROSS, Some(failure)),
+                Err(stop) => return Err(stop),
+            };
         let size = instance.map(|instance| format!("at {}", instance.problem.size_text()));
         let setting: Vec<_> = size.into_iter().chain(probe.refill.as_ref().map(Refill::describe)).collect();
         let failure = failure.map(|failure| within(&setting.join(" "), failure));
@@ -223,7 +242,9 @@ impl<'a, 's> Prober<'a, 's> {
         }
         let standard = match self.run_reference(probe, resized) {
             Err(Stop::Failed(failure)) => {
-                self.known().endless.extend((failure.status == Status::Timeout).then_some(probe.refill.is_some()));
+                self.known()
+                    .endless
+                    .extend((failure.status == Status::Timeout).then_some(probe.refill.is_some()));
                 None
             }
             standard => standard?.map(Arc::new),
@@ -234,9 +255,11 @@ impl<'a, 's> Prober<'a, 's> {
 
     fn run_reference(&mut self, probe: &Probe, resized: Option<&Instance>) -> Result<Option<Standard>> {
         let Some((tuned, program)) = &self.baseline.standard else { return Ok(None) };
-        let variant = resized.map_or(Some(tuned.clone()), |resized| self.off_the_device(|| resized.standard()));
+        let variant =
+            resized.map_or(Some(tuned.clone()), |resized| self.off_the_device(|| resized.standard()));
         let Some(variant) = variant else { return Ok(None) };
-        let program = if program.is_of(&variant) { program.clone() } else { self.session.rig.prepare(&variant)? };
+        let program =
+            if program.is_of(&variant) { program.clone() } else { self.session.rig.prepare(&variant)? };
         let patience = if resized.is_some() { Duration::ZERO } else { 4 * self.baseline.took };
         let mut plan = self.plan(&variant, probe);
         let outputs = self.runner.sample(&program, &plan, patience)?;
@@ -275,8 +298,14 @@ impl Standard {
 
     fn compare(&self, outputs: &[Vec<u8>]) -> (Deviation, Option<Failure>) {
         let deviations = self.outputs.iter().map(|(index, _, expected)| expected.deviation(&outputs[*index]));
-        let reason = self.outputs.iter().find_map(|(index, name, expected)| expected.difference(name, &outputs[*index]));
-        (deviations.fold(Deviation::default(), Deviation::worse), reason.map(|reason| Failure::new(Status::Wrong, reason)))
+        let reason = self
+            .outputs
+            .iter()
+            .find_map(|(index, name, expected)| expected.difference(name, &outputs[*index]));
+        (
+            deviations.fold(Deviation::default(), Deviation::worse),
+            reason.map(|reason| Failure::new(Status::Wrong, reason)),
+        )
     }
 }
 

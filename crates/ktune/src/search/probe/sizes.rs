@@ -10,7 +10,7 @@
 
 use super::{Outcome, Probe, Prober, Result};
 use crate::worker::protocol::{Failure, Stop};
-use ktune_core::variant::Buffer;
+use ktune_core::variant::{Buffer, Groups};
 use ktune_db::{Size, Status};
 
 /// While a variant passes, sizes are tried until a buffer has this many values.
@@ -40,6 +40,8 @@ pub struct Range {
 pub struct ValidSizes {
     pub conditions: Vec<String>,
     pub warning: Option<String>,
+    /// Whether the kernel that the variants were derived from handles work-groups that are not full.
+    pub original_takes_any: bool,
 }
 
 impl Prober<'_, '_> {
@@ -53,7 +55,8 @@ impl Prober<'_, '_> {
 
     pub(super) fn check_smaller_sizes(&mut self) -> Result<Range> {
         let (mut range, mut failed) = (Range::default(), Vec::<Outcome>::new());
-        let span = |size: &Size| size.values().fold(1usize, |span, &n| span.saturating_mul(n.max(1) as usize));
+        let span =
+            |size: &Size| size.values().fold(1usize, |span, &n| span.saturating_mul(n.max(1) as usize));
         for size in self.session.instance.smaller_sizes() {
             if range.most.as_ref().is_some_and(|most| span(&size) / STRIDE < span(most)) {
                 continue;
@@ -94,7 +97,8 @@ impl Prober<'_, '_> {
                     if conditions.is_empty() && awkward.is_none() && failure.is_some() {
                         conditions.push(format!("{name} >= {}", least[name]));
                     }
-                    conditions.extend(awkward.is_some().then(|| format!("{name} % {modulus} == {}", n % modulus)));
+                    conditions
+                        .extend(awkward.is_some().then(|| format!("{name} % {modulus} == {}", n % modulus)));
                     failure = failure.or(awkward);
                 }
                 _ => {}
@@ -104,7 +108,21 @@ impl Prober<'_, '_> {
             let conditions = conditions.join(" and ");
             format!("the winner is right at the tuned size, but programs will use it only where {conditions}: {reason}")
         });
-        Ok(ValidSizes { conditions, warning })
+        Ok(ValidSizes { conditions, warning, ..ValidSizes::default() })
+    }
+
+    pub(super) fn original_takes_any_size(&mut self) -> Result<bool> {
+        let instance = self.session.instance;
+        if !instance.project.is_derived() || !self.session.trusts_first_configuration() {
+            return Ok(false);
+        }
+        let Some(mut size) = instance.smaller_sizes().into_iter().next() else { return Ok(false) };
+        // A prime that is larger than the usual tiles.
+        size.values_mut().filter(|n| **n >= 16).for_each(|n| *n = 67);
+        let original = vec![0; self.subject.point.len()];
+        let resized = self.off_the_device(|| instance.resized(&size, &original, Groups::MayBePartial));
+        let probe = Probe { size: Some(size), refill: None };
+        resized.map_or(Ok(false), |resized| Ok(self.standard(&probe, Some(&resized))?.is_some()))
     }
 
     /// The least power of two, modulo which a size must equal the tuned `n`, and the failure that shows it.
@@ -129,7 +147,8 @@ impl Prober<'_, '_> {
 fn refuse_if_faded(failed: &[Outcome], volume: usize) -> Result<()> {
     let [.., _, last] = failed else { return Ok(()) };
     let growth = volume as f64 / last.volume.max(1) as f64;
-    let has_faded = last.deviation.excess <= FADING_SLACK * growth.max(2.0) && last.deviation.relative < GROSS;
+    let has_faded =
+        last.deviation.excess <= FADING_SLACK * growth.max(2.0) && last.deviation.relative < GROSS;
     // Rounding alone can put values slightly past the tolerance.
     let clear = failed.iter().find(|outcome| outcome.deviation.excess > 2.0 * FADING_SLACK);
     match clear.and_then(|outcome| outcome.failure.clone()) {

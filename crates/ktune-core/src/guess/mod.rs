@@ -1,5 +1,9 @@
 //! Writes a spec for a kernel that has none, from its signature and the indices that it uses.
 
+mod inference;
+
+pub use inference::{Guessed, Infer, Inference, Inferred, Objection, Sketch, Sketched};
+
 use crate::data::Scalar;
 use crate::error::{Error, Result};
 use crate::project::{Code, LoadOptions};
@@ -7,6 +11,7 @@ use crate::source::include::Headers;
 use crate::source::outline::{Kernel, Outline, Parameter, Passing};
 use crate::source::{Dialect, lex};
 use crate::variant::{choose, define_lines};
+use std::path::Path;
 
 /// Integers whose names hold one of these are not sizes.
 const SMALL_INTEGERS: &[&str] =
@@ -19,7 +24,54 @@ const GROUP_SIZES: [&[&[i64]]; 3] = [
 ];
 const AXES: [&str; 3] = ["X", "Y", "Z"];
 
-pub fn spec(code: &Code, headers: &Headers, options: &LoadOptions) -> Result<String> {
+/// A spec that ktune wrote.
+pub struct Guess {
+    pub text: String,
+    /// Why its problem means nothing, each with the line to correct.
+    pub objections: Vec<(String, String)>,
+    /// The outputs in which an unchanged element need not be an unwritten one.
+    pub updated_in_place: Vec<String>,
+    /// Whether the kernel stays within every length, whatever its buffers hold.
+    pub(crate) knows_lengths: bool,
+}
+
+impl Guess {
+    /// Fails if the problem means nothing.
+    pub fn check(&self, kernel: &Path) -> Result<()> {
+        if self.objections.is_empty() {
+            return Ok(());
+        }
+        let (reasons, lines): (Vec<&str>, Vec<&str>) =
+            self.objections.iter().map(|(why, line)| (&**why, &**line)).unzip();
+        let error =
+            Error::new(format!("cannot guess a spec for {}: {}", kernel.display(), reasons.join("; ")));
+        Err(error.help(advice(kernel, &lines)))
+    }
+
+    /// What to do about a reference that failed for this reason.
+    pub fn help(&self, kernel: &Path, reason: &str) -> String {
+        let is_suspect = |key: &str| {
+            ["global", "grid", "local"].contains(&key)
+                || [format!("`{key}`"), format!("{key}[")].iter().any(|name| reason.contains(name))
+        };
+        let lines = self
+            .text
+            .lines()
+            .filter(|line| line.split_once(" = ").is_some_and(|(key, _)| is_suspect(key.trim_matches('"'))));
+        advice(kernel, &lines.map(|line| line.split("  #").next().unwrap_or(line)).collect::<Vec<_>>())
+    }
+}
+
+fn advice(kernel: &Path, lines: &[&str]) -> String {
+    let (path, spec) = (kernel.display(), crate::Project::spec_path(kernel));
+    format!(
+        "the spec was guessed; run `ktune init {path}`, and correct this in {}:\n    {}",
+        spec.display(),
+        lines.join("\n    ")
+    )
+}
+
+pub(crate) fn spec(code: &Code, headers: &Headers, options: &LoadOptions) -> Result<Guess> {
     let path = code.path.display();
     let refusal = |why: String| {
         let help = format!(
@@ -34,11 +86,17 @@ pub fn spec(code: &Code, headers: &Headers, options: &LoadOptions) -> Result<Str
     let (kernel, source) = kernel(code, headers, options)?;
     let is_derived =
         crate::derived::freedoms(code, options, Some(&kernel.name), &[]).is_ok_and(|found| found.reshapes);
-    Guess::new(&kernel, &source).write(is_derived).map_err(refusal)
+    let guesser = Guesser::new(&kernel, &source);
+    let inference = options.infer.and_then(|infer| {
+        crate::derived::with_request(code, options, Some(&kernel.name), &[], |request| {
+            infer(request, &guesser.sketch())
+        })
+    });
+    guesser.write(is_derived, inference.as_ref()).map_err(refusal)
 }
 
 /// The kernel that `options` names, or the only one, and the source with its headers.
-pub fn kernel(code: &Code, headers: &Headers, options: &LoadOptions) -> Result<(Kernel, String)> {
+pub(crate) fn kernel(code: &Code, headers: &Headers, options: &LoadOptions) -> Result<(Kernel, String)> {
     let compiler = if code.dialect == Dialect::Cuda { "__CUDACC__" } else { "__OPENCL_VERSION__" };
     let source = format!("#define {compiler} 120\n")
         + &define_lines(&options.defines)
@@ -49,7 +107,7 @@ pub fn kernel(code: &Code, headers: &Headers, options: &LoadOptions) -> Result<(
     Ok((kernel, source))
 }
 
-struct Guess<'a> {
+struct Guesser<'a> {
     kernel: &'a Kernel,
     body: Vec<&'a str>,
     source: &'a str,
@@ -57,23 +115,57 @@ struct Guess<'a> {
     rank: usize,
 }
 
-impl<'a> Guess<'a> {
+impl<'a> Guesser<'a> {
     fn new(kernel: &'a Kernel, source: &'a str) -> Self {
         let body: Vec<&str> = kernel.body.iter().map(|word| &**word).collect();
         Self { kernel, body, source, rank: kernel.axes.max(1) }
     }
 
+    fn sketch(&self) -> Sketch {
+        let sketched = |parameter: &Parameter| Sketched {
+            name: parameter.name.clone(),
+            guessed: self.guessed(parameter),
+            element_bytes: parameter.layout.as_ref().map_or(1, |layout| layout.bytes),
+        };
+        Sketch {
+            size_name: self.size_name().into(),
+            parameters: self.kernel.parameters.iter().map(sketched).collect(),
+            usual_block: GROUP_SIZES[self.rank - 1].iter().map(|sizes| sizes[0]).collect(),
+            required_block: self.kernel.required_group.as_ref().and(self.fixed_group().ok().flatten()),
+            local_array_shape: self.fixed_group().ok().flatten(),
+            data_rank: self.data_rank(),
+        }
+    }
+
+    fn guessed(&self, parameter: &Parameter) -> Guessed {
+        match (parameter.passing, parameter.layout.as_ref().map(|layout| &layout.fields[..])) {
+            (Passing::Global, _) => Guessed::Buffer,
+            _ if self.is_size(parameter) => Guessed::Size,
+            (Passing::Value, Ok([(_, Scalar::Signed(_) | Scalar::Unsigned(_))])) => Guessed::Integer(
+                if ZERO_INTEGERS.iter().any(|word| parameter.name.to_lowercase().contains(word)) {
+                    0
+                } else {
+                    3
+                },
+            ),
+            _ => Guessed::Other,
+        }
+    }
+
     /// If `is_derived`, the work-group is varied along with much else, and needs no parameters here.
-    fn write(&self, is_derived: bool) -> std::result::Result<String, String> {
+    fn write(&self, is_derived: bool, inference: Option<&Inference>) -> std::result::Result<Guess, String> {
         if self.kernel.is_template {
             return Err(format!("`{}` is a template", self.kernel.name));
         }
         let (size, data_rank) = (self.size_name(), self.data_rank());
-        let fixed = self.fixed_group()?;
+        let fixed = match inference {
+            Some(inference) if inference.is_block_required => inference.block.clone(),
+            _ => self.fixed_group()?.or(inference.and_then(|inference| inference.block.clone())),
+        };
         let mut text = format!(
             "kernel = \"{}\"\n\n[size]\n{size} = {}\n",
             self.kernel.name,
-            [1 << 20, 1024, 128][data_rank - 1]
+            inference.map_or([1 << 20, 1024, 128][data_rank - 1], |inference| inference.default_size)
         );
         let local: Vec<String> = match &fixed {
             Some(sizes) => sizes.iter().map(i64::to_string).collect(),
@@ -91,11 +183,12 @@ impl<'a> Guess<'a> {
         if let Some(scalar) = self.kernel.parameters.iter().find_map(hinted_scalar) {
             text += &format!("vec_type_hint = [\"none\", \"{}4\"]\n", scalar.name());
         }
-        let global = vec![format!("\"{size}\""); self.rank].join(", ");
-        text += &format!("\n[launch]\nglobal = [{global}]\nlocal = [{}]", local.join(", "));
+        let range = inference.map_or(vec![size.to_owned(); self.rank], |inference| inference.range.clone());
+        let key = if inference.is_some_and(|inference| inference.counts_groups) { "grid" } else { "global" };
+        text += &format!("\n[launch]\n{key} = {range:?}\nlocal = [{}]", local.join(", "));
         text += match (&fixed, is_derived) {
             (_, true) => "  # with no [params], ktune derives other work-group sizes, and more\n",
-            (Some(_), _) => "  # fixed by the kernel's attribute or its local arrays\n",
+            (Some(_), _) => "  # fixed by the kernel's attribute, its indices or its local arrays\n",
             (None, _) => "\n",
         };
         let items = local.join(" * ").replace('"', "");
@@ -104,13 +197,28 @@ impl<'a> Guess<'a> {
         }
         text += "\n[args]\n";
         let len = vec![size; data_rank].join(" * ");
-        for parameter in &self.kernel.parameters {
-            let name = &parameter.name;
+        let mut guess =
+            Guess { text, objections: Vec::new(), updated_in_place: Vec::new(), knows_lengths: true };
+        for (index, parameter) in self.kernel.parameters.iter().enumerate() {
+            let (name, inferred) = (&parameter.name, inference.map(|inference| &inference.arguments[index]));
             let key = if name.is_ascii() { name.clone() } else { format!("\"{name}\"") };
-            text += &format!("{key} = {}\n", self.argument(parameter, size, &len, &items)?);
+            let len = inferred.and_then(|inferred| inferred.len.as_ref()).unwrap_or(&len);
+            let mut line = format!("{key} = {}", self.argument(parameter, inferred, len, &items)?);
+            let mut objections = inference.iter().flat_map(|inference| &inference.objections);
+            if let Some(Objection { why, .. }) = objections.find(|objection| objection.parameter == index) {
+                let example = line.replace(&format!("[0, \"{size}\"]"), &format!("\"{name}.npy\""));
+                guess.objections.push((format!("`{name}` {why}"), example));
+                line += "  # only you can know this";
+            }
+            guess.text += &(line + "\n");
+            guess
+                .updated_in_place
+                .extend(inferred.filter(|inferred| inferred.is_updated_in_place).map(|_| name.clone()));
+            guess.knows_lengths &= parameter.passing != Passing::Global
+                || inferred.is_some_and(|inferred| inferred.is_len_certain);
         }
-        if text.contains("output = true") {
-            Ok(text)
+        if guess.text.contains("output = true") {
+            Ok(guess)
         } else {
             Err("it writes to none of its arguments".into())
         }
@@ -194,26 +302,39 @@ impl<'a> Guess<'a> {
     fn argument(
         &self,
         parameter: &Parameter,
-        size: &str,
+        inferred: Option<&Inferred>,
         len: &str,
         items: &str,
     ) -> std::result::Result<String, String> {
         let name = &parameter.name;
         let layout = parameter.layout.as_ref().map_err(|why| format!("for `{name}`, {why}"))?;
+        let (size, guessed) =
+            (self.size_name(), inferred.map_or(self.guessed(parameter), |inferred| inferred.guessed));
         Ok(match (parameter.passing, &layout.fields[..]) {
             (Passing::Image(_) | Passing::Sampler, _) => {
                 return Err(format!("`{name}` is an image or a sampler"));
             }
             (Passing::Local, _) => format!("{{ len = \"{items}\" }}"),
-            (Passing::Global, _) if parameter.is_const || self.only_reads(name) => {
-                format!("{{ len = \"{len}\", fill = \"random\" }}")
+            (Passing::Global, _) => {
+                let is_written = inferred.and_then(|inferred| inferred.is_written);
+                let is_output = !parameter.is_const && is_written.unwrap_or_else(|| !self.only_reads(name));
+                let fill = if guessed == Guessed::Indices {
+                    format!("[0, \"{size}\"]")
+                } else {
+                    "\"random\"".into()
+                };
+                format!(
+                    "{{ len = \"{len}\", fill = {fill}{} }}",
+                    if is_output { ", output = true" } else { "" }
+                )
             }
-            (Passing::Global, _) => format!("{{ len = \"{len}\", fill = \"random\", output = true }}"),
-            _ if self.is_size(parameter) => format!("\"{size}\""),
             (_, [(_, Scalar::Bool)]) => "true".into(),
             (_, [(_, scalar)]) if scalar.is_real() => "0.75".into(),
-            (_, [_]) if ZERO_INTEGERS.iter().any(|word| name.to_lowercase().contains(word)) => "0".into(),
-            (_, [_]) => "3".into(),
+            (_, [_]) => match guessed {
+                Guessed::Integer(value) => value.to_string(),
+                Guessed::SizeSquared => format!("\"{size} * {size}\""),
+                _ => format!("\"{size}\""),
+            },
             (_, fields) if fields.iter().all(|field| field.1.is_real()) => {
                 format!("[{}]", vec!["0.75"; fields.len()].join(", "))
             }

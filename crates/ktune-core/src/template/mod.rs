@@ -1,11 +1,13 @@
 //! Rendering `*.j2` files.
 
+mod lists;
+
 use crate::error::{Error, Place, Result, did_you_mean};
 use crate::expression::{Number, Scope, describe, environment, too_long};
 use crate::source::lex;
 use minijinja::value::{Value, ValueKind};
 use minijinja::{AutoEscape, Environment, ErrorKind};
-use std::{io, sync::Arc};
+use std::{io, ops::Range, sync::Arc};
 
 const MAX_RENDERED_BYTES: usize = 16 << 20;
 /// Each nests inside the one before.
@@ -21,6 +23,7 @@ impl Template {
     /// `imports` are the templates that it may include or import, by name.
     pub fn new(name: &str, text: &str, imports: &[(String, String)]) -> Result<Self> {
         let mut environment = environment();
+        lists::add_filters(&mut environment);
         environment.set_auto_escape_callback(|_| AutoEscape::None);
         environment.set_formatter(|output, state, value| match Number::of(value).and_then(Number::whole) {
             // C wants `8` and `1`, where minijinja prints `8.0` and `True`.
@@ -31,8 +34,8 @@ impl Template {
         });
         let imports = imports.iter().map(|(name, text)| (name.as_str(), text.as_str()));
         for (name, text) in imports.chain([(name, text)]) {
-            check_tags(name, text)?;
-            let added = environment.add_template_owned(name.to_owned(), text.to_owned());
+            let bounded = lists::with_bounds(text, &checked_tags(name, text)?);
+            let added = environment.add_template_owned(name.to_owned(), bounded);
             added.map_err(|error| located(&error, name, text))?;
         }
         Ok(Self { environment, name: name.into() })
@@ -61,12 +64,12 @@ impl Template {
         let name = error.name().unwrap_or(&self.name);
         let template = self.environment.get_template(name);
         let text = template.as_ref().map_or("", |template| template.source());
-        let located = located(error, name, text);
-        match (error.kind(), error.range().and_then(|range| text.get(range))) {
+        let located = located(error, name, &lists::without_bounds(text));
+        match (error.kind(), error.range().and_then(|range| text.get(range)).map(lists::without_bounds)) {
             (ErrorKind::UndefinedError, Some(culprit)) => {
                 let mut known: Vec<_> = scope.positions.keys().chain(scope.sizes.keys()).collect();
                 known.sort();
-                located.help(format!("`{culprit}` is not defined; {}", did_you_mean(culprit, known)))
+                located.help(format!("`{culprit}` is not defined; {}", did_you_mean(&culprit, known)))
             }
             (ErrorKind::OutOfFuel | ErrorKind::WriteFailure, _) => located
                 .help("rendering is limited to 5 million steps and 16 MiB; leave long loops to the kernel"),
@@ -75,9 +78,9 @@ impl Template {
     }
 }
 
-/// Refuses what minijinja would crash on.
-fn check_tags(name: &str, text: &str) -> Result<()> {
-    let (mut rest, mut branches) = (text, 0);
+/// Gives the inside of each tag, and refuses what minijinja would crash on.
+fn checked_tags(name: &str, text: &str) -> Result<Vec<Range<usize>>> {
+    let (mut rest, mut branches, mut tags) = (text, 0, Vec::new());
     while let Some(start) = rest.as_bytes().windows(2).position(|pair| matches!(pair, b"{{" | b"{%" | b"{#"))
     {
         let (offset, inside) = (text.len() - rest.len() + start, &rest[start + 2..]);
@@ -90,6 +93,7 @@ fn check_tags(name: &str, text: &str) -> Result<()> {
         let end = tokens.find(|token| inside[token.start..].starts_with(closer));
         let tag = &inside[..end.map_or(inside.len(), |end| end.start)];
         rest = &inside[tag.len()..];
+        tags.push(offset + 2..offset + 2 + tag.len());
         let refuse = |why: &str, help: &str| Err(Place::at_offset(name, text, offset).error(why).help(help));
         if let Some(why) = too_long(tag) {
             return refuse(&why, "give its parts names with `set`");
@@ -115,7 +119,7 @@ fn check_tags(name: &str, text: &str) -> Result<()> {
             _ => {}
         }
     }
-    Ok(())
+    Ok(tags)
 }
 
 fn located(error: &minijinja::Error, name: &str, text: &str) -> Error {
