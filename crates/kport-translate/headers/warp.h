@@ -72,6 +72,17 @@ __device__ unsigned __kp_arrived_scheduled() {
     return lanes;
 }
 
+// The last round in which a thread voted. If it starts out as some round's number, a loop only idles once more.
+__shared__ unsigned __kp_voted_in;
+
+__device__ bool __kp_any_thread(bool vote, unsigned round) {
+    if (vote) __kp_voted_in = round;
+    __syncthreads();
+    bool any = __kp_voted_in == round;
+    __syncthreads();
+    return any;
+}
+
 // NVIDIA's lanes are in step already, but its compiler must not move an access past this point.
 __device__ void __kp_converge() {
     if (__kport_nvidia) asm volatile("" ::: "memory");

@@ -36,7 +36,7 @@ impl Printer<'_> {
         let (test, reason) = match kernel.portable {
             Some(_) => (
                 IS_NVIDIA.into(),
-                "// Not all threads reach each wait below, so each runs to its next one and is resumed by kp_schedule.",
+                "// Not all threads reach each barrier above. Here they do, and skip the work that is not theirs.",
             ),
             None => (
                 IS_POCL.replace("ifdef", "ifndef"),

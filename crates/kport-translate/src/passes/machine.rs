@@ -19,7 +19,7 @@ const VERDICT_RUN: u32 = 1;
 const VERDICT_FINISHED: u32 = 2;
 
 const PAUSE: &str = "kp_pause";
-const DONE: &str = "kp_done";
+pub const DONE: &str = "kp_done";
 const DISPATCH: &str = "kp_dispatch";
 
 struct Machine<'a> {
@@ -35,7 +35,7 @@ struct Machine<'a> {
 pub fn build(module: &Module, kernel: FunctionId, waits: &Waits, helpers: &Helpers) -> Function {
     let (mut function, thread, mut body) = flatten(module, kernel, waits, Keeps::Waits(helpers));
     let at = function.identity.at;
-    let site = declare_site(&mut function, &mut body);
+    let site = declare_state(&mut function, "site", &mut body);
     let [mask, value, round, verdict] = [("mask", 0), ("value", 0), ("round", 0), ("verdict", VERDICT_RUN)]
         .map(|(name, start)| declare(&mut function, name, Scalar::UInt.into(), start, &mut body));
     let published = vec![mask.clone(), value.clone()];
@@ -60,7 +60,7 @@ pub fn build(module: &Module, kernel: FunctionId, waits: &Waits, helpers: &Helpe
 /// For a kernel whose threads all wait at the same places, so that `barrier` can stand in for the scheduler.
 pub fn build_in_step(module: &Module, kernel: FunctionId, waits: &Waits, barrier: FunctionId) -> Function {
     let (mut function, thread, mut body) = flatten(module, kernel, waits, Keeps::Barriers);
-    let site = declare_site(&mut function, &mut body);
+    let site = declare_state(&mut function, "site", &mut body);
     let wait = Stmt::Expr(Expr::new(ExprKind::Call(barrier, Vec::new()), Type::void(), site.at));
     let run = Machine::new(module, &site, Vec::new()).resumable(thread);
     // PoCL would add the first barrier itself, and for one or two work-items it does so wrongly.
@@ -70,11 +70,10 @@ pub fn build_in_step(module: &Module, kernel: FunctionId, waits: &Waits, barrier
 }
 
 /// The kernel with no body, a thread's work with its waits inlined, and the variables that outlive a wait.
-fn flatten(module: &Module, kernel: FunctionId, waits: &Waits, keeps: Keeps) -> (Function, Block, Block) {
+pub fn flatten(module: &Module, kernel: FunctionId, waits: &Waits, keeps: Keeps) -> (Function, Block, Block) {
     let mut function = module[kernel].clone();
     let mut body = function.body.take().unwrap_or_default();
     constant_branches::fold(module, &mut body);
-    function.kernel.iter_mut().for_each(|kernel| kernel.restrains_pocl = true);
     let mut inliner = Inliner { module, waits, keeps, function, hoisted: Vec::new(), labels: 0 };
     let thread = inliner.block(body, &Exit { result: None, label: DONE.into() });
     let Inliner { function, hoisted, .. } = inliner;
@@ -84,14 +83,15 @@ fn flatten(module: &Module, kernel: FunctionId, waits: &Waits, keeps: Keeps) -> 
     (function, thread, declarations)
 }
 
-/// The site is volatile, because an optimiser that knows its values threads the jumps through the dispatch. PoCL
-/// crashes on the loops that result, and Intel's CPU driver loses variables in them.
-fn declare_site(function: &mut Function, body: &mut Block) -> Expr {
+/// Declares the variable that says where a thread goes on. It is volatile, because an optimiser that knows its values
+/// copies the barriers into divergent paths, where PoCL crashes and Intel's CPU driver computes wrongly.
+pub fn declare_state(function: &mut Function, name: &str, body: &mut Block) -> Expr {
+    function.kernel.iter_mut().for_each(|kernel| kernel.restrains_pocl = true);
     let volatile = Qualifiers { is_volatile: true, ..Qualifiers::default() };
-    declare(function, "site", Type::from(Scalar::UInt).qualified(volatile), 0, body)
+    declare(function, name, Type::from(Scalar::UInt).qualified(volatile), 0, body)
 }
 
-fn declare(function: &mut Function, name: &str, ty: Type, start: u32, body: &mut Block) -> Expr {
+pub fn declare(function: &mut Function, name: &str, ty: Type, start: u32, body: &mut Block) -> Expr {
     let (id, at) = (function.add_variable(&format!("kp_{name}"), ty), function.identity.at);
     body.push(Stmt::Declare(id, Some(Expr::integer(start, Scalar::UInt, at))));
     function.local(id, at)

@@ -14,6 +14,7 @@ mod machine;
 mod one_barrier;
 mod own_parameters;
 mod pocl;
+mod predication;
 pub mod recursion;
 pub mod respell;
 mod scaled_index;
@@ -46,10 +47,11 @@ enum Helper {
     Converge,
     Schedule,
     Arrived,
+    AnyThread,
 }
 
 /// In the order of `Helper`.
-pub const HELPERS: [&str; 10] = [
+pub const HELPERS: [&str; 11] = [
     "__kp_div",
     "__kp_shl",
     "__kp_shl64",
@@ -60,6 +62,7 @@ pub const HELPERS: [&str; 10] = [
     "__kp_converge",
     "__kp_schedule",
     "__kp_arrived_scheduled",
+    "__kp_any_thread",
 ];
 
 struct Helpers(Vec<FunctionId>);
@@ -115,7 +118,8 @@ pub fn run(
         alignment::run(module, kernel);
         restrain_pocl(module, kernel, pocl::is_unsafe(module, kernel, &waits));
         if !uniformity::waits_together(module, kernel, &waits, &mut verdicts) {
-            let portable = machine::build(module, kernel, &waits, &helpers);
+            let portable = predication::build(module, kernel, &waits, &helpers)
+                .unwrap_or_else(|| machine::build(module, kernel, &waits, &helpers));
             let portable = module.add_function(portable);
             module[kernel].kernel.iter_mut().for_each(|kernel| kernel.portable = Some(portable));
         }
