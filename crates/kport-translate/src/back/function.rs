@@ -6,6 +6,7 @@ use super::inventory::Definition;
 use super::names::{Scopes, Variable};
 use super::types::{aligned, with_bools_as_bytes};
 use super::{IS_NVIDIA, Printer};
+use crate::passes::{kept_values, with_other_bodies};
 
 const SIGNATURE_WIDTH: usize = 110;
 /// NVIDIA aligns a `__local` argument as its element type, and CUDA promises 16 bytes.
@@ -63,7 +64,7 @@ impl Printer<'_> {
         kernel: FunctionId,
         is_wanted: fn(Storage) -> bool,
     ) -> Vec<GlobalId> {
-        let bodies = crate::passes::with_other_bodies(self.module, &[kernel]);
+        let bodies = with_other_bodies(self.module, &[kernel]);
         let mut used: Vec<_> = bodies
             .iter()
             .flat_map(|body| &self.inventory.passed[body])
@@ -214,7 +215,7 @@ impl Printer<'_> {
     }
 
     fn has_barrier(&self, kernel: FunctionId) -> bool {
-        let bodies = crate::passes::with_other_bodies(self.module, &[kernel]);
+        let bodies = with_other_bodies(self.module, &[kernel]);
         self.module.reachable(bodies).iter().any(|&id| self.module[id].role == Some(Role::Barrier))
     }
 
@@ -225,6 +226,20 @@ impl Printer<'_> {
             self.line(IS_POCL);
             self.line("#define KP_OPAQUE(pointer) ((pointer) + (get_num_groups(0) == 0))");
             self.line("#else\n#define KP_OPAQUE(pointer) (pointer)\n#endif");
+            self.blank_line();
+        }
+    }
+
+    /// kport's runtime sets PoCL's environment instead, which costs no speed.
+    pub(super) fn kept_macro(&mut self, kernels: &[FunctionId]) {
+        if !self.takes_offsets && !self.names.is_cuda() {
+            self.kept = kept_values::find(self.module, &with_other_bodies(self.module, kernels));
+        }
+        if !self.kept.is_empty() {
+            self.line("// PoCL 7 would load these variables' values again after a barrier, when memory has changed.");
+            self.line(IS_POCL);
+            self.line("#define KP_KEPT volatile\n#define KP_KEEP(variable) variable = variable");
+            self.line("#else\n#define KP_KEPT\n#define KP_KEEP(variable)\n#endif");
             self.blank_line();
         }
     }

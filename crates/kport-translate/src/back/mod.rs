@@ -18,7 +18,7 @@ mod unvectorised;
 
 use std::collections::{HashMap, HashSet};
 
-use kport_ir::{ConstantId, FunctionId, Module};
+use kport_ir::{ConstantId, FunctionId, LocalId, Module};
 use kport_syntax::preprocess::{MacroId, Unit};
 use kport_syntax::{Diagnostic, Symbol};
 
@@ -59,6 +59,8 @@ struct Printer<'a> {
     keeps_order: bool,
     /// The functions of the kernels that Intel's CPU driver must not vectorise in any way.
     unvectorised: HashSet<FunctionId>,
+    /// The variables that are volatile on PoCL.
+    kept: HashSet<(FunctionId, LocalId)>,
     /// Those printed so far. A jump to one of them makes a loop.
     labels: HashSet<(FunctionId, Symbol)>,
     out: String,
@@ -108,6 +110,7 @@ impl<'a> Printer<'a> {
             takes_offsets: false,
             keeps_order: false,
             unvectorised: HashSet::new(),
+            kept: HashSet::new(),
             labels: HashSet::new(),
             out: String::new(),
             depth: 0,
@@ -127,6 +130,7 @@ impl<'a> Printer<'a> {
             with_other_bodies(self.module, &Vec::from_iter(kernels.iter().copied().filter(has_reason)));
         self.unvectorised = self.module.reachable(bodies).into_iter().collect();
         self.opaque_macro(kernels);
+        self.kept_macro(kernels);
         self.inventory.definitions.iter().for_each(|&definition| self.definition(definition));
         self.inventory.functions.iter().for_each(|&function| self.function(function));
     }

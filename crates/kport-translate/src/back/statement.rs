@@ -38,7 +38,14 @@ impl Printer<'_> {
             Stmt::Expr(expr) => self.line(&format!("{};", self.expr(expr))),
             Stmt::Declare(id, value) => {
                 let declaration = self.declaration(*id, value.as_ref());
-                self.line(&format!("{declaration};"));
+                if self.is_kept(*id) {
+                    self.line(&format!(
+                        "KP_KEPT {declaration}; KP_KEEP({});",
+                        self.variable(Variable::Local(*id))
+                    ));
+                } else {
+                    self.line(&format!("{declaration};"));
+                }
             }
             Stmt::Shared(id) => self.shared_in_place(*id),
             Stmt::Block(block) => self.braced("", block, ""),
@@ -123,11 +130,16 @@ impl Printer<'_> {
         }
     }
 
+    fn is_kept(&self, id: LocalId) -> bool {
+        self.current.is_some_and(|function| self.kept.contains(&(function, id)))
+    }
+
     fn declaration(&mut self, id: LocalId, value: Option<&Expr>) -> String {
         let local = &self.module[self.current.expect("statements are in functions")][id];
         let name = self.scopes.declare(Variable::Local(id), &local.name, &self.names);
         let value = value.map_or_else(String::new, |value| format!(" = {}", self.initializer(value)));
-        format!("{}{}{value}", self.declarator(&local.ty, &name, Spaces::PRIVATE), aligned(local.alignment))
+        let ty = if self.is_kept(id) { local.ty.with_const(false) } else { local.ty.clone() };
+        format!("{}{}{value}", self.declarator(&ty, &name, Spaces::PRIVATE), aligned(local.alignment))
     }
 
     /// C initialises arrays but does not assign them.

@@ -8,6 +8,7 @@ pub mod cuda;
 mod early_exit;
 pub mod effects;
 mod inline;
+pub mod kept_values;
 mod lockstep;
 pub mod loop_variables;
 mod machine;

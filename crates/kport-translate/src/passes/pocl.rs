@@ -12,7 +12,7 @@ use std::collections::HashSet;
 
 use kport_ir::*;
 
-use super::effects::{has, has_loop, reads};
+use super::effects::{changed_in, has, has_loop};
 use super::uniformity::Waits;
 
 /// Whether anything in the kernel's text is unsafe. `simulation` finds the strided accesses to other memory.
@@ -34,15 +34,14 @@ pub fn is_unsafe(module: &Module, kernel: FunctionId, waits: &Waits) -> bool {
 /// Whether a thread has arrays or structs that LLVM may fail to split into registers.
 fn keeps_variables_in_memory(body: &[Stmt]) -> bool {
     let is_private = |expr: &Expr| expr.ty.spaces().includes(Spaces::PRIVATE);
-    let counters = unrollable_counters(body);
+    let known = known_variables(body);
     let mut found = false;
     walk_exprs(body, &mut |expr| {
         found |= match &expr.kind {
             ExprKind::Index(pointer, index) | ExprKind::Binary(_, pointer, index) if is_private(pointer) => {
                 // A struct is copied in wider pieces than the elements of an array inside it.
                 let is_member = pointer.any(|part| matches!(part.kind, ExprKind::Field(..)));
-                reads(index, |id| is_member || !counters.contains(&id))
-                    || index.any(|part| matches!(part.kind, ExprKind::Call(..) | ExprKind::Global(_)))
+                if is_member { !index.is_c_constant() } else { !is_known(index, &known) }
             }
             ExprKind::Cast { operand, .. } if is_private(operand) => {
                 let kind = |ty: &Type| ty.pointee().map(|pointee| pointee.kind.clone());
@@ -55,20 +54,33 @@ fn keeps_variables_in_memory(body: &[Stmt]) -> bool {
     found
 }
 
-/// The counters of the loops whose bounds are constants.
-fn unrollable_counters(body: &[Stmt]) -> HashSet<LocalId> {
-    let mut counters = HashSet::new();
-    walk_stmts(body, &mut |stmt| {
-        if let Stmt::Loop(looping) = stmt
-            && let [Stmt::Declare(counter, Some(start))] = looping.init.as_slice()
-            && let Some(Expr { kind: ExprKind::Binary(_, _, bound), .. }) = &looping.condition
-            && start.is_c_constant()
-            && bound.is_c_constant()
-        {
-            counters.insert(*counter);
+/// The variables that are constants once the loops with constant bounds are unrolled.
+fn known_variables(body: &[Stmt]) -> HashSet<LocalId> {
+    let (changed, mut known) = (changed_in(body), HashSet::new());
+    walk_stmts(body, &mut |stmt| match stmt {
+        Stmt::Declare(id, Some(value)) if !changed.contains(id) && is_known(value, &known) => {
+            known.insert(*id);
         }
+        Stmt::Loop(looping) => {
+            if let [Stmt::Declare(counter, Some(start))] = looping.init.as_slice()
+                && let Some(Expr { kind: ExprKind::Binary(_, _, bound), .. }) = &looping.condition
+                && is_known(start, &known)
+                && is_known(bound, &known)
+            {
+                known.insert(*counter);
+            }
+        }
+        _ => {}
     });
-    counters
+    known
+}
+
+fn is_known(expr: &Expr, known: &HashSet<LocalId>) -> bool {
+    !expr.any(|part| match part.kind {
+        ExprKind::Local(id) => !known.contains(&id),
+        ExprKind::Call(..) | ExprKind::Global(_) => true,
+        _ => false,
+    })
 }
 
 struct Loops<'a> {

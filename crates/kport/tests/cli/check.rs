@@ -289,6 +289,25 @@ fn lock_step_is_found_through_helpers_and_guards() {
 }
 
 #[test]
+fn lock_step_is_found_where_a_first_guess_at_the_launch_misses_it() {
+    let steps = "if (t < 16) s[t] += s[t + 16]; if (t < 8) s[t] += s[t + 8];";
+    let kernels = [
+        format!("if (o[0] == 77 && blockIdx.x == 9) {{ {steps} }}"),
+        format!("switch (o[0]) {{ case 64: {steps} }}"),
+        format!("for (int i = 0; i < 1000; i++) {{ if (i == 999) {{ {steps} }} __syncthreads(); }}"),
+        format!("if (t / 32 == 5) {{ t %= 32; {steps} }}"),
+        "__shared__ int a[8][4]; a[threadIdx.y][t] = t; o[t] = a[7 - threadIdx.y][t];".into(),
+        "__shared__ int *p; if (t == 0) p = s; __syncthreads(); p[t] = t; o[t] = p[t ^ 1];".into(),
+        "((char *)s)[t] = t; if (t < 8) o[t] = s[t];".into(),
+        "if (t == 0) s[0] = 0; atomicAdd(s, 1);".into(),
+    ];
+    for kernel in kernels {
+        let found = cuda(&format!("extern __shared__ int s[]; {kernel}"), "");
+        assert!(found.contains("warning lock-step 3"), "{kernel}");
+    }
+}
+
+#[test]
 fn nvidia_only() {
     assert_eq!(opencl("o[t] = down(t);", ""), "error nvidia-only 1");
     assert_eq!(opencl("o[t] = down(t);", "--profile nvidia.json"), "");

@@ -4,12 +4,12 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use kport_ir::{Expr, Type};
 
-use super::Site;
 use super::history::{Access, Action};
 use super::memory::{Region, distinct, is_aggregate};
 use super::strides::Strides;
 use super::value::{Mask, Value, lanes_of};
 use super::warp::Warp;
+use super::{Numbers, Sample, Site};
 
 impl Warp<'_> {
     /// What the emulation does at a meeting.
@@ -35,7 +35,7 @@ impl Warp<'_> {
         if action != Action::Atomic && !self.findings.revisits_strided_memory {
             self.findings.revisits_strided_memory = self.strides.record(&access, is_aggregate(ty));
         }
-        access.lanes = self.watched_in_shared(&access, shared) | self.watched_in_global(&access, global);
+        access.lanes = self.watched_in_shared(&access, shared) | self.watched_in_global(&access, ty, global);
         let site = if action == Action::Store { Site::store(expr) } else { Site::read(expr) };
         // Wrong guesses make stores overlap: those of a tile and of its halo, and those of a scatter.
         let is_exact = self.findings.axes[1..] == [false; 2] && !address.is_data;
@@ -74,9 +74,12 @@ impl Warp<'_> {
     }
 
     /// Lanes that all store to one place in global memory are most likely those of a kernel for a single thread.
-    fn watched_in_global(&self, access: &Access, lanes: Mask) -> Mask {
+    fn watched_in_global(&self, access: &Access, ty: &Type, lanes: Mask) -> Mask {
+        let Sample { watches_global_memory, numbers, block, .. } = self.sample;
+        let suits_sample =
+            watches_global_memory || ty.is_volatile() && numbers == Numbers::Large && block[1] == 1;
         let is_watched = match access.action {
-            _ if !self.sample.watches_global_memory || access.address.is_data => false,
+            _ if !suits_sample || access.address.is_data => false,
             Action::Read => true,
             Action::Store => distinct(access.address, lanes).len() == lanes.count_ones() as usize,
             Action::Atomic => false,

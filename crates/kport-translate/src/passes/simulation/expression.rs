@@ -126,6 +126,10 @@ impl Warp<'_> {
             Some(op) => self.binary(op, [(before.clone(), ty), value]).converted(ty),
             None => value.0,
         };
+        // A loop that is cut short leaves out the later values of its counter.
+        if op.is_some() && after.uniform().is_some() {
+            after = after.guess();
+        }
         after.is_data |= self.is_split_by_data;
         let meets = self.volatile == Volatile::StoresMeet
             && ty.is_volatile()

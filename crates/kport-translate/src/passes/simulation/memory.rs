@@ -54,13 +54,22 @@ pub struct Memory<'a> {
     numbers: Numbers,
     /// The scalars in private memory, by address. Each lane has its own copy at the same address.
     cells: HashMap<i64, Value>,
+    /// The pointers that were stored in shared memory, by address.
+    shared_pointers: HashMap<i64, i64>,
     objects: i64,
     guesses: i64,
 }
 
 impl<'a> Memory<'a> {
     pub fn new(module: &'a Module, numbers: Numbers) -> Self {
-        Memory { module, numbers, cells: HashMap::new(), objects: 0, guesses: 0 }
+        Memory {
+            module,
+            numbers,
+            cells: HashMap::new(),
+            shared_pointers: HashMap::new(),
+            objects: 0,
+            guesses: 0,
+        }
     }
 
     /// Gives the number of the first of `count` new private objects.
@@ -120,6 +129,10 @@ impl<'a> Memory<'a> {
             let merged = value.or_else(lanes, self.cells.get(&cell).unwrap_or(value));
             self.cells.insert(cell, merged);
         }
+        if ty.pointee().is_some() {
+            let shared = lanes_of(active).filter(|&lane| Region::of(address.lane(lane)) == Region::Shared);
+            self.shared_pointers.extend(shared.map(|lane| (address.lane(lane), value.lane(lane))));
+        }
     }
 
     /// A variable that nothing has set is an argument of the kernel.
@@ -141,7 +154,10 @@ impl<'a> Memory<'a> {
     fn data(&self, address: i64, ty: &Type) -> i64 {
         let element = (address / self.module.size_of(ty).max(1) as i64).wrapping_add(object_of(address));
         match self.numbers {
-            _ if ty.pointee().is_some() => Region::Global.object(element.wrapping_mul(0x9e37_79b1)),
+            _ if ty.pointee().is_some() => {
+                let unknown = Region::Global.object(element.wrapping_mul(0x9e37_79b1));
+                self.shared_pointers.get(&address).copied().unwrap_or(unknown)
+            }
             _ if ty.is_bool() => element & 1,
             Numbers::Small => element.wrapping_mul(13).wrapping_add(5) & 31,
             Numbers::Large => element.wrapping_mul(0x9e37_79b1) & 0xf_ffff,

@@ -105,7 +105,7 @@ pub fn run(module: &Module, kernel: FunctionId, volatile: Volatile) -> Findings 
         return findings;
     }
     let mut shapes = vec![[32, 1, 1], [1024, 1, 1]];
-    shapes.extend(findings.axes[1].then_some([16, 16, 1]));
+    shapes.extend([[16, 16, 1], [4, 8, 1]].into_iter().filter(|_| findings.axes[1]));
     shapes.extend(findings.axes[2].then_some([4, 4, 4]));
     for (block, numbers) in shapes.into_iter().flat_map(|it| [(it, Numbers::Large), (it, Numbers::Small)]) {
         run(&mut findings, Sample { block, numbers, ..row(0) });

@@ -1,7 +1,8 @@
 //! Statements in which threads work together. Barriers order the array `s`, and warps order their parts of `ws`.
 
+use super::expression::Type;
 use super::program::GROUP_ARGUMENTS;
-use super::{Generator, Group, Place};
+use super::{Generator, Group, Place, Shape};
 
 impl Generator {
     fn word(&mut self) -> String {
@@ -15,7 +16,7 @@ impl Generator {
 
     pub fn barrier(&mut self, place: Place) -> Option<String> {
         let word = self.word();
-        Some(match self.rng.u8(..9) {
+        Some(match self.rng.u8(..11) {
             0 if self.knows_thread => format!("atomicAdd(totals + {} % 8, {word});\n", self.word()),
             _ if place.group != Group::Block => return None,
             1 => "__syncthreads();\n".into(),
@@ -25,6 +26,13 @@ impl Generator {
                 "sum = sum * 31 + __syncthreads_{}({word} % 5);\n",
                 self.pick(&["count", "or", "and"])
             ),
+            6 => {
+                let (cell, other) = self.pick(&[("s[t]", "s[THREADS - 1 - t]"), ("s[threadIdx.x]", "s[t]")]);
+                let kept = self.declare(Shape::Scalar(Type::UNSIGNED), true);
+                format!(
+                    "__syncthreads();\nunsigned {kept} = {cell};\n__syncthreads();\n{other} = {word};\n__syncthreads();\nsum += {kept};\n"
+                )
+            }
             5 => format!(
                 "s[t] = {word};\n__syncthreads();\nfor (unsigned d = THREADS / 2; d > 0; d /= 2) {{\n\
                  if (t < d) s[t] += s[t + d];\n__syncthreads();\n}}\nsum += s[0];\n__syncthreads();\n"

@@ -12,7 +12,7 @@ const WHOLE_WARPS: [(usize, [usize; 3]); 6] =
 /// What a kernel passes to the helpers that all its threads call.
 const GROUP_PARAMETERS: &str = "const int *ii, unsigned *totals, unsigned *s, unsigned *ws, unsigned long long &sum, unsigned u, unsigned w";
 pub const GROUP_ARGUMENTS: &str = "ii, totals, s, ws, sum, u, w";
-const THREAD: &str = "const unsigned t = threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z), lane = t % 32;\n";
+const THREAD: &str = "const unsigned t = THREAD_INDEX, lane = t % 32;\n";
 const RESULTS: &str = "row[0] ^= sum, row[1] += sum >> 32 ^ u ^ w;\n";
 const KERNEL_EXIT: &str = "{ row[0] ^= sum; return; }";
 
@@ -50,10 +50,12 @@ impl Generator {
         let has_warps = self.has(Topic::Warps) || self.has(Topic::LockStep);
         let launches = if has_warps || self.rng.u8(..3) > 0 { &WHOLE_WARPS[..] } else { &ANY_LAUNCHES };
         let (blocks, [x, y, z]) = self.pick(launches);
+        let rows = if y * z > 1 { " + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z)" } else { "" };
         let (first, second) = (self.generic(3), self.generic(2));
         let mut text = format!(
             "// launch: grid={blocks},1,1 block={x},{y},{z} shared=0\n\
              #ifndef IN_STEP\n#define IN_STEP(mask)\n#endif\n\
+             #undef THREAD_INDEX\n#define THREAD_INDEX threadIdx.x{rows}\n\
              constexpr unsigned THREADS = {};\n\
              template <long long N> __device__ long long folded() {{ return N; }}\n\
              template <class T, class U> __device__ T mix(T a, const U &b) {{ return {first}; }}\n\
