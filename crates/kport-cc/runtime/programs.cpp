@@ -129,14 +129,17 @@ bool try_to_build(Device &device, Kernel &kernel) try {
     return is_ahead = false;
 }
 
-// Programs time their first launch, and expect start-up costs to be behind them by then. A kernel that is never
-// launched must not crash the program, so a child process compiles each one first, and leaves the binary on disk.
+// Programs time their first launch, and expect start-up costs to be behind them by then. But a kernel that is never
+// launched must not crash the program in the driver's compiler:
+// - For a CPU, a child process compiles each kernel first, and leaves the binary on disk.
+// - A child must not touch a GPU's driver; NVIDIA's then hangs. So only the binaries on disk are loaded, except for
+//   NVIDIA, whose compiler nvcc would have run on every kernel too.
 void build_ahead(Device &device) {
     std::vector<Kernel *> kernels = all_kernels(), missing;
     for (Kernel *kernel : kernels) {
         if (tuned_kernel(device, *kernel) || kernels.size() > MAX_KERNELS_BUILT_AHEAD || kernel->recurses) continue;
-        is_loading_only = true;
-        if (!try_to_build(device, *kernel)) missing.push_back(kernel);
+        is_loading_only = !device.is_nvidia;
+        if (!try_to_build(device, *kernel) && device.type & cl::cpu) missing.push_back(kernel);
         is_loading_only = false;
     }
     auto build = [&](size_t index) { try_to_build(device, *missing[index]); };

@@ -83,9 +83,10 @@ __device__ bool __kp_any_thread(bool vote, unsigned round) {
     return any;
 }
 
-// NVIDIA's lanes are in step already, but its compiler must not move an access past this point.
+// NVIDIA's lanes are in step already, but its compilers must not move an access past this point. An empty statement
+// would not stop the one that reads PTX.
 __device__ void __kp_converge() {
-    if (__kport_nvidia) asm volatile("" ::: "memory");
+    if (__kport_nvidia) asm volatile("{ .reg .b32 m; activemask.b32 m; bar.warp.sync m; }" ::: "memory");
     else __kp_warp_exchange(0, 0);
 }
 

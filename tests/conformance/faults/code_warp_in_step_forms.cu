@@ -1,4 +1,6 @@
-// Warps that pass values with neither `volatile` nor a barrier, in the forms that published programs use.
+// Warps that pass values with no barrier, and all but the last without `volatile`.
+// The result is that of lock-step, computed on the host. nvcc 13.0 gives it for five of the nine kernels: in
+// looped_tail, unrolled_tail, scan_of_each_warp and broadcast it does not keep the accesses in order.
 #include <cstdio>
 
 __device__ void add_pair(int *to, const int *from) { *to += *from; }
