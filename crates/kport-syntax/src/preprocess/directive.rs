@@ -42,10 +42,25 @@ impl Preprocessor<'_> {
                     "define what the condition above asks for with -D, or choose another --arch"
                 },
             )),
-            "warning" | "line" | "ident" => Ok(()),
-            _ if name.kind == TokenKind::Number => Ok(()),
+            "warning" | "ident" => Ok(()),
+            "line" => self.renumber(name, rest),
+            _ if name.kind == TokenKind::Number => self.renumber(name, &line),
             other => Err(Diagnostic::new(name.span, format!("`#{other}` is not a preprocessor directive"))),
         }
+    }
+
+    /// `#line` changes `__LINE__` and `__FILE__`. Errors still point at the real line.
+    fn renumber(&mut self, directive: Token, operands: &[Token]) -> Result<()> {
+        let operands = self.expand_all(operands.to_vec())?;
+        let number = operands.first().and_then(|number| number.text.parse::<i64>().ok());
+        let number =
+            number.ok_or_else(|| Diagnostic::new(directive.span, "`#line` needs a line's number"))?;
+        let next_line = self.unit.sources.line(directive.span) as i64 + 1;
+        let file = self.files.last_mut().expect("a directive is in a file");
+        file.line_shift = number.wrapping_sub(next_line);
+        let name = operands.get(1).filter(|name| name.kind == TokenKind::String);
+        file.presumed_name = name.map(|name| name.text).or(file.presumed_name);
+        Ok(())
     }
 
     fn conditionals(&mut self) -> &mut Vec<Conditional> {
@@ -138,16 +153,14 @@ impl Preprocessor<'_> {
         }
         let mut comments = self.take_comments_above(directive.span);
         comments.extend(trailing_comments.iter().map(|comment| comment.text));
-        let file = self.unit.sources.file(directive.span.file);
-        let (builtin, is_built_in_header) = (file.builtin, super::include::is_built_in_header(&file.path));
         self.defined.insert(name, MacroId(self.unit.macros.len() as u32));
         self.unit.macros.push(Rc::new(Macro {
             name,
             parameters,
             variadic,
             body: body.to_vec(),
-            builtin,
-            is_built_in_header,
+            builtin: self.unit.sources.file(directive.span.file).builtin,
+            is_built_in_header: self.built_in_headers.contains(&directive.span.file),
             at: self.unit.next_at(),
             comments,
         }));

@@ -82,11 +82,16 @@ impl Preprocessor<'_> {
     }
 
     fn dynamic_macro(&mut self, token: Token) -> Option<Token> {
+        let (shift, name) = self.files.last().map_or((0, None), |file| (file.line_shift, file.presumed_name));
+        let quoted_path = |file| quote(&self.unit.sources.file(file).path.to_string_lossy());
         let (kind, text) = match token.text.as_str() {
-            "__LINE__" => (TokenKind::Number, self.unit.sources.line(token.span).to_string()),
-            "__FILE__" => {
-                (TokenKind::String, quote(&self.unit.sources.file(token.span.file).path.to_string_lossy()))
+            "__LINE__" => {
+                (TokenKind::Number, shift.wrapping_add(self.unit.sources.line(token.span) as i64).to_string())
             }
+            "__FILE__" => (
+                TokenKind::String,
+                name.map_or_else(|| quoted_path(token.span.file), |name| name.to_string()),
+            ),
             "__COUNTER__" => {
                 self.counter += 1;
                 (TokenKind::Number, (self.counter - 1).to_string())

@@ -33,10 +33,6 @@ pub(super) fn search_path(include_dirs: &[PathBuf], reply: Option<&Reply>) -> Ve
     [unlisted, listed].concat()
 }
 
-pub(super) fn is_built_in_header(path: &Path) -> bool {
-    path.as_os_str().as_encoded_bytes().starts_with(b"<built-in 0x")
-}
-
 impl Preprocessor<'_> {
     pub(super) fn include(&mut self, directive: Token, line: &[Token]) -> Result<()> {
         let span =
@@ -109,9 +105,10 @@ impl Preprocessor<'_> {
 
     fn open_builtin(&mut self, text: &'static str, span: Span) -> Result<()> {
         // Several names may stand for one built-in header.
-        let key = PathBuf::from(format!("<built-in {text:p}>"));
+        let key = PathBuf::from(format!("<built-in {:p}>", text.as_ptr()));
         if !self.loaded.contains_key(&key) {
             self.load(key.clone(), key.clone(), text, true)?;
+            self.built_in_headers.insert(self.loaded[&key].0);
         }
         self.open_loaded(&key, None, span)
     }

@@ -181,6 +181,9 @@ struct OpenFile {
     conditionals: Vec<directive::Conditional>,
     /// Where in the search path it was found, for `#include_next`.
     folder: Option<usize>,
+    /// What `#line` has added to its line numbers, and the quoted name that it gave.
+    line_shift: i64,
+    presumed_name: Option<Symbol>,
 }
 
 struct Preprocessor<'a> {
@@ -196,6 +199,7 @@ struct Preprocessor<'a> {
     /// The macros of `contexts`.
     expanding: HashSet<MacroId>,
     loaded: HashMap<PathBuf, (FileId, Rc<Vec<Token>>)>,
+    built_in_headers: HashSet<FileId>,
     once: HashSet<FileId>,
     pack_stack: Vec<Option<u64>>,
     pushed_macros: Vec<(Symbol, Option<MacroId>)>,
@@ -219,6 +223,7 @@ impl<'a> Preprocessor<'a> {
             contexts: Vec::new(),
             expanding: HashSet::new(),
             loaded: HashMap::new(),
+            built_in_headers: HashSet::new(),
             once: HashSet::new(),
             pack_stack: Vec::new(),
             pushed_macros: Vec::new(),
@@ -247,7 +252,14 @@ impl<'a> Preprocessor<'a> {
     }
 
     fn open(&mut self, tokens: Rc<Vec<Token>>, folder: Option<usize>) {
-        self.files.push(OpenFile { tokens, next: 0, conditionals: Vec::new(), folder });
+        self.files.push(OpenFile {
+            tokens,
+            next: 0,
+            conditionals: Vec::new(),
+            folder,
+            line_shift: 0,
+            presumed_name: None,
+        });
     }
 
     fn read_open_files(&mut self) -> Result<()> {

@@ -55,7 +55,7 @@ pub(super) struct System {
     /// The sources that hold the system headers' macros.
     pub files: Vec<FileId>,
     pub stand_ins: SymbolMap<MacroId>,
-    /// The stand-ins that the host defines too.
+    /// The macros that the system's headers have defined so far.
     pub confirmed: SymbolSet,
     /// The first header whose macros are unknown.
     pub unread_header: Option<String>,
@@ -161,18 +161,17 @@ impl Preprocessor<'_> {
         if !self.unit.sources.file(directive.span.file).builtin && self.config.compiler().is_some() {
             self.system.directives.extend(["#", &spell(line), "\n"]);
         }
-        let stand_in = self.system.stand_ins.get(&name.text).copied();
-        let Some(stand_in) = stand_in.filter(|_| self.system.files.contains(&directive.span.file)) else {
+        if !self.system.files.contains(&directive.span.file) {
             return false;
-        };
-        if directive.is("undef") {
-            self.system.confirmed.remove(&name.text);
-            return true;
         }
-        self.system.confirmed.insert(name.text);
+        match directive.is("define") {
+            true => self.system.confirmed.insert(name.text),
+            false => self.system.confirmed.remove(&name.text),
+        };
+        let Some(&stand_in) = self.system.stand_ins.get(&name.text) else { return false };
         // A built-in header that was included later, as `assert.h` can be, has the newer version.
         let is_newer = |id: &MacroId| self.unit.macros[id.0 as usize].is_built_in_header;
-        if !self.defined.get(&name.text).is_some_and(is_newer) {
+        if directive.is("define") && !self.defined.get(&name.text).is_some_and(is_newer) {
             self.defined.insert(name.text, stand_in);
         }
         true
@@ -186,9 +185,12 @@ impl Preprocessor<'_> {
         }
         let is_certain = |id: MacroId| !self.unit.macros[id.0 as usize].builtin || name.starts_with("__CUDA");
         self.system.has_question |= !found.is_some_and(is_certain);
-        let is_unconfirmed = self.system.reply.is_some()
-            && found == self.system.stand_ins.get(&name).copied()
-            && !self.system.confirmed.contains(&name);
+        // Without a host side there is no toolkit either, so only the C library's macros can be confirmed.
+        let is_stand_in = match self.config.is_building() {
+            true => found.is_some_and(|id| self.unit.macros[id.0 as usize].is_built_in_header),
+            false => self.system.reply.is_some() && found == self.system.stand_ins.get(&name).copied(),
+        };
+        let is_unconfirmed = is_stand_in && !self.system.confirmed.contains(&name);
         found.is_some() && !is_unconfirmed
     }
 

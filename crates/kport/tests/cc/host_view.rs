@@ -77,6 +77,22 @@ fn the_compiler_answers_tests_for_its_features() {
 }
 
 #[test]
+fn a_line_directive_and_the_toolkits_guards_mean_the_same_on_both_sides() {
+    require_device!();
+    let start = "#include <cuda_bf16.h>
+        #if defined(__CUDA_FP16_H__) || defined(__KP_ABORT)
+        #define GUARDS 1000
+        #else
+        #define GUARDS 0
+        #endif
+        #line 500 \"made.y\"";
+    let folder = Folder::with(&[("k.cu", &probe(start, "GUARDS + __LINE__ + sizeof __FILE__"))]);
+    let output = folder.output("kport run k.cu");
+    let (host, device) = output.split_once(' ').unwrap();
+    assert!(host == device && host.ends_with("508"), "{output}");
+}
+
+#[test]
 fn plain_char_has_the_hosts_sign() {
     require_device!();
     let start = r#"#include <climits>
