@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use kport_translate::program::{self, Program, Request};
+use kport_translate::program::{self, Program, Request, Wanted};
 
 use crate::flags::Language;
 use crate::host::HostHalf;
@@ -106,11 +106,14 @@ fn translate(tools: &Tools, job: &Job, half: &HostHalf, wanted: &[Instance]) -> 
     if wanted.is_empty() && half.variables.is_empty() {
         return Ok(Program::default());
     }
-    let request = Request {
-        relocatable: tools.flags.relocatable,
-        has_texture_references: half.has_texture_references,
+    let wanted = Wanted {
         kernels: wanted.iter().map(|instance| instance.request.clone()).collect(),
         variables: half.variables.clone(),
+        relocatable: tools.flags.relocatable,
+    };
+    let request = Request {
+        wanted,
+        has_texture_references: half.has_texture_references,
         ..tools.request(Side::Device)
     };
     let source = kport_text::read_source(job.source).map_err(cannot("read", job.source))?;

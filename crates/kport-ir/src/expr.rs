@@ -211,7 +211,7 @@ impl Expr {
             ExprKind::Call(callee, arguments) => {
                 let callee = &module[*callee];
                 callee.spelling.is_none()
-                    || !matches!(callee.role, None | Some(crate::Role::ThreadIndex))
+                    || callee.has_hidden_effect()
                     || arguments.iter().any(|argument| argument.ty.pointee().is_some())
             }
             _ => false,

@@ -4,7 +4,7 @@ use std::ops::{Index, IndexMut};
 
 use kport_syntax::{At, Symbol};
 
-use crate::{Block, Expr, Layout, Spaces, Type};
+use crate::{Block, Expr, Intrinsic, Layout, Spaces, Type};
 
 /// Defines a handle to the items of one `Vec`, with the indexing and the method that adds one.
 macro_rules! arena {
@@ -156,42 +156,27 @@ pub struct Local {
     pub alignment: Option<u64>,
 }
 
-/// What the passes must know about a built-in function.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Role {
-    /// Waits for the block.
-    Barrier,
-    /// Publishes a value to the block, and waits for it.
-    BlockExchange,
-    /// Publishes a value to the lanes in a mask, and waits for them.
-    WarpExchange,
-    /// The lanes that took part in the last exchange.
-    Arrived,
-    /// Gives each thread its own result, with no side effect.
-    ThreadIndex,
-    Atomic,
-    /// Has a side effect, and no other property of note.
-    Effect,
-    Printf,
-}
-
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Kernel {
     /// The C++ name, with its template arguments.
     pub source_name: String,
     pub c_linkage: bool,
     pub max_threads: Option<u64>,
-    /// The body for devices other than NVIDIA's, where it differs.
-    pub portable: Option<FunctionId>,
-    /// The body for PoCL, where it differs. A kernel has at most one of the two.
-    pub one_barrier: Option<FunctionId>,
-    /// PoCL must neither reorder its accesses nor add barriers to its loops.
-    pub restrains_pocl: bool,
+    /// Its threads may reach different barriers or warp operations, which is emulated.
+    pub has_divergent_barriers: bool,
+    /// The body that emulates them, where the output must also serve a target with PTX.
+    pub without_ptx: Option<FunctionId>,
+    /// A body whose only barrier is in no branch, for a driver that needs one. A kernel has at most one of these two.
+    pub single_barrier: Option<FunctionId>,
+    /// A thread comes back to memory that it reaches with a stride between threads.
+    pub revisits_strided_memory: bool,
+    /// A driver that runs threads as a loop must not treat its iterations as free to reorder.
+    pub forbids_reordering: bool,
 }
 
 impl Kernel {
     pub fn other_body(&self) -> Option<FunctionId> {
-        self.portable.or(self.one_barrier)
+        self.without_ptx.or(self.single_barrier)
     }
 }
 
@@ -206,7 +191,7 @@ pub struct Function {
     pub body: Option<Block>,
     /// The OpenCL expression that a call prints as, with `$0`, `$1`… for the arguments.
     pub spelling: Option<Symbol>,
-    pub role: Option<Role>,
+    pub intrinsic: Option<Intrinsic>,
     pub kernel: Option<Kernel>,
     pub force_inline: bool,
     /// Printed with the attribute, for a function whose callers give it constants.
@@ -224,12 +209,33 @@ impl Function {
             locals: Vec::new(),
             body: None,
             spelling: None,
-            role: None,
+            intrinsic: None,
             kernel: None,
             force_inline: false,
             always_inline: false,
             parameter_comments: Vec::new(),
         }
+    }
+
+    pub fn is_block_barrier(&self) -> bool {
+        self.intrinsic.is_some_and(Intrinsic::is_block_barrier)
+    }
+
+    pub fn is_atomic(&self) -> bool {
+        matches!(self.intrinsic, Some(Intrinsic::Atomic(_)))
+    }
+
+    pub fn is_thread_index(&self) -> bool {
+        self.intrinsic.is_some_and(Intrinsic::is_thread_index)
+    }
+
+    pub fn has_hidden_effect(&self) -> bool {
+        self.intrinsic.is_some_and(Intrinsic::has_hidden_effect)
+    }
+
+    /// Whether threads that give it the same arguments may still get different results.
+    pub fn depends_on_thread(&self) -> bool {
+        self.is_thread_index() || self.has_hidden_effect()
     }
 
     pub fn parameters(&self) -> &[Local] {
@@ -261,6 +267,16 @@ impl Function {
 }
 
 impl Module {
+    pub fn kernel_mut(&mut self, id: FunctionId) -> &mut Kernel {
+        self[id].kernel.as_mut().expect("the function is a kernel")
+    }
+
+    /// Each kernel, followed by its second body if it has one.
+    pub fn with_other_bodies(&self, kernels: &[FunctionId]) -> Vec<FunctionId> {
+        let other = |id: FunctionId| self[id].kernel.as_ref().and_then(Kernel::other_body);
+        kernels.iter().flat_map(|&id| [Some(id), other(id)]).flatten().collect()
+    }
+
     /// The functions that `roots` reach, callees before their callers.
     pub fn reachable(&self, roots: impl IntoIterator<Item = FunctionId>) -> Vec<FunctionId> {
         fn visit(

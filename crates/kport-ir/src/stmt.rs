@@ -31,10 +31,10 @@ pub enum Stmt {
     Asm(Box<Asm>),
     /// Stops the OpenCL compiler with this message.
     Refusal(Symbol),
-    /// What NVIDIA's compiler is given, and what the others are.
-    Target {
-        nvidia: Block,
-        portable: Block,
+    /// Code for a target that takes inline PTX, and code with the same meaning for the others.
+    IfPtx {
+        with: Block,
+        without: Block,
     },
 }
 
@@ -48,7 +48,7 @@ pub struct Loop {
     pub tests_last: bool,
     pub unroll: Option<Unroll>,
     /// A driver must not make a copy of it for each outcome of a test.
-    pub stays_one: bool,
+    pub forbids_unswitching: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -93,7 +93,7 @@ macro_rules! parts {
         pub fn $blocks<'a>(&'a $($mutable)? self, mut visit: impl FnMut(&'a $($mutable)? Block)) {
             match self {
                 Stmt::Block(block) | Stmt::Switch(_, block) => visit(block),
-                Stmt::If(_, first, second) | Stmt::Target { nvidia: first, portable: second } => {
+                Stmt::If(_, first, second) | Stmt::IfPtx { with: first, without: second } => {
                     visit(first);
                     visit(second);
                 }

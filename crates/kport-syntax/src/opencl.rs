@@ -67,3 +67,14 @@ impl Unit {
 pub fn is_cpp_keyword(word: &str) -> bool {
     CPP_KEYWORDS.split_whitespace().any(|keyword| keyword == word)
 }
+
+const LIMITS: &str = "CHAR_MAX CHAR_MIN SCHAR_MAX SCHAR_MIN UCHAR_MAX SHRT_MAX SHRT_MIN USHRT_MAX INT_MAX INT_MIN UINT_MAX \
+    LONG_MAX LONG_MIN ULONG_MAX FLT_MAX FLT_MIN FLT_EPSILON DBL_MAX DBL_MIN DBL_EPSILON M_E M_LOG2E M_LOG10E M_LN2 M_LN10 M_PI \
+    M_PI_2 M_PI_4 M_1_PI M_2_PI M_2_SQRTPI M_SQRT2 M_SQRT1_2 INFINITY NAN";
+
+/// A macro that OpenCL defines with the same value as the C library does.
+pub fn is_predefined_constant(name: &str) -> bool {
+    static NAMES: std::sync::LazyLock<std::collections::HashSet<&str>> =
+        std::sync::LazyLock::new(|| LIMITS.split_whitespace().collect());
+    NAMES.contains(name)
+}

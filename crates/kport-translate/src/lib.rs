@@ -1,35 +1,32 @@
-//! Translates CUDA C++ to OpenCL C 1.2 and back: `front` lowers to the IR, `passes` rewrite that, and `back` prints it.
+//! Translates CUDA C++ to OpenCL C 1.2 and back. Each entry point preprocesses a file, has `kport-front` lower it to the
+//! IR, runs a pipeline of `kport-passes`, and prints the result with `kport-back`.
 //!
 //! Internal to kport: nothing here is a stable API.
 
-mod back;
-pub mod crossing;
-mod front;
-mod headers;
 mod host;
 pub mod indexing;
-mod manifest;
 mod opencl;
-mod passes;
 pub mod program;
 mod spec;
 mod stack;
 pub mod survey;
 pub mod variants;
-mod vector;
 
 use std::path::{Path, PathBuf};
 
+use kport_back as back;
+use kport_front as front;
+use kport_front::headers;
+use kport_passes as passes;
 use kport_syntax::parse::Parsed;
 use kport_syntax::preprocess::{Config, Host, Unit};
 use kport_syntax::{Diagnostic, Origin};
 
+pub use kport_back::{CUDA_NAMESPACE, CUDA_SIGNATURE, Kernel, Parameter, ParameterKind, SIGNATURE};
+pub use kport_front::crossing;
+pub use kport_passes::Target;
 pub use kport_syntax::read_source;
-pub use manifest::{Kernel, Parameter, ParameterKind};
-pub use opencl::{CUDA_SIGNATURE, opencl_to_cuda};
-
-/// The first line of every translation starts with this, which is how kport knows a file that it wrote.
-pub const SIGNATURE: &str = "// Translated from CUDA by kport";
+pub use opencl::opencl_to_cuda;
 
 #[derive(Clone, Debug)]
 pub struct Options {
@@ -37,6 +34,8 @@ pub struct Options {
     pub defines: Vec<(String, String)>,
     /// The value of `__CUDA_ARCH__`.
     pub arch: u32,
+    /// The driver that OpenCL C is made for.
+    pub target: Target,
     /// The value of `__OPENCL_C_VERSION__`, when OpenCL C is read.
     pub opencl_version: u32,
     /// Instances of kernel templates, such as `reduce<float, 256>`.
@@ -55,6 +54,7 @@ impl Default for Options {
             include_dirs: Vec::new(),
             defines: Vec::new(),
             arch: 800,
+            target: Target::ANY,
             opencl_version: 120,
             instantiate: Vec::new(),
             kernels: Vec::new(),
@@ -131,7 +131,8 @@ fn translate(
     let defines = spec.with_defaults(&options.defines);
     let parsed = read_cuda(unit, path, source, &spec, &defines, options).map_err(alone)?;
     let mut lowered = front::lower(unit, &parsed, &options.kernels).map_err(alone)?;
-    let (kernels, refused) = passes::run(&mut lowered.module, lowered.kernels, lowered.helpers);
+    let (kernels, refused) =
+        passes::cuda_to_opencl(&mut lowered.module, lowered.kernels, &lowered.helpers, &options.target);
     let failures: Vec<_> = lowered.failures.into_iter().chain(refused).collect();
     if !failures.is_empty() && (!options.keep_going || kernels.is_empty()) {
         return Err(failures);
@@ -139,9 +140,13 @@ fn translate(
     if kernels.is_empty() {
         return Err(lowered.warnings.into_iter().chain([*no_kernels(path, options)]).collect());
     }
-    let context =
-        back::Context { unit, macro_constants: &lowered.macro_constants, defines: &defines, spec: &spec };
-    let printed = back::print(&lowered.module, &kernels, &context);
+    let context = back::Context {
+        unit,
+        macro_constants: &lowered.macro_constants,
+        defines: &defines,
+        spec: &|kernels| spec.renamed(kernels),
+    };
+    let printed = back::print(&lowered.module, &kernels, options.target, &context);
     lowered.warnings.extend(printed.warnings);
     Ok(Translation {
         source: printed.source,

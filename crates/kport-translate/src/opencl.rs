@@ -9,9 +9,6 @@ use crate::front::opencl::Program;
 use crate::spec::Spec;
 use crate::{Error, Options, Translation, back, front, passes, render};
 
-/// The first line of every translation to CUDA starts with this.
-pub const CUDA_SIGNATURE: &str = "// Translated from OpenCL C by kport";
-
 impl Options {
     /// The extensions whose macros are defined when OpenCL C is translated.
     pub const CUDA_EXTENSIONS: &[&str] = &[
@@ -48,11 +45,6 @@ const CUDA_FEATURES: &[&str] = &[
     "__opencl_c_atomic_scope_device",
 ];
 
-impl Translation {
-    /// Holds all of a translation to CUDA. There the file's names hide those of the host's headers, which nvcc includes.
-    pub const CUDA_NAMESPACE: &str = "opencl";
-}
-
 /// Translates `source`. `path` names it in errors, and is where its includes and its spec are looked for.
 pub fn opencl_to_cuda(path: &Path, source: &str, options: &Options) -> Result<Translation, Error> {
     crate::on_large_stack(path, |unit| translate(unit, path, source, options))
@@ -83,7 +75,7 @@ pub fn read(
         "#define __OPENCL_C_VERSION__ {version}\n#define __OPENCL_VERSION__ {}\n",
         if extensions.is_some() { version } else { 300 }
     );
-    prelude += include_str!("../headers/opencl/prelude.h");
+    prelude += front::opencl::PRELUDE;
     let config =
         Config { include_dirs: &options.include_dirs, defines, prelude: &prelude, ..Config::default() };
     unit.is_opencl = true;
@@ -102,7 +94,7 @@ fn translate(
     let defines = spec.with_defaults(&options.defines);
     let mut program = read(unit, path, source, &defines, options, None).map_err(alone)?;
     let mut failures = std::mem::take(&mut program.failures);
-    failures.extend(passes::cuda::run(&mut program.module, &mut program.kernels));
+    failures.extend(passes::opencl_to_cuda(&mut program.module, &mut program.kernels));
     if !failures.is_empty() && (!options.keep_going || program.kernels.is_empty()) {
         return Err(failures);
     }
@@ -117,8 +109,13 @@ fn translate(
         ));
     }
     let macro_constants = std::mem::take(&mut program.macro_constants);
-    let context = back::Context { unit, macro_constants: &macro_constants, defines: &defines, spec: &spec };
-    let printed = back::cuda::print(&mut program, &context);
+    let context = back::Context {
+        unit,
+        macro_constants: &macro_constants,
+        defines: &defines,
+        spec: &|kernels| spec.renamed(kernels),
+    };
+    let printed = back::cuda::print(&mut program.module, &program.kernels, &program.lanewise, &context);
     program.warnings.extend(printed.warnings);
     Ok(Translation {
         source: printed.source,

@@ -15,6 +15,7 @@ use kport_syntax::preprocess::{Config, Host, HostCompiler, Unit};
 
 use crate::{Error, back, front, passes};
 
+pub use crate::front::program::{Definition, KernelRequest, Wanted};
 pub use crate::headers::find as builtin_header;
 pub use crate::host::NVCC_MACROS;
 pub use crate::passes::variants::Freedoms;
@@ -22,30 +23,13 @@ pub use crate::passes::variants::Freedoms;
 /// The `__constant` arguments that every OpenCL device allows.
 const MAX_CONSTANT_ARGUMENTS: usize = 8;
 
-/// A kernel or a device variable: the `ordinal`th of its kind with this unqualified name in the file.
-#[derive(Clone, Debug)]
-pub struct Definition {
-    pub name: String,
-    pub ordinal: usize,
-}
-
-#[derive(Clone, Debug)]
-pub struct KernelRequest {
-    pub definition: Definition,
-    /// For a template: its arguments, with commas between.
-    pub arguments: Option<String>,
-}
-
 #[derive(Clone, Debug, Default)]
 pub struct Request {
     pub include_dirs: Vec<PathBuf>,
     /// The compiler of the host code, with the flags under which it would read device code.
     pub compiler: HostCompiler,
-    pub relocatable: bool,
     pub has_texture_references: bool,
-    pub kernels: Vec<KernelRequest>,
-    /// Those that host code names.
-    pub variables: Vec<Definition>,
+    pub wanted: Wanted,
 }
 
 #[derive(Debug, Default)]
@@ -151,22 +135,23 @@ fn translate_unit(
     request: &Request,
 ) -> Result<Program, Vec<Diagnostic>> {
     let alone = |error: Box<Diagnostic>| vec![*error];
-    let instances = request.kernels.iter().filter_map(|kernel| kernel.arguments.as_ref());
+    let instances = request.wanted.kernels.iter().filter_map(|kernel| kernel.arguments.as_ref());
     let epilogue: String = instances.map(|arguments| format!("__kp_instance<{arguments} >;\n")).collect();
     let parsed = crate::parse_cuda(unit, path, source, &config(request, &prelude(request), &epilogue))
         .map_err(alone)?;
     let front::program::LoweredProgram { mut lowered, variables, too_deep, layouts } =
-        front::program::lower(unit, &parsed, request)?;
+        front::program::lower(unit, &parsed, &request.wanted)?;
     let module = &mut lowered.module;
     let mut symbols = Symbols::default();
-    for (variable, definition) in variables.iter().zip(&request.variables) {
+    for (variable, definition) in variables.iter().zip(&request.wanted.variables) {
         symbols.add_requested(module, variable, &definition.name);
     }
     lowered.kernels.iter().for_each(|&kernel| limit_constant_arguments(module, kernel));
     // Nothing overrides a macro once a program is built.
     module.constants.iter_mut().for_each(|constant| constant.pinned = true);
     passes::recursion::run(module, &lowered.kernels, too_deep);
-    let (kernels, failures) = passes::run(module, lowered.kernels, lowered.helpers);
+    let (kernels, failures) =
+        passes::cuda_to_opencl(module, lowered.kernels, &lowered.helpers, &crate::Target::ANY);
     if !failures.is_empty() {
         return Err(failures);
     }
@@ -174,7 +159,7 @@ fn translate_unit(
     for id in kernels {
         // An offset may be added to it.
         let count = module[id].parameter_count;
-        for body in passes::with_other_bodies(module, &[id]) {
+        for body in module.with_other_bodies(&[id]) {
             module[body].locals[..count]
                 .iter_mut()
                 .for_each(|parameter| parameter.ty = parameter.ty.with_const(false));

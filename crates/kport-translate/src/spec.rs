@@ -5,8 +5,6 @@ use std::path::Path;
 use kport_syntax::{Diagnostic, Origin, Result};
 use kport_text::{SpecComment, read_source, spec_paths};
 
-pub const OPENER: &str = "/* ktune";
-
 #[derive(Default)]
 pub struct Spec {
     /// The TOML, to be carried over.

@@ -10,7 +10,7 @@ pub use crate::passes::variants::{Form, Freedoms};
 use crate::{Error, Kernel, Options, back, front, passes};
 
 pub struct Derived {
-    /// Lacks the macros that `headers/variants.cl` lists.
+    /// Lacks the macros that `kport-passes/headers/variants.cl` lists.
     pub source: String,
     /// It takes what a translation of the original would.
     pub kernel: Kernel,
@@ -103,7 +103,8 @@ fn read_cuda(unit: &mut Unit, path: &Path, source: &str, options: &Options) -> R
     let parsed = crate::read_cuda(unit, path, source, &Default::default(), &options.defines, options)?;
     let mut lowered = front::lower(unit, &parsed, &options.kernels)?;
     let kernel = only(lowered.kernels, lowered.failures)?;
-    let (kernels, failures) = passes::run(&mut lowered.module, vec![kernel], lowered.helpers);
+    let (kernels, failures) =
+        passes::cuda_to_opencl(&mut lowered.module, vec![kernel], &lowered.helpers, &crate::Target::ANY);
     Ok((lowered.module, only(kernels, failures)?))
 }
 
@@ -116,10 +117,11 @@ fn read_opencl(
 ) -> Result<(Module, FunctionId)> {
     let mut program = crate::opencl::read(unit, path, source, &options.defines, options, Some(&[]))?;
     let entry = only(std::mem::take(&mut program.kernels), std::mem::take(&mut program.failures))?;
-    let kernel = passes::respell::run(&mut program, entry.id)?;
-    for id in program.module.reachable([kernel]) {
-        passes::loop_variables::pin_narrow_counters(&mut program.module[id]);
-    }
-    passes::unswitching::run(&mut program.module, &[kernel]);
+    let kernel = passes::opencl_to_opencl(
+        &mut program.module,
+        entry.id,
+        &program.lanewise,
+        front::opencl::is_builtin,
+    )?;
     Ok((program.module, kernel))
 }

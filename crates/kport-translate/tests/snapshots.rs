@@ -17,7 +17,8 @@ fn main() {
         [("cuda", "cu", "cl", cuda_to_opencl), ("opencl", "cl", "cu", opencl_to_cuda)];
     let mut trials = Vec::new();
     for (folder, from, to, translate) in directions {
-        let paths = std::fs::read_dir(Path::new(CASES).join(folder)).unwrap().map(|entry| entry.unwrap().path());
+        let paths =
+            std::fs::read_dir(Path::new(CASES).join(folder)).unwrap().map(|entry| entry.unwrap().path());
         for path in paths.filter(|path| path.extension().is_some_and(|suffix| suffix == from)) {
             let name = Path::new(folder).join(path.file_name().unwrap());
             let snapshot = Path::new(CASES).join("snapshots").join(&name).with_extension(to);

@@ -1,7 +1,8 @@
 //! `kport cuda2cl`
 
 use anyhow::Result;
-use kport_translate::{Options, SIGNATURE, cuda_to_opencl};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use kport_translate::{Options, SIGNATURE, Target, cuda_to_opencl};
 
 use crate::translate::{self, Direction};
 
@@ -9,6 +10,7 @@ use crate::translate::{self, Direction};
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   kport cuda2cl blur.cu
+  kport cuda2cl blur.cu --target nvidia
   kport cuda2cl reduce.cu --instantiate 'reduce<float, 256>' -o - --manifest reduce.json")]
 pub struct Args {
     #[command(flatten)]
@@ -16,13 +18,17 @@ pub struct Args {
     /// The architecture that __CUDA_ARCH__ names: sm_80, 80 or 800
     #[arg(long, default_value = "sm_80", value_parser = parse_arch)]
     arch: u32,
+    /// The one driver that the output is for; `any` serves them all
+    #[arg(long, default_value = "any", value_parser = target_parser())]
+    target: Target,
     /// Translate this instance of a kernel template too
     #[arg(long, value_name = "KERNEL<ARGS>")]
     instantiate: Vec<String>,
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let options = Options { arch: args.arch, instantiate: args.instantiate, ..Options::default() };
+    let options =
+        Options { arch: args.arch, target: args.target, instantiate: args.instantiate, ..Options::default() };
     let direction = Direction {
         command: "kport cuda2cl",
         opposite: "kport cl2cuda",
@@ -31,6 +37,11 @@ pub fn run(args: Args) -> Result<()> {
         translate: cuda_to_opencl,
     };
     translate::run(args.common, options, &direction)
+}
+
+fn target_parser() -> impl TypedValueParser<Value = Target> {
+    let names = PossibleValuesParser::new(Target::OPENCL.map(|target| target.name));
+    names.try_map(|name| Target::named(&name).ok_or("no such target"))
 }
 
 fn parse_arch(text: &str) -> Result<u32, String> {

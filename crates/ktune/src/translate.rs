@@ -57,7 +57,7 @@ fn translate_anew(request: &Translation) -> Translated {
         let kernel = find(&translation.kernels, name)?;
         refuse_symbols(kernel)?;
         let name = match request.from {
-            Dialect::OpenCl => format!("{}::{}", kport_translate::Translation::CUDA_NAMESPACE, kernel.name),
+            Dialect::OpenCl => format!("{}::{}", kport_translate::CUDA_NAMESPACE, kernel.name),
             Dialect::Cuda => kernel.name.clone(),
         };
         Ok::<_, String>((name, kernel.dynamic_shared))

@@ -13,7 +13,7 @@ enum Flow {
 impl Evaluator<'_> {
     pub(super) fn call(&mut self, callee: FunctionId, arguments: &[Expr]) -> Option<Datum> {
         let function = &self.module[callee];
-        let body = function.body.as_ref().filter(|_| function.role.is_none())?;
+        let body = function.body.as_ref().filter(|_| !function.has_hidden_effect())?;
         let arguments: Vec<_> =
             arguments.iter().map(|argument| self.evaluate(argument)).collect::<Option<_>>()?;
         if self.depth >= MAX_CALL_DEPTH {
@@ -83,7 +83,7 @@ impl Evaluator<'_> {
             | Stmt::Label(_)
             | Stmt::Asm(_)
             | Stmt::Refusal(_)
-            | Stmt::Target { .. } => return None,
+            | Stmt::IfPtx { .. } => return None,
         })
     }
 

@@ -281,11 +281,11 @@ impl Run<'_> {
             return self.enter(function, values);
         }
         let name = function.identity.name.as_str();
-        if let Some(integer) = self.integer_builtin(name, &values) {
+        if let Some(integer) = self.integer_builtin(function, &values) {
             return Value::Integer(integer);
         }
         let mut result = Value::Other {
-            is_data: function.role.is_some() || values.iter().any(|value| self.is_data(value)),
+            is_data: function.depends_on_thread() || values.iter().any(|value| self.is_data(value)),
         };
         for (value, argument) in values.iter().zip(arguments) {
             let Some(element) = argument.ty.pointee() else { continue };
@@ -337,7 +337,7 @@ impl Run<'_> {
         result
     }
 
-    fn integer_builtin(&mut self, name: &str, values: &[Value]) -> Option<Polynomial> {
+    fn integer_builtin(&mut self, function: &Function, values: &[Value]) -> Option<Polynomial> {
         let integers = values
             .iter()
             .map(|value| if let Value::Integer(integer) = value { Some(integer.clone()) } else { None });
@@ -351,18 +351,21 @@ impl Run<'_> {
             let gap = (b.clone() - a.clone()) * sign;
             run.variable(Variable::Choice(vec![(a.clone(), vec![gap.clone()]), (b.clone(), vec![-gap])]))
         };
-        Some(match (name.trim_start_matches('_'), &integers[..]) {
-            ("kp_thread_index" | "get_local_id", _) => self.variable(Variable::Thread(axis?)),
-            ("kp_block_index" | "get_group_id", _) => self.variable(Variable::Block(axis?)),
-            ("kp_block_size" | "get_local_size", _) => self.variable(Variable::BlockSize(axis?)),
-            ("kp_grid_size" | "get_num_groups", _) => self.variable(Variable::GridSize(axis?)),
-            ("get_global_id", _) => {
-                let first = self.variable(Variable::Block(axis?)) * self.variable(Variable::BlockSize(axis?));
-                first + self.variable(Variable::Thread(axis?))
-            }
-            ("get_global_size", _) => {
-                self.variable(Variable::GridSize(axis?)) * self.variable(Variable::BlockSize(axis?))
-            }
+        if let Some(Intrinsic::Launch(query)) = function.intrinsic {
+            let axis = axis?;
+            let mut blocks_of = |count| self.variable(count) * self.variable(Variable::BlockSize(axis));
+            return Some(match query {
+                Query::GlobalIndex => {
+                    blocks_of(Variable::Block(axis)) + self.variable(Variable::Thread(axis))
+                }
+                Query::GlobalSize => blocks_of(Variable::GridSize(axis)),
+                Query::ThreadIndex => self.variable(Variable::Thread(axis)),
+                Query::BlockIndex => self.variable(Variable::Block(axis)),
+                Query::BlockSize => self.variable(Variable::BlockSize(axis)),
+                Query::GridSize => self.variable(Variable::GridSize(axis)),
+            });
+        }
+        Some(match (function.identity.name.trim_start_matches('_'), &integers[..]) {
             ("min" | "umin" | "llmin" | "ullmin", [a, b]) => least(self, a, b, 1),
             ("max" | "umax" | "llmax" | "ullmax", [a, b]) => least(self, a, b, -1),
             ("abs", [a]) => least(self, a, &-a.clone(), -1),

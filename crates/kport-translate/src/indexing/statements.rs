@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use kport_ir::*;
 
 use super::{Facts, Indexing, Polynomial, Variable, VariableId};
-use crate::passes::effects;
+use kport_passes::effects;
 
 /// Nested loops and calls multiply the work, so it is cut off after this many statements.
 const MAX_STEPS: usize = 50_000;
@@ -192,7 +192,7 @@ impl Run<'_> {
                 let value = value.as_ref().map_or(Value::Other { is_data: false }, |value| self.value(value));
                 self.state.locals.insert(*local, value);
             }
-            Stmt::Block(block) | Stmt::Target { portable: block, .. } => _ = self.block(block),
+            Stmt::Block(block) | Stmt::IfPtx { without: block, .. } => _ = self.block(block),
             Stmt::If(condition, then, otherwise) => {
                 let condition = self.condition(condition);
                 self.branch(condition, |run| run.block(then), |run| run.block(otherwise));

@@ -40,7 +40,8 @@ fn examine(
     let help =
         "the translation keeps this warp in step, which is slow off NVIDIA; __syncwarp() states it portably";
     found.extend(lowered.kernels.iter().filter_map(|&kernel| lockstep(&lowered.module, kernel, help)));
-    let (translated, refused) = passes::run(&mut lowered.module, lowered.kernels, lowered.helpers);
+    let (translated, refused) =
+        passes::cuda_to_opencl(&mut lowered.module, lowered.kernels, &lowered.helpers, &crate::Target::ANY);
     found.extend(
         lowered
             .failures
@@ -55,9 +56,15 @@ fn examine(
     }
     let (module, mut declared) = (&lowered.module, Vec::new());
     declared_kernels(&parsed.declarations, &mut declared);
-    let context =
-        back::Context { unit, macro_constants: &lowered.macro_constants, defines: &defines, spec: &spec };
-    for (&id, summary) in translated.iter().zip(back::print(module, &translated, &context).kernels) {
+    let context = back::Context {
+        unit,
+        macro_constants: &lowered.macro_constants,
+        defines: &defines,
+        spec: &|kernels| spec.renamed(kernels),
+    };
+    for (&id, summary) in
+        translated.iter().zip(back::print(module, &translated, crate::Target::ANY, &context).kernels)
+    {
         let (identity, features) =
             (&module[id].identity, summary.extensions.iter().map(|name| feature(name)));
         let (place, declared_bytes) = (place(unit, [identity.at.into()]), super::local_memory(module, id));
@@ -121,5 +128,7 @@ fn declared_kernels(declarations: &[ast::Declaration], found: &mut Vec<(Symbol, 
 fn obstacle(unit: &Unit, parsed: &Parsed, name: Symbol) -> Option<Diagnostic> {
     let mut alone = front::lower(unit, parsed, &[name.to_string()]).ok()?;
     // The failures that come first are those of kernels that could not be parsed.
-    alone.failures.pop().or_else(|| passes::run(&mut alone.module, alone.kernels, alone.helpers).1.pop())
+    alone.failures.pop().or_else(|| {
+        passes::cuda_to_opencl(&mut alone.module, alone.kernels, &alone.helpers, &crate::Target::ANY).1.pop()
+    })
 }

@@ -171,7 +171,7 @@ fn opencl_kernel(
 }
 
 fn divergent_barrier(module: &Module, kernel: FunctionId) -> Option<(HazardKind, Box<Diagnostic>)> {
-    let is_finite = crate::passes::cuda::recursive_call(module, kernel).is_none();
+    let is_finite = crate::passes::recursive_call(module, kernel).is_none();
     let at = is_finite.then(|| crate::passes::first_divergent_barrier(module, kernel))??;
     let warning =
         Diagnostic::new(at, "some work-items may skip this barrier, which is wrong or hangs on CPU drivers");

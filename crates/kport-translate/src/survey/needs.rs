@@ -6,7 +6,7 @@ use kport_ir::*;
 use kport_syntax::At;
 
 use crate::front::opencl::{Entry, Program, SAMPLER, image_name};
-use crate::vector::Shape;
+use kport_ir::vector::Shape;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Feature {

@@ -9,13 +9,13 @@ use kport_syntax::{At, Diagnostic};
 use super::needs::{FP16, FP64, Feature};
 use super::{Found, HazardKind};
 use crate::front::opencl::{Entry, Program};
-use crate::vector::Shape;
+use kport_ir::vector::Shape;
 
 pub fn find(unit: &Unit, module: &Module, entry: &Entry, has_doubles: bool) -> Found {
     let mut found = Found::new();
     let mut report =
         |kind, at: At, message: &str, help: &str| found.push((kind, Diagnostic::new(at, message).help(help)));
-    if let Some((callee, at)) = crate::passes::cuda::recursive_call(module, entry.id) {
+    if let Some((callee, at)) = crate::passes::recursive_call(module, entry.id) {
         let message =
             format!("`{}` is recursive, which only NVIDIA's compiler accepts", module[callee].identity.name);
         report(HazardKind::NvidiaOnly, at, &message, "use a loop with a stack of its own");

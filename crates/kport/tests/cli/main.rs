@@ -9,6 +9,7 @@ mod host_macros;
 mod limits;
 mod output;
 mod shell;
+mod targets;
 
 use std::path::PathBuf;
 use std::process::{Command, Output};

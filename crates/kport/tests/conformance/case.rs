@@ -43,8 +43,9 @@ impl Case {
         translation.map(|translation| translation.source).map_err(|error| error.to_string())
     }
 
-    pub fn translate(&self) -> Result<String, String> {
-        let translation = kport_translate::cuda_to_opencl(&self.path, &self.as_cuda()?, &Default::default());
+    pub fn translate(&self, target: kport_translate::Target) -> Result<String, String> {
+        let options = kport_translate::Options { target, ..Default::default() };
+        let translation = kport_translate::cuda_to_opencl(&self.path, &self.as_cuda()?, &options);
         translation.map(|translation| translation.source).map_err(|error| error.to_string())
     }
 

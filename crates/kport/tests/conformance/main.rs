@@ -20,6 +20,11 @@ use random::batch::{self, Batch};
 const CASES: [&str; 2] = ["../../tests/conformance/cuda", "../../tests/conformance/opencl"];
 const OCLGRIND: &str = "/usr/lib/oclgrind/liboclgrind-rt-icd.so";
 
+/// Tells a run which `--target` to translate for.
+const FOR_ONE_DRIVER: &str = "KPORT_TEST_TARGET";
+/// The cases whose code differs most between targets.
+const PER_DRIVER_CASES: [&str; 6] = ["atomic_", "half_", "lockstep_", "sync_", "trap_", "warp_"];
+
 static ENVIRONMENT: LazyLock<Vec<(OsString, OsString)>> = LazyLock::new(|| std::env::vars_os().collect());
 
 #[derive(Clone)]
@@ -67,9 +72,15 @@ fn main() {
         }
         let route = if Case::read(path).is_opencl() { " by round trip" } else { "" };
         let name = format!("{}{route} on {device}", path.file_stem().unwrap().display());
-        let (path, target, is_missing) = (path.clone(), target.clone(), target.is_none());
-        let trial = Trial::test(name, move || run(&[&path], target.ok_or("this device is not installed")?));
-        trials.push(trial.with_ignored_flag(is_missing && !is_required));
+        let differs = route.is_empty() && PER_DRIVER_CASES.iter().any(|start| name.starts_with(start));
+        for driver in ["any"].into_iter().chain(differs.then(|| own_target(device))) {
+            let name = if driver == "any" { name.clone() } else { format!("{name}, for {driver}") };
+            let (path, target, is_missing) = (path.clone(), target.clone(), target.is_none());
+            let trial = Trial::test(name, move || {
+                run(&[&path], target.ok_or("this device is not installed")?, driver)
+            });
+            trials.push(trial.with_ignored_flag(is_missing && !is_required));
+        }
     }
     let is_platform = |target: &Target| matches!(target, Target::Platform(_));
     let platforms: Vec<_> =
@@ -84,12 +95,21 @@ fn main() {
     libtest_mimic::run(&Arguments::from_args(), trials).exit();
 }
 
+/// The `--target` that suits a platform. Any other stands in for the GPUs that are not here.
+fn own_target(platform: &str) -> &'static str {
+    let known = [("NVIDIA", "nvidia"), ("Intel", "intel-cpu"), ("Portable", "pocl")];
+    known.into_iter().find(|(word, _)| platform.contains(word)).map_or("amd", |(_, target)| target)
+}
+
 /// `files` is one case, or a translation and then the cases whose kernels it holds, each under its file's name.
 fn run_here(platform: usize, files: &[String]) -> Result<(), String> {
     let (first, cases) = files.split_first().ok_or("there is nothing to run")?;
     if cases.is_empty() {
         let case = Case::read(Path::new(first));
-        return case.compare(&opencl::run(&opencl::build(platform, &case.translate()?)?, "k", &case)?);
+        let target =
+            std::env::var(FOR_ONE_DRIVER).ok().and_then(|name| kport_translate::Target::named(&name));
+        let target = target.unwrap_or(kport_translate::Target::ANY);
+        return case.compare(&opencl::run(&opencl::build(platform, &case.translate(target)?)?, "k", &case)?);
     }
     let built = opencl::build(platform, &std::fs::read_to_string(first).map_err(|error| error.to_string())?)?;
     cases.iter().map(Path::new).try_for_each(|path| {
@@ -108,7 +128,7 @@ fn run_random(batch: Batch, platforms: Vec<(String, Target)>) -> Result<(), Fail
     let mut failures = Vec::new();
     for (device, platform) in platforms {
         let mut passes = |files: &[&Path]| {
-            let Err(why) = run(files, platform.clone()) else { return true };
+            let Err(why) = run(files, platform.clone(), "any") else { return true };
             failures.push(format!(
                 "{} on {device}: {}",
                 files[0].display(),
@@ -129,10 +149,10 @@ fn run_random(batch: Batch, platforms: Vec<(String, Target)>) -> Result<(), Fail
     }
 }
 
-fn run(files: &[&Path], target: Target) -> Result<(), Failed> {
+fn run(files: &[&Path], target: Target, driver: &str) -> Result<(), Failed> {
     let vendors = tempfile::tempdir()?;
     let mut command = Command::new(std::env::current_exe()?);
-    command.env_clear().envs(ENVIRONMENT.iter().cloned());
+    command.env_clear().envs(ENVIRONMENT.iter().cloned()).env(FOR_ONE_DRIVER, driver);
     match target {
         Target::Platform(index) => command.args(["--run", &index.to_string()]),
         Target::Oclgrind => {

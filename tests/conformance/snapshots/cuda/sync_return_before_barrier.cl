@@ -7,6 +7,15 @@
 #define KP_OPAQUE(pointer) (pointer)
 #endif
 
+// PoCL 7 would load these variables' values again after a barrier, when memory has changed.
+#ifdef POCL_DEVICE_ADDRESS_BITS
+#define KP_KEPT volatile
+#define KP_KEEP(variable) variable = variable
+#else
+#define KP_KEPT
+#define KP_KEEP(variable)
+#endif
+
 static inline uint kp_thread(void) {
     return ((uint)get_local_id(2) * (uint)get_local_size(1) + (uint)get_local_id(1)) * (uint)get_local_size(0) + (uint)get_local_id(0);
 }
@@ -83,7 +92,7 @@ __kernel void k(__global const int *ii, __global const float *fi, __global int *
     int live = min(128, count - (i - t));
     tile[t] = ii[i];
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
-    int mirrored = tile[live - 1 - t];
+    KP_KEPT int mirrored = tile[live - 1 - t]; KP_KEEP(mirrored);
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
     tile[t] = mirrored * 2 + t;
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
@@ -91,7 +100,7 @@ __kernel void k(__global const int *ii, __global const float *fi, __global int *
     fo[i] = fi[i] + 5.0f;
 }
 #else
-// Not all threads reach each wait below, so each runs to its next one and is resumed by kp_schedule.
+// Not all threads reach each barrier above. Here they do, and skip the work that is not theirs.
 __kernel void k(__global const int *ii, __global const float *fi, __global int *io, __global float *fo) {
     __local int tile_storage[128];
     __local int *tile = KP_OPAQUE(tile_storage);

@@ -155,7 +155,7 @@ __kernel void k(__global const int *ii, __global const float *fi, __global int *
     k_lambda_call(&finish);
 }
 #else
-// Not all threads reach each wait below, so each runs to its next one and is resumed by kp_schedule.
+// Not all threads reach each barrier above. Here they do, and skip the work that is not theirs.
 // Intel's vectoriser goes wrong where work-items differ in how they use their own arrays.
 #ifdef cl_intel_vec_len_hint
 #pragma OPENCL EXTENSION cl_intel_vec_len_hint : enable

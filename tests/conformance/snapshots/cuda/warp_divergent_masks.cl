@@ -9,6 +9,15 @@
 #define KP_OPAQUE(pointer) (pointer)
 #endif
 
+// PoCL 7 would load these variables' values again after a barrier, when memory has changed.
+#ifdef POCL_DEVICE_ADDRESS_BITS
+#define KP_KEPT volatile
+#define KP_KEEP(variable) variable = variable
+#else
+#define KP_KEPT
+#define KP_KEEP(variable)
+#endif
+
 static inline int kp_ffs(uint x) {
     return 32 - clz((int)(x & -x));
 }
@@ -203,7 +212,7 @@ int kp_shfl_down_sync_int(uint mask, int value, int operand, int width, __local 
 }
 
 ulong kp_shfl_down_sync_ulong(uint mask, ulong value, int operand, int width, __local uint *kp_words) {
-    uint low = kp_shfl_down_sync_uint(mask, (uint)value, operand, width, kp_words);
+    KP_KEPT uint low = kp_shfl_down_sync_uint(mask, (uint)value, operand, width, kp_words); KP_KEEP(low);
     return upsample(kp_shfl_down_sync_uint(mask, (uint)(value >> 32), operand, width, kp_words), low);
 }
 
@@ -225,7 +234,7 @@ uint kp_shfl_xor_sync_uint(uint mask, uint value, int operand, int width, __loca
 }
 
 ulong kp_shfl_xor_sync_ulong(uint mask, ulong value, int operand, int width, __local uint *kp_words) {
-    uint low = kp_shfl_xor_sync_uint(mask, (uint)value, operand, width, kp_words);
+    KP_KEPT uint low = kp_shfl_xor_sync_uint(mask, (uint)value, operand, width, kp_words); KP_KEEP(low);
     return upsample(kp_shfl_xor_sync_uint(mask, (uint)(value >> 32), operand, width, kp_words), low);
 }
 
@@ -261,7 +270,7 @@ __kernel void k(__global const int *ii, __global const float *fi, __global int *
     int lane = (uint)get_local_id(0) & 31;
     int v = ii[i];
     __global int *out = io + 5 * i;
-    uint odd = kp_ballot_sync(~0u, v & 1, kp_words);
+    KP_KEPT uint odd = kp_ballot_sync(~0u, v & 1, kp_words); KP_KEEP(odd);
     if (v & 1) {
         out[0] = kp_shfl_sync_int(odd, v, kp_ffs(odd) - 1, 32, kp_words) + kp_reduce_add_sync(odd, v, kp_words);
     } else {
@@ -291,7 +300,7 @@ __kernel void k(__global const int *ii, __global const float *fi, __global int *
     fo[i] = kp_shfl_down_sync_double(~0u, (double)fi[i], lane % 3, 8, kp_words);
 }
 #else
-// Not all threads reach each wait below, so each runs to its next one and is resumed by kp_schedule.
+// Not all threads reach each barrier above. Here they do, and skip the work that is not theirs.
 __kernel void k(__global const int *ii, __global const float *fi, __global int *io, __global float *fo) {
     __local uint kp_words_storage[1024];
     __local uint *kp_words = KP_OPAQUE(kp_words_storage);

@@ -151,7 +151,7 @@ __kernel void k(__global const int *ii, __global const float *fi, __global int *
     io[at] = kp_shfl_sync_int(0xffffffffu, ii[at], 31 - lane, 32, kp_words);
 }
 #else
-// Not all threads reach each wait below, so each runs to its next one and is resumed by kp_schedule.
+// Not all threads reach each barrier above. Here they do, and skip the work that is not theirs.
 __kernel void k(__global const int *ii, __global const float *fi, __global int *io, __global float *fo) {
     __local uint kp_words_storage[1024];
     __local uint *kp_words = KP_OPAQUE(kp_words_storage);

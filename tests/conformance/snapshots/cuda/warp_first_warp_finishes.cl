@@ -7,6 +7,15 @@
 #define KP_OPAQUE(pointer) (pointer)
 #endif
 
+// PoCL 7 would load these variables' values again after a barrier, when memory has changed.
+#ifdef POCL_DEVICE_ADDRESS_BITS
+#define KP_KEPT volatile
+#define KP_KEEP(variable) variable = variable
+#else
+#define KP_KEPT
+#define KP_KEEP(variable)
+#endif
+
 static inline uint kp_thread(void) {
     return ((uint)get_local_id(2) * (uint)get_local_size(1) + (uint)get_local_id(1)) * (uint)get_local_size(0) + (uint)get_local_id(0);
 }
@@ -134,7 +143,7 @@ __kernel void k(__global const int *ii, __global const float *fi, __global int *
     int i = (uint)get_group_id(0) * (uint)get_local_size(0) + (uint)get_local_id(0);
     int lane = (uint)get_local_id(0) % 32;
     int warp = (uint)get_local_id(0) / 32;
-    float sum = warp_sum(fi[i], kp_words);
+    KP_KEPT float sum = warp_sum(fi[i], kp_words); KP_KEEP(sum);
     if (lane == 0) {
         partial[warp] = sum;
     }
@@ -149,7 +158,7 @@ __kernel void k(__global const int *ii, __global const float *fi, __global int *
     fo[i] = fi[i] - *total;
 }
 #else
-// Not all threads reach each wait below, so each runs to its next one and is resumed by kp_schedule.
+// Not all threads reach each barrier above. Here they do, and skip the work that is not theirs.
 __kernel void k(__global const int *ii, __global const float *fi, __global int *io, __global float *fo) {
     __local float partial_storage[8];
     __local float *partial = KP_OPAQUE(partial_storage);

@@ -7,6 +7,15 @@
 #define KP_OPAQUE(pointer) (pointer)
 #endif
 
+// PoCL 7 would load these variables' values again after a barrier, when memory has changed.
+#ifdef POCL_DEVICE_ADDRESS_BITS
+#define KP_KEPT volatile
+#define KP_KEEP(variable) variable = variable
+#else
+#define KP_KEPT
+#define KP_KEEP(variable)
+#endif
+
 static inline uint kp_thread(void) {
     return ((uint)get_local_id(2) * (uint)get_local_size(1) + (uint)get_local_id(1)) * (uint)get_local_size(0) + (uint)get_local_id(0);
 }
@@ -43,7 +52,7 @@ __kernel void k(__global const int *ii, __global const float *fi, __global int *
     kp_syncwarp(0xffffffffu, kp_words);
     for (int phase = 0; phase < 6; ++phase) {
         int partner = (lane + phase) % 2 == 0 ? lane + 1 : lane - 1;
-        int v = mine[lane];
+        KP_KEPT int v = mine[lane]; KP_KEEP(v);
         if (partner >= 0 && partner < 32) {
             v = partner > lane ? min(v, mine[partner]) : max(v, mine[partner]);
         }

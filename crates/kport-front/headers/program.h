@@ -1,0 +1,210 @@
+// What device code gains in a whole program, where kport's runtime provides two buffers (see its report.cpp).
+
+template <class...> void __kp_instance();
+typedef struct CUstream_st *cudaStream_t;
+typedef struct CUevent_st *cudaEvent_t;
+typedef struct cudaArray *cudaArray_t;
+struct cudaPos { size_t x, y, z; };
+__KP_TYPEDEF(long, time_t)
+__KP_TYPEDEF(float, float_t)
+__KP_TYPEDEF(double, double_t)
+typedef long off_t;
+typedef int pid_t;
+struct timeval { long tv_sec, tv_usec; };
+struct timespec { long tv_sec, tv_nsec; };
+
+// Output and faults. The host formats each record when the program next waits, as under CUDA.
+
+struct __kp_report_buffer {
+    unsigned status, used, capacity, clock;
+    char records[1 << 30];
+};
+__device__ __kp_report_buffer __kp_report;
+
+struct __kp_printed {
+    char kind;
+    unsigned long bits;
+    const char *text;
+};
+
+template <class T> __device__ __kp_printed __kp_printable(T value) {
+    static_assert(!__kport_is_class(T), "printf cannot print a struct; pass its members");
+    if constexpr (std::is_same<T, float>::value) return {'f', __float_as_uint(value), ""};
+    else if constexpr (std::is_same<T, double>::value) return {'d', (unsigned long)__double_as_longlong(value), ""};
+    else if constexpr (__kport_is_convertible(T, const volatile void *)) return {'p', (unsigned long)(const char *)value, (const char *)value};
+    else return {'i', (unsigned long)(long)value, ""};
+}
+
+// Makes a record twice: to measure it, and to write it. Drivers inline every call, so this has few loops.
+__device__ void __kp_write_record(char stream, const char *format, const __kp_printed *values, int count) {
+    unsigned at = 0, end = 0;
+#pragma unroll 1
+    for (int pass = 0; pass < 2; ++pass) {
+        int scanned = 0;
+        bool in_conversion = false;
+#pragma unroll 1
+        for (int index = -1; index <= count; ++index) {
+            char kind = index < 0 ? stream : index < count ? values[index].kind : 0, c = 0;
+            // Only the format can tell a string from a pointer.
+            while (index >= 0 && (c = format[scanned]) != 0) {
+                ++scanned;
+                bool is_option = c < 'A' || c == 'h' || c == 'l' || c == 'L' || c == 'z' || c == 'j' || c == 't';
+                if (in_conversion && (c == '*' || !is_option)) break;
+                in_conversion = in_conversion != (c == '%');
+            }
+            in_conversion = c == '*';
+            if (kind == 'p') kind = c == 's' && values[index].bits ? 's' : 'i';
+            int last = kind == 0 ? 0 : index < 0 || kind == 's' ? INT_MAX : 8;
+#pragma unroll 1
+            for (int i = 0; i <= last; ++i, ++at) {
+                c = i == 0 ? kind : index < 0 ? format[i - 1] : kind == 's' ? values[index].text[i - 1] : (char)(values[index].bits >> 8 * (i - 1));
+                if (at < end) __kp_report.records[at] = c;
+                if (c == 0 && last != 8) last = 0;
+            }
+        }
+        if (pass > 0 || *(volatile unsigned *)&__kp_report.used > __kp_report.capacity) return;
+        end = at, at = atomicAdd(&__kp_report.used, end), end += at;
+        if (end <= __kp_report.capacity) continue;
+        if (at < __kp_report.capacity) __kp_report.records[at] = 0;
+        return;
+    }
+}
+
+template <class... T> __device__ void __kp_print(char stream, const char *format, T... values) {
+    const __kp_printed printed[] = {__kp_printable(values)..., {0, 0, ""}};
+    __kp_write_record(stream, format, printed, sizeof...(values));
+}
+
+template <class... T> __device__ int printf(const char *format, T... values) {
+    __kp_print(1, format, values...);
+    return sizeof...(values);
+}
+__KP_STD(printf)
+
+// OpenCL cannot stop a kernel, so off NVIDIA the thread goes on. The host sees the error either way.
+__device__ void __kp_stop(unsigned status) {
+    atomicCAS(&__kp_report.status, 0u, status);
+    if (__kport_has_ptx) asm volatile("exit;");
+}
+
+__device__ void __trap() { __kp_stop(719); }
+
+__device__ void __kp_assertion_failed(const char *file, int line, const char *function, const char *condition) {
+    __kp_print(2, "%s:%d: %s: block: [%u,%u,%u], thread: [%u,%u,%u] Assertion `%s` failed.\n", file, line, function,
+               blockIdx.x, blockIdx.y, blockIdx.z, threadIdx.x, threadIdx.y, threadIdx.z, condition);
+    __kp_stop(710);
+}
+
+__device__ void __kp_too_deep(int depth) {
+    if (atomicCAS(&__kp_report.status, 0u, 714u) == 0)
+        __kp_print(2, "kport: device code recursed deeper than %d calls; raise cudaLimitStackSize with cudaDeviceSetLimit\n", depth);
+    __kp_stop(714);
+}
+
+__device__ void __kp_no_target() {
+    if (atomicCAS(&__kp_report.status, 0u, 718u) == 0)
+        __kp_print(2, "kport: device code called a null or unknown function; the pointer or the object must come from device code of the same file\n");
+    __kp_stop(718);
+}
+
+// Only NVIDIA lets OpenCL read a clock. Elsewhere time passes with each call, so that loops that wait for it end.
+typedef long clock_t;
+__device__ long long clock64() {
+    long long now;
+    if (__kport_has_ptx) asm volatile("mov.u64 %0, %%clock64;" : "=l"(now));
+    else now = 4096ll * atomicAdd(&__kp_report.clock, 1u);
+    return now;
+}
+__device__ clock_t clock() { return clock64(); }
+
+// The heap. A chunk has a power of two of units, and a freed one waits in the list for its size.
+
+struct alignas(16) __kp_heap_unit {
+    unsigned next, size_class;
+    unsigned long bytes;
+};
+
+struct __kp_heap_buffer {
+    unsigned long long used, capacity;
+    // The low half is a chunk, and the high half counts changes, so that a list that has changed back is noticed.
+    unsigned long long freed[62];
+    __kp_heap_unit units[1ul << 32];
+};
+__device__ __kp_heap_buffer __kp_heap;
+
+// Gives the unit after the chunk's header, or 0.
+__device__ unsigned __kp_take_chunk(unsigned size_class) {
+    unsigned long long *list = &__kp_heap.freed[size_class], head = atomicAdd(list, 0ull);
+    while ((unsigned)head != 0) {
+        unsigned next = *(volatile unsigned *)&__kp_heap.units[(unsigned)head - 1].next;
+        unsigned long long seen = atomicCAS(list, head, ((head >> 32) + 1) << 32 | next);
+        if (seen == head) return (unsigned)head;
+        head = seen;
+    }
+    unsigned long long units = (1ull << size_class) + 1;
+    if (*(volatile unsigned long long *)&__kp_heap.used + units > __kp_heap.capacity) return 0;
+    unsigned long long first = atomicAdd(&__kp_heap.used, units);
+    return first + units <= __kp_heap.capacity ? (unsigned)first + 1 : 0;
+}
+
+__device__ void *malloc(size_t bytes) {
+    unsigned size_class = bytes <= 16 ? 0 : 60 - __clzll(bytes - 1), chunk = __kp_take_chunk(size_class);
+    if (chunk == 0) return nullptr;
+    __threadfence();
+    __kp_heap.units[chunk - 1].size_class = size_class;
+    __kp_heap.units[chunk - 1].bytes = bytes;
+    return &__kp_heap.units[chunk];
+}
+
+__device__ unsigned __kp_chunk_at(const volatile void *pointer) { return ((unsigned long)pointer - (unsigned long)&__kp_heap.units[0]) / 16; }
+
+__device__ void free(void *pointer) {
+    if (!pointer) return;
+    unsigned chunk = __kp_chunk_at(pointer);
+    unsigned long long *list = &__kp_heap.freed[__kp_heap.units[chunk - 1].size_class], head, seen = atomicAdd(list, 0ull);
+    do {
+        head = seen;
+        *(volatile unsigned *)&__kp_heap.units[chunk - 1].next = (unsigned)head;
+        __threadfence();
+        seen = atomicCAS(list, head, ((head >> 32) + 1) << 32 | chunk);
+    } while (seen != head);
+}
+__KP_STD(malloc)
+__KP_STD(free)
+namespace std { struct nothrow_t {}; constexpr nothrow_t nothrow = {}; }
+
+// `new` and `delete`. A call of a destructor gives the address of the whole object here.
+
+template <class T> __device__ T *__kp_construct_array(T *first, size_t count, bool zeroes) {
+    for (size_t i = 0; first && i < count; ++i)
+        if (zeroes) new (first + i) T();
+        else new (first + i) T;
+    return first;
+}
+
+template <class T> __device__ T *__kp_new_array(T *, size_t count, bool zeroes) {
+    return __kp_construct_array(count < 1ul << 40 ? (T *)malloc(count * sizeof(T)) : nullptr, count, zeroes);
+}
+
+template <class T> __device__ void __kp_delete(T *object) {
+    if (object) free(object->~T());
+}
+__device__ void __kp_delete(void *memory) { free(memory); }
+
+template <class T> __device__ void __kp_delete_array(T *first) {
+    if constexpr (!__kport_is_trivially_copyable(T))
+        for (size_t count = first ? __kp_heap.units[__kp_chunk_at(first) - 1].bytes / sizeof(T) : 0; count > 0;) first[--count].T::~T();
+    free((void *)first);
+}
+
+template <class Base, class Whole> __device__ void *__kp_destroy_as(Base *object, Whole *) { return static_cast<Whole *>(object)->Whole::~Whole(); }
+
+// The first base of every class with virtual functions. It takes the place of the pointer to their table.
+struct __kp_dynamic {
+    unsigned long __kp_class;
+    __device__ __kp_dynamic &operator=(const __kp_dynamic &) { return *this; }
+};
+
+#ifdef __KP_TEXTURE_REFERENCES
+#include <kport/texture_references.h>
+#endif

@@ -1,0 +1,194 @@
+//! Declarations inside functions.
+
+use kport_ir::{ExprKind, Stmt};
+
+use crate::classes::initialize::Init;
+use crate::expressions::value::{Operand, Value};
+use crate::*;
+
+/// The owner of a variable that exists in no function's frame.
+pub const NO_FRAME: u32 = u32::MAX;
+
+pub struct LocalVariable {
+    /// The frame that declared it; any other must capture it.
+    pub owner: u32,
+    pub object: Value,
+    pub declared: Type,
+    pub constant: Option<Expr>,
+}
+
+impl Front<'_> {
+    pub(crate) fn local_entity(&self, variable: Expr, declared: &Type, constant: Option<Expr>) -> Entity {
+        let object = Value::lvalue(Value::of_declared_type(variable, declared).expr);
+        Entity::Local(Rc::new(LocalVariable {
+            owner: self.frame.id,
+            object,
+            declared: declared.clone(),
+            constant,
+        }))
+    }
+
+    /// `given` replaces the written initializer, in a range-for.
+    pub(crate) fn local_declaration(
+        &mut self,
+        declaration: &ast::Declaration,
+        given: Option<Init>,
+        out: &mut Vec<Stmt>,
+    ) -> Result<()> {
+        match declaration {
+            ast::Declaration::Variable(variable) if self.unit.is_opencl => {
+                self.opencl_local(variable, out).map(drop)
+            }
+            ast::Declaration::Variable(variable) => self.local_variable(variable, given, out).map(drop),
+            ast::Declaration::Bindings(variable, names) => {
+                let whole = match given
+                    .map_or_else(|| self.read_initializer(variable.initializer.as_ref()), Ok)?
+                {
+                    Init::Copy(Operand::Value(array))
+                        if array.ty().is_array() && !matches!(variable.ty, ast::Type::Reference { .. }) =>
+                    {
+                        let copy = self.copy(array)?;
+                        self.hidden_variable(&variable.name.last().name, copy, out)
+                    }
+                    init => {
+                        let whole = self.local_variable(variable, Some(init), out)?;
+                        self.entity_value(whole, &variable.name)?.expr
+                    }
+                };
+                let parts = self.parts_of(&whole)?;
+                if parts.len() != names.len() {
+                    return fail(
+                        variable.start,
+                        format!("`{}` does not have {} parts", self.describe(&whole.ty), names.len()),
+                    );
+                }
+                for (index, (name, part)) in names.iter().zip(parts).enumerate() {
+                    let member =
+                        whole.ty.record().and_then(|record| self.classes[record.index()].members.get(index));
+                    let declared = member.map_or_else(|| part.ty.clone(), |member| member.ty.clone());
+                    self.bind(self.scope, *name, variable.start, self.local_entity(part, &declared, None));
+                }
+                Ok(())
+            }
+            // It may name local variables, so it cannot wait until it is used.
+            ast::Declaration::Alias(alias) => {
+                let ty = self.resolve_type(&alias.ty, alias.at)?;
+                self.bind(self.scope, alias.name, alias.at, Entity::Type(ty));
+                Ok(())
+            }
+            _ => self.declare(declaration),
+        }
+    }
+
+    fn local_variable(
+        &mut self,
+        variable: &ast::Variable,
+        given: Option<Init>,
+        out: &mut Vec<Stmt>,
+    ) -> Result<Entity> {
+        let (attributes, name, at) = (&variable.attributes, variable.name.last().name, variable.name.at);
+        let entity = if attributes.shared || attributes.is_static || attributes.constant {
+            let entity = self.define_variable(variable)?;
+            if let Entity::Value(Value { expr: Expr { kind: ExprKind::Global(id), .. }, .. }) = entity {
+                self.module[id].identity.comments.clear();
+                out.extend(attributes.shared.then_some(Stmt::Shared(id)));
+            }
+            entity
+        } else if attributes.is_extern {
+            return refuse(
+                at,
+                "an `extern` variable cannot be declared inside a function",
+                "declare it at file scope",
+            );
+        } else {
+            self.automatic_variable(variable, given, out)?
+        };
+        self.bind(self.scope, name, at, entity.clone());
+        if variable.transparent {
+            let whole = self.entity_value(entity.clone(), &variable.name)?;
+            for member in self.names_of_field(variable)? {
+                let part = self.member(whole.clone(), &ast::Name::plain(member, at))?;
+                let part = self.entity_value(part, &variable.name)?.expr;
+                self.bind(self.scope, member, at, self.local_entity(part.clone(), &part.ty, None));
+            }
+        }
+        Ok(entity)
+    }
+
+    /// In its own initializer a name already means the new variable, and not one that it hides.
+    fn own_initializer(&mut self, variable: &ast::Variable) -> Result<Init> {
+        let (name, at) = (variable.name.last().name, variable.name.at);
+        if deduce::is_deduced(&variable.ty) || self.find(name, scope::Wanted::Anything, at).is_empty() {
+            return self.read_initializer(variable.initializer.as_ref());
+        }
+        let declared = self.resolve_type(&variable.ty, at)?;
+        let object = Value::lvalue(Expr::new(ExprKind::Null, declared.without_reference().clone(), at));
+        let unborn = LocalVariable { owner: NO_FRAME, object, declared, constant: None };
+        self.in_block(|front| {
+            front.bind(front.scope, name, at, Entity::Local(Rc::new(unborn)));
+            front.read_initializer(variable.initializer.as_ref())
+        })
+    }
+
+    fn automatic_variable(
+        &mut self,
+        variable: &ast::Variable,
+        given: Option<Init>,
+        out: &mut Vec<Stmt>,
+    ) -> Result<Entity> {
+        let at = variable.name.at;
+        let name = if variable.transparent { symbol("parts") } else { variable.name.last().name };
+        let init = given.map_or_else(|| self.own_initializer(variable), Ok)?;
+        let (ty, mut value) = self.type_and_value(variable, init)?;
+        if let Some(address) = value.take_if(|_| ty.is_reference()) {
+            let pointer = self.bind_local_reference(name, &ty, address, out)?;
+            return Ok(self.local_entity(pointer, &ty, None));
+        }
+        let mut constant = None;
+        if variable.attributes.is_constexpr {
+            constant = value.take().map(|value| self.c_constant(value)).transpose()?;
+            value = constant.clone();
+        } else if let Some(closed) = value
+            .as_ref()
+            .filter(|_| ty.is_const() && !ty.is_volatile() && ty.scalar().is_some())
+            .map(|value| self.close(value.clone()))
+        {
+            constant = self
+                .try_evaluate(&closed)
+                .map(|_| if closed.is_c_constant() { self.c_constant(closed) } else { Ok(closed) })
+                .transpose()?;
+        }
+        let (id, local) = self.new_local(name, &ty, at);
+        self.frame.locals[id.index()].alignment = self.alignment(&variable.attributes, at)?;
+        self.frame.constants.extend(constant.clone().map(|constant| (id, constant)));
+        self.full_expression(out, |_| Ok(Some(Stmt::Declare(id, value))))?;
+        self.destroy_at_scope_end(local.clone())?;
+        Ok(self.local_entity(local, &ty, constant))
+    }
+
+    /// Declares the pointer behind a reference. A temporary that it binds lives as long as it does.
+    pub(crate) fn bind_local_reference(
+        &mut self,
+        name: Symbol,
+        ty: &Type,
+        address: Expr,
+        out: &mut Vec<Stmt>,
+    ) -> Result<Expr> {
+        let mut target = address.without_implicit_casts();
+        while let ExprKind::Comma(_, last) = &target.kind {
+            target = last.without_implicit_casts();
+        }
+        if let ExprKind::AddressOf(object) = &target.kind
+            && let ExprKind::Local(bound) = object.root().kind
+            && let Some((temporary, _)) = self
+                .frame
+                .doomed
+                .pop_if(|(temporary, _)| matches!(temporary.kind, ExprKind::Local(id) if id == bound))
+        {
+            self.destroy_at_scope_end(temporary)?;
+        }
+        let (id, pointer) = self.new_local(name, ty, address.at);
+        self.full_expression(out, |_| Ok(Some(Stmt::Declare(id, Some(address)))))?;
+        Ok(pointer)
+    }
+}

@@ -1,0 +1,5 @@
+//! Statements, with local declarations and inline PTX.
+
+pub mod asm;
+pub mod local;
+pub mod statement;

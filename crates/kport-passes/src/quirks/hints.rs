@@ -1,0 +1,111 @@
+//! The lines that quirks add to printed code. The printer asks for them at fixed places, and knows no driver itself.
+
+use std::collections::HashSet;
+
+use kport_ir::{Expr, FunctionId, LocalId, Loop, Module};
+
+use super::intel_cpu::{loop_vectors, scalar_kernels, unswitching};
+use super::pocl::{kept_values, opaque_shared, restraint, single_barrier};
+use crate::{Driver, Target};
+
+/// Each line stands under its own driver's `#ifdef`.
+pub type Lines = &'static [&'static str];
+
+/// Who will launch the printed code.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Launcher {
+    /// The user's own host code, for a translation.
+    Any,
+    /// ktune or the user, for a derived variant. Its floats must be summed in the original's order.
+    OfVariant,
+    /// kport's runtime, which wants that order too. It also sets the drivers' own switches, so it needs fewer lines.
+    Runtime,
+}
+
+pub struct Hints<'a> {
+    module: &'a Module,
+    target: Target,
+    launcher: Launcher,
+    /// The functions of the kernels that must not be vectorised in any way.
+    scalar_functions: HashSet<FunctionId>,
+    kept: HashSet<(FunctionId, LocalId)>,
+}
+
+impl<'a> Hints<'a> {
+    /// `kernels` are those that are printed into one file.
+    pub fn new(module: &'a Module, kernels: &[FunctionId], target: Target, launcher: Launcher) -> Self {
+        let mut hints =
+            Hints { module, target, launcher, scalar_functions: HashSet::new(), kept: HashSet::new() };
+        let scalar = Vec::from_iter(kernels.iter().copied().filter(|&id| hints.why_scalar(id).is_some()));
+        hints.scalar_functions = module.reachable(module.with_other_bodies(&scalar)).into_iter().collect();
+        if target.avoids(Driver::Pocl) && launcher != Launcher::Runtime {
+            hints.kept = kept_values::find(module, &module.with_other_bodies(kernels));
+        }
+        hints
+    }
+
+    /// The macros that [`Self::kept_declaration`] uses, if any variable needs them.
+    pub fn kept_macros(&self) -> Lines {
+        if self.kept.is_empty() { &[] } else { &kept_values::DEFINITION }
+    }
+
+    /// Whether a variable must hold its value in memory. It is then declared without `const`.
+    pub fn is_kept(&self, function: FunctionId, variable: LocalId) -> bool {
+        self.kept.contains(&(function, variable))
+    }
+
+    pub fn kept_declaration(&self, declaration: &str, name: &str) -> String {
+        kept_values::declare(declaration, name)
+    }
+
+    fn only_for(&self, driver: Driver, is_needed: impl FnOnce() -> bool, lines: Lines) -> Lines {
+        if self.target.avoids(driver) && is_needed() { lines } else { &[] }
+    }
+
+    fn why_scalar(&self, kernel: FunctionId) -> Option<&'static str> {
+        self.target.avoids(Driver::IntelCpu).then(|| scalar_kernels::reason(self.module, kernel))?
+    }
+
+    /// The directive under which a kernel keeps its first body rather than its single-barrier one, and why it has both.
+    pub fn single_barrier_choice(&self) -> [&'static str; 2] {
+        single_barrier::CHOICE
+    }
+
+    pub fn before_kernel(&self, body: FunctionId) -> Vec<&'static str> {
+        let with_attribute = |reason| [reason].into_iter().chain(scalar_kernels::ATTRIBUTE);
+        self.why_scalar(body).into_iter().flat_map(with_attribute).collect()
+    }
+
+    pub fn at_kernel_start(&self, body: FunctionId) -> Lines {
+        let is_restrained =
+            || self.module[body].kernel.as_ref().is_some_and(|kernel| kernel.forbids_reordering);
+        self.only_for(Driver::Pocl, is_restrained, &restraint::LINES)
+    }
+
+    /// The macro through which a kernel must take the addresses of its shared variables, if any, and its definition.
+    pub fn shared_wrapper(&self, kernel: FunctionId) -> Option<(&'static str, Lines)> {
+        let is_needed = self.target.avoids(Driver::Pocl) && opaque_shared::is_needed(self.module, kernel);
+        is_needed.then_some((opaque_shared::MACRO, &opaque_shared::DEFINITION))
+    }
+
+    pub fn before_loop(&self, function: FunctionId, looping: &Loop) -> Lines {
+        let is_scalar = self.scalar_functions.contains(&function);
+        let is_needed =
+            || loop_vectors::are_forbidden(self.module, looping, is_scalar, self.launcher != Launcher::Any);
+        self.only_for(Driver::IntelCpu, is_needed, &loop_vectors::LINES)
+    }
+
+    /// The lines for the start of a loop's body, and those for its end.
+    pub fn in_loop(&self, looping: &Loop) -> [Lines; 2] {
+        // The driver lifts a mark out of the loop if it comes before the first test.
+        let needs_last = looping.condition.as_ref().is_none_or(Expr::is_c_constant);
+        [true, needs_last].map(|is_needed| {
+            self.only_for(Driver::IntelCpu, || is_needed && looping.forbids_unswitching, &unswitching::LINES)
+        })
+    }
+
+    /// A `goto` to an earlier label makes a loop too.
+    pub fn before_backward_jump(&self) -> Lines {
+        self.only_for(Driver::IntelCpu, || true, &unswitching::LINES)
+    }
+}
