@@ -21,10 +21,13 @@ pub struct Deviation {
     pub relative: f64,
     /// Whether that value is further from zero than the reference's.
     pub is_larger: bool,
+    /// The mean of all values' excess.
+    pub mean_excess: f64,
 }
 
 impl Deviation {
-    pub const GROSS: Self = Self { excess: f64::INFINITY, relative: f64::INFINITY, is_larger: false };
+    pub const GROSS: Self =
+        Self { excess: f64::INFINITY, relative: f64::INFINITY, is_larger: false, mean_excess: f64::INFINITY };
 
     pub fn worse(self, other: Self) -> Self {
         if other.excess > self.excess { other } else { self }
@@ -79,6 +82,20 @@ impl Expected {
         self
     }
 
+    /// For data of very different magnitudes: a real may be off by a tenth of the largest.
+    pub fn coarse(mut self) -> Self {
+        for (bound, &(offset, scalar)) in self.bounds.iter_mut().zip(&self.layout.fields) {
+            let values = self
+                .bytes
+                .chunks(self.layout.bytes)
+                .map(|element| scalar.read(&element[offset..]).real().abs());
+            if scalar.is_real() {
+                bound.1 = bound.1.max(values.filter(|value| value.is_finite()).fold(0.0, f64::max) / 10.0);
+            }
+        }
+        self
+    }
+
     /// The number of values that are NaN or infinite.
     pub fn non_finite(&self) -> usize {
         let reals = self.layout.scalars(self.bytes.len()).filter(|(_, scalar)| scalar.is_real());
@@ -98,13 +115,19 @@ impl Expected {
             let (distance, magnitude) = ((actual.real() - expected.real()).abs(), expected.real().abs());
             match distance / (atol + rtol * magnitude) {
                 _ if agrees(actual, expected, (0.0, 0.0)) => Deviation::default(),
-                excess if excess.is_finite() => {
-                    Deviation { excess, relative: excess * rtol, is_larger: actual.real().abs() > magnitude }
-                }
+                excess if excess.is_finite() => Deviation {
+                    excess,
+                    relative: excess * rtol,
+                    is_larger: actual.real().abs() > magnitude,
+                    mean_excess: excess,
+                },
                 _ => Deviation::GROSS,
             }
         });
-        deviations.fold(Deviation::default(), Deviation::worse)
+        let (mut total, mut count) = (0.0, 0.0);
+        let counted = deviations.inspect(|each| (total, count) = (total + each.excess, count + 1.0));
+        let worst = counted.fold(Deviation::default(), Deviation::worse);
+        Deviation { mean_excess: total / count, ..worst }
     }
 
     /// Describes how `actual` differs, if it does by more than the tolerance.

@@ -17,7 +17,7 @@ pub enum Fill {
     Random,
     /// Random, from the first up to but not including the second.
     Between(Number, Number),
-    /// Random and of this sign, with the first and the last value far larger than all the others.
+    /// Random and of this sign, with the first and the last value far larger than all the others together.
     LargeEnds(i8),
     /// 0, 1, 2, ...
     Counting,
@@ -51,9 +51,7 @@ impl Fill {
                 let (low, high) = match i128::from(index) {
                     last if last == count - 1 => (0.75, 1.0),
                     0 => (0.5, 0.75),
-                    _ => {
-                        (0.0, if scalar.bytes() >= 4 && scalar.is_real() { 1.0 / 4096.0 } else { 1.0 / 16.0 })
-                    }
+                    _ => (0.0, if scalar.is_real() { 1.0 / 64.0 / count as f64 } else { 1.0 / 64.0 }),
                 };
                 let scale = if scalar.is_real() { 1.0 } else { 128.0 };
                 match between(Number::Real(low * scale), Number::Real(high * scale), scalar, random(index)) {

@@ -63,6 +63,17 @@ fn a_variant_that_needs_whole_tiles_is_right_and_ships_only_for_such_sizes() {
 }
 
 #[test]
+fn a_float_sum_that_absorbs_small_terms_does_not_condemn_a_better_one() {
+    let lab = lab!();
+    let source = trust_case("more_accurate.cl").replace("float s = 0;", "volatile float s = 0;");
+    lab.write(
+        "k.cl",
+        source.replace("[size]\nn = 4194304\n", "").replace("\"2 * n\" }", "131072 }\nn = 65536"),
+    );
+    assert_eq!(column(&lab.search("k.cl"), "/status"), "ok ok");
+}
+
+#[test]
 fn a_variant_that_is_wrong_for_negative_values_is_found_unless_the_fill_or_the_reference_rules_them_out() {
     let lab = lab!();
     let relu = trust_case("sign_bug.cl");

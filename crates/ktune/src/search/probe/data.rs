@@ -4,7 +4,7 @@ use super::sizes::Range;
 use super::{Probe, Prober, Result};
 use crate::worker::protocol::Stop;
 use ktune_core::Project;
-use ktune_core::data::{Fill, Number, Scalar, Tolerance};
+use ktune_core::data::{Expected, Fill, Number, Scalar, Tolerance};
 use ktune_core::spec::Role;
 use ktune_core::variant::{Buffer, Plan, Translation};
 use ktune_db::Size;
@@ -51,6 +51,11 @@ impl Refill {
                 Pattern::LargeEnds(sign) => Fill::LargeEnds(sign),
             };
         }
+    }
+
+    /// Gives the reference's output the tolerance that suits this data.
+    pub fn loosen(&self, expected: Expected) -> Expected {
+        if matches!(self.pattern, Pattern::LargeEnds(_)) { expected.coarse() } else { expected.forgiving() }
     }
 
     pub fn describe(&self) -> String {
@@ -147,7 +152,9 @@ impl Prober<'_, '_> {
             match &mut failures[..] {
                 [] => break,
                 [first, _] => {
-                    first.reason += "; if the kernel never gets such data, say so with `fill = [0, 1]`";
+                    if !matches!(pattern, Pattern::LargeEnds(1)) {
+                        first.reason += "; if the kernel never gets such data, say so with `fill = [0, 1]`";
+                    }
                     return Err(Stop::Failed(first.clone()));
                 }
                 _ => {}

@@ -15,6 +15,8 @@ const LEAST_ONSET: f64 = 1.0 / 64.0;
 const GROWTH_SLACK: f64 = 8.0;
 /// Beyond this relative error it matters which of the two is right. A sum that absorbs its terms is the smaller.
 const LARGE: f64 = 0.01;
+/// Drift moves most values, so their mean error is at least this share of the worst. A poor approximation has outliers.
+const LEAST_SPREAD: f64 = 1.0 / 16.0;
 const HELP: &str = "if that is rounding, set `rtol`, or give the right output with `expect`";
 
 impl Prober<'_, '_> {
@@ -55,6 +57,7 @@ impl Prober<'_, '_> {
             && self.has_standard()
             && !self.is_derived()
             && deviation.relative <= worst
+            && deviation.mean_excess >= LEAST_SPREAD * deviation.excess
             && (deviation.relative < LARGE || deviation.is_larger)
     }
 
@@ -71,6 +74,10 @@ impl Prober<'_, '_> {
             let Some(outcome) = self.run_at(&size)? else { continue };
             let excess = outcome.deviation.excess;
             match outcome.failure {
+                // An error that is there from the start has not added up.
+                None if !has_agreed && GROWTH_SLACK * outcome.deviation.mean_excess > timed.mean_excess => {
+                    return Ok(false);
+                }
                 None => has_agreed = true,
                 // The size is too small for its tiles.
                 Some(_) if !has_agreed => continue,

@@ -50,7 +50,7 @@ impl Prober<'_, '_> {
                 )));
             }
         }
-        let standard = Standard::new(&plan, outputs, false);
+        let standard = Standard::new(&plan, outputs, None);
         let mut reads_outside = |prober: &mut Self, only: Option<usize>| {
             for (index, buffer) in plan.buffers.iter_mut().enumerate() {
                 buffer

@@ -263,7 +263,7 @@ impl<'a, 's> Prober<'a, 's> {
         let patience = if resized.is_some() { Duration::ZERO } else { 4 * self.baseline.took };
         let mut plan = self.plan(&variant, probe);
         let outputs = self.runner.sample(&program, &plan, patience)?;
-        let standard = self.off_the_device(|| Standard::new(&plan, outputs, probe.refill.is_some()));
+        let standard = self.off_the_device(|| Standard::new(&plan, outputs, probe.refill.as_ref()));
         let allowed = match &probe.refill {
             _ if standard.non_finite == 0 => 0,
             Some(_) => {
@@ -283,14 +283,14 @@ impl<'a, 's> Prober<'a, 's> {
 }
 
 impl Standard {
-    fn new(plan: &Plan, outputs: Vec<Vec<u8>>, is_forgiving: bool) -> Self {
+    fn new(plan: &Plan, outputs: Vec<Vec<u8>>, refill: Option<&Refill>) -> Self {
         let volume = plan.buffers.iter().flatten().map(Buffer::values).max().unwrap_or(0);
         let mut standard = Self { outputs: Vec::new(), non_finite: 0, volume };
         for (index, (buffer, bytes)) in plan.buffers.iter().zip(outputs).enumerate() {
             let Some(buffer) = buffer.as_ref().filter(|buffer| buffer.role == Role::Output) else { continue };
             let expected = Expected::new(bytes, &buffer.element, buffer.tolerance);
             standard.non_finite += expected.non_finite();
-            let expected = if is_forgiving { expected.forgiving() } else { expected };
+            let expected = refill.iter().fold(expected, |expected, refill| refill.loosen(expected));
             standard.outputs.push((index, buffer.name.clone(), expected));
         }
         standard

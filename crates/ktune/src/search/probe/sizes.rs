@@ -93,13 +93,16 @@ impl Prober<'_, '_> {
             match &least {
                 None if failure.is_some() => conditions.push(format!("{name} == {n}")),
                 Some(least) if least[name] < n && !self.is_derived() => {
-                    let (modulus, awkward) = self.least_modulus(least, name, n)?;
-                    if conditions.is_empty() && awkward.is_none() && failure.is_some() {
-                        conditions.push(format!("{name} >= {}", least[name]));
+                    match self.awkward_condition(least, name, n)? {
+                        Some((condition, awkward)) => {
+                            conditions.push(condition);
+                            failure.get_or_insert(awkward);
+                        }
+                        None if failure.is_some() && conditions.is_empty() => {
+                            conditions.push(format!("{name} >= {}", least[name]))
+                        }
+                        None => {}
                     }
-                    conditions
-                        .extend(awkward.is_some().then(|| format!("{name} % {modulus} == {}", n % modulus)));
-                    failure = failure.or(awkward);
                 }
                 _ => {}
             }
@@ -125,21 +128,29 @@ impl Prober<'_, '_> {
         resized.map_or(Ok(false), |resized| Ok(self.standard(&probe, Some(&resized))?.is_some()))
     }
 
-    /// The least power of two, modulo which a size must equal the tuned `n`, and the failure that shows it.
-    fn least_modulus(&mut self, base: &Size, name: &str, n: i64) -> Result<(i64, Option<Failure>)> {
-        let (mut needed, mut failure) = (1, None);
-        for modulus in (0..40).map(|power| 1i64 << power).take_while(|&modulus| modulus <= base[name]) {
-            // It has the remainder of `n` by the modulus, and not by twice that.
-            let awkward = base[name] + (n + modulus - base[name]).rem_euclid(2 * modulus) + 2 * modulus;
+    /// What one size must have in common with the tuned `n`, and the failure that shows it. The variant passed at `base`.
+    fn awkward_condition(&mut self, base: &Size, name: &str, n: i64) -> Result<Option<(String, Failure)>> {
+        let small = base[name];
+        let odd = (1..=small).step_by(2).filter(|odd| small % odd == 0 && n % odd == 0).last().unwrap_or(1);
+        let multiples =
+            (0..40).map(|power| odd << power).take_while(|&step| step <= small && (n - small) % step == 0);
+        let mut moduli: Vec<i64> = [1].into_iter().chain(multiples).collect();
+        moduli.dedup();
+        let mut found = None::<(String, Failure)>;
+        for (position, &modulus) in moduli.iter().enumerate() {
+            // It has the remainder of `n` by this modulus and not by the next, and is no power of two.
             let mut size = base.clone();
-            size.insert(name.into(), awkward);
-            match self.run_at(&size)? {
-                Some(Outcome { failure: None, .. }) => break,
-                Some(outcome) => (needed, failure) = (2 * modulus, failure.or(outcome.failure)),
-                None => {}
-            }
+            size.insert(name.into(), small + if modulus == small { 2 * modulus } else { modulus });
+            let Some(outcome) = self.run_at(&size)? else { continue };
+            let Some(failure) = outcome.failure else { break };
+            let condition = match moduli.get(position + 1) {
+                Some(next) => format!("{name} % {next} == {}", n % next),
+                None if n.count_ones() == 1 => format!("{} % {name} == 0 and {name} >= {small}", 1i64 << 40),
+                None => format!("{name} == {n}"),
+            };
+            found = Some((condition, found.map_or(failure, |(_, first)| first)));
         }
-        Ok((needed, failure))
+        Ok(found)
     }
 }
 
