@@ -31,7 +31,7 @@ static std::string_view checked_source(const Row &row) {
     uint64_t hash = 0xcbf29ce484222325;
     for (std::string_view part : {source, binary})
         for (unsigned char byte : part) hash = (hash ^ byte) * 0x100000001b3;
-    if (details.rfind(start, 0) == 0 && strtoull(std::string(details.substr(start.size(), 16)).c_str(), nullptr, 16) != hash) throw std::out_of_range("damaged");
+    if (details.rfind(start, 0) != 0 || strtoull(std::string(details.substr(start.size(), 16)).c_str(), nullptr, 16) != hash) throw std::out_of_range("damaged");
     return source;
 }
 

@@ -143,7 +143,7 @@ impl Sizing {
                 (Some(index), _) => Binding::Passed(index),
                 (None, Some(Origin::Step(when_tuned))) => self.computed(argument, when_tuned),
                 _ if argument.kind == ArgumentKind::Local => Binding::Local(self.bytes(argument)),
-                _ => return Err("an older ktune tuned this pipeline; run `ktune search` again".into()),
+                _ => return Err(format!("nothing gives its step's `{}` a value", argument.name)),
             });
         }
         Ok(rt::Launch {

@@ -82,7 +82,7 @@ pub struct Expression {
     compiled: Arc<minijinja::Expression<'static, 'static>>,
 }
 
-/// The text alone, which is what a revision hashes.
+/// The text alone.
 impl std::fmt::Debug for Expression {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         self.text.fmt(f)

@@ -10,6 +10,7 @@ mod expression;
 pub mod guess;
 mod lint;
 mod project;
+mod revision;
 pub mod source;
 mod space;
 pub mod spec;

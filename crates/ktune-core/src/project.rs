@@ -8,7 +8,7 @@ use crate::source::include::{Header, Headers};
 use crate::source::{self, Dialect, edit};
 use crate::spec::{self, Data, FillSpec, Located, Spec};
 use crate::template::{self, Template};
-use ktune_db::{InputRole, key_of};
+use ktune_db::InputRole;
 use std::collections::HashMap;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -96,7 +96,7 @@ impl Project {
         let arrays = loader.arrays(&spec, directory)?;
         let Loader { headers, inputs, mut warnings, .. } = loader;
         warnings.extend(crate::lint::warnings(&spec, &code, &headers, &options));
-        let revision = revision(&code, &spec, &inputs, &options);
+        let revision = crate::revision::of(&code, &spec, &inputs, &options);
         let derivation = derived::extend(
             &mut spec,
             &code,
@@ -150,16 +150,6 @@ impl Project {
         let [usual, ..] = kport_text::spec_paths(kernel);
         usual
     }
-}
-
-fn revision(code: &Code, spec: &Spec, inputs: &[Input], options: &LoadOptions) -> String {
-    let mut firsts: Vec<_> =
-        spec.params.iter().map(|param| format!("{}={}", param.name, param.values[0])).collect();
-    firsts.sort();
-    let compiling = (&spec.opencl_options, &spec.cuda_options, &options.defines);
-    let meaning = format!("{:?}", (firsts, &spec.steps, &spec.arguments, &spec.reference, compiling));
-    let others = inputs.iter().filter(|input| matches!(input.role, InputRole::Include | InputRole::Data));
-    key_of([code.text.trim(), &meaning].into_iter().chain(others.map(|input| input.hash.as_str())))
 }
 
 struct Loader<'a> {

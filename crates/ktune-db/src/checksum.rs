@@ -6,19 +6,19 @@ use std::hash::Hasher;
 
 #[derive(Serialize, Deserialize)]
 pub struct StoredDetails {
-    /// `kport-cc/runtime/tuned.cpp` expects it first. A winner that lacks it is taken as it is.
-    checksum: Option<String>,
+    /// `kport-cc/runtime/tuned.cpp` expects it first.
+    checksum: String,
     #[serde(flatten)]
     pub details: Details,
 }
 
 impl StoredDetails {
     pub fn of(winner: &Winner) -> Self {
-        Self { checksum: Some(checksum(&winner.source, &winner.binary)), details: winner.details.clone() }
+        Self { checksum: checksum(&winner.source, &winner.binary), details: winner.details.clone() }
     }
 
     pub fn are_of(&self, source: &str, binary: &[u8]) -> bool {
-        self.checksum.as_ref().is_none_or(|stored| *stored == checksum(source, binary))
+        self.checksum == checksum(source, binary)
     }
 }
 

@@ -38,8 +38,7 @@ struct TextWinner {
     decided_at: i64,
     details: crate::Details,
     source: Vec<String>,
-    /// Early exports lack it.
-    source_hash: Option<String>,
+    source_hash: String,
     /// In base64.
     binary: String,
     /// Drivers crash on damaged binaries, and text gets edited.
@@ -113,7 +112,7 @@ impl TextWinner {
             decided_at: winner.decided_at,
             details: winner.details.clone(),
             source: winner.source.split('\n').map(String::from).collect(),
-            source_hash: Some(content_hash(winner.source.as_bytes())),
+            source_hash: content_hash(winner.source.as_bytes()),
             binary: STANDARD.encode(&winner.binary),
             binary_hash: content_hash(&winner.binary),
         }
@@ -124,7 +123,7 @@ impl TextWinner {
         let binary = binary.filter(|bytes| bytes.is_empty() || content_hash(bytes) == self.binary_hash);
         let (kernel, device) = (&self.problem.kernel, &self.device.name);
         let source = self.source.join("\n");
-        if self.source_hash.is_some_and(|hash| hash != content_hash(source.as_bytes())) {
+        if self.source_hash != content_hash(source.as_bytes()) {
             return Err(format!("the source of {kernel} for {device} has changed"));
         }
         Ok(Winner {

@@ -191,9 +191,9 @@ pub struct InputFile {
 }
 
 impl InputFile {
-    /// Whether a file that now holds these bytes is unchanged. Early databases hashed the bytes of text too.
+    /// Whether a file that now holds these bytes is unchanged.
     pub fn matches(&self, bytes: &[u8]) -> bool {
-        crate::content_hash(bytes) == self.hash || self.role.hash(bytes) == self.hash
+        self.role.hash(bytes) == self.hash
     }
 }
 

@@ -57,6 +57,8 @@ fn refusal(path: &Path) -> Error {
     error
 }
 
+const RELEASED: &[u8] = include_bytes!("../../../tests/released/database-1.sqlite");
+
 #[test]
 fn records_come_back_as_they_went_in() {
     let directory = tempfile::tempdir().unwrap();
@@ -142,13 +144,17 @@ fn foreign_newer_and_damaged_files_are_refused_untouched() {
 #[test]
 fn a_database_that_is_cut_short_or_has_lost_a_page_is_refused_untouched() {
     let directory = tempfile::tempdir().unwrap();
-    let (path, whole) = (directory.path().join("a.db"), include_bytes!("format-1.sqlite"));
+    let (path, whole) = (directory.path().join("a.db"), RELEASED);
     for at in (0..whole.len()).step_by(4096) {
         let mut zeroed = whole.to_vec();
         zeroed[at..at + 4096].fill(0);
         for damaged in [&zeroed, &whole[..at + 50]] {
             fs::write(&path, damaged).unwrap();
-            assert!(refusal(&path).to_string().contains("left untouched"), "at {at}");
+            // The last page of a binary has no structure to break, so there it is the checksum that notices.
+            let error =
+                Database::open(&path).and_then(|database| database.winners(Filter::default())).unwrap_err();
+            assert!(error.to_string().contains("left untouched"), "at {at}: {error}");
+            assert_eq!(fs::read(&path).unwrap(), *damaged);
         }
     }
 }
@@ -160,18 +166,18 @@ fn a_file_saved_with_other_line_ends_is_unchanged() {
     assert!(!input(InputRole::Kernel).matches(b"a\nc") && !input(InputRole::Data).matches(b"a\r\nb"));
 }
 
-/// The fixture was written by the first release, and must never be regenerated.
 #[test]
 fn a_database_of_format_1_still_opens() {
     let directory = tempfile::tempdir().unwrap();
     let path = directory.path().join("old.db");
-    fs::write(&path, include_bytes!("format-1.sqlite")).unwrap();
+    fs::write(&path, RELEASED).unwrap();
     for database in [Database::open_read_only(&path), Database::open(&path)].map(Result::unwrap) {
         let trials = database.trials(Filter::default()).unwrap();
-        assert_eq!(trials.len(), 12);
-        let winner = database.winner(&trials[0].problem, &trials[0].device).unwrap().unwrap();
+        assert_eq!(trials.len(), 6);
+        let trial = trials.iter().find(|trial| trial.problem.file == "plain.cu").unwrap();
+        let winner = database.winner(&trial.problem, &trial.device).unwrap().unwrap();
         assert_eq!(winner.details.launches[0].arguments[2].expression, "n");
-        assert_eq!(database.winners(Filter::default()).unwrap(), [winner]);
+        assert!(database.winners(Filter::default()).unwrap().contains(&winner));
     }
     let text = directory.path().join("old.json");
     let contents = Contents::read(&path).unwrap();

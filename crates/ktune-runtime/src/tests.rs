@@ -158,15 +158,6 @@ fn no_damaged_byte_reaches_the_driver() {
 
 /// A fixture was written when its format was current, and must never be regenerated.
 #[test]
-fn a_bundle_of_format_1_still_loads() {
-    let fixture = include_bytes!("../fixtures/format-1.ktune");
-    assert_eq!(read_bundle(fixture), read_bundle(&bundle(vec![variant("a", h100(), 64)])));
-    let choice = choose(fixture, &h100(), 100).unwrap();
-    assert_eq!((choice.param("TAG"), choice.global()), (Some("a"), &[104][..]));
-    assert_eq!(choice.plan.launches[0].values, [Value::Passed(0), Value::Local(32), Value::Passed(1)]);
-}
-
-#[test]
 fn a_bundle_of_format_2_still_loads() {
     let (n, number) = (|| Formula(vec![Step::Size(0)]), Formula::constant);
     let mut split = variant("split", h100(), 64);

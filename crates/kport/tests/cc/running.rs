@@ -107,7 +107,7 @@ fn a_damaged_cache_is_built_again() {
 fn a_database_from_a_newer_ktune_is_not_used() {
     require_device!();
     let folder = built(SAXPY);
-    let mut database = std::fs::read("../ktune-db/tests/format-1.sqlite").unwrap();
+    let mut database = std::fs::read("../../tests/released/database-1.sqlite").unwrap();
     let newest = std::fs::read_dir("../../tuning-db/schema").unwrap().count() as u8;
     for format in [newest, newest + 1] {
         // The last byte of SQLite's user_version.

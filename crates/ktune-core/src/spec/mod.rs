@@ -98,6 +98,7 @@ pub(crate) enum Data {
     Sampler(u32),
 }
 
+#[derive(Debug)]
 pub(crate) struct Memory {
     pub image: Option<image::Image>,
     /// `None` takes a `.npy` file's.
@@ -106,22 +107,6 @@ pub(crate) struct Memory {
     pub fill: FillSpec,
     pub expect: Option<Located<String>>,
     pub tolerance: Tolerance,
-}
-
-/// A revision hashes this, so it names an image only where there is one.
-impl std::fmt::Debug for Memory {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let mut text = f.debug_struct("Memory");
-        text.field("len", &self.len)
-            .field("role", &self.role)
-            .field("fill", &self.fill)
-            .field("expect", &self.expect)
-            .field("tolerance", &self.tolerance);
-        if let Some(image) = &self.image {
-            text.field("image", image);
-        }
-        text.finish()
-    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -150,7 +135,7 @@ pub(crate) struct Located<T> {
     pub place: Place,
 }
 
-/// Without the place: a revision hashes this, and must not change when lines move.
+/// Without the place, whose line would count as a use of every name on it.
 impl<T: std::fmt::Debug> std::fmt::Debug for Located<T> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         self.value.fmt(f)

@@ -71,20 +71,3 @@ pub struct Cut<Count> {
     /// The rows before and after its own that a chunk reads.
     pub halo: [Count; 2],
 }
-
-/// Format 1 kept a variant's only launch in the variant, and local memory among its slots.
-pub(super) fn upgrade_format_1(variant: &mut serde_json::Value) -> Option<()> {
-    let (mut slots, mut bindings) = (Vec::new(), Vec::new());
-    for slot in variant.get("slots")?.as_array()? {
-        if let Some(local) = slot.get("local") {
-            bindings.push(Binding::Local(Formula::deserialize(local.get("bytes")?).ok()?));
-        } else {
-            bindings.push(Binding::Passed(slots.len()));
-            slots.push(slot.clone());
-        }
-    }
-    variant["slots"] = slots.into();
-    variant["bindings"] = serde_json::to_value(bindings).ok()?;
-    variant["launches"] = vec![variant.clone()].into();
-    Some(())
-}

@@ -99,9 +99,9 @@ pub fn read_bundle(bundle: &[u8]) -> Result<(Index, &[u8]), Error> {
     let rest = bundle.strip_prefix(MAGIC).ok_or_else(damaged)?;
     let (header, rest) = rest.split_first_chunk::<12>().ok_or_else(damaged)?;
     let [format, length, crc32] = [0, 1, 2].map(|i| u32::from_le_bytes(header.as_chunks().0[i]));
-    if format > FORMAT {
+    if format != FORMAT {
         return Err(Error::Bundle(format!(
-            "the embedded kernels have format {format}, and this ktune-runtime reads up to \
+            "the embedded kernels have format {format}, and this ktune-runtime reads \
              {FORMAT}; use the same version of ktune-build and ktune-runtime"
         )));
     }
@@ -109,11 +109,5 @@ pub fn read_bundle(bundle: &[u8]) -> Result<(Index, &[u8]), Error> {
     if crc32fast::hash(index) != crc32 {
         return Err(damaged());
     }
-    let mut index: serde_json::Value = serde_json::from_slice(index).map_err(|_| damaged())?;
-    if format == 1 {
-        let variants =
-            index.get_mut("variants").and_then(|variants| variants.as_array_mut()).ok_or_else(damaged)?;
-        variants.iter_mut().try_for_each(launch::upgrade_format_1).ok_or_else(damaged)?;
-    }
-    Ok((serde_json::from_value(index).map_err(|_| damaged())?, blobs))
+    Ok((serde_json::from_slice(index).map_err(|_| damaged())?, blobs))
 }
