@@ -86,8 +86,8 @@ pub fn run(args: Args) -> Result<()> {
                 reports.push(report);
             }
             Err(error) if error.is::<CutShort>() || error.is::<io::Error>() => {
-                outcome = scratch.check_room().and(Err(error.context(format!("cannot tune {name}"))));
-                break;
+                outcome =
+                    outcome.and(scratch.check_room()).and(Err(error.context(format!("cannot tune {name}"))));
             }
             Err(error) => text::note(&format!("warning: {name} stays as it is: {error:#}")),
         }
@@ -107,7 +107,7 @@ pub fn run(args: Args) -> Result<()> {
     outcome
 }
 
-/// A failure that is not the kernel's, and ends the command.
+/// A failure that is not the kernel's, and makes the command fail.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
 struct CutShort(String);

@@ -54,6 +54,17 @@ impl Model<'_> {
                 Some("divides a thread's index, and as large as the data it would leave one row"),
             );
         }
+        let caps_thread = |fact: &Polynomial| {
+            self.terms(fact).iter().all(|term| matches!(term.variable, Variable::Thread(_)))
+        };
+        let is_one_block =
+            self.grid.iter().all(|groups| groups.at(UNIT) == 1) && self.indexing.loops.is_empty();
+        if is_size && is_one_block && facts().any(|fact| caps_thread(fact) && !self.terms(fact).is_empty()) {
+            return (
+                Guessed::Integer(self.block[0] as i64),
+                Some("counts the threads of a single block, and cannot be as large as a problem"),
+            );
+        }
         // A limit stands alone in its fact, as `n` does in `i * stride < n`.
         let is_limit = |fact: &Polynomial| {
             fact.terms().any(|(factors, by)| {

@@ -42,6 +42,11 @@ impl<'a> Model<'a> {
         self.accesses().flat_map(|access| self.indexing.parts(&access.offset))
     }
 
+    fn may_hide_its_position(&self) -> bool {
+        let has_unknown = |index| self.has(index, |variable| matches!(variable, Variable::Unknown { .. }));
+        self.indexing.is_partial || self.indices().any(has_unknown)
+    }
+
     fn id_of(&self, variable: &Variable) -> Option<VariableId> {
         self.indexing.variables.iter().position(|known| known == variable)
     }
@@ -54,7 +59,11 @@ pub fn required_block(model: &Model) -> Option<Vec<i64>> {
         return sketch.required_block.clone();
     }
     let sizes: Vec<_> = (0..sketch.usual_block.len()).map(|axis| required_size(model, axis)).collect();
-    let otherwise = sketch.local_array_shape.as_ref().unwrap_or(&sketch.usual_block);
+    // The usual threads of an axis that the kernel ignores go to the first.
+    let is_flat = sizes.iter().skip(1).all(|size| *size == Some(1));
+    let flat = vec![sketch.usual_block.iter().product(); sizes.len()];
+    let otherwise =
+        sketch.local_array_shape.as_ref().unwrap_or(if is_flat { &flat } else { &sketch.usual_block });
     let block: Vec<i64> =
         sizes.iter().zip(otherwise).map(|(size, &usual)| size.map_or(usual, |size| size as i64)).collect();
     let fits = block.iter().map(|&size| i128::from(size)).product::<i128>() <= MAX_THREADS;
@@ -62,7 +71,10 @@ pub fn required_block(model: &Model) -> Option<Vec<i64>> {
 }
 
 fn required_size(model: &Model, axis: usize) -> Option<i128> {
-    let thread = Polynomial::variable(model.id_of(&Variable::Thread(axis))?);
+    let Some(thread) = model.id_of(&Variable::Thread(axis)).map(Polynomial::variable) else {
+        // More threads would only repeat each other's work.
+        return (!model.may_hide_its_position()).then_some(1);
+    };
     // How many threads one step of a variable stands for, as 32 do for a warp's number.
     let threads_in = |variable: &Variable| match variable {
         Variable::Thread(own) if *own == axis => Some(1),
@@ -112,12 +124,24 @@ fn next_item(model: &Model, access: &Access, own: &Term, span: i128) -> i128 {
 pub fn groups(model: &Model, axis: usize) -> Formula {
     let size = model.block[axis];
     let Some(block) = model.id_of(&Variable::Block(axis)) else {
-        let has_unknown = |index| model.has(index, |variable| matches!(variable, Variable::Unknown { .. }));
-        let may_hide_its_position = (model.indexing.is_partial || model.indices().any(has_unknown))
-            && axis < model.sketch.usual_block.len();
-        return if may_hide_its_position { Formula::share(size) } else { Formula::constant(1) };
+        let is_used = model.may_hide_its_position() && axis < model.sketch.usual_block.len();
+        return if is_used { Formula::share(size) } else { Formula::constant(1) };
     };
-    guarded_groups(model, axis, block).or_else(|| fitting_groups(model, block)).unwrap_or_else(|| {
+    // `blockIdx.y * gridDim.x + blockIdx.x` only numbers the blocks, and one row of them is enough.
+    let is_other_grid =
+        |&id: &VariableId| matches!(model.indexing.variables[id], Variable::GridSize(other) if other != axis);
+    if model
+        .indices()
+        .flat_map(|index| model.terms(index))
+        .any(|term| term.id == block && term.digit.iter().any(is_other_grid))
+    {
+        return Formula::constant(1);
+    }
+    // Reads may reach into a halo, where no block is needed.
+    let by_writes =
+        guarded_groups(model, axis, block, |access| access.writes).filter(|groups| groups.degree() > 0);
+    let guarded = by_writes.or_else(|| guarded_groups(model, axis, block, |_| true));
+    guarded.or_else(|| fitting_groups(model, block)).unwrap_or_else(|| {
         let is_per_block = |index: &Polynomial| {
             let terms = model.terms(index);
             let own = terms.iter().find(|term| term.id == block);
@@ -132,12 +156,17 @@ pub fn groups(model: &Model, axis: usize) -> Formula {
 }
 
 /// As many as get past a test such as `i < n`.
-fn guarded_groups(model: &Model, axis: usize, block: VariableId) -> Option<Formula> {
+fn guarded_groups(
+    model: &Model,
+    axis: usize,
+    block: VariableId,
+    counts: fn(&Access) -> bool,
+) -> Option<Formula> {
     Formula::through(|size| {
         let mut launch = model.launch(size);
         launch.grid = [size * size * size; 3];
         let limit = launch.grid[axis] - 1;
-        let lasts = model.accesses().filter_map(|access| {
+        let lasts = model.accesses().filter(|access| counts(access)).filter_map(|access| {
             match model.indexing.maximum(&Polynomial::variable(block), &access.facts, &launch) {
                 // A test that singles out the first block says nothing of the others.
                 Bound::AtMost(last) if (1..limit).contains(&last) => Some(last + 1),

@@ -8,7 +8,7 @@ mod arguments;
 mod formula;
 mod launch;
 
-use formula::Formula;
+use formula::{Formula, UNIT};
 use kport_translate::indexing::{Access, Bound, Indexing, Launch, Polynomial, Variable};
 use ktune_core::guess::{Guessed, Inference, Inferred, Sketch};
 use ktune_core::variant::Translation;
@@ -50,7 +50,9 @@ pub fn infer(request: &Translation, sketch: &Sketch) -> Option<Inference> {
             len: length.as_ref().map(|length| length.text(&sketch.size_name)),
             is_len_certain: length.is_some() && is_direct,
             is_written: (!indexing.is_partial).then(|| own().any(|access| access.writes)),
-            is_updated_in_place: length.is_some() && is_direct && own().any(|access| access.reads),
+            is_updated_in_place: is_direct
+                && own().any(|access| access.reads)
+                && length.as_ref().is_some_and(|length| model.may_cover(index, length)),
         }
     });
     Some(Inference {
@@ -138,7 +140,7 @@ impl<'a> Model<'a> {
         let assumed = if lengths.iter().zip(&self.guessed).any(is_open) {
             self.sketch.data_rank
         } else {
-            self.sketch.usual_block.len()
+            self.grid.iter().filter(|groups| groups.at(UNIT) > 1).count().max(1)
         };
         let threads = self.grid.iter().map(Formula::degree).sum();
         let rank = lengths.iter().flatten().map(Formula::degree).fold(assumed.max(threads), usize::max);
@@ -154,18 +156,34 @@ impl<'a> Model<'a> {
         size
     }
 
-    /// How often the busiest access is made. A loop without a known bound counts once.
+    /// How often the busiest access is made.
     fn work(&self, size: i128) -> i128 {
+        self.indexing.accesses.iter().map(|access| self.repeats(access, size)).max().unwrap_or(1)
+    }
+
+    /// How often all threads together may make an access. A loop without a known bound counts once.
+    fn repeats(&self, access: &Access, size: i128) -> i128 {
         let launch = self.launch(size);
-        let repeats = self.indexing.accesses.iter().map(|access| {
-            let iterations = access.loops.iter().map(|&id| {
-                match self.indexing.maximum(&Polynomial::variable(id), &access.facts, &launch) {
-                    Bound::AtMost(last) => last + 1,
-                    _ => 1,
-                }
-            });
-            iterations.fold(1, i128::saturating_mul)
+        let iterations = access.loops.iter().map(|&id| {
+            match self.indexing.maximum(&Polynomial::variable(id), &access.facts, &launch) {
+                Bound::AtMost(last) => last + 1,
+                _ => 1,
+            }
         });
-        launch.grid.into_iter().chain(launch.block).fold(repeats.max().unwrap_or(1), i128::saturating_mul)
+        iterations.chain(launch.grid).chain(launch.block).fold(1, i128::saturating_mul)
+    }
+
+    /// Whether there are writes enough for most of a buffer's elements.
+    fn may_cover(&self, buffer: usize, length: &Formula) -> bool {
+        let element_bytes = self.sketch.parameters[buffer].element_bytes.max(1) as u64;
+        let elements = |access: &Access| {
+            self.repeats(access, UNIT).saturating_mul(access.bytes.div_ceil(element_bytes).into())
+        };
+        let written = self
+            .accesses_of(buffer)
+            .filter(|access| access.writes)
+            .map(elements)
+            .fold(0, i128::saturating_add);
+        written >= length.at(UNIT) / 4 * 3
     }
 }
