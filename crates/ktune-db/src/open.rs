@@ -136,8 +136,9 @@ fn migrate(connection: &mut Connection) -> rusqlite::Result<()> {
 
 fn classify(path: &Path, error: rusqlite::Error) -> Error {
     let (path, text) = (path.to_owned(), error.to_string());
-    let is_cut_short =
-        error.sqlite_error().is_some_and(|code| code.extended_code == rusqlite::ffi::SQLITE_IOERR_SHORT_READ);
+    let is_cut_short = error
+        .sqlite_error()
+        .is_some_and(|code| code.extended_code.get() == rusqlite::ffi::SQLITE_IOERR_SHORT_READ);
     match error.sqlite_error_code() {
         _ if is_cut_short => Error::Corrupt(path, "its last page is cut short".into()),
         Some(ErrorCode::NotADatabase) => Error::Foreign(path),
