@@ -35,7 +35,7 @@ impl Case {
         self.path.extension().is_some_and(|extension| extension == "cl")
     }
 
-    fn as_cuda(&self) -> Result<String, String> {
+    pub fn as_cuda(&self) -> Result<String, String> {
         if !self.is_opencl() {
             return Ok(self.source.clone());
         }

@@ -82,6 +82,11 @@ fn main() {
             trials.push(trial.with_ignored_flag(is_missing && !is_required));
         }
     }
+    let lacks_nvrtc = ktune_nvrtc::version().is_err() && std::env::var_os("KPORT_REQUIRE_NVRTC").is_none();
+    for path in paths.into_iter().filter(|path| Case::read(path).is_opencl()) {
+        let name = format!("{} compiles with NVRTC", path.file_stem().unwrap().display());
+        trials.push(Trial::test(name, move || compile_as_cuda(&path)).with_ignored_flag(lacks_nvrtc));
+    }
     let is_platform = |target: &Target| matches!(target, Target::Platform(_));
     let platforms: Vec<_> =
         targets.into_iter().filter_map(|(name, it)| Some((name, it.filter(is_platform)?))).collect();
@@ -93,6 +98,12 @@ fn main() {
         trials.push(trial.with_ignored_flag(is_skipped));
     }
     libtest_mimic::run(&Arguments::from_args(), trials).exit();
+}
+
+/// A round trip passes if kport reads what it wrote, so NVIDIA's compiler must accept it too.
+fn compile_as_cuda(path: &Path) -> Result<(), Failed> {
+    ktune_nvrtc::compile(&Case::read(path).as_cuda()?, &[], &[], "sm_80")?;
+    Ok(())
 }
 
 /// The `--target` that suits a platform. Any other stands in for the GPUs that are not here.

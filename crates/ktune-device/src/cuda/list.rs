@@ -1,6 +1,6 @@
 //! CUDA's devices.
 
-use super::{describe_error, nvrtc};
+use super::describe_error;
 use crate::{DeviceInfo, Listing, info::hex};
 use cudarc::driver::result::{self, DriverError, device};
 use cudarc::driver::sys::{self, CUdevice_attribute::*, CUresult};
@@ -31,7 +31,7 @@ pub fn list() -> Listing {
         }
     }
     if count > 0 {
-        let missing = nvrtc::version().err();
+        let missing = ktune_nvrtc::version().err();
         listing.problems.extend(missing.map(|why| why.to_string()));
     }
     listing
@@ -97,7 +97,7 @@ fn driver() -> Result<String, DriverError> {
     if let Some(module) = module.split_whitespace().find(is_version) {
         text += &format!(", kernel module {module}");
     }
-    if let Ok((major, minor)) = nvrtc::version() {
+    if let Ok((major, minor)) = ktune_nvrtc::version() {
         text += &format!(", NVRTC {major}.{minor}");
     }
     Ok(text)

@@ -7,7 +7,7 @@ use cudarc::driver::result::{self, DriverError, event, function, stream};
 use cudarc::driver::sys::{self, CUfunction, CUfunction_attribute::*};
 use std::ffi::c_void;
 
-pub const HELPERS: &str = "
+const HELPERS: &str = "
 __global__ void differ(const uint4 *a, const uint4 *b, unsigned long long n, int *flag) {
     for (size_t i = blockIdx.x * blockDim.x + threadIdx.x; i < n; i += gridDim.x * blockDim.x) {
         uint4 x = a[i], y = b[i];

@@ -1,7 +1,5 @@
 //! Loading and launching through cudarc.
 
-mod nvrtc;
-
 use crate::{
     Choice, Error,
     format::{Api, Identity, Variant},
@@ -131,6 +129,14 @@ impl CudaKernel {
     }
 }
 
+/// Makes a cubin where no embedded one suits.
+fn compile(source: &str, variant: &Variant, architecture: &str) -> Result<Vec<u8>, String> {
+    let mangled = variant.launches.iter().filter(|launch| launch.name != launch.entry);
+    let kernels = Vec::from_iter(mangled.map(|launch| launch.name.clone()));
+    let compiled = ktune_nvrtc::compile(source, &variant.options, &kernels, architecture);
+    compiled.map(|compiled| compiled.cubin).map_err(|error| error.to_string())
+}
+
 fn builder(
     context: &Arc<CudaContext>,
     identity: &Identity,
@@ -138,7 +144,7 @@ fn builder(
     move |variant, plan, code| {
         let image = match code {
             Code::Binary(binary) => binary.to_vec(),
-            Code::Source(source) => nvrtc::compile(source, variant, &identity.architecture)?,
+            Code::Source(source) => compile(source, variant, &identity.architecture)?,
         };
         let module = Module::load(context, image, variant)?;
         // Launches of one kernel share its grant of shared memory, so the largest comes last.
