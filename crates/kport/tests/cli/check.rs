@@ -263,13 +263,16 @@ fn lock_step_is_not_suspected_of_synchronised_kernels() {
         "s[t] = 0; __syncthreads(); atomicAdd(s + (o[t] & 255), 1); __syncthreads(); o[t] = s[t];",
         "for (int i = t; i < 9999; i += blockDim.x) s[(o[i] & 15) * blockDim.x + t]++;",
         "for (int i = t; i < 9999; i += blockDim.x) s[t * 16 + (o[i] & 15)]++;",
+        "int *own = s + 8 * t; own[o[t]] = 1; o[t] = own[o[t + 1]];",
         // Tiles: of a matrix product, with a halo, and with rows narrower than the guessed block.
         "__shared__ int a[16][16]; int y = threadIdx.y, sum = 0; for (int i = 0; i < o[0]; i++) { a[y][t] = o[i + t]; \
          __syncthreads(); for (int k = 0; k < 16; k++) sum += a[y][k] * a[k][t]; __syncthreads(); } o[t] = sum;",
         "int at = (threadIdx.y + 1) * 10 + t + 1; s[at] = o[t]; if (t == 0) s[at - 1] = 0; if (t == 7) s[at + 1] = 0;",
         "s[8 * threadIdx.y + t] += 1;",
+        "s[t] += o[threadIdx.y];",
         // Global memory: a scatter, and a kernel for one thread.
         "o[o[t + 999]] += 1; o[o[t + 999]] *= 2;",
+        "o += 16 * threadIdx.y + t; o[0] += 1; o[8] += 1;",
         "o[0] = o[1]; o[2] = o[0];",
     ];
     for kernel in kernels {

@@ -38,7 +38,7 @@ impl Warp<'_> {
         access.lanes = self.watched_in_shared(&access, shared) | self.watched_in_global(&access, ty, global);
         let site = if action == Action::Store { Site::store(expr) } else { Site::read(expr) };
         // Wrong guesses make stores overlap: those of a tile and of its halo, and those of a scatter.
-        let is_exact = self.findings.axes[1..] == [false; 2] && !address.is_data;
+        let is_exact = self.is_one_row() && !address.is_data;
         let conflicts = |earlier| match (earlier, action) {
             (Action::Read, Action::Read) | (Action::Atomic, Action::Atomic) => false,
             (Action::Store, Action::Store) => shared != 0 && is_exact,
@@ -61,23 +61,29 @@ impl Warp<'_> {
         }
     }
 
-    /// Leaves out a store whose rows overlap, as those of `s[8 * y + x]` do if the guessed block is too wide.
+    /// Whether the kernel ignores `y` and `z`. Otherwise its real block may be narrower than a warp.
+    fn is_one_row(&self) -> bool {
+        self.findings.axes[1..] == [false; 2]
+    }
+
+    /// Leaves out a store in which rows of the block overlap. For `s[8 * y + x]` that shows that the guessed block is
+    /// too wide, and for `s[x]` that the real one has a single row.
     fn watched_in_shared(&self, access: &Access, lanes: Mask) -> Mask {
         let width = self.sample.block[0] as u32;
-        let rows_overlap = || {
-            let targets = distinct(access.address, lanes);
-            let span = |lanes: Mask| lanes.ilog2() - lanes.trailing_zeros();
-            targets.iter().any(|&(_, lanes)| lanes.count_ones() > 1 && span(lanes) % width != 0)
-                && targets.iter().any(|&(_, lanes)| lanes.count_ones() == 1)
-        };
-        if access.action == Action::Store && width < Mask::BITS && rows_overlap() { 0 } else { lanes }
+        let spans_rows = |&(_, lanes): &(i64, Mask)| lanes.ilog2() / width != lanes.trailing_zeros() / width;
+        let is_store = access.action == Action::Store;
+        if is_store && width < Mask::BITS && distinct(access.address, lanes).iter().any(spans_rows) {
+            0
+        } else {
+            lanes
+        }
     }
 
     /// Lanes that all store to one place in global memory are most likely those of a kernel for a single thread.
     fn watched_in_global(&self, access: &Access, ty: &Type, lanes: Mask) -> Mask {
         let Sample { watches_global_memory, numbers, block, .. } = self.sample;
-        let suits_sample =
-            watches_global_memory || ty.is_volatile() && numbers == Numbers::Large && block[1] == 1;
+        let suits_sample = watches_global_memory && self.is_one_row()
+            || ty.is_volatile() && numbers == Numbers::Large && block[1] == 1;
         let is_watched = match access.action {
             _ if !suits_sample || access.address.is_data => false,
             Action::Read => true,

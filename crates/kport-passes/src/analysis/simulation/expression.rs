@@ -148,12 +148,18 @@ impl Warp<'_> {
 
     fn binary(&self, op: BinaryOp, [(left, left_type), (right, right_type)]: [(Value, &Type); 2]) -> Value {
         let Some(pointee) = left_type.pointee().filter(|_| !op.gives_bool()) else {
+            if op == BinaryOp::Add {
+                return left.within_row_of(&right, 1).binary(op, &right.within_row_of(&left, 1), left_type);
+            }
             return left.binary(op, &right, left_type);
         };
         let stride = self.module.size_of(pointee).max(1) as i64;
         match right_type.pointee() {
             Some(_) => left.binary(op, &right, left_type).map(|bytes| bytes / stride),
-            None => left.binary(op, &right.map(|count| count.wrapping_mul(stride)), left_type),
+            None => {
+                let offset = right.map(|count| count.wrapping_mul(stride));
+                left.binary(op, &offset.within_row_of(&left, stride), left_type)
+            }
         }
     }
 

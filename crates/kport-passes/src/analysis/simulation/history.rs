@@ -84,7 +84,7 @@ impl History {
 
 impl Access<'_> {
     /// Each lane, with each word that it touches and the bytes of that word.
-    fn parts(&self) -> impl Iterator<Item = (usize, i64, u8)> {
+    pub fn parts(&self) -> impl Iterator<Item = (usize, i64, u8)> {
         lanes_of(self.lanes).flat_map(|lane| {
             let start = self.address.lane(lane);
             let end = start + self.bytes.clamp(1, MAX_BYTES);

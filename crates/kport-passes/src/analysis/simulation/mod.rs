@@ -29,6 +29,9 @@ use kport_syntax::At;
 use crate::analysis::uniformity::Waits;
 use warp::Warp;
 
+/// Further warps are tried only until the samples have taken this many steps in all.
+const MAX_STEPS: u64 = 100_000;
+
 /// The read or the store that an expression makes. It identifies the expression by its address.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Site(*const Expr, bool);
@@ -84,6 +87,7 @@ pub struct Findings {
     is_missed: HashMap<Edge, bool>,
     /// The axes of the thread's index that the user's code reads.
     axes: [bool; 3],
+    steps: u64,
 }
 
 pub fn run(module: &Module, kernel: FunctionId, volatile: Volatile) -> Findings {
@@ -111,8 +115,9 @@ pub fn run(module: &Module, kernel: FunctionId, volatile: Volatile) -> Findings 
         run(&mut findings, Sample { block, numbers, ..row(0) });
     }
     let block = if findings.axes[1] { [32, 32, 1] } else { [1024, 1, 1] };
-    for warp in 0..32 {
-        if !findings.is_missed.values().any(|&is_missed| is_missed) {
+    for warp in [0, 31].into_iter().chain(1..31) {
+        if !findings.is_missed.values().any(|&is_missed| is_missed) || warp > 0 && findings.steps > MAX_STEPS
+        {
             break;
         }
         run(&mut findings, Sample { block, warp, forces_branches: true, ..row(0) });

@@ -3,7 +3,7 @@
 //! LLVM's vectoriser merges strided accesses, such as those to `a[2 * i]` and `a[2 * i + 1]`, into one. That moves
 //! them past any access between the two.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use super::history::{Access, Action};
 use super::memory::object_of;
@@ -16,8 +16,8 @@ const MAX_STRIDE: i64 = 128;
 #[derive(Default)]
 struct Array {
     is_strided: bool,
-    /// Each lane with each byte at which it has stored.
-    stored: HashSet<(usize, i64)>,
+    /// For each lane and word, the bytes that the lane has stored to.
+    stored: HashMap<(usize, i64), u8>,
     /// Some store's address depends on data, so in another launch it may be any.
     has_wild_store: bool,
     is_revisited: bool,
@@ -39,15 +39,14 @@ impl Strides {
         let is_wild = access.address.is_data;
         let has_gaps = stride.unsigned_abs() > access.bytes as u64 || is_aggregate && stride != 0;
         array.is_strided |= is_regular && has_gaps && stride.unsigned_abs() <= MAX_STRIDE as u64;
-        let bytes = || {
-            lanes_of(access.lanes).flat_map(|lane| {
-                (0..access.bytes.min(MAX_STRIDE)).map(move |byte| (lane, address(lane) + byte))
-            })
-        };
-        array.is_revisited |= array.has_wild_store
-            || !array.stored.is_empty() && (is_wild || bytes().any(|byte| array.stored.contains(&byte)));
+        let overlaps =
+            |(lane, word, bytes)| array.stored.get(&(lane, word)).is_some_and(|stored| stored & bytes != 0);
+        array.is_revisited |=
+            array.has_wild_store || !array.stored.is_empty() && (is_wild || access.parts().any(overlaps));
         if access.action == Action::Store {
-            array.stored.extend(bytes());
+            access
+                .parts()
+                .for_each(|(lane, word, bytes)| *array.stored.entry((lane, word)).or_default() |= bytes);
             array.has_wild_store |= is_wild;
         }
         array.is_strided && array.is_revisited

@@ -99,6 +99,17 @@ impl Value {
         }
     }
 
+    /// Where each lane has a row of its own that begins at `start`, data that is added to it stays inside the row, as
+    /// in `s[16 * t + bin]`. An element takes `unit` of the row's length.
+    pub fn within_row_of(&self, start: &Value, unit: i64) -> Self {
+        let length = start.lane(1).wrapping_sub(start.lane(0));
+        if self.is_data && !start.is_data && length > unit {
+            self.map(|offset| offset % length)
+        } else {
+            self.clone()
+        }
+    }
+
     pub fn converted(self, ty: &Type) -> Self {
         match ty.scalar() {
             Some(scalar) if scalar.size() < 8 && !scalar.is_float() => {

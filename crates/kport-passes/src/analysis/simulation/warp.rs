@@ -19,8 +19,11 @@ const STEPS_PER_LOOP: u64 = 400;
 /// After those, it goes on while it uses shared memory in new ways, as a halving stride does.
 const MAX_ITERATIONS: usize = 20;
 const MAX_JUMPS_BACK: usize = 10;
-/// After this many steps, loops run once, and a function that has run is not entered again.
-const MAX_STEPS: u64 = 200_000;
+/// After this many steps, no loop takes more than `LATE_STEPS_PER_LOOP` unless its first iteration does.
+const MANY_STEPS: u64 = 10_000;
+const LATE_STEPS_PER_LOOP: u64 = 2_000;
+/// After this many, a function that has run is not entered again.
+const MAX_STEPS: u64 = 100_000;
 
 /// One call of a function.
 #[derive(Default)]
@@ -86,6 +89,7 @@ impl<'a> Warp<'a> {
 
     pub fn run(mut self, kernel: FunctionId) {
         self.enter(kernel, &[], self.module[kernel].identity.at);
+        self.findings.steps += self.steps;
     }
 
     /// Runs a function's body. `None` if that gave no result.
@@ -242,10 +246,12 @@ impl<'a> Warp<'a> {
             let is_new = self.footprint.1 > before.1 && !footprints.contains(&footprint);
             footprints.push(footprint);
             // The second iteration shows the races with the first.
-            let goes_on =
-                iteration == 0 || is_new && iteration < MAX_ITERATIONS || self.steps < start + STEPS_PER_LOOP;
+            let (spent, is_useful) =
+                (self.steps - start, iteration == 0 || is_new && iteration < MAX_ITERATIONS);
+            let goes_on = spent < STEPS_PER_LOOP
+                || is_useful && (self.steps < MANY_STEPS || spent < LATE_STEPS_PER_LOOP);
             self.steps += 1;
-            if self.active == 0 || !goes_on || self.steps > MAX_STEPS {
+            if self.active == 0 || !goes_on {
                 break;
             }
         }
