@@ -96,6 +96,9 @@ impl Printer<'_> {
     }
 
     pub(crate) fn piece(&self, expr: &Expr) -> Piece {
+        if let Some(wrapper) = self.hints.load_wrapper(expr) {
+            return (format!("{wrapper}({})", self.c_piece(expr).0), POSTFIX);
+        }
         self.names.is_cuda().then(|| self.cuda_piece(expr)).flatten().unwrap_or_else(|| self.c_piece(expr))
     }
 

@@ -139,7 +139,7 @@ impl<'a> Printer<'a> {
 
     fn code(&mut self, kernels: &[FunctionId]) {
         self.define_shared_wrapper(kernels);
-        self.define_kept_macros();
+        self.define_load_wrapper();
         self.inventory.definitions.iter().for_each(|&definition| self.definition(definition));
         self.inventory.functions.iter().for_each(|&function| self.function(function));
     }

@@ -38,11 +38,7 @@ impl Printer<'_> {
             Stmt::Expr(expr) => self.line(&format!("{};", self.expr(expr))),
             Stmt::Declare(id, value) => {
                 let declaration = self.declaration(*id, value.as_ref());
-                let name = self.variable(Variable::Local(*id));
-                self.line(&match self.is_kept(*id) {
-                    true => self.hints.kept_declaration(&declaration, &name),
-                    false => format!("{declaration};"),
-                });
+                self.line(&format!("{declaration};"));
             }
             Stmt::Shared(id) => self.shared_in_place(*id),
             Stmt::Block(block) => self.braced("", block, ""),
@@ -126,16 +122,11 @@ impl Printer<'_> {
         }
     }
 
-    fn is_kept(&self, id: LocalId) -> bool {
-        self.current.is_some_and(|function| self.hints.is_kept(function, id))
-    }
-
     fn declaration(&mut self, id: LocalId, value: Option<&Expr>) -> String {
         let local = &self.module[self.current.expect("statements are in functions")][id];
         let name = self.scopes.declare(Variable::Local(id), &local.name, &self.names);
         let value = value.map_or_else(String::new, |value| format!(" = {}", self.initializer(value)));
-        let ty = if self.is_kept(id) { local.ty.with_const(false) } else { local.ty.clone() };
-        format!("{}{}{value}", self.declarator(&ty, &name, Spaces::PRIVATE), aligned(local.alignment))
+        format!("{}{}{value}", self.declarator(&local.ty, &name, Spaces::PRIVATE), aligned(local.alignment))
     }
 
     /// C initialises arrays but does not assign them.

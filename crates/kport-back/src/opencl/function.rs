@@ -207,8 +207,8 @@ impl Printer<'_> {
         }
     }
 
-    pub(crate) fn define_kept_macros(&mut self) {
-        if let lines @ [_, ..] = self.hints.kept_macros() {
+    pub(crate) fn define_load_wrapper(&mut self) {
+        if let lines @ [_, ..] = self.hints.load_wrapper_definition() {
             self.lines(lines);
             self.blank_line();
         }

@@ -79,7 +79,9 @@ pub fn flatten(module: &Module, kernel: FunctionId, waits: &Waits, keeps: Keeps)
     let thread = inliner.block(body, &Exit { result: None, label: DONE.into() });
     let Inliner { function, hoisted, .. } = inliner;
     // To a compiler every label is reachable from the start, and reading an unset variable there is undefined.
-    let zeroed = |id| Stmt::Declare(id, Some(Expr::zero(&function[id].ty, function.identity.at)));
+    // A pointer stays unset: Intel's CPU driver drops the stores to a local array that is read through one that may be null.
+    let zero = |ty: &Type| ty.pointee().is_none().then(|| Expr::zero(ty, function.identity.at));
+    let zeroed = |id| Stmt::Declare(id, zero(&function[id].ty));
     let declarations = hoisted.into_iter().map(zeroed).collect();
     (function, thread, declarations)
 }

@@ -2,10 +2,10 @@
 
 use std::collections::HashSet;
 
-use kport_ir::{Expr, FunctionId, LocalId, Loop, Module};
+use kport_ir::{Expr, FunctionId, Loop, Module};
 
 use super::intel_cpu::{loop_vectors, scalar_kernels, unswitching};
-use super::pocl::{kept_values, opaque_shared, restraint, single_barrier};
+use super::pocl::{opaque_shared, pinned_loads, restraint, single_barrier};
 use crate::{Driver, Target};
 
 /// Each line stands under its own driver's `#ifdef`.
@@ -28,34 +28,30 @@ pub struct Hints<'a> {
     launcher: Launcher,
     /// The functions of the kernels that must not be vectorised in any way.
     scalar_functions: HashSet<FunctionId>,
-    kept: HashSet<(FunctionId, LocalId)>,
+    pinned: pinned_loads::Loads,
 }
 
 impl<'a> Hints<'a> {
     /// `kernels` are those that are printed into one file.
     pub fn new(module: &'a Module, kernels: &[FunctionId], target: Target, launcher: Launcher) -> Self {
         let mut hints =
-            Hints { module, target, launcher, scalar_functions: HashSet::new(), kept: HashSet::new() };
+            Hints { module, target, launcher, scalar_functions: HashSet::new(), pinned: HashSet::new() };
         let scalar = Vec::from_iter(kernels.iter().copied().filter(|&id| hints.why_scalar(id).is_some()));
         hints.scalar_functions = module.reachable(module.with_other_bodies(&scalar)).into_iter().collect();
         if target.avoids(Driver::Pocl) && launcher != Launcher::Runtime {
-            hints.kept = kept_values::find(module, &module.with_other_bodies(kernels));
+            hints.pinned = pinned_loads::find(module, &module.with_other_bodies(kernels));
         }
         hints
     }
 
-    /// The macros that [`Self::kept_declaration`] uses, if any variable needs them.
-    pub fn kept_macros(&self) -> Lines {
-        if self.kept.is_empty() { &[] } else { &kept_values::DEFINITION }
+    /// The definition of the macro that [`Self::load_wrapper`] gives, if any load needs it.
+    pub fn load_wrapper_definition(&self) -> Lines {
+        if self.pinned.is_empty() { &[] } else { &pinned_loads::DEFINITION }
     }
 
-    /// Whether a variable must hold its value in memory. It is then declared without `const`.
-    pub fn is_kept(&self, function: FunctionId, variable: LocalId) -> bool {
-        self.kept.contains(&(function, variable))
-    }
-
-    pub fn kept_declaration(&self, declaration: &str, name: &str) -> String {
-        kept_values::declare(declaration, name)
+    /// The macro that this expression of the module must pass through, if it is a load that must not be repeated.
+    pub fn load_wrapper(&self, expr: &Expr) -> Option<&'static str> {
+        self.pinned.contains(&(expr as *const Expr)).then_some(pinned_loads::MACRO)
     }
 
     fn only_for(&self, driver: Driver, is_needed: impl FnOnce() -> bool, lines: Lines) -> Lines {

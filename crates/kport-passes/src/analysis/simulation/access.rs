@@ -5,7 +5,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use kport_ir::{Expr, Type};
 
 use super::history::{Access, Action};
-use super::memory::{Region, distinct, is_aggregate};
+use super::memory::{Region, distinct, is_aggregate, object_of};
 use super::strides::Strides;
 use super::value::{Mask, Value, lanes_of};
 use super::warp::Warp;
@@ -37,6 +37,8 @@ impl Warp<'_> {
         }
         access.lanes = self.watched_in_shared(&access, shared) | self.watched_in_global(&access, ty, global);
         let site = if action == Action::Store { Site::store(expr) } else { Site::read(expr) };
+        let array = lanes_of(shared).next().map(|lane| object_of(address.lane(lane)));
+        self.findings.sites.extend(array.map(|array| (array, site)));
         // Wrong guesses make stores overlap: those of a tile and of its halo, and those of a scatter.
         let is_exact = self.is_one_row() && !address.is_data;
         let conflicts = |earlier| match (earlier, action) {
@@ -48,6 +50,7 @@ impl Warp<'_> {
         };
         if self.findings.races.contains(&site) || self.history.races(&access, conflicts) {
             self.findings.races.insert(site);
+            self.findings.racing_arrays.extend(array);
             self.findings.first_race.get_or_insert(self.frame.entered_at.unwrap_or(expr.at));
             self.meet();
         }

@@ -9,7 +9,7 @@ use super::value::{Mask, Value};
 use super::warp::Warp;
 use crate::analysis::effects::is_arithmetic;
 
-/// The guess at the number of blocks along each axis. The warp is always in the first.
+/// The guess at the number of blocks along each axis. The warp is in one of the first four.
 const GRID: i64 = 64;
 
 impl Warp<'_> {
@@ -236,7 +236,7 @@ impl Warp<'_> {
             _ if ty.scalar().is_none() => return None,
             (Launch(Query::ThreadIndex), _) => self.thread_index(axis?),
             (Launch(Query::GlobalIndex), _) => self.thread_index(axis?).guess(),
-            (Launch(Query::BlockIndex), _) => Value::from(0).guess(),
+            (Launch(Query::BlockIndex), _) => Value::from(self.sample.seed % 4).guess(),
             (Launch(Query::BlockSize), _) => Value::from(self.sample.block[axis?]).guess(),
             (Launch(Query::GridSize), _) => Value::from(GRID).guess(),
             (Launch(Query::GlobalSize), _) => Value::from(GRID * self.sample.block[axis?]).guess(),

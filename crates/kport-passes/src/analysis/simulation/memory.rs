@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use kport_ir::*;
 
-use super::Numbers;
 use super::value::{Mask, Value, lanes_of};
+use super::{Numbers, Sample};
 
 /// An address is a region, the number of an object, and an offset that starts halfway through its range.
 const REGION_SHIFT: u32 = 60;
@@ -51,7 +51,7 @@ pub fn is_aggregate(ty: &Type) -> bool {
 
 pub struct Memory<'a> {
     module: &'a Module,
-    numbers: Numbers,
+    sample: Sample,
     /// The scalars in private memory, by address. Each lane has its own copy at the same address.
     cells: HashMap<i64, Value>,
     /// The pointers that were stored in shared memory, by address.
@@ -61,10 +61,10 @@ pub struct Memory<'a> {
 }
 
 impl<'a> Memory<'a> {
-    pub fn new(module: &'a Module, numbers: Numbers) -> Self {
+    pub fn new(module: &'a Module, sample: Sample) -> Self {
         Memory {
             module,
-            numbers,
+            sample,
             cells: HashMap::new(),
             shared_pointers: HashMap::new(),
             objects: 0,
@@ -139,9 +139,10 @@ impl<'a> Memory<'a> {
     fn cell(&mut self, address: i64, ty: &Type) -> &Value {
         self.cells.entry(address).or_insert_with(|| {
             self.guesses += 1;
-            Value::from(match self.numbers {
+            Value::from(match self.sample.numbers {
                 _ if points_to_shared(ty) => Region::Shared.object(-self.guesses),
                 _ if ty.pointee().is_some() => Region::Global.object(-self.guesses),
+                _ if ty.is_bool() => !self.sample.seed >> (self.guesses % 4) & 1,
                 Numbers::Small => 4,
                 Numbers::Large => 4096 + 64 * (2 * self.guesses + 1),
             })
@@ -153,7 +154,9 @@ impl<'a> Memory<'a> {
     /// What memory holds. Neighbouring elements differ, as the indices of a permutation do.
     fn data(&self, address: i64, ty: &Type) -> i64 {
         let element = (address / self.module.size_of(ty).max(1) as i64).wrapping_add(object_of(address));
-        match self.numbers {
+        // With a seed, the low bits of distant elements are unrelated too.
+        let element = element ^ (element.wrapping_mul(self.sample.seed).wrapping_mul(0x9e37_79b1) >> 24 & 7);
+        match self.sample.numbers {
             _ if ty.pointee().is_some() => {
                 let unknown = Region::Global.object(element.wrapping_mul(0x9e37_79b1));
                 self.shared_pointers.get(&address).copied().unwrap_or(unknown)

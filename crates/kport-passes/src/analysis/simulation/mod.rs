@@ -8,8 +8,11 @@
 //!    `Sample` is one such guess. Long loops are cut short.
 //! 3. `history` records each access to memory. One races if another lane made a conflicting access to the same bytes,
 //!    and no barrier or warp function lies between the two.
-//! 4. If no sample has entered a branch that uses memory, more are run. They use the block's other warps, and also
+//! 4. Where branches depend on the launch or on data, more samples vary those, to try the paths through them.
+//! 5. If no sample has entered a branch that uses memory, more are run. They use the block's other warps, and also
 //!    enter such a branch with the lanes that only a guessed value keeps out of it, as in `if (mode == 7)`.
+//! 6. Samples cannot try every path. So if a kernel with such branches races on a shared array, all its accesses to
+//!    that array count as races.
 //!
 //! A race that the real launch does not have costs only speed. The same runs also feed `strides`.
 
@@ -31,6 +34,7 @@ use warp::Warp;
 
 /// Further warps are tried only until the samples have taken this many steps in all.
 const MAX_STEPS: u64 = 100_000;
+const SEEDS: i64 = 15;
 
 /// The read or the store that an expression makes. It identifies the expression by its address.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -66,6 +70,8 @@ pub struct Sample {
     pub block: [i64; 3],
     pub warp: i64,
     pub numbers: Numbers,
+    /// Varies the data, the block's index and the `bool` arguments.
+    pub seed: i64,
     pub forces_branches: bool,
     /// Small numbers or a wrong shape would make the rows of most global arrays overlap, so one sample has this.
     pub watches_global_memory: bool,
@@ -87,6 +93,11 @@ pub struct Findings {
     is_missed: HashMap<Edge, bool>,
     /// The axes of the thread's index that the user's code reads.
     axes: [bool; 3],
+    /// Whether some branch around an access depends on the launch or on data.
+    has_choices: bool,
+    /// Each shared array with each site that accesses it.
+    sites: HashSet<(i64, Site)>,
+    racing_arrays: HashSet<i64>,
     steps: u64,
 }
 
@@ -99,6 +110,7 @@ pub fn run(module: &Module, kernel: FunctionId, volatile: Volatile) -> Findings 
         block: [threads, 1, 1],
         warp: 0,
         numbers: Numbers::Large,
+        seed: 0,
         forces_branches: false,
         watches_global_memory: false,
     };
@@ -114,6 +126,11 @@ pub fn run(module: &Module, kernel: FunctionId, volatile: Volatile) -> Findings 
     for (block, numbers) in shapes.into_iter().flat_map(|it| [(it, Numbers::Large), (it, Numbers::Small)]) {
         run(&mut findings, Sample { block, numbers, ..row(0) });
     }
+    for seed in 1..=SEEDS {
+        if findings.has_choices && findings.steps < MAX_STEPS / 2 {
+            run(&mut findings, Sample { seed, ..row(1024) });
+        }
+    }
     let block = if findings.axes[1] { [32, 32, 1] } else { [1024, 1, 1] };
     for warp in [0, 31].into_iter().chain(1..31) {
         if !findings.is_missed.values().any(|&is_missed| is_missed) || warp > 0 && findings.steps > MAX_STEPS
@@ -121,6 +138,10 @@ pub fn run(module: &Module, kernel: FunctionId, volatile: Volatile) -> Findings 
             break;
         }
         run(&mut findings, Sample { block, warp, forces_branches: true, ..row(0) });
+    }
+    if findings.has_choices {
+        let suspects = findings.sites.iter().filter(|(array, _)| findings.racing_arrays.contains(array));
+        findings.races.extend(suspects.map(|(_, site)| site));
     }
     findings
 }

@@ -27,11 +27,13 @@ pub struct Value {
     pub guessed: Mask,
     /// Whether it depends on the contents of memory.
     pub is_data: bool,
+    /// Whether it depends on the thread's index.
+    pub is_per_thread: bool,
 }
 
 impl From<i64> for Value {
     fn from(number: i64) -> Self {
-        Value { numbers: Numbers::Uniform(number), guessed: 0, is_data: false }
+        Value { numbers: Numbers::Uniform(number), guessed: 0, is_data: false, is_per_thread: false }
     }
 }
 
@@ -41,7 +43,12 @@ impl Value {
         if numbers == [numbers[0]; LANES] {
             return numbers[0].into();
         }
-        Value { numbers: Numbers::Varying(Rc::new(numbers)), guessed: 0, is_data: false }
+        Value {
+            numbers: Numbers::Varying(Rc::new(numbers)),
+            guessed: 0,
+            is_data: false,
+            is_per_thread: false,
+        }
     }
 
     pub fn guess(self) -> Self {
@@ -83,7 +90,12 @@ impl Value {
             Some((left, right)) => combine(left, right).into(),
             None => Value::per_lane(|lane| combine(self.lane(lane), other.lane(lane))),
         };
-        Value { guessed: self.guessed | other.guessed, is_data: self.is_data || other.is_data, ..result }
+        Value {
+            guessed: self.guessed | other.guessed,
+            is_data: self.is_data || other.is_data,
+            is_per_thread: self.is_per_thread || other.is_per_thread,
+            ..result
+        }
     }
 
     /// This value in the lanes of `mask`, and `other` in the rest.
@@ -94,6 +106,7 @@ impl Value {
             _ => Value {
                 guessed: self.guessed & mask | other.guessed & !mask,
                 is_data: self.is_data || other.is_data,
+                is_per_thread: self.is_per_thread || other.is_per_thread,
                 ..Value::per_lane(|lane| if mask >> lane & 1 != 0 { self } else { other }.lane(lane))
             },
         }

@@ -74,7 +74,7 @@ impl<'a> Warp<'a> {
             volatile,
             sample,
             findings,
-            memory: Memory::new(module, sample.numbers),
+            memory: Memory::new(module, sample),
             history: History::default(),
             strides: Strides::default(),
             active: Mask::MAX,
@@ -162,6 +162,7 @@ impl<'a> Warp<'a> {
             Stmt::If(condition, then, otherwise) => {
                 let value = self.value(condition);
                 let [yes, no] = self.branch(condition, &value, then, otherwise);
+                self.note_choice(&value, stmt);
                 let outer = self.is_split_by_data;
                 self.is_split_by_data |= value.is_data && yes != 0 && no != 0;
                 self.active = yes;
@@ -172,7 +173,11 @@ impl<'a> Warp<'a> {
                 self.is_split_by_data = outer;
             }
             Stmt::Loop(looping) => self.iterate(looping),
-            Stmt::Switch(selector, body) => self.switch(selector, body),
+            Stmt::Switch(selector, body) => {
+                let value = self.value(selector);
+                self.note_choice(&value, stmt);
+                self.switch(selector, &value, body)
+            }
             Stmt::Break => self.frame.breaking |= std::mem::take(&mut self.active),
             Stmt::Continue => self.frame.continuing |= std::mem::take(&mut self.active),
             Stmt::Return(result) if self.active != 0 => {
@@ -190,16 +195,21 @@ impl<'a> Warp<'a> {
         }
     }
 
+    /// Notes a branch that a launch may take either way, unlike a guard such as `if (i < n)`.
+    fn note_choice(&mut self, condition: &Value, branch: &Stmt) {
+        let is_open = condition.is_data || condition.guessed & self.active != 0 && !condition.is_per_thread;
+        if is_open && !self.frame.is_library && !self.findings.has_choices {
+            branch.for_each_block(|side| self.findings.has_choices |= uses_memory(side) || has_jump(side));
+        }
+    }
+
     /// Gives the lanes that take each side. With forcing, a lane may take both.
     fn branch(&mut self, condition: &Expr, value: &Value, then: &[Stmt], otherwise: &[Stmt]) -> [Mask; 2] {
         let yes = self.active & value.true_lanes();
-        let jumps = |side| {
-            has(side, |it| matches!(it, Stmt::Return(_) | Stmt::Break | Stmt::Continue | Stmt::Goto(_)))
-        };
         [(true, yes, then, otherwise), (false, self.active & !yes, otherwise, then)].map(
             |(outcome, lanes, side, other)| {
                 let is_possible = || value.guessed != 0 || !condition.is_c_constant();
-                let matters = || is_possible() && (uses_memory(side) || jumps(other));
+                let matters = || is_possible() && (uses_memory(side) || has_jump(other));
                 self.take((condition, outcome), lanes, value.guessed, matters)
             },
         )
@@ -259,8 +269,8 @@ impl<'a> Warp<'a> {
         (self.frame.breaking, self.frame.continuing) = outer;
     }
 
-    fn switch(&mut self, selector: &Expr, body: &[Stmt]) {
-        let (value, arrived) = (self.value(selector), self.active);
+    fn switch(&mut self, selector: &Expr, value: &Value, body: &[Stmt]) {
+        let arrived = self.active;
         let (mut entering, mut unmatched) = (Vec::new(), arrived);
         for stmt in body {
             if let Stmt::Case(Some(label)) = stmt {
@@ -291,7 +301,9 @@ impl<'a> Warp<'a> {
         self.findings.axes[axis] |= !self.frame.is_library;
         let Sample { block, warp, .. } = self.sample;
         let stride: i64 = block[..axis].iter().product();
-        Value::per_lane(|lane| (warp * LANES as i64 + lane as i64) / stride % block[axis])
+        let mut index = Value::per_lane(|lane| (warp * LANES as i64 + lane as i64) / stride % block[axis]);
+        index.is_per_thread = true;
+        index
     }
 }
 
@@ -304,4 +316,8 @@ fn uses_memory(block: &[Stmt]) -> bool {
         )
     });
     found
+}
+
+fn has_jump(block: &[Stmt]) -> bool {
+    has(block, |stmt| matches!(stmt, Stmt::Return(_) | Stmt::Break | Stmt::Continue | Stmt::Goto(_)))
 }
