@@ -9,8 +9,8 @@
 //! 3. `history` records each access to memory. One races if another lane made a conflicting access to the same bytes,
 //!    and no barrier or warp function lies between the two.
 //! 4. Where branches depend on the launch or on data, more samples vary those, to try the paths through them.
-//! 5. If no sample has entered a branch that uses memory, more are run. They use the block's other warps, and also
-//!    enter such a branch with the lanes that only a guessed value keeps out of it, as in `if (mode == 7)`.
+//! 5. If no lane has entered some branch that uses memory, the sample that reached it runs again. This time the lanes
+//!    that only a guessed value keeps out, as in `if (mode == 7)`, are forced in. Then the other warps are tried.
 //! 6. Samples cannot try every path. So if a kernel with such branches races on a shared array, all its accesses to
 //!    that array count as races.
 //!
@@ -65,7 +65,7 @@ pub enum Numbers {
     Large,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Sample {
     pub block: [i64; 3],
     pub warp: i64,
@@ -89,8 +89,8 @@ pub struct Findings {
     pub first_race: Option<At>,
     /// Whether a lane comes back to what it stored in an array that the warp accesses with a stride.
     pub revisits_strided_memory: bool,
-    /// For each edge that was seen, whether it uses memory and no lane has taken it yet.
-    is_missed: HashMap<Edge, bool>,
+    /// Each edge that was seen. If it uses memory and no lane has taken it yet, the sample that first saw it.
+    missed_by: HashMap<Edge, Option<Sample>>,
     /// The axes of the thread's index that the user's code reads.
     axes: [bool; 3],
     /// Whether some branch around an access depends on the launch or on data.
@@ -114,7 +114,8 @@ pub fn run(module: &Module, kernel: FunctionId, volatile: Volatile) -> Findings 
         forces_branches: false,
         watches_global_memory: false,
     };
-    run(&mut findings, Sample { watches_global_memory: true, ..row(256) });
+    let mut samples = vec![Sample { watches_global_memory: true, ..row(256) }];
+    run(&mut findings, samples[0]);
     if !has_shared_memory(module, kernel) {
         run(&mut findings, Sample { numbers: Numbers::Small, ..row(256) });
         run(&mut findings, Sample { forces_branches: true, ..row(256) });
@@ -124,20 +125,25 @@ pub fn run(module: &Module, kernel: FunctionId, volatile: Volatile) -> Findings 
     shapes.extend([[16, 16, 1], [4, 8, 1]].into_iter().filter(|_| findings.axes[1]));
     shapes.extend(findings.axes[2].then_some([4, 4, 4]));
     for (block, numbers) in shapes.into_iter().flat_map(|it| [(it, Numbers::Large), (it, Numbers::Small)]) {
+        samples.push(Sample { block, numbers, ..row(0) });
         run(&mut findings, Sample { block, numbers, ..row(0) });
     }
     for seed in 1..=SEEDS {
         if findings.has_choices && findings.steps < MAX_STEPS / 2 {
+            samples.push(Sample { seed, ..row(1024) });
             run(&mut findings, Sample { seed, ..row(1024) });
         }
     }
-    let block = if findings.axes[1] { [32, 32, 1] } else { [1024, 1, 1] };
-    for warp in [0, 31].into_iter().chain(1..31) {
-        if !findings.is_missed.values().any(|&is_missed| is_missed) || warp > 0 && findings.steps > MAX_STEPS
-        {
-            break;
+    for sample in samples {
+        if findings.missed_by.values().any(|&missed_by| missed_by == Some(sample)) {
+            run(&mut findings, Sample { forces_branches: true, watches_global_memory: false, ..sample });
         }
-        run(&mut findings, Sample { block, warp, forces_branches: true, ..row(0) });
+    }
+    let block = if findings.axes[1] { [32, 32, 1] } else { [1024, 1, 1] };
+    for warp in 1..32 {
+        if findings.missed_by.values().any(Option::is_some) && (warp == 1 || findings.steps < MAX_STEPS) {
+            run(&mut findings, Sample { block, warp, forces_branches: true, ..row(0) });
+        }
     }
     if findings.has_choices {
         let suspects = findings.sites.iter().filter(|(array, _)| findings.racing_arrays.contains(array));

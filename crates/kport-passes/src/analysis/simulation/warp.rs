@@ -226,11 +226,11 @@ impl<'a> Warp<'a> {
         if self.active == 0 || self.frame.is_library {
             return lanes;
         }
-        let is_missed =
-            self.findings.is_missed.entry((edge.0, edge.1)).or_insert_with(|| lanes == 0 && matters());
-        let is_forced = lanes == 0 && *is_missed && self.sample.forces_branches;
+        let first_sight = || (lanes == 0 && matters()).then_some(self.sample);
+        let missed_by = self.findings.missed_by.entry((edge.0, edge.1)).or_insert_with(first_sight);
+        let is_forced = lanes == 0 && missed_by.is_some() && self.sample.forces_branches;
         let lanes = if is_forced { self.active & guessed } else { lanes };
-        *is_missed &= lanes == 0;
+        missed_by.take_if(|_| lanes != 0);
         lanes
     }
 
