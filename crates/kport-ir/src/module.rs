@@ -194,7 +194,7 @@ pub struct Function {
     pub intrinsic: Option<Intrinsic>,
     pub kernel: Option<Kernel>,
     pub force_inline: bool,
-    /// Printed with the attribute, for a function whose callers give it constants.
+    /// Printed with the attribute, for a function whose callers give it constants, or that a driver must not keep.
     pub always_inline: bool,
     /// Comments in the parameter list, each with the parameter that it follows.
     pub parameter_comments: Vec<(LocalId, Symbol)>,

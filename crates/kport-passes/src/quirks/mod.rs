@@ -32,6 +32,7 @@ pub(crate) fn before_tidying(module: &mut Module, kernels: &[FunctionId], waits:
         let without_barriers =
             Vec::from_iter(kernels.iter().copied().filter(|&kernel| !waits.includes(kernel)));
         intel_cpu::single_thread_test::run(module, &without_barriers);
+        intel_cpu::scheduler_calls::run(module, kernels, waits);
     }
 }
 

@@ -7,15 +7,6 @@
 #define KP_OPAQUE(pointer) (pointer)
 #endif
 
-// PoCL 7 would load these variables' values again after a barrier, when memory has changed.
-#ifdef POCL_DEVICE_ADDRESS_BITS
-#define KP_KEPT volatile
-#define KP_KEEP(variable) variable = variable
-#else
-#define KP_KEPT
-#define KP_KEEP(variable)
-#endif
-
 uint kp_atomicInc_global(__global uint *address, uint value) {
     uint old = 0;
 #ifdef __NV_CL_C_VERSION
@@ -161,8 +152,8 @@ __kernel void k(__global const int *ii, __global const float *fi, __global int *
         kp_atomicDec_local(&rings[2 * (t & 3) + 1], 6u);
     }
     int old = atomic_xchg(&slots[127 - t], t);
-    KP_KEPT int missed = atomic_cmpxchg(&slots[127 - t], -1, 5000); KP_KEEP(missed);
-    KP_KEPT int hit = atomic_cmpxchg(&slots[127 - t], t, old * 3); KP_KEEP(hit);
+    int missed = atomic_cmpxchg(&slots[127 - t], -1, 5000);
+    int hit = atomic_cmpxchg(&slots[127 - t], t, old * 3);
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
     io[256 + i] = slots[t] + missed + 2 * hit;
     io[512 + i] = rings[t % 8];

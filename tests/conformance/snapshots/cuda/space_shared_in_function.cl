@@ -7,13 +7,11 @@
 #define KP_OPAQUE(pointer) (pointer)
 #endif
 
-// PoCL 7 would load these variables' values again after a barrier, when memory has changed.
+// PoCL 7 would repeat these loads after a barrier, when the memory may have changed.
 #ifdef POCL_DEVICE_ADDRESS_BITS
-#define KP_KEPT volatile
-#define KP_KEEP(variable) variable = variable
+#define KP_LOAD_NOW(object) (*(volatile __typeof__(object) *)&(object))
 #else
-#define KP_KEPT
-#define KP_KEEP(variable)
+#define KP_LOAD_NOW(object) (object)
 #endif
 
 // A device function owns a __shared__ array that keeps its contents between calls.
@@ -23,7 +21,7 @@ int exchange(int value, int slot, bool store, __local int *mailbox) {
         mailbox[(uint)get_local_id(0)] = value;
     }
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
-    KP_KEPT int received = mailbox[slot]; KP_KEEP(received);
+    int received = KP_LOAD_NOW(mailbox[slot]);
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
     return received;
 }
@@ -36,7 +34,7 @@ __kernel void k(__global const int *ii, __global const float *fi, __global int *
     __local int mailbox_storage[64];
     __local int *mailbox = KP_OPAQUE(mailbox_storage);
     int i = (uint)get_group_id(0) * (uint)get_local_size(0) + (uint)get_local_id(0);
-    KP_KEPT int mirrored = exchange(ii[i], 63 - (uint)get_local_id(0), true, mailbox); KP_KEEP(mirrored);
+    int mirrored = exchange(ii[i], 63 - (uint)get_local_id(0), true, mailbox);
     io[i] = mirrored * 3 + peek_neighbour(mailbox);
     fo[i] = fi[i] + exchange(mirrored, 5, true, mailbox);
 }

@@ -7,13 +7,11 @@
 #define KP_OPAQUE(pointer) (pointer)
 #endif
 
-// PoCL 7 would load these variables' values again after a barrier, when memory has changed.
+// PoCL 7 would repeat these loads after a barrier, when the memory may have changed.
 #ifdef POCL_DEVICE_ADDRESS_BITS
-#define KP_KEPT volatile
-#define KP_KEEP(variable) variable = variable
+#define KP_LOAD_NOW(object) (*(volatile __typeof__(object) *)&(object))
 #else
-#define KP_KEPT
-#define KP_KEEP(variable)
+#define KP_LOAD_NOW(object) (object)
 #endif
 
 static inline int kp_sar(int x, uint n) {
@@ -65,10 +63,10 @@ __kernel void k(__global const int *ii, __global const float *fi, __global int *
     int t = (uint)get_local_id(0);
     int i = (uint)get_group_id(0) * (uint)get_local_size(0) + t;
     tile[t] = ii[i];
-    KP_KEPT int counted = kp_syncthreads_count(ii[i] & 6, kp_words); KP_KEEP(counted);
-    KP_KEPT int mirrored = tile[95 - t]; KP_KEEP(mirrored);
-    KP_KEPT int every = kp_syncthreads_and(ii[i] < 800 || (uint)get_group_id(0) == 1, kp_words); KP_KEEP(every);
-    KP_KEPT int some = kp_syncthreads_or(ii[i] > 800 && (uint)get_group_id(0) == 2, kp_words); KP_KEEP(some);
+    int counted = kp_syncthreads_count(ii[i] & 6, kp_words);
+    int mirrored = KP_LOAD_NOW(tile[95 - t]);
+    int every = kp_syncthreads_and(ii[i] < 800 || (uint)get_group_id(0) == 1, kp_words);
+    int some = kp_syncthreads_or(ii[i] > 800 && (uint)get_group_id(0) == 2, kp_words);
     int remaining = kp_sar((int)abs(ii[i]), 2 * (uint)get_group_id(0));
     int rounds = 0;
     while (kp_syncthreads_or(remaining, kp_words)) {

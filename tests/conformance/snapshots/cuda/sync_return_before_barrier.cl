@@ -7,13 +7,11 @@
 #define KP_OPAQUE(pointer) (pointer)
 #endif
 
-// PoCL 7 would load these variables' values again after a barrier, when memory has changed.
+// PoCL 7 would repeat these loads after a barrier, when the memory may have changed.
 #ifdef POCL_DEVICE_ADDRESS_BITS
-#define KP_KEPT volatile
-#define KP_KEEP(variable) variable = variable
+#define KP_LOAD_NOW(object) (*(volatile __typeof__(object) *)&(object))
 #else
-#define KP_KEPT
-#define KP_KEEP(variable)
+#define KP_LOAD_NOW(object) (object)
 #endif
 
 static inline uint kp_thread(void) {
@@ -32,7 +30,7 @@ static inline uint kp_warp_lanes(void) {
     return min(32u, kp_threads() - kp_warp_start());
 }
 
-uint kp_schedule(
+__attribute__((always_inline)) uint kp_schedule(
     uint site,
     uint mask,
     uint word,
@@ -92,7 +90,7 @@ __kernel void k(__global const int *ii, __global const float *fi, __global int *
     int live = min(128, count - (i - t));
     tile[t] = ii[i];
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
-    KP_KEPT int mirrored = tile[live - 1 - t]; KP_KEEP(mirrored);
+    int mirrored = KP_LOAD_NOW(tile[live - 1 - t]);
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
     tile[t] = mirrored * 2 + t;
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);

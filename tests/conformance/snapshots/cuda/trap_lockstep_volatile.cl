@@ -7,13 +7,11 @@
 #define KP_OPAQUE(pointer) (pointer)
 #endif
 
-// PoCL 7 would load these variables' values again after a barrier, when memory has changed.
+// PoCL 7 would repeat these loads after a barrier, when the memory may have changed.
 #ifdef POCL_DEVICE_ADDRESS_BITS
-#define KP_KEPT volatile
-#define KP_KEEP(variable) variable = variable
+#define KP_LOAD_NOW(object) (*(volatile __typeof__(object) *)&(object))
 #else
-#define KP_KEPT
-#define KP_KEEP(variable)
+#define KP_LOAD_NOW(object) (object)
 #endif
 
 static inline uint kp_thread(void) {
@@ -44,12 +42,12 @@ void kp_converge(__local uint *kp_words) {
 __kernel void k(__global const int *ii, __global const float *fi, __global int *io, __global float *fo) {
     __local uint kp_words_storage[1024];
     __local uint *kp_words = KP_OPAQUE(kp_words_storage);
-    KP_KEPT int stored; KP_KEEP(stored);
-    KP_KEPT int stored_2; KP_KEEP(stored_2);
-    KP_KEPT int stored_3; KP_KEEP(stored_3);
-    KP_KEPT int stored_4; KP_KEEP(stored_4);
-    KP_KEPT int stored_5; KP_KEEP(stored_5);
-    KP_KEPT int stored_6; KP_KEEP(stored_6);
+    int stored;
+    int stored_2;
+    int stored_3;
+    int stored_4;
+    int stored_5;
+    int stored_6;
     __local int sums_storage[128];
     __local int *sums = KP_OPAQUE(sums_storage);
     uint tid = (uint)get_local_id(0);
@@ -61,33 +59,33 @@ __kernel void k(__global const int *ii, __global const float *fi, __global int *
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
     if (tid < 32) {
         __local volatile int *v = sums;
-        stored = v[tid];
-        stored += v[tid + 32];
+        stored = KP_LOAD_NOW(v[tid]);
+        stored += KP_LOAD_NOW(v[tid + 32]);
         kp_converge(kp_words);
         v[tid] = stored;
         kp_converge(kp_words);
-        stored_2 = v[tid];
-        stored_2 += v[tid + 16];
+        stored_2 = KP_LOAD_NOW(v[tid]);
+        stored_2 += KP_LOAD_NOW(v[tid + 16]);
         kp_converge(kp_words);
         v[tid] = stored_2;
         kp_converge(kp_words);
-        stored_3 = v[tid];
-        stored_3 += v[tid + 8];
+        stored_3 = KP_LOAD_NOW(v[tid]);
+        stored_3 += KP_LOAD_NOW(v[tid + 8]);
         kp_converge(kp_words);
         v[tid] = stored_3;
         kp_converge(kp_words);
-        stored_4 = v[tid];
-        stored_4 += v[tid + 4];
+        stored_4 = KP_LOAD_NOW(v[tid]);
+        stored_4 += KP_LOAD_NOW(v[tid + 4]);
         kp_converge(kp_words);
         v[tid] = stored_4;
         kp_converge(kp_words);
-        stored_5 = v[tid];
-        stored_5 += v[tid + 2];
+        stored_5 = KP_LOAD_NOW(v[tid]);
+        stored_5 += KP_LOAD_NOW(v[tid + 2]);
         kp_converge(kp_words);
         v[tid] = stored_5;
         kp_converge(kp_words);
-        stored_6 = v[tid];
-        stored_6 += v[tid + 1];
+        stored_6 = KP_LOAD_NOW(v[tid]);
+        stored_6 += KP_LOAD_NOW(v[tid + 1]);
         kp_converge(kp_words);
         v[tid] = stored_6;
         kp_converge(kp_words);
@@ -106,14 +104,14 @@ __kernel void k(__global const int *ii, __global const float *fi, __global int *
     volatile uint kp_restraint = get_local_id(0);
     if (kp_restraint) kp_restraint = 0; else (void)kp_restraint;
 #endif
-    KP_KEPT int stored = 0; KP_KEEP(stored);
-    KP_KEPT int stored_2 = 0; KP_KEEP(stored_2);
-    KP_KEPT int stored_3 = 0; KP_KEEP(stored_3);
-    KP_KEPT int stored_4 = 0; KP_KEEP(stored_4);
-    KP_KEPT int stored_5 = 0; KP_KEEP(stored_5);
-    KP_KEPT int stored_6 = 0; KP_KEEP(stored_6);
+    int stored = 0;
+    int stored_2 = 0;
+    int stored_3 = 0;
+    int stored_4 = 0;
+    int stored_5 = 0;
+    int stored_6 = 0;
     uint tid = 0u;
-    __local volatile int *v = 0;
+    __local volatile int *v;
     volatile uint kp_skip = 0u;
     uint kp_round = 0u;
     if (kp_skip == 0u) {
@@ -133,8 +131,8 @@ __kernel void k(__global const int *ii, __global const float *fi, __global int *
             goto kp_end_3;
         }
         v = sums;
-        stored = v[tid];
-        stored += v[tid + 32];
+        stored = KP_LOAD_NOW(v[tid]);
+        stored += KP_LOAD_NOW(v[tid + 32]);
     }
 kp_end_3:
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
@@ -143,8 +141,8 @@ kp_end_3:
     }
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
     if (kp_skip == 0u) {
-        stored_2 = v[tid];
-        stored_2 += v[tid + 16];
+        stored_2 = KP_LOAD_NOW(v[tid]);
+        stored_2 += KP_LOAD_NOW(v[tid + 16]);
     }
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
     if (kp_skip == 0u) {
@@ -152,8 +150,8 @@ kp_end_3:
     }
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
     if (kp_skip == 0u) {
-        stored_3 = v[tid];
-        stored_3 += v[tid + 8];
+        stored_3 = KP_LOAD_NOW(v[tid]);
+        stored_3 += KP_LOAD_NOW(v[tid + 8]);
     }
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
     if (kp_skip == 0u) {
@@ -161,8 +159,8 @@ kp_end_3:
     }
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
     if (kp_skip == 0u) {
-        stored_4 = v[tid];
-        stored_4 += v[tid + 4];
+        stored_4 = KP_LOAD_NOW(v[tid]);
+        stored_4 += KP_LOAD_NOW(v[tid + 4]);
     }
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
     if (kp_skip == 0u) {
@@ -170,8 +168,8 @@ kp_end_3:
     }
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
     if (kp_skip == 0u) {
-        stored_5 = v[tid];
-        stored_5 += v[tid + 2];
+        stored_5 = KP_LOAD_NOW(v[tid]);
+        stored_5 += KP_LOAD_NOW(v[tid + 2]);
     }
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
     if (kp_skip == 0u) {
@@ -179,8 +177,8 @@ kp_end_3:
     }
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
     if (kp_skip == 0u) {
-        stored_6 = v[tid];
-        stored_6 += v[tid + 1];
+        stored_6 = KP_LOAD_NOW(v[tid]);
+        stored_6 += KP_LOAD_NOW(v[tid + 1]);
     }
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
     if (kp_skip == 0u) {

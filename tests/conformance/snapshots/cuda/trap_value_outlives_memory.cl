@@ -7,13 +7,11 @@
 #define KP_OPAQUE(pointer) (pointer)
 #endif
 
-// PoCL 7 would load these variables' values again after a barrier, when memory has changed.
+// PoCL 7 would repeat these loads after a barrier, when the memory may have changed.
 #ifdef POCL_DEVICE_ADDRESS_BITS
-#define KP_KEPT volatile
-#define KP_KEEP(variable) variable = variable
+#define KP_LOAD_NOW(object) (*(volatile __typeof__(object) *)&(object))
 #else
-#define KP_KEPT
-#define KP_KEEP(variable)
+#define KP_LOAD_NOW(object) (object)
 #endif
 
 // A value that is loaded before a barrier stays the same when the memory changes after it.
@@ -25,8 +23,8 @@ __kernel void k(__global const int *ii, __global const float *fi, __global int *
     s[t] = ii[t];
     io[t] = ii[t + 128];
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
-    KP_KEPT int from_shared = s[t ^ 2]; KP_KEEP(from_shared);
-    KP_KEPT int from_global = io[t ^ 4]; KP_KEEP(from_global);
+    int from_shared = KP_LOAD_NOW(s[t ^ 2]);
+    int from_global = KP_LOAD_NOW(io[t ^ 4]);
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
     s[t ^ 1] = 5;
     io[t ^ 1] = 6;

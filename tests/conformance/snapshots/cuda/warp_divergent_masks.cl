@@ -9,13 +9,11 @@
 #define KP_OPAQUE(pointer) (pointer)
 #endif
 
-// PoCL 7 would load these variables' values again after a barrier, when memory has changed.
+// PoCL 7 would repeat these loads after a barrier, when the memory may have changed.
 #ifdef POCL_DEVICE_ADDRESS_BITS
-#define KP_KEPT volatile
-#define KP_KEEP(variable) variable = variable
+#define KP_LOAD_NOW(object) (*(volatile __typeof__(object) *)&(object))
 #else
-#define KP_KEPT
-#define KP_KEEP(variable)
+#define KP_LOAD_NOW(object) (object)
 #endif
 
 static inline int kp_ffs(uint x) {
@@ -63,10 +61,10 @@ static inline uint kp_arrived(void) {
 }
 
 uint kp_word_of(uint lane, __local uint *kp_words) {
-    return lane < kp_warp_lanes() ? kp_words[kp_warp_start() + lane] : 0;
+    return lane < kp_warp_lanes() ? KP_LOAD_NOW(kp_words[kp_warp_start() + lane]) : 0;
 }
 
-uint kp_schedule(
+__attribute__((always_inline)) uint kp_schedule(
     uint site,
     uint mask,
     uint word,
@@ -212,7 +210,7 @@ int kp_shfl_down_sync_int(uint mask, int value, int operand, int width, __local 
 }
 
 ulong kp_shfl_down_sync_ulong(uint mask, ulong value, int operand, int width, __local uint *kp_words) {
-    KP_KEPT uint low = kp_shfl_down_sync_uint(mask, (uint)value, operand, width, kp_words); KP_KEEP(low);
+    uint low = kp_shfl_down_sync_uint(mask, (uint)value, operand, width, kp_words);
     return upsample(kp_shfl_down_sync_uint(mask, (uint)(value >> 32), operand, width, kp_words), low);
 }
 
@@ -234,7 +232,7 @@ uint kp_shfl_xor_sync_uint(uint mask, uint value, int operand, int width, __loca
 }
 
 ulong kp_shfl_xor_sync_ulong(uint mask, ulong value, int operand, int width, __local uint *kp_words) {
-    KP_KEPT uint low = kp_shfl_xor_sync_uint(mask, (uint)value, operand, width, kp_words); KP_KEEP(low);
+    uint low = kp_shfl_xor_sync_uint(mask, (uint)value, operand, width, kp_words);
     return upsample(kp_shfl_xor_sync_uint(mask, (uint)(value >> 32), operand, width, kp_words), low);
 }
 
@@ -270,7 +268,7 @@ __kernel void k(__global const int *ii, __global const float *fi, __global int *
     int lane = (uint)get_local_id(0) & 31;
     int v = ii[i];
     __global int *out = io + 5 * i;
-    KP_KEPT uint odd = kp_ballot_sync(~0u, v & 1, kp_words); KP_KEEP(odd);
+    uint odd = kp_ballot_sync(~0u, v & 1, kp_words);
     if (v & 1) {
         out[0] = kp_shfl_sync_int(odd, v, kp_ffs(odd) - 1, 32, kp_words) + kp_reduce_add_sync(odd, v, kp_words);
     } else {
@@ -318,7 +316,7 @@ __kernel void k(__global const int *ii, __global const float *fi, __global int *
     int i = 0;
     int lane = 0;
     int v = 0;
-    __global int *out = 0;
+    __global int *out;
     uint ballot_sync = 0u;
     uint mask = 0u;
     int predicate = 0;

@@ -7,13 +7,11 @@
 #define KP_OPAQUE(pointer) (pointer)
 #endif
 
-// PoCL 7 would load these variables' values again after a barrier, when memory has changed.
+// PoCL 7 would repeat these loads after a barrier, when the memory may have changed.
 #ifdef POCL_DEVICE_ADDRESS_BITS
-#define KP_KEPT volatile
-#define KP_KEEP(variable) variable = variable
+#define KP_LOAD_NOW(object) (*(volatile __typeof__(object) *)&(object))
 #else
-#define KP_KEPT
-#define KP_KEEP(variable)
+#define KP_LOAD_NOW(object) (object)
 #endif
 
 static inline uint kp_thread(void) {
@@ -56,7 +54,7 @@ uint kp_word_of(uint lane, __local uint *kp_words) {
     return lane < kp_warp_lanes() ? kp_words[kp_warp_start() + lane] : 0;
 }
 
-uint kp_schedule(
+__attribute__((always_inline)) uint kp_schedule(
     uint site,
     uint mask,
     uint word,
@@ -143,13 +141,13 @@ __kernel void k(__global const int *ii, __global const float *fi, __global int *
     int i = (uint)get_group_id(0) * (uint)get_local_size(0) + (uint)get_local_id(0);
     int lane = (uint)get_local_id(0) % 32;
     int warp = (uint)get_local_id(0) / 32;
-    KP_KEPT float sum = warp_sum(fi[i], kp_words); KP_KEEP(sum);
+    float sum = warp_sum(fi[i], kp_words);
     if (lane == 0) {
         partial[warp] = sum;
     }
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
     if (warp == 0) {
-        sum = warp_sum(lane < 8 ? partial[lane] * (lane + 1) : 0.0f, kp_words);
+        sum = warp_sum(lane < 8 ? KP_LOAD_NOW(partial[lane]) * (lane + 1) : 0.0f, kp_words);
         if (lane == 0) {
             *total = sum;
         }

@@ -7,13 +7,11 @@
 #define KP_OPAQUE(pointer) (pointer)
 #endif
 
-// PoCL 7 would load these variables' values again after a barrier, when memory has changed.
+// PoCL 7 would repeat these loads after a barrier, when the memory may have changed.
 #ifdef POCL_DEVICE_ADDRESS_BITS
-#define KP_KEPT volatile
-#define KP_KEEP(variable) variable = variable
+#define KP_LOAD_NOW(object) (*(volatile __typeof__(object) *)&(object))
 #else
-#define KP_KEPT
-#define KP_KEEP(variable)
+#define KP_LOAD_NOW(object) (object)
 #endif
 
 static inline uint kp_thread(void) {
@@ -52,9 +50,9 @@ __kernel void k(__global const int *ii, __global const float *fi, __global int *
     kp_syncwarp(0xffffffffu, kp_words);
     for (int phase = 0; phase < 6; ++phase) {
         int partner = (lane + phase) % 2 == 0 ? lane + 1 : lane - 1;
-        KP_KEPT int v = mine[lane]; KP_KEEP(v);
+        int v = KP_LOAD_NOW(mine[lane]);
         if (partner >= 0 && partner < 32) {
-            v = partner > lane ? min(v, mine[partner]) : max(v, mine[partner]);
+            v = partner > lane ? min(v, KP_LOAD_NOW(mine[partner])) : max(v, KP_LOAD_NOW(mine[partner]));
         }
         kp_syncwarp(0xffffffffu, kp_words);
         mine[lane] = v;

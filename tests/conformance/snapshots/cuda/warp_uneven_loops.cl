@@ -51,7 +51,7 @@ uint kp_word_of(uint lane, __local uint *kp_words) {
     return lane < kp_warp_lanes() ? kp_words[kp_warp_start() + lane] : 0;
 }
 
-uint kp_schedule(
+__attribute__((always_inline)) uint kp_schedule(
     uint site,
     uint mask,
     uint word,

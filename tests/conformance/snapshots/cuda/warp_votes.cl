@@ -7,15 +7,6 @@
 #define KP_OPAQUE(pointer) (pointer)
 #endif
 
-// PoCL 7 would load these variables' values again after a barrier, when memory has changed.
-#ifdef POCL_DEVICE_ADDRESS_BITS
-#define KP_KEPT volatile
-#define KP_KEEP(variable) variable = variable
-#else
-#define KP_KEPT
-#define KP_KEEP(variable)
-#endif
-
 static inline uint kp_thread(void) {
     return ((uint)get_local_id(2) * (uint)get_local_size(1) + (uint)get_local_id(1)) * (uint)get_local_size(0) + (uint)get_local_id(0);
 }
@@ -86,12 +77,12 @@ __kernel void k(__global const int *ii, __global const float *fi, __global int *
     int lane = (uint)get_local_id(0) & 31;
     int warp = i / 32;
     bool keep = ii[i] > 100;
-    KP_KEPT uint kept = kp_ballot_sync(all_, keep, kp_words); KP_KEEP(kept);
+    uint kept = kp_ballot_sync(all_, keep, kp_words);
     if (keep) {
         io[32 * warp + (int)popcount(kept & ((1u << lane) - 1))] = ii[i];
     }
     io[256 + i] = kp_ballot_sync(all_, ii[i] & 12, kp_words);
-    KP_KEPT int some = kp_any_sync(all_, ii[i] > 700 && warp % 2 == 0, kp_words); KP_KEEP(some);
+    int some = kp_any_sync(all_, ii[i] > 700 && warp % 2 == 0, kp_words);
     int every = kp_all_sync(all_, ii[i] < 700 || warp % 3 == 0, kp_words);
     io[512 + i] = 4 + (some != 0) + 2 * (every != 0);
     fo[i] = fi[i] * (int)popcount(kept);

@@ -6,6 +6,7 @@ pub mod loop_variables;
 pub mod loop_vectors;
 pub mod scalar_kernels;
 pub mod scaled_index;
+pub mod scheduler_calls;
 pub mod single_thread_test;
 pub mod unswitching;
 
