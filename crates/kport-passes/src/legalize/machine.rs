@@ -77,13 +77,20 @@ pub fn flatten(module: &Module, kernel: FunctionId, waits: &Waits, keeps: Keeps)
     constant_branches::fold(module, &mut body);
     let mut inliner = Inliner { module, waits, keeps, function, hoisted: Vec::new(), labels: 0 };
     let thread = inliner.block(body, &Exit { result: None, label: DONE.into() });
-    let Inliner { function, hoisted, .. } = inliner;
-    // To a compiler every label is reachable from the start, and reading an unset variable there is undefined.
-    // A pointer stays unset: Intel's CPU driver drops the stores to a local array that is read through one that may be null.
-    let zero = |ty: &Type| ty.pointee().is_none().then(|| Expr::zero(ty, function.identity.at));
-    let zeroed = |id| Stmt::Declare(id, zero(&function[id].ty));
-    let declarations = hoisted.into_iter().map(zeroed).collect();
+    let Inliner { mut function, hoisted, .. } = inliner;
+    let declarations = hoisted.into_iter().map(|id| declare_hoisted(module, &mut function, id)).collect();
     (function, thread, declarations)
+}
+
+/// To a compiler every label is reachable from the start, and reading an unset variable there is undefined. So the
+/// variable starts as zero.
+fn declare_hoisted(module: &Module, function: &mut Function, id: LocalId) -> Stmt {
+    let (at, ty) = (function.identity.at, &mut function[id].ty);
+    // Intel's CPU driver drops the stores to a shared array if it sees that the pointer which reads it may be null.
+    if module.stores(ty, &mut |part| part.spaces() == Spaces::LOCAL) {
+        *ty = ty.qualified(Qualifiers { is_volatile: true, ..Qualifiers::default() });
+    }
+    Stmt::Declare(id, Some(Expr::zero(ty, at)))
 }
 
 /// Declares the variable that says where a thread goes on. It is volatile, because an optimiser that knows its values

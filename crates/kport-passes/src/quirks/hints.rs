@@ -39,7 +39,7 @@ impl<'a> Hints<'a> {
         let scalar = Vec::from_iter(kernels.iter().copied().filter(|&id| hints.why_scalar(id).is_some()));
         hints.scalar_functions = module.reachable(module.with_other_bodies(&scalar)).into_iter().collect();
         if target.avoids(Driver::Pocl) && launcher != Launcher::Runtime {
-            hints.pinned = pinned_loads::find(module, &module.with_other_bodies(kernels));
+            hints.pinned = pinned_loads::find(module, kernels);
         }
         hints
     }

@@ -7,13 +7,6 @@
 #define KP_OPAQUE(pointer) (pointer)
 #endif
 
-// PoCL 7 would repeat these loads after a barrier, when the memory may have changed.
-#ifdef POCL_DEVICE_ADDRESS_BITS
-#define KP_LOAD_NOW(object) (*(volatile __typeof__(object) *)&(object))
-#else
-#define KP_LOAD_NOW(object) (object)
-#endif
-
 static inline uint kp_thread(void) {
     return ((uint)get_local_id(2) * (uint)get_local_size(1) + (uint)get_local_id(1)) * (uint)get_local_size(0) + (uint)get_local_id(0);
 }
@@ -90,7 +83,7 @@ __kernel void k(__global const int *ii, __global const float *fi, __global int *
     int live = min(128, count - (i - t));
     tile[t] = ii[i];
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
-    int mirrored = KP_LOAD_NOW(tile[live - 1 - t]);
+    int mirrored = tile[live - 1 - t];
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
     tile[t] = mirrored * 2 + t;
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);

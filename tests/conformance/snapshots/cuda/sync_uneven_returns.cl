@@ -7,13 +7,6 @@
 #define KP_OPAQUE(pointer) (pointer)
 #endif
 
-// PoCL 7 would repeat these loads after a barrier, when the memory may have changed.
-#ifdef POCL_DEVICE_ADDRESS_BITS
-#define KP_LOAD_NOW(object) (*(volatile __typeof__(object) *)&(object))
-#else
-#define KP_LOAD_NOW(object) (object)
-#endif
-
 typedef struct {
     __global int **io;
     int *i;
@@ -119,7 +112,7 @@ bool step_(__local int *tile, int round_, int *value) {
     }
     tile[(uint)get_local_id(0)] = *value;
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
-    *value += KP_LOAD_NOW(tile[(uint)get_local_id(0) ^ 1]);
+    *value += tile[(uint)get_local_id(0) ^ 1];
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
     return true;
 }
@@ -190,9 +183,9 @@ __kernel void k(__global const int *ii, __global const float *fi, __global int *
     k_lambda finish = {0};
     int round_ = 0;
     uchar step_2 = false;
-    __local int *tile_2;
+    __local int *volatile tile_2 = 0;
     int round_2 = 0;
-    int *value_2;
+    int *value_2 = 0;
     int syncthreads_count = 0;
     int predicate = 0;
     int count = 0;

@@ -7,13 +7,6 @@
 #define KP_OPAQUE(pointer) (pointer)
 #endif
 
-// PoCL 7 would repeat these loads after a barrier, when the memory may have changed.
-#ifdef POCL_DEVICE_ADDRESS_BITS
-#define KP_LOAD_NOW(object) (*(volatile __typeof__(object) *)&(object))
-#else
-#define KP_LOAD_NOW(object) (object)
-#endif
-
 static inline uint kp_thread(void) {
     return ((uint)get_local_id(2) * (uint)get_local_size(1) + (uint)get_local_id(1)) * (uint)get_local_size(0) + (uint)get_local_id(0);
 }
@@ -59,33 +52,33 @@ __kernel void k(__global const int *ii, __global const float *fi, __global int *
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
     if (tid < 32) {
         __local volatile int *v = sums;
-        stored = KP_LOAD_NOW(v[tid]);
-        stored += KP_LOAD_NOW(v[tid + 32]);
+        stored = v[tid];
+        stored += v[tid + 32];
         kp_converge(kp_words);
         v[tid] = stored;
         kp_converge(kp_words);
-        stored_2 = KP_LOAD_NOW(v[tid]);
-        stored_2 += KP_LOAD_NOW(v[tid + 16]);
+        stored_2 = v[tid];
+        stored_2 += v[tid + 16];
         kp_converge(kp_words);
         v[tid] = stored_2;
         kp_converge(kp_words);
-        stored_3 = KP_LOAD_NOW(v[tid]);
-        stored_3 += KP_LOAD_NOW(v[tid + 8]);
+        stored_3 = v[tid];
+        stored_3 += v[tid + 8];
         kp_converge(kp_words);
         v[tid] = stored_3;
         kp_converge(kp_words);
-        stored_4 = KP_LOAD_NOW(v[tid]);
-        stored_4 += KP_LOAD_NOW(v[tid + 4]);
+        stored_4 = v[tid];
+        stored_4 += v[tid + 4];
         kp_converge(kp_words);
         v[tid] = stored_4;
         kp_converge(kp_words);
-        stored_5 = KP_LOAD_NOW(v[tid]);
-        stored_5 += KP_LOAD_NOW(v[tid + 2]);
+        stored_5 = v[tid];
+        stored_5 += v[tid + 2];
         kp_converge(kp_words);
         v[tid] = stored_5;
         kp_converge(kp_words);
-        stored_6 = KP_LOAD_NOW(v[tid]);
-        stored_6 += KP_LOAD_NOW(v[tid + 1]);
+        stored_6 = v[tid];
+        stored_6 += v[tid + 1];
         kp_converge(kp_words);
         v[tid] = stored_6;
         kp_converge(kp_words);
@@ -111,7 +104,7 @@ __kernel void k(__global const int *ii, __global const float *fi, __global int *
     int stored_5 = 0;
     int stored_6 = 0;
     uint tid = 0u;
-    __local volatile int *v;
+    __local volatile int *volatile v = 0;
     volatile uint kp_skip = 0u;
     uint kp_round = 0u;
     if (kp_skip == 0u) {
@@ -131,8 +124,8 @@ __kernel void k(__global const int *ii, __global const float *fi, __global int *
             goto kp_end_3;
         }
         v = sums;
-        stored = KP_LOAD_NOW(v[tid]);
-        stored += KP_LOAD_NOW(v[tid + 32]);
+        stored = v[tid];
+        stored += v[tid + 32];
     }
 kp_end_3:
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
@@ -141,8 +134,8 @@ kp_end_3:
     }
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
     if (kp_skip == 0u) {
-        stored_2 = KP_LOAD_NOW(v[tid]);
-        stored_2 += KP_LOAD_NOW(v[tid + 16]);
+        stored_2 = v[tid];
+        stored_2 += v[tid + 16];
     }
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
     if (kp_skip == 0u) {
@@ -150,8 +143,8 @@ kp_end_3:
     }
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
     if (kp_skip == 0u) {
-        stored_3 = KP_LOAD_NOW(v[tid]);
-        stored_3 += KP_LOAD_NOW(v[tid + 8]);
+        stored_3 = v[tid];
+        stored_3 += v[tid + 8];
     }
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
     if (kp_skip == 0u) {
@@ -159,8 +152,8 @@ kp_end_3:
     }
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
     if (kp_skip == 0u) {
-        stored_4 = KP_LOAD_NOW(v[tid]);
-        stored_4 += KP_LOAD_NOW(v[tid + 4]);
+        stored_4 = v[tid];
+        stored_4 += v[tid + 4];
     }
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
     if (kp_skip == 0u) {
@@ -168,8 +161,8 @@ kp_end_3:
     }
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
     if (kp_skip == 0u) {
-        stored_5 = KP_LOAD_NOW(v[tid]);
-        stored_5 += KP_LOAD_NOW(v[tid + 2]);
+        stored_5 = v[tid];
+        stored_5 += v[tid + 2];
     }
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
     if (kp_skip == 0u) {
@@ -177,8 +170,8 @@ kp_end_3:
     }
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
     if (kp_skip == 0u) {
-        stored_6 = KP_LOAD_NOW(v[tid]);
-        stored_6 += KP_LOAD_NOW(v[tid + 1]);
+        stored_6 = v[tid];
+        stored_6 += v[tid + 1];
     }
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
     if (kp_skip == 0u) {

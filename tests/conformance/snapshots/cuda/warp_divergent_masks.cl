@@ -9,13 +9,6 @@
 #define KP_OPAQUE(pointer) (pointer)
 #endif
 
-// PoCL 7 would repeat these loads after a barrier, when the memory may have changed.
-#ifdef POCL_DEVICE_ADDRESS_BITS
-#define KP_LOAD_NOW(object) (*(volatile __typeof__(object) *)&(object))
-#else
-#define KP_LOAD_NOW(object) (object)
-#endif
-
 static inline int kp_ffs(uint x) {
     return 32 - clz((int)(x & -x));
 }
@@ -61,7 +54,7 @@ static inline uint kp_arrived(void) {
 }
 
 uint kp_word_of(uint lane, __local uint *kp_words) {
-    return lane < kp_warp_lanes() ? KP_LOAD_NOW(kp_words[kp_warp_start() + lane]) : 0;
+    return lane < kp_warp_lanes() ? kp_words[kp_warp_start() + lane] : 0;
 }
 
 __attribute__((always_inline)) uint kp_schedule(
@@ -316,7 +309,7 @@ __kernel void k(__global const int *ii, __global const float *fi, __global int *
     int i = 0;
     int lane = 0;
     int v = 0;
-    __global int *out;
+    __global int *out = 0;
     uint ballot_sync = 0u;
     uint mask = 0u;
     int predicate = 0;

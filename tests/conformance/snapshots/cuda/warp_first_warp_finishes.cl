@@ -7,13 +7,6 @@
 #define KP_OPAQUE(pointer) (pointer)
 #endif
 
-// PoCL 7 would repeat these loads after a barrier, when the memory may have changed.
-#ifdef POCL_DEVICE_ADDRESS_BITS
-#define KP_LOAD_NOW(object) (*(volatile __typeof__(object) *)&(object))
-#else
-#define KP_LOAD_NOW(object) (object)
-#endif
-
 static inline uint kp_thread(void) {
     return ((uint)get_local_id(2) * (uint)get_local_size(1) + (uint)get_local_id(1)) * (uint)get_local_size(0) + (uint)get_local_id(0);
 }
@@ -147,7 +140,7 @@ __kernel void k(__global const int *ii, __global const float *fi, __global int *
     }
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
     if (warp == 0) {
-        sum = warp_sum(lane < 8 ? KP_LOAD_NOW(partial[lane]) * (lane + 1) : 0.0f, kp_words);
+        sum = warp_sum(lane < 8 ? partial[lane] * (lane + 1) : 0.0f, kp_words);
         if (lane == 0) {
             *total = sum;
         }

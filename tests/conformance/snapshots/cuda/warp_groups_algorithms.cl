@@ -563,7 +563,7 @@ __kernel void k(__global const int *ii, __global const float *fi, __global int *
     kp_thread_block block = {0};
     kp_thread_block_tile_32_thread_block warp = {0};
     kp_thread_block_tile_8_thread_block_tile_32_thread_block eight = {0};
-    __global int *out;
+    __global int *out = 0;
     int reduce = 0;
     kp_thread_block_tile_32_thread_block tile = {0};
     int value = 0;
@@ -677,7 +677,7 @@ __kernel void k(__global const int *ii, __global const float *fi, __global int *
     int before_3 = 0;
     int total_2 = 0;
     kp_thread_group group_4 = {0};
-    __local int *scratch_2;
+    __local int *volatile scratch_2 = 0;
     int v = 0;
     int rank = 0;
     int span = 0;
@@ -688,7 +688,7 @@ __kernel void k(__global const int *ii, __global const float *fi, __global int *
     kp_thread_block group_5 = {0};
     int total_3 = 0;
     kp_thread_group group_6 = {0};
-    __local int *scratch_3;
+    __local int *volatile scratch_3 = 0;
     int v_2 = 0;
     int rank_2 = 0;
     int span_2 = 0;
@@ -735,10 +735,10 @@ __kernel void k(__global const int *ii, __global const float *fi, __global int *
     float2 value_26 = (float2)(0);
     kp_shfl_xor_lambda move = {0};
     uint words[2] = {0};
-    uint (*range)[2];
-    uint *cursor;
-    uint *end;
-    uint *word_2;
+    uint (*range)[2] = 0;
+    uint *cursor = 0;
+    uint *end = 0;
+    uint *word_2 = 0;
     uint shfl_xor_lambda_call = 0u;
     kp_shfl_xor_lambda self_6 = {0};
     uint word_3 = 0u;

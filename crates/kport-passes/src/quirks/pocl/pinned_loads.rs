@@ -26,6 +26,8 @@ pub const DEFINITION: [&str; 4] = [
 pub type Loads = HashSet<*const Expr>;
 
 pub fn find(module: &Module, kernels: &[FunctionId]) -> Loads {
+    // Of a kernel with two bodies, PoCL is given the second.
+    let kernels = Vec::from_iter(kernels.iter().filter_map(|&id| module.with_other_bodies(&[id]).pop()));
     let waits = Waits::reaching(module, kernels.iter().copied(), |role| role == Intrinsic::Barrier);
     let (mut pinned, mut outputs) = (Loads::new(), HashMap::new());
     for id in module.reachable(kernels.iter().copied().filter(|&kernel| waits.includes(kernel))) {
@@ -191,6 +193,7 @@ impl Search<'_> {
         let is_input = matches!(&object.root().kind, ExprKind::Index(pointer, _) | ExprKind::Deref(pointer)
             if reads(pointer, |id| self.inputs.contains(&id)));
         !is_input
+            && !object.ty.is_volatile()
             && !object.ty.is_array()
             && space_of(self.module, object).includes(Spaces::GLOBAL.union(Spaces::LOCAL))
     }
