@@ -124,7 +124,7 @@ fn a_template_that_doubles_a_list_is_refused_at_its_line() {
         );
         variant(&[("k.cl.j2", &format!("{SPEC}{code}{CODE}"))], &[0])
     };
-    for doubled in ["s.v + s.v", "[] + (s.v)[:] + s.v|list", "s.v|chain(s.v)"] {
+    for doubled in ["s.v + s.v", "[] + (s.v)[:] + s.v|list", "s.v|chain(s.v)", "[s.v, s.v]|sum(start=[])"] {
         assert!(render(doubled, 3).unwrap().source.contains("// 18 a+bc"), "{doubled}");
         let message = render(doubled, 60).unwrap_err().to_string();
         assert!(message.contains("100000 items") && message.contains(doubled), "{message}");

@@ -1,10 +1,10 @@
 //! Limits the length of a template's lists.
 //!
-//! minijinja charges no fuel for the items that `+` and `chain` join, so a loop that doubles a list would fill memory.
+//! minijinja charges no fuel for the items that `+`, `chain` and `sum` join, so a loop that doubles a list would fill memory.
 //! It has no hook for operators either. So `a + b` is compiled as `a|_short + b|_short`, and that filter refuses a long list.
 
 use crate::source::lex::{self, Kind, Token};
-use minijinja::value::{Rest, Value, ValueKind};
+use minijinja::value::{Kwargs, Rest, Value, ValueKind};
 use minijinja::{Environment, Error, ErrorKind, State};
 use std::ops::Range;
 
@@ -18,6 +18,12 @@ pub fn add_filters(environment: &mut Environment) {
     environment.add_filter("chain", |state: &State, first: Value, others: Rest<Value>| {
         minijinja::filters::chain(state, first, others).and_then(short)
     });
+    environment.add_filter(
+        "sum",
+        |state: &State, values: Value, attribute: Option<&str>, start: Option<Value>, named: Kwargs| {
+            minijinja::filters::sum(state, values, attribute, start, named).and_then(short)
+        },
+    );
 }
 
 fn short(value: Value) -> Result<Value, Error> {

@@ -44,7 +44,7 @@ impl<'a> Instance<'a> {
     pub fn smaller_sizes(&self) -> Vec<Size> {
         let values = self.project.spec.params.iter().flat_map(|param| &param.values);
         let values: Vec<i64> = values.filter_map(|value| value.as_i64()).filter(|&value| value > 0).collect();
-        // A parameter that takes every number, such as a count, says nothing about tiles.
+        // A variant may work in threes or fives, whether or not they divide the tuned size.
         let tile_primes = [3, 5].into_iter().filter(|prime| values.iter().any(|value| value % prime == 0));
         let (tuned, tile_factor) = (self.free_sizes(), tile_primes.product());
         let mut sizes: Vec<Size> = (0..48)

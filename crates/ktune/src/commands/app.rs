@@ -56,32 +56,40 @@ pub fn run(args: Args) -> Result<()> {
     Database::open(&args.database.db)?.atomically(|| anyhow::Ok(()))?;
     unix::catch_signals()?;
     let scratch = Scratch::new()?;
-    let mut captures = args.capture(&scratch)?;
+    let captures = args.capture(&scratch)?;
     let time_of = |captures: &[Capture]| {
         captures.iter().map(|capture| capture.number("microseconds")).sum::<u64>().max(1) as f64
     };
-    let total = time_of(&captures);
-    let share = |capture: &Capture| capture.number("microseconds") as f64 / total;
-    captures.retain(|capture| share(capture) >= LEAST_SHARE);
+    let mut total = time_of(&captures);
+    let observed_total = total;
     let (devices, start) = (devices::discover(&[Api::OpenCl], &scratch)?, Instant::now());
     let (mut reports, mut rows, mut outcome) = (Vec::new(), Vec::new(), Ok(()));
     for (index, capture) in captures.iter().enumerate().take_while(|_| !unix::is_interrupted()) {
         let name = capture.fact("source_name");
-        let launches = capture.number("launches");
+        let (launches, own) = (capture.number("launches"), capture.number("microseconds") as f64);
+        let is_worth = |capture: &Capture| capture.number("microseconds") as f64 >= LEAST_SHARE * total;
+        let worth = &captures[index..][..captures[index..].partition_point(is_worth)];
+        if worth.is_empty() {
+            break;
+        }
         text::note(&format!(
             "{name}: {launches} {}, {:.0}% of the kernel time",
             if launches == 1 { "launch" } else { "launches" },
-            100.0 * share(capture)
+            100.0 * own / total
         ));
-        let part = capture.number("microseconds") as f64 / time_of(&captures[index..]);
+        let part = own / time_of(worth);
         // A search can overrun, and must not leave the later ones nothing.
         let time = args.time().map(|time| {
             time.saturating_sub(start.elapsed())
                 .mul_f64(part * SEARCHING)
-                .max(time.mul_f64(share(capture) / 2.0))
+                .max(time.mul_f64(own / observed_total / 2.0))
         });
         match args.tune(capture, &devices, time, &scratch) {
             Ok(report) => {
+                // A lone launch may have paid for starting the driver's threads, and must not dwarf the other kernels.
+                let replayed_ms = report.search.reference().and_then(|original| original.trial.time_ms);
+                total -=
+                    replayed_ms.filter(|_| launches == 1).map_or(0.0, |time| (own - 1e3 * time).max(0.0));
                 rows.extend(row(name, &report));
                 reports.push(report);
             }

@@ -93,6 +93,7 @@ fn document(winner: &Winner, database: &Path) -> Value {
         "time_ms": winner.time_ms,
         "reference_ms": winner.details.reference_ms,
         "stale": changed_input(winner, database).is_some(),
+        "valid_sizes": winner.details.valid_sizes,
         "options": winner.details.options,
         "launches": winner.details.launches,
         "source": winner.source,

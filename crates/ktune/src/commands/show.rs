@@ -82,6 +82,9 @@ pub fn annotated(title: &str, details: &Details, outcome: &str, source: &str) ->
     if details.size_specific {
         head += "The tuned size is written into this source, so it is right for no other\n";
     }
+    if let Some(conditions) = details.valid_sizes.as_ref().filter(|conditions| !conditions.is_empty()) {
+        head += &format!("It is right only where {}\n", conditions.join(" and "));
+    }
     if !details.options.is_empty() {
         head += &format!("Options: {}\n", details.options.join(" "));
     }

@@ -59,6 +59,7 @@ fn a_variant_that_needs_whole_tiles_is_right_and_ships_only_for_such_sizes() {
     lab.write("slow.cu", source);
     let search = lab.search("slow.cu --db slow.db");
     assert_contains(&search["warnings"].to_string(), "only where n % 8 == 0");
+    assert_contains(&text(&lab.run("best --source --db slow.db")), "// It is right only where n % 8 == 0");
     assert_contains(&text(&lab.run("embed --db slow.db")), "it is wrong unless n % 8 == 0");
 }
 
