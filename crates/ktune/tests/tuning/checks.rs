@@ -55,7 +55,7 @@ fn a_variant_that_needs_whole_tiles_is_right_and_ships_only_for_such_sizes() {
     }
     // The reference is made slow, so that it loses.
     let source =
-        fold("65536", "[1, 8]", "0", "(V == 1 ? 50 * n : n / V * V)", "i < n ? s + a[i] : s * a[0] / a[0]");
+        fold("60000", "[1, 8]", "0", "(V == 1 ? 50 * n : n / V * V)", "i < n ? s + a[i] : s * a[0] / a[0]");
     lab.write("slow.cu", source);
     let search = lab.search("slow.cu --db slow.db");
     assert_contains(&search["warnings"].to_string(), "only where n % 8 == 0");

@@ -81,15 +81,20 @@ impl Prober<'_, '_> {
             self.session.instance.buffers().iter().flatten().filter(|buffer| buffer.role == Role::Output);
         let is_reduction =
             outputs.map(Buffer::values).any(|values| REDUCTION * values <= self.tuned_volume());
-        // Smaller sizes have left it open whether every element counts.
         let is_captured = !self.session.instance.project.options.captured_reals.is_empty();
-        if is_reduction
-            && !self.is_derived()
-            && !is_captured
-            && (range.failure.is_some() || range.most.is_none() || !range.rounds)
-        {
-            for sign in [1, -1] {
-                self.check_pattern(Pattern::LargeEnds(sign), &buffers, &None)?;
+        if !is_reduction || self.is_derived() || is_captured || buffers.is_empty() {
+            return Ok(());
+        }
+        for pattern in [Pattern::LargeEnds(1), Pattern::LargeEnds(-1)] {
+            // Only the tuned size can convict. It is slow to fill, so a small one that raises no doubt spares it.
+            let refill = Some(Refill { pattern, buffers: buffers.clone(), seed: 0 });
+            let is_cleared = size.is_some()
+                && range.failure.is_none()
+                && self
+                    .run(&Probe { size: size.clone(), refill })?
+                    .is_none_or(|outcome| outcome.failure.is_none());
+            if !is_cleared {
+                self.check_pattern(pattern, &buffers, &None)?;
             }
         }
         Ok(())

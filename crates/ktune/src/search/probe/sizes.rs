@@ -31,8 +31,6 @@ pub struct Range {
     pub most: Option<Size>,
     /// Its last failure below them.
     pub failure: Option<Failure>,
-    /// Whether its outputs were ever rounded differently, as a sum's are and a maximum's are not.
-    pub rounds: bool,
 }
 
 /// What other sizes must meet for a winner to be right.
@@ -76,7 +74,6 @@ impl Prober<'_, '_> {
                     refuse_if_faded(&std::mem::take(&mut failed), outcome.volume)?;
                     range.least.get_or_insert_with(|| size.clone());
                     range.most = Some(size);
-                    range.rounds |= outcome.deviation.excess > 0.0;
                     if outcome.volume >= ENOUGH_VALUES {
                         return Ok(range);
                     }
@@ -132,25 +129,30 @@ impl Prober<'_, '_> {
     fn awkward_condition(&mut self, base: &Size, name: &str, n: i64) -> Result<Option<(String, Failure)>> {
         let small = base[name];
         let odd = (1..=small).step_by(2).filter(|odd| small % odd == 0 && n % odd == 0).last().unwrap_or(1);
-        let multiples =
-            (0..40).map(|power| odd << power).take_while(|&step| step <= small && (n - small) % step == 0);
-        let mut moduli: Vec<i64> = [1].into_iter().chain(multiples).collect();
-        moduli.dedup();
-        let mut found = None::<(String, Failure)>;
-        for (position, &modulus) in moduli.iter().enumerate() {
+        let multiples = |factor: i64| {
+            (0..40)
+                .map(move |power| factor << power)
+                .take_while(|&step| step <= small && (n - small) % step == 0)
+        };
+        let mut first_failure = None;
+        // Most tiles are powers of two.
+        for modulus in multiples(1).chain(multiples(odd).filter(|_| odd > 1)) {
             // It has the remainder of `n` by this modulus and not by the next, and is no power of two.
             let mut size = base.clone();
             size.insert(name.into(), small + if modulus == small { 2 * modulus } else { modulus });
-            let Some(outcome) = self.run_at(&size)? else { continue };
-            let Some(failure) = outcome.failure else { break };
-            let condition = match moduli.get(position + 1) {
-                Some(next) => format!("{name} % {next} == {}", n % next),
-                None if n.count_ones() == 1 => format!("{} % {name} == 0 and {name} >= {small}", 1i64 << 40),
-                None => format!("{name} == {n}"),
-            };
-            found = Some((condition, found.map_or(failure, |(_, first)| first)));
+            match self.run_at(&size)?.map(|outcome| outcome.failure) {
+                Some(None) => {
+                    return Ok(first_failure
+                        .map(|failure| (format!("{name} % {modulus} == {}", n % modulus), failure)));
+                }
+                failure => first_failure = first_failure.or(failure.flatten()),
+            }
         }
-        Ok(found)
+        let condition = match n.count_ones() {
+            1 => format!("{} % {name} == 0 and {name} >= {small}", 1i64 << 40),
+            _ => format!("{name} == {n}"),
+        };
+        Ok(first_failure.map(|failure| (condition, failure)))
     }
 }
 
