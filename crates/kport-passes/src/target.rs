@@ -24,6 +24,8 @@ pub enum Ptx {
 pub enum Driver {
     IntelCpu,
     Pocl,
+    /// PoCL without the environment variables that kport's runtime sets.
+    UnconfiguredPocl,
 }
 
 impl Target {
@@ -31,8 +33,11 @@ impl Target {
     pub const ANY: Target = Target {
         name: "any",
         ptx: Ptx::WhereDefined("__NV_CL_C_VERSION"),
-        faulty_drivers: &[Driver::IntelCpu, Driver::Pocl],
+        faulty_drivers: &[Driver::IntelCpu, Driver::Pocl, Driver::UnconfiguredPocl],
     };
+
+    /// The same, for kernels that kport's runtime launches.
+    pub const RUNTIME: Target = Target { faulty_drivers: &[Driver::IntelCpu, Driver::Pocl], ..Target::ANY };
 
     /// The targets that take OpenCL C.
     pub const OPENCL: [Target; 6] = [
@@ -41,7 +46,7 @@ impl Target {
         Target { name: "amd", ptx: Ptx::No, faulty_drivers: &[] },
         Target { name: "intel-gpu", ptx: Ptx::No, faulty_drivers: &[] },
         Target { name: "intel-cpu", ptx: Ptx::No, faulty_drivers: &[Driver::IntelCpu] },
-        Target { name: "pocl", ptx: Ptx::No, faulty_drivers: &[Driver::Pocl] },
+        Target { name: "pocl", ptx: Ptx::No, faulty_drivers: &[Driver::Pocl, Driver::UnconfiguredPocl] },
     ];
 
     /// nvcc and NVRTC.

@@ -151,7 +151,7 @@ fn translate_unit(
     module.constants.iter_mut().for_each(|constant| constant.pinned = true);
     passes::recursion::run(module, &lowered.kernels, too_deep);
     let (kernels, failures) =
-        passes::cuda_to_opencl(module, lowered.kernels, &lowered.helpers, &crate::Target::ANY);
+        passes::cuda_to_opencl(module, lowered.kernels, &lowered.helpers, &crate::Target::RUNTIME);
     if !failures.is_empty() {
         return Err(failures);
     }

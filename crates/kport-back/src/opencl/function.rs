@@ -199,9 +199,9 @@ impl Printer<'_> {
     pub(crate) fn define_shared_wrapper(&mut self, kernels: &[FunctionId]) {
         let uses_shared =
             |kernel: &&FunctionId| !self.kernel_variables(**kernel, |storage| !is_symbol(storage)).is_empty();
-        let wrapper =
-            kernels.iter().filter(uses_shared).find_map(|&kernel| self.hints.shared_wrapper(kernel));
-        if let Some((_, definition)) = wrapper {
+        let wrappers =
+            kernels.iter().filter(uses_shared).filter_map(|&kernel| self.hints.shared_wrapper(kernel));
+        for (_, definition) in std::collections::BTreeMap::from_iter(wrappers) {
             self.lines(definition);
             self.blank_line();
         }

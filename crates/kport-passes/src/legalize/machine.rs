@@ -78,16 +78,16 @@ pub fn flatten(module: &Module, kernel: FunctionId, waits: &Waits, keeps: Keeps)
     let mut inliner = Inliner { module, waits, keeps, function, hoisted: Vec::new(), labels: 0 };
     let thread = inliner.block(body, &Exit { result: None, label: DONE.into() });
     let Inliner { mut function, hoisted, .. } = inliner;
-    let declarations = hoisted.into_iter().map(|id| declare_hoisted(module, &mut function, id)).collect();
+    let declarations = hoisted.into_iter().map(|id| declare_hoisted(&mut function, id)).collect();
     (function, thread, declarations)
 }
 
 /// To a compiler every label is reachable from the start, and reading an unset variable there is undefined. So the
 /// variable starts as zero.
-fn declare_hoisted(module: &Module, function: &mut Function, id: LocalId) -> Stmt {
+fn declare_hoisted(function: &mut Function, id: LocalId) -> Stmt {
     let (at, ty) = (function.identity.at, &mut function[id].ty);
     // Intel's CPU driver drops the stores to a shared array if it sees that the pointer which reads it may be null.
-    if module.stores(ty, &mut |part| part.spaces() == Spaces::LOCAL) {
+    if ty.spaces() == Spaces::LOCAL {
         *ty = ty.qualified(Qualifiers { is_volatile: true, ..Qualifiers::default() });
     }
     Stmt::Declare(id, Some(Expr::zero(ty, at)))

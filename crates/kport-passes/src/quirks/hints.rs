@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use kport_ir::{Expr, FunctionId, Loop, Module};
 
-use super::intel_cpu::{loop_vectors, scalar_kernels, unswitching};
+use super::intel_cpu::{hidden_shared, loop_vectors, scalar_kernels, unswitching};
 use super::pocl::{opaque_shared, pinned_loads, restraint, single_barrier};
 use crate::{Driver, Target};
 
@@ -80,6 +80,9 @@ impl<'a> Hints<'a> {
 
     /// The macro through which a kernel must take the addresses of its shared variables, if any, and its definition.
     pub fn shared_wrapper(&self, kernel: FunctionId) -> Option<(&'static str, Lines)> {
+        if self.target.avoids(Driver::IntelCpu) && hidden_shared::is_needed(self.module, kernel) {
+            return Some((hidden_shared::MACRO, &hidden_shared::DEFINITION));
+        }
         let is_needed = self.target.avoids(Driver::Pocl) && opaque_shared::is_needed(self.module, kernel);
         is_needed.then_some((opaque_shared::MACRO, &opaque_shared::DEFINITION))
     }

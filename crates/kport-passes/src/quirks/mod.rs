@@ -43,7 +43,8 @@ pub(crate) fn after_tidying(module: &mut Module, kernels: &[FunctionId], target:
         }
     }
     if target.avoids(Driver::Pocl) {
-        kernels.iter().for_each(|&kernel| pocl::single_barrier::run(module, kernel));
+        let repeats_loads = target.avoids(Driver::UnconfiguredPocl);
+        kernels.iter().for_each(|&kernel| pocl::single_barrier::run(module, kernel, repeats_loads));
     }
     if target.avoids(Driver::IntelCpu) {
         intel_cpu::unswitching::run(module, &module.with_other_bodies(kernels));

@@ -55,7 +55,7 @@ fn add_kernel(module: &mut Module, kernel: Function) -> FunctionId {
     let id = module.add_function(kernel);
     // The copy's second body, if it has one, is still the original's.
     if module.kernel_mut(id).single_barrier.is_some() {
-        crate::quirks::pocl::single_barrier::run(module, id);
+        crate::quirks::pocl::single_barrier::run(module, id, false);
     }
     crate::pipeline::finished("variants", module, &[id]);
     id

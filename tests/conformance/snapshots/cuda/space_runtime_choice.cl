@@ -1,10 +1,12 @@
 // Translated from CUDA by kport. Launch with global = grid * block and local = block.
 
-// PoCL 7 moves reads of a local variable past barriers, unless it cannot tell which variable it is.
-#ifdef POCL_DEVICE_ADDRESS_BITS
-#define KP_OPAQUE(pointer) ((pointer) + (get_num_groups(0) == 0))
+// CPU drivers misjudge which pointers lead to a local variable, unless they cannot tell which variable it is.
+#ifdef cl_intel_vec_len_hint
+#define KP_HIDDEN(pointer) ((__typeof__(&*(pointer)) volatile){pointer})
+#elif defined(POCL_DEVICE_ADDRESS_BITS)
+#define KP_HIDDEN(pointer) ((pointer) + (get_num_groups(0) == 0))
 #else
-#define KP_OPAQUE(pointer) (pointer)
+#define KP_HIDDEN(pointer) (pointer)
 #endif
 
 // A pointer refers to shared or global memory depending on the data.
@@ -16,9 +18,9 @@ float pair_sum(ulong p) {
 __kernel void k(__global const int *ii, __global const float *fi, __global int *io, __global float *fo) {
     int value;
     __local float cache_storage[65];
-    __local float *cache = KP_OPAQUE(cache_storage);
+    __local float *cache = KP_HIDDEN(cache_storage);
     __local int spill_storage[64];
-    __local int *spill = KP_OPAQUE(spill_storage);
+    __local int *spill = KP_HIDDEN(spill_storage);
     int t = (uint)get_local_id(0);
     int i = (uint)get_group_id(0) * (uint)get_local_size(0) + t;
     cache[t] = 10.0f + fi[i];

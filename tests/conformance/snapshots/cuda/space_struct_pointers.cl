@@ -40,6 +40,7 @@ __global float *cell_global_global(const View_global *v, int row, int col) {
     return &v->data[row * v->pitch + col];
 }
 
+#ifndef POCL_DEVICE_ADDRESS_BITS
 // Intel's vectoriser goes wrong where work-items differ in how they use their own arrays.
 #ifdef cl_intel_vec_len_hint
 #pragma OPENCL EXTENSION cl_intel_vec_len_hint : enable
@@ -67,3 +68,54 @@ __kernel void k(__global const int *ii, __global const float *fi, __global int *
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
     *cell_global_global(&output, y, x) = *cell_local_local(&staged, x, y) + scratch[2 + (x & 1)];
 }
+#else
+// PoCL miscompiles conditional barriers, so here the threads leave for one barrier and then resume.
+// Intel's vectoriser goes wrong where work-items differ in how they use their own arrays.
+#ifdef cl_intel_vec_len_hint
+#pragma OPENCL EXTENSION cl_intel_vec_len_hint : enable
+__attribute__((intel_vec_len_hint(1)))
+#endif
+__kernel void k(__global const int *ii, __global const float *fi, __global int *io, __global float *fo) {
+    __local float tile_storage[72];
+    __local float *tile = KP_OPAQUE(tile_storage);
+#ifdef POCL_DEVICE_ADDRESS_BITS
+    // Keeps PoCL from reordering this kernel's accesses, and from adding barriers to its loops.
+    volatile uint kp_restraint = get_local_id(0);
+    if (kp_restraint) kp_restraint = 0; else (void)kp_restraint;
+#endif
+    float scratch[4] = {0};
+    View_local staged = {0};
+    View_global output = {0};
+    View_private own = {0};
+    int x = 0;
+    int y = 0;
+    int i = 0;
+    volatile uint kp_site = 0u;
+#ifdef cl_intel_vec_len_hint
+#pragma clang loop vectorize(disable)
+#endif
+    do {
+        barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+        switch (kp_site) {
+        case 2u:
+            goto kp_resume_2;
+        }
+        staged = (View_local){tile, 9};
+        output = (View_global){fo + 64 * (uint)get_group_id(0), 8};
+        own.data = scratch;
+        own.pitch = 2;
+        x = (uint)get_local_id(0);
+        y = (uint)get_local_id(1);
+        i = 64 * (uint)get_group_id(0) + 8 * y + x;
+        *cell_local_local(&staged, y, x) = fi[i];
+        *cell_private_private(&own, 1, x & 1) = ii[i];
+        kp_site = 2u;
+        goto kp_pause;
+    kp_resume_2:
+        *cell_global_global(&output, y, x) = *cell_local_local(&staged, x, y) + scratch[2 + (x & 1)];
+        kp_site = 4294967294u;
+    kp_pause:
+        barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+    } while (kp_site != 4294967294u);
+}
+#endif

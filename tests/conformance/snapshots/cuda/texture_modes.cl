@@ -324,6 +324,7 @@ void kp_surf3Dwrite(float value, __global const kp_image *image, int x, int y, i
     }
 }
 
+#ifndef POCL_DEVICE_ADDRESS_BITS
 __kernel void k(
     __global const int *ii,
     __global const float *fi,
@@ -356,3 +357,62 @@ __kernel void k(
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
     kp_surf3Dread_global(&out[4], surface, 4 * (i % 11), 3 - i % 4, i % 3, 1);
 }
+#else
+// PoCL miscompiles conditional barriers, so here the threads leave for one barrier and then resume.
+__kernel void k(
+    __global const int *ii,
+    __global const float *fi,
+    __global int *io,
+    __global float *fo,
+    __global const kp_image *plain,
+    __global const kp_image *tiled,
+    __global const kp_image *volume,
+    __global const kp_image *line,
+    __global const kp_image *surface) {
+#ifdef POCL_DEVICE_ADDRESS_BITS
+    // Keeps PoCL from reordering this kernel's accesses, and from adding barriers to its loops.
+    volatile uint kp_restraint = get_local_id(0);
+    if (kp_restraint) kp_restraint = 0; else (void)kp_restraint;
+#endif
+    int i = 0;
+    Inputs inputs = {0};
+    float x = 0.0f;
+    float y = 0.0f;
+    __global float *out = 0;
+    float2 pair = (float2)(0);
+    float4 colour = (float4)(0);
+    volatile uint kp_site = 0u;
+    do {
+        barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+        switch (kp_site) {
+        case 2u:
+            goto kp_resume_2;
+        case 4u:
+            goto kp_resume_4;
+        }
+        i = (uint)get_local_id(0);
+        inputs = (Inputs){plain};
+        x = fi[i];
+        y = fi[i + 200];
+        out = fo + 8 * i;
+        out[0] = kp_tex2D_float(inputs.plain, x * 6, y * 3);
+        pair = kp_tex2D_float2(tiled, x + 0.001f, y + 0.001f);
+        out[1] = pair.x + 2 * pair.y;
+        colour = kp_tex3D(volume, x + 4, y + 2, x - y);
+        out[2] = colour.x + 2 * colour.y + 4 * colour.w;
+        io[i] = kp_tex1D(line, x * 20);
+        out[3] = kp_surf3Dread(surface, 4 * (i % 10), i % 4, i % 5, 0);
+        kp_site = 2u;
+        goto kp_pause;
+    kp_resume_2:
+        kp_surf3Dwrite(x, surface, 4 * (i % 8), i / 8 % 4, i / 32, 2);
+        kp_site = 4u;
+        goto kp_pause;
+    kp_resume_4:
+        kp_surf3Dread_global(&out[4], surface, 4 * (i % 11), 3 - i % 4, i % 3, 1);
+        kp_site = 4294967294u;
+    kp_pause:
+        barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+    } while (kp_site != 4294967294u);
+}
+#endif

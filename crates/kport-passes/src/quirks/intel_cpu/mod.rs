@@ -2,6 +2,7 @@
 //! in the vectoriser that does so. Random kernels in `crates/kport/tests/conformance` showed each of them.
 
 pub mod array_choices;
+pub mod hidden_shared;
 pub mod loop_variables;
 pub mod loop_vectors;
 pub mod scalar_kernels;

@@ -153,14 +153,15 @@ impl Search<'_> {
                 loads = self.address(expr);
                 loads.extend(self.may_change(expr).then_some(expr as *const Expr));
             }
-            ExprKind::Assign(_, target, value) => {
+            ExprKind::Assign(op, target, value) => {
                 loads = self.value(value);
-                self.address(target);
+                let before = if op.is_some() { self.value(target) } else { self.address(target) };
                 if space_of(self.module, target).includes(Spaces::PRIVATE) {
                     self.store(target.root(), &loads);
                 }
+                loads.extend(before.into_iter().filter(|_| op.is_some()));
             }
-            ExprKind::Step { target, .. } => return self.address(target),
+            ExprKind::Step { target, .. } => return self.value(target),
             _ => expr.for_each_operand(|operand| {
                 // An earlier operand waits for a barrier in a later one.
                 if !loads.is_empty() && self.waits.in_expr(operand) {

@@ -50,7 +50,7 @@ fn is_unsafe(module: &Module, kernel: FunctionId, waits: &Waits) -> bool {
 }
 
 /// Whether a thread has arrays or structs that LLVM may fail to split into registers.
-fn keeps_variables_in_memory(body: &[Stmt]) -> bool {
+pub fn keeps_variables_in_memory(body: &[Stmt]) -> bool {
     let is_private = |expr: &Expr| expr.ty.spaces().includes(Spaces::PRIVATE);
     let known = known_variables(body);
     let mut found = false;

@@ -3,6 +3,10 @@
 //! PoCL copies the code that follows a conditional barrier, and lets the first work-item choose the way for all. Every
 //! version that was tried then crashes on some valid kernels, or computes them wrongly. One barrier at the end of one
 //! loop leaves it nothing to copy or choose.
+//!
+//! Unless its environment says otherwise, PoCL 7 also repeats a load from a thread's own array or struct after a barrier,
+//! when that has changed. The optimiser makes such loads itself, so `pinned_loads` cannot see them. In this body no
+//! value crosses the barrier except in a variable.
 
 use kport_ir::*;
 
@@ -14,7 +18,7 @@ pub const CHOICE: [&str; 2] = [
 ];
 
 /// `kernel` is ready to print. One that is a state machine already needs nothing.
-pub fn run(module: &mut Module, kernel: FunctionId) {
+pub fn run(module: &mut Module, kernel: FunctionId, repeats_loads: bool) {
     module.kernel_mut(kernel).single_barrier = None;
     let (reached, is_emulated) =
         (module.reachable([kernel]), module.kernel_mut(kernel).has_divergent_barriers);
@@ -27,7 +31,9 @@ pub fn run(module: &mut Module, kernel: FunctionId) {
         waits.includes(id)
             && search.block(if id == kernel { search.past_guards(body) } else { body }, Skips::default())
     };
-    if reached.iter().any(is_conditional) {
+    let has_own_memory =
+        |&id: &FunctionId| super::restraint::keeps_variables_in_memory(module[id].statements());
+    if reached.iter().any(is_conditional) || repeats_loads && reached.iter().any(has_own_memory) {
         let body = crate::legalize::machine::build_in_step(module, kernel, &waits, barrier);
         let body = module.add_function(body);
         crate::normalize::tidy::run(module, body);
