@@ -79,6 +79,12 @@ impl Model<'_> {
         let is_named_stride = self.sketch.parameters[parameter].name.to_lowercase().contains("stride");
         match self.as_multiplier(parameter) {
             Multiplier::OfRows => (Guessed::Size, None),
+            Multiplier::OfBytes(element) => (
+                Guessed::Integer(1024 * element as i64),
+                Some(
+                    "is a row's pitch in bytes, and with a value as small as the size the rows would overlap",
+                ),
+            ),
             Multiplier::OfPlanes => (
                 Guessed::SizeSquared,
                 Some("is one of several strides in an index, which cannot all be the size"),
@@ -139,8 +145,12 @@ impl Model<'_> {
             let row_is_long = self.indexing.maximum(&within_row, &access.facts, &launch) >= Bound::AtMost(UNIT / 4);
             let has_earlier_stride = own.digit.len() == 1
                 && terms.iter().any(|term| matches!(term.digit[..], [id] if argument(id).is_some_and(|other| other < parameter && self.is_size(other))));
+            let counts_bytes = access.bytes > 1
+                && terms.iter().any(|term| term.digit == own.digit && term.stride == 1)
+                && terms.iter().all(|term| !term.digit.is_empty() || term.stride >= access.bytes.into());
             Some(match (row_is_long, has_earlier_stride) {
                 (false, _) => Multiplier::OfElements,
+                (true, _) if counts_bytes => Multiplier::OfBytes(access.bytes),
                 (true, false) => Multiplier::OfRows,
                 (true, true) => Multiplier::OfPlanes,
             })
@@ -176,4 +186,6 @@ enum Multiplier {
     OfElements,
     OfRows,
     OfPlanes,
+    /// The bytes of a row, whose elements have this size.
+    OfBytes(u64),
 }
