@@ -23,6 +23,12 @@ pub struct Launch {
     pub grid: [i128; 3],
 }
 
+impl Launch {
+    fn argument(&self, index: usize) -> Option<i128> {
+        *self.arguments.get(index)?
+    }
+}
+
 /// In rising order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Bound {
@@ -69,7 +75,7 @@ impl Problem<'_> {
             pending = match self.indexing.variables.get(id) {
                 Some(Variable::Thread(axis)) => below(self.launch.block[*axis]),
                 Some(Variable::Block(axis)) => below(self.launch.grid[*axis]),
-                Some(Variable::Loaded(buffer)) => self.launch.arguments[*buffer].map_or(Vec::new(), below),
+                Some(Variable::Loaded(buffer)) => self.launch.argument(*buffer).map_or(Vec::new(), below),
                 Some(Variable::Iteration) => vec![own],
                 Some(Variable::AtMost(limit)) => within(limit.clone()),
                 Some(Variable::Quotient(of, by)) if self.number(by) > Some(0) => {
@@ -105,7 +111,7 @@ impl Problem<'_> {
     /// With the launch's numbers put in. `None` if two things that vary are multiplied.
     fn linear(&self, polynomial: &Polynomial) -> Option<Polynomial> {
         let value = |id: VariableId| match self.indexing.variables.get(id)? {
-            Variable::Argument(index) => self.launch.arguments[*index],
+            Variable::Argument(index) => self.launch.argument(*index),
             Variable::BlockSize(axis) => Some(self.launch.block[*axis]),
             Variable::GridSize(axis) => Some(self.launch.grid[*axis]),
             Variable::Quotient(of, by) => self.number(of)?.checked_div(self.number(by)?),

@@ -21,6 +21,14 @@ enum Place {
     Other,
 }
 
+fn converts_real(expr: &Expr) -> bool {
+    match &expr.kind {
+        ExprKind::Cast { operand, .. } => operand.ty.is_float() && !expr.ty.is_bool(),
+        ExprKind::Call(_, arguments) => matches!(&arguments[..], [only] if only.ty.is_float()),
+        _ => false,
+    }
+}
+
 impl Run<'_> {
     pub fn value(&mut self, expr: &Expr) -> Value {
         let value = self.evaluate(expr);
@@ -30,7 +38,12 @@ impl Run<'_> {
             Value::Pointer(_, ref offset) if expr.ty.pointee().is_some() && offset.is_modest() => value,
             Value::Condition(..) if is_integer => value,
             _ if is_integer => {
-                Value::Integer(self.variable(Variable::Unknown { is_data: self.is_data(&value) }))
+                let is_data = self.is_data(&value);
+                let integer = self.variable(Variable::Unknown { is_data });
+                if is_data && converts_real(expr) {
+                    self.found.rounded.extend(integer.variables());
+                }
+                Value::Integer(integer)
             }
             _ => Value::Other { is_data: self.is_data(&value) },
         }

@@ -75,6 +75,10 @@ pub struct Indexing {
     pub accesses: Vec<Access>,
     /// Each loop's iteration, with what its condition says.
     pub loops: Vec<(VariableId, Facts)>,
+    /// The variables that are real data converted to an integer, such as a histogram's bin.
+    pub rounded: Vec<VariableId>,
+    /// The parameters that point to local memory.
+    pub local_buffers: Vec<usize>,
     /// Some accesses may be missing, as after a `goto` or through a pointer that was stored.
     pub is_partial: bool,
 }
@@ -129,6 +133,17 @@ impl Indexing {
     /// The variables of all its [`Indexing::parts`], with repeats.
     pub fn sources<'a>(&'a self, whole: &'a Polynomial) -> impl Iterator<Item = &'a Variable> {
         self.parts(whole).into_iter().flat_map(Polynomial::variables).map(|id| &self.variables[id])
+    }
+
+    /// Whether a negative real in the data may index before the start of a local, private or constant array.
+    pub fn indexes_arrays_by_reals(&self) -> bool {
+        let launch = Launch { arguments: Vec::new(), block: [1024; 3], grid: [1024; 3] };
+        self.accesses.iter().any(|access| {
+            let mut variables = self.parts(&access.offset).into_iter().flat_map(Polynomial::variables);
+            access.buffer.is_none_or(|buffer| self.local_buffers.contains(&buffer))
+                && variables.any(|id| self.rounded.contains(&id))
+                && self.maximum(&-access.offset.clone(), &access.facts, &launch) == Bound::Unbounded
+        })
     }
 
     /// Whether what memory holds may choose an address, or the length of a loop.

@@ -62,6 +62,10 @@ pub fn run(module: &Module, kernel: FunctionId) -> Indexing {
         _ => Value::Other { is_data: false },
     };
     let arguments = module[kernel].parameters().iter().enumerate().map(argument).collect();
+    let is_local = |ty: &Type| ty.pointee().is_some() && ty.spaces() == Spaces::LOCAL;
+    let parameters = module[kernel].parameters().iter().enumerate();
+    run.found.local_buffers =
+        parameters.filter(|(_, local)| is_local(&local.ty)).map(|(index, _)| index).collect();
     run.enter(&module[kernel], arguments);
     run.found
 }

@@ -83,7 +83,7 @@ pub fn annotated(title: &str, details: &Details, outcome: &str, source: &str) ->
         head += "The tuned size is written into this source, so it is right for no other\n";
     }
     if let Some(conditions) = details.valid_sizes.as_ref().filter(|conditions| !conditions.is_empty()) {
-        head += &format!("It is right only where {}\n", conditions.join(" and "));
+        head += &format!("It is right only where {}\n", crate::search::in_words(conditions));
     }
     if !details.options.is_empty() {
         head += &format!("Options: {}\n", details.options.join(" "));

@@ -16,6 +16,7 @@ pub mod summary;
 
 pub use coordinator::{Entry, Search};
 pub use gain::LeastGain;
+pub use probe::in_words;
 pub use session::{problem_of, trial_key};
 
 use crate::devices::Found;

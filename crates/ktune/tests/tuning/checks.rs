@@ -99,6 +99,47 @@ fn a_variant_that_is_wrong_for_negative_values_is_found_unless_the_fill_or_the_r
 }
 
 #[test]
+fn reals_that_index_an_array_stay_positive_unless_the_index_is_clamped() {
+    let lab = lab!();
+    for (bin, statuses) in [("x[i] * 3.9f", "ok ok"), ("max((int)(x[i] * 3.9f), 0)", "ok wrong")] {
+        let body = format!(
+            "local float table[64];
+            table[get_local_id(0) % 64] = get_local_id(0) % 64;
+            barrier(CLK_LOCAL_MEM_FENCE);
+            int bin = {bin};
+            y[i] = V ? (int)(x[i] * 3.9f) : table[bin];"
+        );
+        lab.write("k.cl", kernel("[0, 1]", &body));
+        assert_eq!(column(&lab.search("k.cl"), "/status"), statuses, "{bin}");
+    }
+}
+
+#[test]
+fn a_winner_is_tried_where_only_its_own_work_groups_are_full_and_on_oblongs() {
+    let lab = lab!();
+    // The reference is made slow, so that it loses.
+    let source = r#"/* ktune
+        size = { w = 256, h = 256 }
+        params = { V = [1, 4] }
+        launch = { global = ["cdiv(w, V)", "h"], local = [8, 1] }
+        args = { y = { len = "w * h", output = true }, x = { len = "w * h" } }
+        */
+        kernel void k(global float *y, global const float *x, int w, int h) {
+            int c = get_global_id(0) * V, r = get_global_id(1);
+            for (volatile int delay = 0; V == 1 && delay < 200; delay++) {}
+            for (int v = 0; v < V; v++) if (GUARD) y[(c + v) * ROWS + r] = x[r * w + c + v];
+        }"#;
+    for (guard, rows, condition) in [
+        ("c + V <= w", "h", "only where w % 4 == 0:"),
+        ("c + v < w", "(V == 1 ? h : w)", "only where h == 256 and w == 256:"),
+        ("(V == 1 ? c < w : ((c + v) & (w - 1)) == c + v)", "h", "only where w is a power of two"),
+    ] {
+        lab.write("k.cl", source.replace("GUARD", guard).replace("ROWS", rows));
+        assert_contains(&lab.search("k.cl")["warnings"].to_string(), condition);
+    }
+}
+
+#[test]
 fn a_pipeline_of_templates_that_read_their_size_is_checked_at_other_sizes() {
     let lab = lab!();
     let source = r#"/* ktune

@@ -3,11 +3,13 @@
 use super::sizes::Range;
 use super::{Probe, Prober, Result};
 use crate::worker::protocol::Stop;
+use kport_translate::indexing::Indexing;
 use ktune_core::Project;
 use ktune_core::data::{Expected, Fill, Number, Scalar, Tolerance};
 use ktune_core::spec::Role;
-use ktune_core::variant::{Buffer, Plan, Translation};
+use ktune_core::variant::{Buffer, Plan};
 use ktune_db::Size;
+use std::cell::Cell;
 use std::time::Duration;
 
 /// A kernel with this many times more input than output is a reduction, whose result can hide a missing element.
@@ -23,6 +25,13 @@ enum Pattern {
     BothSigns,
     Negative,
     LargeEnds(i8),
+}
+
+/// The kinds of data whose sign cannot send the reference outside an array.
+#[derive(Clone, Copy)]
+pub struct MayBeNegative {
+    reals: bool,
+    integers: bool,
 }
 
 /// Other contents for some buffers.
@@ -100,7 +109,7 @@ impl Prober<'_, '_> {
         Ok(())
     }
 
-    /// The buffers that may hold negative values. Integers that index or count may not.
+    /// The buffers that may hold negative values. Those that index or count may not.
     fn free_buffers(&mut self) -> Vec<(usize, String)> {
         let instance = self.session.instance;
         let buffers = instance.buffers().iter().enumerate();
@@ -109,27 +118,34 @@ impl Prober<'_, '_> {
             let all = |test: fn(Scalar) -> bool| buffer.element.fields.iter().all(|field| test(field.1));
             match instance.project.options.captured_reals.get(&buffer.name) {
                 Some(layout) => {
-                    self.baseline.took < QUICK_CAPTURE && buffer.bytes.is_multiple_of(layout.bytes)
+                    self.baseline.took < QUICK_CAPTURE
+                        && buffer.bytes.is_multiple_of(layout.bytes)
+                        && self.may_be_negative().reals
                 }
                 None if buffer.fill != Fill::Random => false,
-                None => {
-                    all(Scalar::is_real)
-                        || all(|scalar| matches!(scalar, Scalar::Signed(_))) && self.has_plain_integers()
-                }
+                None if all(Scalar::is_real) => self.may_be_negative().reals,
+                None => all(|scalar| matches!(scalar, Scalar::Signed(_))) && self.may_be_negative().integers,
             }
         });
         free.map(|(index, buffer)| (index, buffer.name.clone())).collect()
     }
 
     /// A negative index into local memory would do harm that no guard shows, so the source is asked.
-    fn has_plain_integers(&mut self) -> bool {
-        let (instance, known) = (self.session.instance, self.known().has_plain_integers);
-        let is_plain = |request: &Translation| {
-            crate::translate::indexing(request).is_some_and(|found| !found.follows_data())
+    fn may_be_negative(&mut self) -> MayBeNegative {
+        let (instance, known) = (self.session.instance, self.known().may_be_negative);
+        let ask = || {
+            let reals = Cell::new(true);
+            let integers = Cell::new(true);
+            let is_read = instance.all_reference_kernels(|request| {
+                let found = crate::translate::indexing(request);
+                reals.set(reals.get() && !found.as_ref().is_some_and(Indexing::indexes_arrays_by_reals));
+                integers.set(integers.get() && found.is_some_and(|found| !found.follows_data()));
+                true
+            });
+            MayBeNegative { reals: reals.get(), integers: is_read && integers.get() }
         };
-        let are_plain =
-            known.unwrap_or_else(|| self.off_the_device(|| instance.all_reference_kernels(is_plain)));
-        *self.known().has_plain_integers.insert(are_plain)
+        let found = known.unwrap_or_else(|| self.off_the_device(ask));
+        *self.known().may_be_negative.insert(found)
     }
 
     fn check_pattern(

@@ -16,7 +16,7 @@ mod drift;
 mod guess;
 mod sizes;
 
-pub use sizes::ValidSizes;
+pub use sizes::{ValidSizes, in_words};
 
 use super::rig::{Program, Runner};
 use super::session::{Baseline, REFERENCE_KERNEL_PATIENCE, Session};
@@ -60,8 +60,7 @@ struct Known {
     passed: HashMap<String, sizes::Range>,
     /// The codes whose difference from the reference is accumulated rounding, with its relative size.
     drifts: HashMap<String, f64>,
-    /// Whether the reference's indices and loops are independent of its data, once that is known.
-    has_plain_integers: Option<bool>,
+    may_be_negative: Option<data::MayBeNegative>,
 }
 
 impl Findings {
@@ -197,12 +196,16 @@ impl<'a, 's> Prober<'a, 's> {
 
     /// `None` if the spec or the reference does not take the problem.
     fn run(&mut self, probe: &Probe) -> Result<Option<Outcome>> {
+        self.run_in(Groups::AsTuned, probe)
+    }
+
+    fn run_in(&mut self, groups: Groups, probe: &Probe) -> Result<Option<Outcome>> {
         let (session, subject, is_derived) = (self.session, self.subject, self.is_derived());
         if self.known().standards.get(probe).is_some_and(Option::is_none) {
             return Ok(None);
         }
         let resize = |size| {
-            let instance = session.instance.resized(size, subject.point, Groups::AsTuned)?;
+            let instance = session.instance.resized(size, subject.point, groups)?;
             let variant = instance.variant(subject.point).ok()?;
             // A derived variant is run as it will be shipped, so only at the sizes that its source serves.
             let is_served =

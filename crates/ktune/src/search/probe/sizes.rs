@@ -21,6 +21,8 @@ const STRIDE: usize = 6;
 const FADING_SLACK: f64 = 4.0;
 /// An error of this share of the value has not faded, whatever the tolerance.
 const GROSS: f64 = 0.2;
+/// In the arithmetic that the library evaluates, a power of two is a size that divides 2^40.
+const POWER_OF_TWO: &str = "1099511627776 % ";
 
 /// Where a variant passed.
 #[derive(Clone, Default)]
@@ -105,7 +107,7 @@ impl Prober<'_, '_> {
             }
         }
         let warning = failure.filter(|_| !conditions.is_empty()).map(|Failure { reason, .. }| {
-            let conditions = conditions.join(" and ");
+            let conditions = in_words(&conditions);
             format!("the winner is right at the tuned size, but programs will use it only where {conditions}: {reason}")
         });
         Ok(ValidSizes { conditions, warning, ..ValidSizes::default() })
@@ -138,9 +140,8 @@ impl Prober<'_, '_> {
         // Most tiles are powers of two.
         for modulus in multiples(1).chain(multiples(odd).filter(|_| odd > 1)) {
             // It has the remainder of `n` by this modulus and not by the next, and is no power of two.
-            let mut size = base.clone();
-            size.insert(name.into(), small + if modulus == small { 2 * modulus } else { modulus });
-            match self.run_at(&size)?.map(|outcome| outcome.failure) {
+            let awkward = small + if modulus == small { 2 * modulus } else { modulus };
+            match self.run_with(base, name, awkward)?.map(|outcome| outcome.failure) {
                 Some(None) => {
                     return Ok(first_failure
                         .map(|failure| (format!("{name} % {modulus} == {}", n % modulus), failure)));
@@ -148,12 +149,32 @@ impl Prober<'_, '_> {
                 failure => first_failure = first_failure.or(failure.flatten()),
             }
         }
-        let condition = match n.count_ones() {
-            1 => format!("{} % {name} == 0 and {name} >= {small}", 1i64 << 40),
-            _ => format!("{name} == {n}"),
+        let Some(failure) = first_failure else { return Ok(None) };
+        // A variant that needs a square fails at the next power of two as well.
+        let takes_powers = n.count_ones() == 1
+            && self.run_with(base, name, 2 * small)?.is_some_and(|outcome| outcome.failure.is_none());
+        let condition = match takes_powers {
+            true => format!("{POWER_OF_TWO}{name} == 0 and {name} >= {small}"),
+            false => format!("{name} == {n}"),
         };
-        Ok(first_failure.map(|failure| (condition, failure)))
+        Ok(Some((condition, failure)))
     }
+
+    /// Changes one size. The reference's work-groups need not be full, since the winner's may be where those are not.
+    fn run_with(&mut self, base: &Size, name: &str, n: i64) -> Result<Option<Outcome>> {
+        let mut size = base.clone();
+        size.insert(name.into(), n);
+        self.run_in(Groups::MayBePartial, &Probe { size: Some(size), refill: None })
+    }
+}
+
+/// A winner's conditions on its sizes, for a person to read.
+pub fn in_words(conditions: &[String]) -> String {
+    let reword = |condition: &String| match condition.strip_prefix(POWER_OF_TWO) {
+        Some(rest) => rest.replacen("== 0", "is a power of two", 1),
+        None => condition.clone(),
+    };
+    conditions.iter().map(reword).collect::<Vec<_>>().join(" and ")
 }
 
 /// `failed` are the outcomes at successive sizes, up to one that passed with `volume` values.
