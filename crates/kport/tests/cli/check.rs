@@ -300,6 +300,7 @@ fn lock_step_is_found_where_a_first_guess_at_the_launch_misses_it() {
         format!("for (int i = 0; i < 1000; i++) {{ if (i == 999) {{ {steps} }} __syncthreads(); }}"),
         format!("switch (o[0] % 3) {{ case 0: if (blockIdx.x & 1) break; {steps} }}"),
         "int x = 0; if (!(o[7] & 1)) x = s[t ^ 1]; if (o[99] & 2) s[t] = x;".into(),
+        format!("if (blockIdx.x == 9) {{ if (t < 32) return; t %= 32; {steps} }}"),
         format!("if (t / 32 == 5) {{ t %= 32; {steps} }}"),
         "__shared__ int a[8][4]; a[threadIdx.y][t] = t; o[t] = a[7 - threadIdx.y][t];".into(),
         "__shared__ int *p; if (t == 0) p = s; __syncthreads(); p[t] = t; o[t] = p[t ^ 1];".into(),

@@ -24,7 +24,7 @@ mod strides;
 mod value;
 mod warp;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use kport_ir::*;
 use kport_syntax::At;
@@ -57,7 +57,7 @@ pub enum Volatile {
     StoresMeet,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Numbers {
     /// Arguments are 4 and data is below 32, so that an index made from them stays among the warp's elements.
     Small,
@@ -91,6 +91,8 @@ pub struct Findings {
     pub revisits_strided_memory: bool,
     /// Each edge that was seen. If it uses memory and no lane has taken it yet, the sample that first saw it.
     missed_by: HashMap<Edge, Option<Sample>>,
+    /// The edges that lanes had to be forced along. Later samples force them again, to reach what lies behind.
+    forced: HashSet<Edge>,
     /// The axes of the thread's index that the user's code reads.
     axes: [bool; 3],
     /// Whether some branch around an access depends on the launch or on data.
@@ -141,8 +143,11 @@ pub fn run(module: &Module, kernel: FunctionId, volatile: Volatile) -> Findings 
     }
     let block = if findings.axes[1] { [32, 32, 1] } else { [1024, 1, 1] };
     for warp in 1..32 {
-        if findings.missed_by.values().any(Option::is_some) && (warp == 1 || findings.steps < MAX_STEPS) {
-            run(&mut findings, Sample { block, warp, forces_branches: true, ..row(0) });
+        let missing = findings.missed_by.values().flatten();
+        for (numbers, seed) in BTreeSet::from_iter(missing.map(|sample| (sample.numbers, sample.seed))) {
+            if warp == 1 || findings.steps < MAX_STEPS {
+                run(&mut findings, Sample { block, warp, numbers, seed, forces_branches: true, ..row(0) });
+            }
         }
     }
     if findings.has_choices {

@@ -228,7 +228,10 @@ impl<'a> Warp<'a> {
         }
         let first_sight = || (lanes == 0 && matters()).then_some(self.sample);
         let missed_by = self.findings.missed_by.entry((edge.0, edge.1)).or_insert_with(first_sight);
-        let is_forced = lanes == 0 && missed_by.is_some() && self.sample.forces_branches;
+        let is_forced = lanes == 0
+            && self.sample.forces_branches
+            && (missed_by.is_some() || self.findings.forced.contains(&(edge.0 as *const Expr, edge.1)));
+        self.findings.forced.extend(is_forced.then_some((edge.0 as *const Expr, edge.1)));
         let lanes = if is_forced { self.active & guessed } else { lanes };
         missed_by.take_if(|_| lanes != 0);
         lanes
