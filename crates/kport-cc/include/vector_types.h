@@ -29,11 +29,19 @@ __KPORT_VECTORS(float, float)
 __KPORT_VECTORS(double, double)
 #undef __KPORT_VECTORS
 
-typedef long4 long4_16a;
-typedef ulong4 ulong4_16a;
-typedef longlong4 longlong4_16a;
-typedef ulonglong4 ulonglong4_16a;
-typedef double4 double4_16a;
+// CUDA 13 names the alignment of the widest vectors.
+#define __KPORT_ALIGNED(name, T)                                                                              \
+    typedef name name##_16a;                                                                                  \
+    typedef struct __align__(32) name##_32a { T x, y, z, w; } name##_32a;                                     \
+    static __inline__ name make_##name##_16a(T x, T y, T z, T w) { return make_##name(x, y, z, w); }          \
+    static __inline__ name##_32a make_##name##_32a(T x, T y, T z, T w) { name##_32a made = {x, y, z, w}; return made; }
+
+__KPORT_ALIGNED(long4, long)
+__KPORT_ALIGNED(ulong4, unsigned long)
+__KPORT_ALIGNED(longlong4, long long)
+__KPORT_ALIGNED(ulonglong4, unsigned long long)
+__KPORT_ALIGNED(double4, double)
+#undef __KPORT_ALIGNED
 
 typedef struct dim3 {
     unsigned x, y, z;

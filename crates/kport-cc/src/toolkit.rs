@@ -15,17 +15,23 @@ const EMPTY_ARCHIVE: &[u8] = b"!<arch>\n";
 
 /// Headers whose contents `cuda_runtime.h` has.
 #[rustfmt::skip]
-const PARTS_OF_THE_RUNTIME: [&str; 25] = [
+const PARTS_OF_THE_RUNTIME: &[&str] = &[
     "builtin_types.h", "channel_descriptor.h", "cuda_device_runtime_api.h", "cuda_profiler_api.h",
     "cuda_surface_types.h", "cuda_texture_types.h", "device_atomic_functions.h", "device_functions.h",
     "device_launch_parameters.h", "device_types.h", "driver_functions.h", "math_functions.h", "surface_functions.h",
     "surface_types.h", "texture_fetch_functions.h", "vector_functions.h",
     "common_functions.h", "host_config.h", "sm_11_atomic_functions.h", "sm_12_atomic_functions.h",
     "sm_13_double_functions.h", "sm_20_atomic_functions.h", "sm_20_intrinsics.h", "sm_30_intrinsics.h",
-    "sm_60_atomic_functions.h",
+    "sm_32_atomic_functions.h", "sm_32_intrinsics.h", "sm_35_atomic_functions.h", "sm_35_intrinsics.h",
+    "sm_60_atomic_functions.h", "sm_61_intrinsics.h", "device_double_functions.h", "surface_indirect_functions.h",
+    "texture_indirect_functions.h", "crt/common_functions.h", "crt/device_functions.h", "crt/host_config.h",
+    "crt/math_functions.h",
 ];
 
-const ALIASES: [(&str, &str); 5] = [
+const ALIASES: [(&str, &str); 8] = [
+    ("crt/host_defines.h", "host_defines.h"),
+    ("cuda_fp8.hpp", "cuda_fp8.h"),
+    ("nvtx3/nvToolsExtCudaRt.h", "nvToolsExtCudaRt.h"),
     ("cooperative_groups/reduce.h", "cooperative_groups.h"),
     ("cooperative_groups/scan.h", "cooperative_groups.h"),
     ("cuda_fp16.hpp", "cuda_fp16.h"),
@@ -73,8 +79,13 @@ const REFUSED: [(&[&str], &str); 6] = [
     ),
 ];
 
-/// Host and device code can share these.
-const FROM_THE_TRANSLATOR: [&str; 2] = ["cuComplex.h", "math_constants.h"];
+/// The headers that host and device code share, each with what its `__device__` becomes. C includes the first two.
+const FROM_THE_TRANSLATOR: [(&str, &str); 4] = [
+    ("cuComplex.h", "static inline"),
+    ("math_constants.h", "static inline"),
+    ("kport/fp8.h", "inline"),
+    ("nv/target", "inline"),
+];
 
 pub struct Toolkit {
     pub root: PathBuf,
@@ -85,8 +96,7 @@ fn headers() -> Vec<(PathBuf, String)> {
     let mut headers: Vec<(PathBuf, String)> =
         written.map(|file| (file.path().into(), String::from_utf8_lossy(file.contents()).into())).collect();
     let mut add = |name: &str, text: String| headers.push((name.into(), text));
-    for (name, target) in PARTS_OF_THE_RUNTIME.map(|name| (name, "cuda_runtime.h")).into_iter().chain(ALIASES)
-    {
+    for (name, target) in PARTS_OF_THE_RUNTIME.iter().map(|&name| (name, "cuda_runtime.h")).chain(ALIASES) {
         add(name, format!("#include <{target}>\n"));
     }
     for name in STANDARD {
@@ -96,9 +106,9 @@ fn headers() -> Vec<(PathBuf, String)> {
     for (names, why) in REFUSED {
         names.iter().for_each(|name| add(name, format!("#error \"kport: {why}\"\n")));
     }
-    for name in FROM_THE_TRANSLATOR {
+    for (name, specifiers) in FROM_THE_TRANSLATOR {
         let text = kport_translate::program::builtin_header(name).unwrap_or_default();
-        let text = text.replace("__device__", "static inline");
+        let text = text.replace("__device__", specifiers);
         add(name, format!("#include <float.h>\n#include <math.h>\n#include <cuda_runtime.h>\n{text}"));
     }
     // The user's warning flags are not meant for these.

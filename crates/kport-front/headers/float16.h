@@ -50,6 +50,9 @@ struct __KP_H {
     __KP_H() = default;
     __device__ constexpr __KP_H(__KP_RAW raw) : __x(raw.x) {}
     __device__ operator __KP_RAW() const { return {__x}; }
+    static constexpr int __kp_mantissa = __KP_MANTISSA;
+    template <class Other, class = std::enable_if_t<Other::__kp_mantissa != __KP_MANTISSA>>
+    __device__ explicit __KP_H(const Other &x) : __x(__KP_NARROW((float)x)) {}
     __KP_FROM(float, x) __KP_FROM(double, __kp_to_odd(x)) __KP_FROM(short, (float)x) __KP_FROM(unsigned short, (float)x)
     __KP_FROM(int, __kp_to_odd((long long)x)) __KP_FROM(unsigned, __kp_to_odd((long long)x))
     __KP_FROM(long, __kp_to_odd((long long)x)) __KP_FROM(unsigned long, __kp_to_odd((unsigned long long)x))

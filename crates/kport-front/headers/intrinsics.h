@@ -60,6 +60,7 @@ __KP_ROUNDED(__dadd_rn, double, +, "add.rn.f64", "d")
 __KP_ROUNDED(__dsub_rn, double, -, "sub.rn.f64", "d")
 __KP_ROUNDED(__dmul_rn, double, *, "mul.rn.f64", "d")
 __opencl("fma") float __fmaf_rn(float, float, float);
+__opencl("fma") float __fmaf_ieee_rn(float, float, float);
 __opencl("fma") double __fma_rn(double, double, double);
 __opencl("($0 / $1)") double __ddiv_rn(double, double);
 __opencl("(1.0 / $0)") double __drcp_rn(double);
@@ -95,6 +96,13 @@ __device__ double __kp_scale_directed(double a, double b, bool divides, int dire
     return error * direction > 0 ? nextafter(nearest, (double)(direction * INFINITY)) : nearest;
 }
 
+__device__ double __kp_sqrt_directed(double x, int direction) {
+    if (!(x > 0) || isinf(x)) return sqrt(x);
+    int exponent = ilogb(x) & ~1;
+    double scaled = ldexp(x, -exponent), root = sqrt(scaled), error = fma(-root, root, scaled);
+    return ldexp((direction > 0 ? error > 0 : error < 0) ? nextafter(root, direction * 4.0) : root, exponent / 2);
+}
+
 // A product of floats is exact in double, and a quotient or a root is close enough to round the same way.
 #define __KP_DIRECTED(mode, direction)                                                                             \
     __device__ float __fadd_##mode(float a, float b) { return __kp_add_directed(a, b, direction); }                \
@@ -103,6 +111,8 @@ __device__ double __kp_scale_directed(double a, double b, bool divides, int dire
     __device__ double __dsub_##mode(double a, double b) { return __kp_add_directed(a, -b, direction); }            \
     __device__ double __dmul_##mode(double a, double b) { return __kp_scale_directed(a, b, false, direction); }    \
     __device__ double __ddiv_##mode(double a, double b) { return __kp_scale_directed(a, b, true, direction); }     \
+    __device__ double __drcp_##mode(double x) { return __kp_scale_directed(1, x, true, direction); }               \
+    __device__ double __dsqrt_##mode(double x) { return __kp_sqrt_directed(x, direction); }                        \
     __device__ float __fmul_##mode(float a, float b) { return __double2float_##mode((double)a * b); }              \
     __device__ float __fdiv_##mode(float a, float b) { return __double2float_##mode((double)a / b); }              \
     __device__ float __frcp_##mode(float x) { return __double2float_##mode(1.0 / x); }                             \
@@ -111,6 +121,9 @@ __device__ double __kp_scale_directed(double a, double b, bool divides, int dire
 __KP_DIRECTED(ru, 1)
 __KP_DIRECTED(rd, -1)
 __KP_DIRECTED(rz, 0)
+#define __fmaf_ieee_ru __fmaf_ru
+#define __fmaf_ieee_rd __fmaf_rd
+#define __fmaf_ieee_rz __fmaf_rz
 
 // A shift by the width or more shifts everything out in CUDA, while OpenCL masks the count.
 __device__ unsigned __kp_shl(unsigned x, unsigned n) { return n < 32 ? x << n : 0; }
@@ -193,19 +206,11 @@ __device__ unsigned __usad(unsigned a, unsigned b, unsigned c) { return max(a, b
 __KP_DOT(int, signed char, short, "s32.s32")
 __KP_DOT(unsigned, unsigned char, unsigned short, "u32.u32")
 
-// The SIMD intrinsics are OpenCL's operations on short vectors.
-#define __KP_SIMD(name, operation, lanes) \
-    __opencl("as_uint(" operation "(as_" lanes "($0), as_" lanes "($1)))") unsigned name(unsigned, unsigned);
-#define __KP_SIMD_OPERATOR(name, operator, lanes) \
-    __opencl("as_uint(as_" lanes "($0) " operator " as_" lanes "($1))") unsigned name(unsigned, unsigned);
-#define __KP_SIMD_FAMILY(n, s, u)                                                                                   \
-    __KP_SIMD_OPERATOR(__vadd##n, "+", u) __KP_SIMD_OPERATOR(__vsub##n, "-", u)                                     \
-    __KP_SIMD_OPERATOR(__vcmpeq##n, "==", u) __KP_SIMD_OPERATOR(__vcmpne##n, "!=", u)                               \
-    __KP_SIMD_OPERATOR(__vcmpgts##n, ">", s) __KP_SIMD_OPERATOR(__vcmpgtu##n, ">", u)                               \
-    __KP_SIMD_OPERATOR(__vcmplts##n, "<", s) __KP_SIMD_OPERATOR(__vcmpltu##n, "<", u)                               \
-    __KP_SIMD(__vaddss##n, "add_sat", s) __KP_SIMD(__vaddus##n, "add_sat", u) __KP_SIMD(__vsubss##n, "sub_sat", s)  \
-    __KP_SIMD(__vsubus##n, "sub_sat", u) __KP_SIMD(__vmaxs##n, "max", s) __KP_SIMD(__vmaxu##n, "max", u)            \
-    __KP_SIMD(__vmins##n, "min", s) __KP_SIMD(__vminu##n, "min", u) __KP_SIMD(__vabsdiffu##n, "abs_diff", u)        \
-    __KP_SIMD(__vavgu##n, "rhadd", u) __KP_SIMD(__vhaddu##n, "hadd", u)
-__KP_SIMD_FAMILY(2, "short2", "ushort2")
-__KP_SIMD_FAMILY(4, "char4", "uchar4")
+// The position of the offset-th set bit, counting from `base` upwards, or downwards if the offset is negative.
+__device__ unsigned __fns(unsigned mask, unsigned base, int offset) {
+    if (offset == 0) return base < 32 && mask >> base & 1 ? base : 0xffffffff;
+    int step = offset > 0 ? 1 : -1;
+    for (unsigned position = base; position < 32; position += step)
+        if (mask >> position & 1 && (offset -= step) == 0) return position;
+    return 0xffffffff;
+}

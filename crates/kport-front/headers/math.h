@@ -82,6 +82,12 @@ __device__ double nan(const char *) { return NAN; }
 #define __builtin_huge_valf() INFINITY
 #define __isnanf isnan
 #define __isinff isinf
+#define __isnan isnan
+#define __isinf isinf
+#define __finite isfinite
+#define __finitef isfinite
+#define __signbit signbit
+#define __signbitf signbit
 
 // NVIDIA's OpenCL approximates these two, where CUDA rounds correctly.
 __opencl("sqrt") float __kp_opencl_sqrt(float);
@@ -179,6 +185,7 @@ __device__ void sincos(float x, float *sine, float *cosine) { sincosf(x, sine, c
 __device__ float normcdf(float x) { return normcdff(x); }
 __device__ float erfinv(float p) { return erfinvf(p); }
 __device__ float rcbrt(float x) { return rcbrtf(x); }
+__device__ double fdivide(double a, double b) { return a / b; }
 __device__ float fdividef(float a, float b) { return __kp_div(a, b); }
 
 // OpenCL's abs is unsigned.

@@ -24,6 +24,10 @@
 #define __builtin_assume_aligned(pointer, ...) ((void *)(pointer))
 #define __builtin_unreachable() ((void)0)
 #define offsetof(type, member) __builtin_offsetof(type, member)
+#define __typeof__(...) ::std::remove_reference_t<decltype(__VA_ARGS__)>
+#define __typeof(...) __typeof__(__VA_ARGS__)
+#define typeof(...) __typeof__(__VA_ARGS__)
+#define __device_builtin__
 #define NULL 0
 
 #define __KP_STD(name) namespace std { using ::name; }
@@ -131,6 +135,8 @@ struct cudaExtent { size_t width, height, depth; };
 #include <assert.h>
 #include <kport/math.h>
 #include <kport/intrinsics.h>
+#include <kport/simd.h>
+#include <kport/special_functions.h>
 #include <kport/atomic.h>
 #include <kport/warp.h>
 #include <kport/texture.h>

@@ -63,6 +63,13 @@ __device__ float __ptx_cvt_f32_f16(unsigned short a) { return __kp_load_private_
 __device__ unsigned short __ptx_cvt_rn_f16_f32(float a) { unsigned short d; __kp_store_private_half(a, &d); return d; }
 __device__ unsigned short __ptx_cvt_rn_f16_f64(double a) { unsigned short d; __kp_store_private_half(a, &d); return d; }
 
+// With no count of threads, every numbered barrier waits for the whole block.
+__device__ void __ptx_bar_sync(unsigned) { __syncthreads(); }
+__device__ void __ptx_barrier_sync(unsigned) { __syncthreads(); }
+__device__ void __ptx_barrier_sync_aligned(unsigned) { __syncthreads(); }
+__device__ void __ptx_bar_warp_sync(unsigned mask) { __syncwarp(mask); }
+__device__ void __barrier_sync(unsigned) { __syncthreads(); }
+__device__ void __ptx_membar_sys() { __threadfence_system(); }
 __device__ void __ptx_membar_cta() { __threadfence_block(); }
 __device__ void __ptx_membar_gl() { __threadfence(); }
 __device__ void __ptx_trap() { __trap(); }

@@ -18,6 +18,9 @@
     __KP_VECTORS(name, type, native)                                                                        \
     struct alignas(16) name##4 { type x, y, z, w; };                                                        \
     typedef name##4 name##4_16a;                                                                            \
+    struct alignas(32) name##4_32a { type x, y, z, w; };                                                    \
+    __device__ constexpr name##4 make_##name##4_16a(type x, type y, type z, type w) { return {x, y, z, w}; } \
+    __device__ constexpr name##4_32a make_##name##4_32a(type x, type y, type z, type w) { return {x, y, z, w}; } \
     __device__ constexpr name##4 make_##name##4(type x, type y, type z, type w) { return {x, y, z, w}; }
 
 __KP_NARROW_VECTORS(char, signed char, char)

@@ -181,7 +181,9 @@ __KP_SHUFFLE(__shfl_xor_sync, "bfly", 31, lane ^ (operand & 31), from < first + 
 
 // The forms from before CUDA 9 act on the lanes that are there.
 #define __KP_OLD_SHUFFLE(name) \
-    template <class T> __device__ auto name(T value, int operand, int width = 32) { return name##_sync(__activemask(), value, operand, width); }
+    template <class T> __device__ auto name(T value, int operand, int width = 32) -> decltype(name##_sync(0, value, operand, width)) { \
+        return name##_sync(__activemask(), value, operand, width); \
+    }
 __KP_OLD_SHUFFLE(__shfl) __KP_OLD_SHUFFLE(__shfl_up) __KP_OLD_SHUFFLE(__shfl_down) __KP_OLD_SHUFFLE(__shfl_xor)
 __device__ unsigned __ballot(int predicate) { return __ballot_sync(__activemask(), predicate); }
 __device__ int __any(int predicate) { return __any_sync(__activemask(), predicate); }

@@ -15,6 +15,10 @@ pub fn find(name: &str) -> Option<&'static str> {
         "kport/vector.h" => header!("vector.h"),
         "kport/math.h" => header!("math.h"),
         "kport/intrinsics.h" => header!("intrinsics.h"),
+        "kport/simd.h" => header!("simd.h"),
+        "kport/special_functions.h" => header!("special_functions.h"),
+        "kport/fp8.h" => header!("fp8.h"),
+        "nv/target" => header!("nv_target.h"),
         "kport/atomic.h" => header!("atomic.h"),
         "kport/warp.h" => header!("warp.h"),
         "kport/texture.h" => header!("texture.h"),
@@ -22,7 +26,7 @@ pub fn find(name: &str) -> Option<&'static str> {
         "kport/ptx.h" => header!("ptx.h"),
         "cuda_fp16.h" | "cuda_fp16.hpp" | "mma.h" => header!("cuda_fp16.h"),
         "cuda_bf16.h" | "cuda_bf16.hpp" => header!("cuda_bf16.h"),
-        "cuda_fp8.h" => header!("cuda_fp8.h"),
+        "cuda_fp8.h" | "cuda_fp8.hpp" => header!("cuda_fp8.h"),
         "cuComplex.h" | "cufft.h" | "cufftXt.h" => header!("cuComplex.h"),
         "math_constants.h" => header!("math_constants.h"),
         "cooperative_groups.h" | "cooperative_groups/reduce.h" | "cooperative_groups/scan.h" => {
@@ -46,6 +50,7 @@ pub fn find(name: &str) -> Option<&'static str> {
         | "builtin_types.h"
         | "driver_types.h"
         | "host_defines.h"
+        | "crt/host_defines.h"
         | "math.h"
         | "cmath"
         | "stdint.h"
@@ -126,15 +131,15 @@ pub fn unsupported(name: &str) -> Option<(&'static str, &'static str)> {
 /// Functions that nvcc declares outside any namespace, and that kport's headers may lack. Each also stands for its
 /// forms with `f` or `l` after it.
 const LIBRARY_FUNCTIONS: &str = "\
-    abort aligned_alloc atof atoi atol atoll bcmp bcopy bsearch bzero calloc cyl_bessel_i0 cyl_bessel_i1 difftime div \
-    drand48 drem erfcx exit fclose fflush ffs ffsll fgetc fgets finite fopen fprintf fputc fputs fread fscanf fseek \
-    ftell fwrite gamma getc getchar getenv getline h2tanh_approx htanh_approx imaxabs imaxdiv index isalnum isalpha \
-    isascii isblank iscntrl isdigit isgraph isinf islower isnan isprint ispunct isspace isupper isxdigit j0 j1 jn ldiv \
-    lgamma_r lldiv lrand48 memchr memcmp memmove nextdown nexttoward nextup norm perror putc putchar puts qsort rand \
-    rand_r random realloc remove rename rewind rnorm roundeven scalb scalbln scanf significand snprintf sprintf srand \
-    srand48 sscanf strcasecmp strcat strchr strcmp strcoll strcpy strcspn strdup strerror strftime strlen strncasecmp \
-    strncat strncmp strncpy strndup strnlen strpbrk strrchr strspn strstr strtod strtof strtok strtol strtold strtoul \
-    system time tolower toupper vprintf vsnprintf y0 y1 yn";
+    abort aligned_alloc atof atoi atol atoll bcmp bcopy bsearch bzero calloc difftime div drand48 drem exit fclose \
+    fflush ffs ffsll fgetc fgets finite fopen fprintf fputc fputs fread fscanf fseek ftell fwrite gamma getc \
+    getchar getenv getline h2tanh_approx htanh_approx imaxabs imaxdiv index isalnum isalpha isascii isblank \
+    iscntrl isdigit isgraph isinf islower isnan isprint ispunct isspace isupper isxdigit ldiv lgamma_r lldiv \
+    lrand48 memchr memcmp memmove nextdown nexttoward nextup perror putc putchar puts qsort rand rand_r random \
+    realloc remove rename rewind roundeven scalb scanf significand snprintf sprintf srand srand48 sscanf \
+    strcasecmp strcat strchr strcmp strcoll strcpy strcspn strdup strerror strftime strlen strncasecmp strncat \
+    strncmp strncpy strndup strnlen strpbrk strrchr strspn strstr strtod strtof strtok strtol strtold strtoul \
+    system time tolower toupper vprintf vsnprintf";
 
 /// Whether nvcc would find a function of this name, even though the file declares none.
 pub fn is_library_function(name: &str) -> bool {

@@ -1,4 +1,4 @@
-//! Each program in `tests/conformance/programs` and `faults` prints on every platform what it prints under nvcc.
+//! Each program in `tests/conformance/programs`, `faults` and `language` prints on every platform what it prints under nvcc.
 
 #[path = "support/folder.rs"]
 mod folder;
@@ -55,7 +55,7 @@ fn main() {
     let has_device = !PLATFORMS.is_empty();
     assert!(has_device || std::env::var_os("KPORT_REQUIRE_OPENCL").is_none(), "there is no OpenCL device");
     let mut trials = Vec::new();
-    for (group, varies_sharing) in [("programs", true), ("faults", false)] {
+    for (group, varies_sharing) in [("programs", true), ("faults", false), ("language", false)] {
         let entries = std::fs::read_dir(Path::new(CASES).join(group)).unwrap();
         let mut paths: Vec<_> = entries.map(|entry| entry.unwrap().path()).collect();
         paths.retain(|path| path.extension().is_some_and(|suffix| suffix == "cu"));

@@ -106,6 +106,8 @@ inline double to_odd(long double x) {
         constexpr H(H##_raw raw) : __x(raw.x) {}                                                              \
         template <class T, class = typename std::enable_if<std::is_arithmetic<T>::value>::type>               \
         H(T x) : __x(Format::narrow(double(x))) {}                                                            \
+        template <class T, class = typename std::enable_if<T::Format::one != Format::one>::type>              \
+        explicit H(const T &x) : __x(Format::narrow(float(x))) {}                                             \
         operator float() const { return Format::widen(__x); }                                                 \
         operator H##_raw() const { return {__x}; }                                                            \
     };                                                                                                        \

@@ -1,6 +1,7 @@
 // The functions that nvcc gives host code beyond the C library's.
 #pragma once
 
+#include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>

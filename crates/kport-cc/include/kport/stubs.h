@@ -42,8 +42,15 @@ template <class Tag> struct Registered {
 template <class Tag> Stub Registered<Tag>::stub = {&Tag::__kport_name, nullptr};
 template <class Tag> bool Registered<Tag>::is_added = add_stub(&stub);
 
+// Under -Wcast-qual, GCC fails on any cast of the address of a `__restrict__` pointer.
+template <class T> const void *untyped(T *typed) {
+    const void *address;
+    __builtin_memcpy(&address, &typed, sizeof address);
+    return address;
+}
+
 template <class Tag, class... Arguments> void launch(const Arguments &...arguments) {
-    const void *addresses[] = {(const void *)__builtin_addressof(arguments)..., &Registered<Tag>::is_added};
+    const void *addresses[] = {untyped(__builtin_addressof(arguments))..., &Registered<Tag>::is_added};
     const size_t sizes[] = {sizeof(Arguments)..., 0};
     launch_configured(&Registered<Tag>::stub, addresses, sizes, sizeof...(Arguments));
 }

@@ -1,5 +1,6 @@
 //! The outline of a declaration: enough to find its names, its parameters and its body.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
 use kport_syntax::TokenKind;
@@ -70,6 +71,19 @@ impl Tokens {
         let close = keyword.checked_sub(1).filter(|&close| self.text(close) == "]")?;
         let is_attribute = self.text(self.start_of_group(close) + 1) == "[";
         self.outermost(keyword..self.len()).find(|&at| self.text(at) == "{").filter(|_| !is_attribute)
+    }
+
+    /// Whether the keyword at `keyword` is followed by `Name(…) ->`.
+    pub fn starts_deduction_guide(&self, keyword: usize) -> bool {
+        let name = self.significant(keyword..self.len()).find(|&at| self.text(at) != "explicit");
+        name.is_some_and(|name| self.text(name + 1) == "(" && self.text(self.after_group(name + 1)) == "->")
+    }
+
+    /// The words that follow an `extern` in its declaration, outside any brackets.
+    pub fn words_of_extern_declarations(&self) -> HashSet<&'static str> {
+        let starts = (0..self.len()).filter(|&at| self.text(at) == "extern");
+        let words = |start| self.outermost(start..self.len()).map(|at| self.text(at));
+        starts.flat_map(|start| words(start).take_while(|word| !matches!(*word, ";" | "{" | "}"))).collect()
     }
 
     pub fn start_of_declaration(&self, mut at: usize) -> usize {

@@ -51,6 +51,10 @@ struct Splitter {
     variables: Vec<DeviceVariable>,
     /// The names in the declarations of variable templates that can change.
     variable_templates: Vec<usize>,
+    /// Whether device variables are linked between files, as under `-rdc`.
+    is_relocatable: bool,
+    /// The start and the names of each definition of device variables that belong to this file alone.
+    unshared: Vec<(usize, Vec<usize>)>,
     /// How many kernels (true) or variables of each name have been defined.
     defined: HashMap<(bool, &'static str), usize>,
 }
@@ -61,10 +65,13 @@ pub fn split(preprocessed: &[u8], flags: &Flags) -> Result<HostHalf> {
         half: HostHalf::default(),
         variables: Vec::new(),
         variable_templates: Vec::new(),
+        is_relocatable: flags.relocatable,
+        unshared: Vec::new(),
         defined: HashMap::new(),
     };
     splitter.run()?;
     splitter.refuse_variable_templates()?;
+    splitter.hide_unshared_variables();
     splitter.register_variables();
     let mut source = splitter.tokens.write();
     // Devices report the newest architecture in the program. A file that names none counts only if it has kernels.
@@ -108,7 +115,8 @@ impl Splitter {
                         declared_until = self.declaration(at, in_namespace)?;
                     }
                     // What only device code uses is unused here.
-                    let is_declaration = text != "__host__" && in_namespace;
+                    let is_declaration =
+                        text != "__host__" && in_namespace && !self.tokens.starts_deduction_guide(at);
                     self.tokens
                         .replace(at, if is_declaration { "__attribute__((unused))" } else { "" }.into());
                 }
@@ -150,6 +158,10 @@ impl Splitter {
                     self.variable_templates
                         .extend(names.first().filter(|_| !has("const") && !has("constexpr")));
                 } else if in_namespace && is_symbol && is_definition && !has("typedef") {
+                    let has_linkage = ["static", "extern", "inline"].into_iter().any(has);
+                    if !self.is_relocatable && !has_linkage {
+                        self.unshared.push((start, names.clone()));
+                    }
                     self.add_variables(&names, end, kind);
                 }
                 Ok(end)
@@ -223,6 +235,16 @@ impl Splitter {
         Ok(())
     }
 
+    /// Without `-rdc` each file has its own device variables, so a header may define one.
+    fn hide_unshared_variables(&mut self) {
+        let externs = self.tokens.words_of_extern_declarations();
+        for (start, names) in std::mem::take(&mut self.unshared) {
+            if !names.iter().any(|&name| externs.contains(self.tokens.text(name))) {
+                self.tokens.prepend(start, "static ");
+            }
+        }
+    }
+
     fn register_variables(&mut self) {
         let mut last_use = HashMap::new();
         for at in self.variables.first().map_or(0..0, |first| first.name..self.tokens.len()) {
@@ -230,15 +252,10 @@ impl Splitter {
                 last_use.insert(self.tokens.text(at), at);
             }
         }
-        let declared_extern = |name| {
-            (0..self.tokens.len()).any(|at| {
-                self.tokens.text(at) == name
-                    && self.tokens.has(self.tokens.start_of_declaration(at)..at, "extern")
-            })
-        };
+        let externs = self.tokens.words_of_extern_declarations();
         let is_named = |variable: &DeviceVariable| {
             let name = self.tokens.text(variable.name);
-            variable.kind != "plain_symbol" || last_use[name] > variable.name || declared_extern(name)
+            variable.kind != "plain_symbol" || last_use[name] > variable.name || externs.contains(name)
         };
         self.variables.retain(is_named);
         for (index, variable) in self.variables.iter().enumerate() {

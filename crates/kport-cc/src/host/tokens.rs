@@ -160,6 +160,11 @@ impl Tokens {
         self.replaced.insert(at, text);
     }
 
+    pub fn prepend(&mut self, at: usize, text: &str) {
+        let original = self.text(at);
+        self.replaced.entry(at).or_insert_with(|| original.into()).insert_str(0, text);
+    }
+
     pub fn append(&mut self, at: usize, text: &str) {
         let original = self.text(at);
         self.replaced.entry(at).or_insert_with(|| original.into()).push_str(text);

@@ -108,7 +108,10 @@ impl Front<'_> {
             field = self.address_of(field)?.cast(writable).dereferenced();
         }
         let Some((first, width)) = member.bits else { return Ok(Value { category, ..Value::lvalue(field) }) };
-        let bits = Bits { storage: field, first, width };
+        // An enum without negative values is unsigned in memory, although its values promote to `int`.
+        let is_unsigned = member.ty.scalar().is_some_and(Scalar::is_unsigned)
+            || matches!(&member.ty.kind, kport_ir::Kind::Enum(index, _) if self.unsigned_enums.contains_key(index));
+        let bits = Bits { storage: field, first, width, is_unsigned };
         Ok(Value { expr: read_bits(&bits, &member.ty), category, bits: Some(Rc::new(bits)) })
     }
 
@@ -130,7 +133,7 @@ pub fn read_bits(bits: &Bits, ty: &Type) -> Expr {
         if count == 0 { value } else { value.binary(op, Expr::integer(count, Scalar::Int, at)) }
     };
     let word = widened(bits.storage.clone(), unsigned);
-    let value = if ty.scalar().is_some_and(Scalar::is_unsigned) {
+    let value = if bits.is_unsigned {
         shift(word, BinaryOp::ShiftRight, bits.first)
             .binary(BinaryOp::BitAnd, assign::mask(bits.width, 0, unsigned, at))
     } else {

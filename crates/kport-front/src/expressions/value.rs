@@ -23,6 +23,7 @@ pub struct Bits {
     pub storage: Expr,
     pub first: u32,
     pub width: u32,
+    pub is_unsigned: bool,
 }
 
 impl Value {

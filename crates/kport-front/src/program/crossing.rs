@@ -1,6 +1,6 @@
 //! Describes the device's layout of each type that host code shares, for the build to compare with the host's.
 
-use kport_ir::{ExprKind, Kind};
+use kport_ir::{ExprKind, Intrinsic, Kind};
 
 use super::*;
 use crate::crossing::{Crossing, Form, Layouts, MemberLayout, TypeIndex, TypeLayout};
@@ -19,16 +19,25 @@ impl Front<'_> {
         Crossing { name, place, ty: self.layout_index(ty) }
     }
 
-    /// A buffer that is passed as `void *` or as bytes crosses as whatever device code casts it to.
+    /// A buffer that is passed as `void *` or as bytes crosses as whatever device code casts it to, or copies it to or from.
     pub(super) fn describe_casts(&mut self) {
         let (mut casts, mut seen) = (Vec::new(), HashSet::new());
         let is_untyped = |ty: &Type| ty.is_void() || ty.scalar().is_some_and(|scalar| scalar.size() == 1);
         for function in self.module.functions.iter().filter(|function| !function.identity.builtin) {
             kport_ir::walk_exprs(function.statements(), &mut |expr| {
-                if let ExprKind::Cast { operand, .. } = &expr.kind
-                    && operand.ty.pointee().is_some_and(is_untyped)
+                let (first, second) = match &expr.kind {
+                    ExprKind::Cast { operand, .. } => (&operand.ty, &expr.ty),
+                    ExprKind::Call(callee, ends)
+                        if self.module[*callee].intrinsic == Some(Intrinsic::Copy) =>
+                    {
+                        let (to, from) = (uncast_type(&ends[0]), uncast_type(&ends[1]));
+                        if to.pointee().is_some_and(is_untyped) { (to, from) } else { (from, to) }
+                    }
+                    _ => return,
+                };
+                if first.pointee().is_some_and(is_untyped)
                     && let Some(record) =
-                        expr.ty.pointee().and_then(Type::record).filter(|&id| seen.insert(id))
+                        second.pointee().and_then(Type::record).filter(|&id| seen.insert(id))
                 {
                     casts.push((record, expr.at));
                 }
@@ -107,5 +116,12 @@ impl Front<'_> {
             }
         }
         layouts
+    }
+}
+
+fn uncast_type(expr: &Expr) -> &Type {
+    match &expr.kind {
+        ExprKind::Cast { operand, .. } => uncast_type(operand),
+        _ => &expr.ty,
     }
 }

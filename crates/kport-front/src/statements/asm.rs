@@ -30,18 +30,18 @@ impl Front<'_> {
         if self.unit.is_builtin(at) || self.unit.is_opencl {
             return Ok(Stmt::Asm(Box::new(asm)));
         }
-        if asm.text.trim().is_empty() {
+        let instructions = without_comments(&asm.text);
+        if instructions.trim().is_empty() {
             return Ok(Stmt::Block(Vec::new()));
         }
-        if let Some(call) = self.portable_instruction(&asm)? {
+        if let Some(call) = self.portable_instruction(&instructions, &asm)? {
             return Ok(Stmt::Expr(call));
         }
-        let opcode = asm
-            .text
+        let opcode = instructions
             .split(|c: char| c.is_whitespace() || ";{}".contains(c))
             .find(|word| word.contains('.') && !word.starts_with('.'));
         let name = opcode
-            .unwrap_or(asm.text.trim())
+            .unwrap_or(instructions.trim())
             .chars()
             .filter(|c| !c.is_control() && !"\"\\".contains(*c))
             .take(60)
@@ -62,8 +62,8 @@ impl Front<'_> {
     }
 
     /// `opcode.types d, a, b;` as a call of the prelude's `__ptx_opcode_types`, if there is one.
-    fn portable_instruction(&mut self, asm: &Asm) -> Result<Option<Expr>> {
-        let text = asm.text.trim_matches(|c: char| c.is_whitespace() || ";{}".contains(c));
+    fn portable_instruction(&mut self, text: &str, asm: &Asm) -> Result<Option<Expr>> {
+        let text = text.trim_matches(|c: char| c.is_whitespace() || ";{}".contains(c));
         let (opcode, operands) = text.split_once(char::is_whitespace).unwrap_or((text, ""));
         let mut operands: Vec<_> =
             operands.split(',').map(str::trim).filter(|operand| !operand.is_empty()).collect();
@@ -103,6 +103,13 @@ impl Front<'_> {
         }
         Ok(Some(self.assignment(None, Value::lvalue(target.clone()), result.into(), asm.at)?.expr))
     }
+}
+
+fn without_comments(text: &str) -> String {
+    let Some(start) = text.find("//").into_iter().chain(text.find("/*")).min() else { return text.into() };
+    let (code, comment) = text.split_at(start);
+    let end = if comment.starts_with("//") { "\n" } else { "*/" };
+    format!("{code} {}", without_comments(comment[2..].split_once(end).map_or("", |(_, rest)| rest)))
 }
 
 fn instruction_operand(text: &str, asm: &Asm) -> Option<Expr> {

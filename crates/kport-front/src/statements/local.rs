@@ -118,8 +118,14 @@ impl Front<'_> {
     /// In its own initializer a name already means the new variable, and not one that it hides.
     fn own_initializer(&mut self, variable: &ast::Variable) -> Result<Init> {
         let (name, at) = (variable.name.last().name, variable.name.at);
-        if deduce::is_deduced(&variable.ty) || self.find(name, scope::Wanted::Anything, at).is_empty() {
+        if deduce::is_deduced(&variable.ty) {
             return self.read_initializer(variable.initializer.as_ref());
+        }
+        // Few initializers name their own variable, and where it hides nothing, those fail here.
+        if self.find(name, scope::Wanted::Anything, at).is_empty()
+            && let Ok(init) = self.read_initializer(variable.initializer.as_ref())
+        {
+            return Ok(init);
         }
         let declared = self.resolve_type(&variable.ty, at)?;
         let object = Value::lvalue(Expr::new(ExprKind::Null, declared.without_reference().clone(), at));

@@ -14,6 +14,7 @@ mod primary;
 mod scope;
 mod specifier;
 mod statement;
+mod statement_expression;
 
 use std::rc::Rc;
 

@@ -74,13 +74,12 @@ impl Parser<'_> {
     }
 
     fn parenthesized(&mut self) -> Result<ExprKind> {
-        if self.is("{") && self.unit.is_opencl && self.in_block {
-            return self.block().map(ExprKind::Statements);
-        }
         if self.is("{") {
-            return Err(self
-                .error("statement expressions are not supported")
-                .help("use a lambda or a function"));
+            return match (self.in_block, self.unit.is_opencl) {
+                (true, true) => self.block().map(ExprKind::Statements),
+                (true, false) => self.statement_expression(),
+                (false, _) => Err(self.error("a statement expression can stand only inside a function")),
+            };
         }
         let (mut left, mut op) = (None, Symbol::default());
         if !self.is("...") {

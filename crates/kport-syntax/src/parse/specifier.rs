@@ -249,7 +249,7 @@ impl Parser<'_> {
         let at = self.at();
         match self.advance().text.as_str().trim_matches('_') {
             // With no argument compilers take 16 bytes, as the host's does, though `long16` needs more.
-            "aligned" if self.unit.is_opencl && !self.is("(") => {
+            "aligned" if !self.is("(") => {
                 attributes.alignment.push(TemplateArgument::Type(Type::Named(Name::plain("int4".into(), at))))
             }
             "aligned" => attributes.alignment.push(self.enclosed("(", ")", Self::type_or_value)?),

@@ -211,6 +211,7 @@ impl Preprocessor<'_> {
         let header = match of_nvidia.or(self.system.unread_header.as_ref()) {
             // Such a name is another compiler's, as `_MSC_VER` is.
             _ if was_asked && is_reserved => return,
+            _ if ["_MSC_", "_WIN", "__HIP"].iter().any(|prefix| name.text.starts_with(prefix)) => return,
             Some(header) => header.as_str(),
             None if !was_asked && (is_reserved || is_other_side_unknown) => {
                 "the headers that nvcc always includes"

@@ -50,6 +50,8 @@ fn instances_variables_and_casts_are_compared_too() {
     let cast =
         "namespace n { struct S { real x; }; } n::S s; __global__ void k(void *p) { ((n::S *)p)->x = 1; }";
     assert_refused(&format!("{REAL}{cast}"), "", &["`n::S.x` has 8 bytes"]);
+    let copy = "struct S { real x; } s; __global__ void k(char *p) { S own; memcpy(&own, p, sizeof own); }";
+    assert_refused(&format!("{REAL}{copy}"), "", &["`S.x` has 8 bytes"]);
 }
 
 #[test]

@@ -88,7 +88,7 @@ fn an_overload_or_a_specialisation_that_cannot_be_read_is_not_passed_over() {
         ),
         ("template <class T> __device__ int f(T, std::enable_if_t<__is_pod(T)> * = 0);", "f(1)", "__is_pod"),
         ("template <class T> __device__ auto f(T x) -> decltype(std::gcd(x, x));", "f(1)", "gcd"),
-        ("template <class T> __device__ auto f(T x) -> decltype(j0f(x), 0);", "f(1)", "j0f"),
+        ("template <class T> __device__ auto f(T x) -> decltype(ffs(x), 0);", "f(1)", "ffs"),
         ("template <class T> __device__ auto f(T x) -> decltype(toupper(x));", "f(1)", "toupper"),
         (
             "template <class T> __device__ auto f(T x) -> decltype(cudaSetDevice(x), 0);",

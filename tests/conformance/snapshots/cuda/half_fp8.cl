@@ -61,6 +61,10 @@ static inline kp_half kp_half_new_half_raw(kp_half_raw raw) {
     return self;
 }
 
+static inline kp_half_raw kp_half_to_half_raw(kp_half self) {
+    return (kp_half_raw){self.__x};
+}
+
 static inline kp_half kp_half_new_float(float x) {
     kp_half self;
     self.__x = kp_narrow_half(x);
@@ -72,60 +76,74 @@ static inline float kp_half_to_float(kp_half self) {
     return x;
 }
 
+static inline kp_half kp_ushort_as_half(ushort bits) {
+    kp_half h;
+    h.__x = bits;
+    return h;
+}
+
+static inline float kp_half2float(kp_half h) {
+    return kp_widen_half(h.__x);
+}
+
 static inline kp_half kp_float2half(float x) {
     return kp_half_new_float(x);
 }
 
-static inline uchar kp_nv_cvt_float_to_fp8(float x, int saturation, int format) {
+static inline uchar kp_to_fp8(float x, int saturation, int format) {
     if ((isnan(x) != 0)) {
         return 0x7f;
     }
     uint magnitude = format == 0 ? kp_narrow(x, 4, 3, -1) : kp_narrow(x, 5, 2, -1);
-    uint largest = format == 0 ? 0x7e : 0x7b;
-    return ((signbit(x) != 0) << 7) | min(magnitude, largest + (saturation == 0));
+    uint largest = (format == 0 ? 0x7e : 0x7b) + (saturation == 0);
+    return ((signbit(x) != 0) ? 0x80 : 0) | (magnitude < largest ? magnitude : largest);
+}
+
+static inline uchar kp_nv_cvt_float_to_fp8(float x, int saturation, int format) {
+    return kp_to_fp8(x, saturation, format);
 }
 
 static inline kp_half_raw kp_nv_cvt_fp8_to_halfraw(uchar bits, int format) {
     uint magnitude = bits & 0x7f;
-    if (magnitude > (format == 0 ? 0x7e : 0x7c)) {
+    if (magnitude > (format == 0 ? 0x7eu : 0x7cu)) {
         return (kp_half_raw){0x7fff};
     }
     if (format == 1) {
         return (kp_half_raw){(ushort)(bits << 8)};
     }
-    return (kp_half_raw){kp_narrow_half(256 * kp_widen_half(((bits & 0x80) << 8) | (magnitude << 7)))};
+    return kp_half_to_half_raw(kp_float2half(256 * kp_half2float(kp_ushort_as_half(((bits & 0x80) << 8) | (magnitude << 7)))));
 }
 
 static inline kp_nv_fp8_e4m3 kp_nv_fp8_e4m3_new_float(float x) {
     kp_nv_fp8_e4m3 self;
-    self.__x = kp_nv_cvt_float_to_fp8(x, 1, 0);
+    self.__x = kp_to_fp8(x, 1, 0);
     return self;
 }
 
 static inline kp_nv_fp8_e4m3 kp_nv_fp8_e4m3_new_half(kp_half x) {
     kp_nv_fp8_e4m3 self;
-    self.__x = kp_nv_cvt_float_to_fp8(kp_half_to_float(x), 1, 0);
+    self.__x = kp_to_fp8(kp_half_to_float(x), 1, 0);
     return self;
 }
 
 static inline kp_nv_fp8_e4m3 kp_nv_fp8_e4m3_new_int(int x) {
     kp_nv_fp8_e4m3 self;
-    self.__x = kp_nv_cvt_float_to_fp8(x, 1, 0);
+    self.__x = kp_to_fp8((float)x, 1, 0);
     return self;
 }
 
 static inline float kp_nv_fp8_e4m3_to_float(kp_nv_fp8_e4m3 self) {
-    return kp_half_to_float(kp_half_new_half_raw(kp_nv_cvt_fp8_to_halfraw(self.__x, 0)));
+    return kp_half2float(kp_half_new_half_raw(kp_nv_cvt_fp8_to_halfraw(self.__x, 0)));
 }
 
 static inline kp_nv_fp8_e5m2 kp_nv_fp8_e5m2_new(float x) {
     kp_nv_fp8_e5m2 self;
-    self.__x = kp_nv_cvt_float_to_fp8(x, 1, 1);
+    self.__x = kp_to_fp8(x, 1, 1);
     return self;
 }
 
 static inline float kp_nv_fp8_e5m2_to_float(kp_nv_fp8_e5m2 self) {
-    return kp_half_to_float(kp_half_new_half_raw(kp_nv_cvt_fp8_to_halfraw(self.__x, 1)));
+    return kp_half2float(kp_half_new_half_raw(kp_nv_cvt_fp8_to_halfraw(self.__x, 1)));
 }
 
 __kernel void k(__global const int *ii, __global const float *fi, __global int *io, __global float *fo) {

@@ -1,9 +1,12 @@
 //! nvcc's command line.
 
+mod table;
+
 use std::collections::{BTreeSet, VecDeque};
 use std::path::{Path, PathBuf};
 
 use crate::{Error, Result};
+use table::{BUILT_IN, IGNORED, VALUED};
 
 const MAX_OPTION_FILES: usize = 100;
 
@@ -66,61 +69,6 @@ pub struct Flags {
     pub run: Option<Vec<String>>,
     language: Option<Language>,
 }
-
-/// Flags that take a value: the short name, then the long one.
-const VALUED: [(&str, &str); 39] = [
-    ("-o", "--output-file"),
-    ("-odir", "--output-directory"),
-    ("-I", "--include-path"),
-    ("-isystem", "--system-include"),
-    ("-include", "--pre-include"),
-    ("-D", "--define-macro"),
-    ("-U", "--undefine-macro"),
-    ("-l", "--library"),
-    ("-L", "--library-path"),
-    ("-O", "--optimize"),
-    ("-std", "--std"),
-    ("-x", "--x"),
-    ("-ccbin", "--compiler-bindir"),
-    ("-Xcompiler", "--compiler-options"),
-    ("-Xlinker", "--linker-options"),
-    ("-arch", "--gpu-architecture"),
-    ("-gencode", "--generate-code"),
-    ("-rdc", "--relocatable-device-code"),
-    ("-ftz", "--ftz"),
-    ("-fmad", "--fmad"),
-    ("-default-stream", "--default-stream"),
-    ("-keep-dir", "--keep-dir"),
-    ("-optf", "--options-file"),
-    ("-run-args", "--run-args"),
-    ("-MF", "--dependency-output"),
-    ("-MT", "--dependency-target-name"),
-    ("-m", "--machine"),
-    // The rest tune NVIDIA's own tools.
-    ("-code", "--gpu-code"),
-    ("-Xptxas", "--ptxas-options"),
-    ("-Xnvlink", "--nvlink-options"),
-    ("-Xfatbin", "--fatbin-options"),
-    ("-Xcudafe", "--cudafe-options"),
-    ("-maxrregcount", "--maxrregcount"),
-    ("-prec-div", "--prec-div"),
-    ("-prec-sqrt", "--prec-sqrt"),
-    ("-cudart", "--cudart"),
-    ("-t", "--threads"),
-    ("-Werror", "--Werror"),
-    ("-diag-suppress", "--diag-suppress"),
-];
-
-/// The runtime stands in for these libraries.
-const BUILT_IN: [&str; 5] = ["cudart", "cudart_static", "cudadevrt", "cuda", "nvToolsExt"];
-
-#[rustfmt::skip]
-const IGNORED: [&str; 15] = [
-    "lineinfo", "generate-line-info", "Wno-deprecated-gpu-targets", "forward-unknown-to-host-compiler",
-    "allow-unsupported-compiler", "forward-unknown-to-host-linker", "forward-unknown-opts",
-    "extra-device-vectorization", "restrict", "res-usage", "resource-usage", "dlto", "link", "src-in-ptx",
-    "source-in-ptx",
-];
 
 fn usage<T>(message: String) -> Result<T> {
     Err(Error::Usage(message))
@@ -201,7 +149,7 @@ impl Flags {
 
     fn switch(&mut self, argument: &str) -> Result<bool> {
         match argument.trim_start_matches('-') {
-            "c" | "compile" => self.goal = Goal::Objects,
+            "c" | "compile" | "dw" | "device-w" => self.goal = Goal::Objects,
             "dc" | "device-c" => (self.goal, self.relocatable) = (Goal::Objects, true),
             "dlink" | "device-link" => self.goal = Goal::DeviceLink,
             "lib" => self.goal = Goal::Archive,
@@ -211,8 +159,11 @@ impl Flags {
             }
             "V" | "version" => self.goal = Goal::Version,
             "toolkit" => self.goal = Goal::Toolkit,
-            "MD" | "MMD" | "generate-dependencies-with-compile" => self.dependencies.push("-MMD".into()),
-            "MP" => self.dependencies.push("-MP".into()),
+            "MD"
+            | "MMD"
+            | "generate-dependencies-with-compile"
+            | "generate-nonsystem-dependencies-with-compile" => self.dependencies.push("-MMD".into()),
+            "MP" | "generate-dependency-targets" => self.dependencies.push("-MP".into()),
             "shared" => self.items.push(Item::LinkFlag("-shared".into())),
             "g" | "debug" => self.host.push("-g".into()),
             "G" | "device-debug" => _ = self.switch_macros.insert("__CUDACC_DEBUG__"),
@@ -220,6 +171,10 @@ impl Flags {
                 _ = self.switch_macros.insert("__CUDACC_EXTENDED_LAMBDA__")
             }
             "expt-relaxed-constexpr" => _ = self.switch_macros.insert("__CUDACC_RELAXED_CONSTEXPR__"),
+            "noeh" | "no-exceptions" => self.host.push("-fno-exceptions".into()),
+            "Wreorder" | "Wno-deprecated-declarations" => {
+                self.host.push(format!("-{}", argument.trim_start_matches('-')))
+            }
             "pg" | "profile" => self.host.push("-pg".into()),
             "w" | "disable-warnings" => (self.quiet, _) = (true, self.host.push("-w".into())),
             "use_fast_math" => self.flushes_denormals = true,
@@ -227,11 +182,12 @@ impl Flags {
             "v" | "verbose" => self.verbose = true,
             "force" => self.force = true,
             "run" => _ = self.run.get_or_insert_default(),
-            "ptx" | "cubin" | "fatbin" | "optix-ir" | "cuda" => {
+            "ptx" | "cubin" | "fatbin" | "optix-ir" | "ltoir" | "cuda" => {
                 return usage(format!(
                     "{argument} asks for NVIDIA's own device code; `kport cuda2cl` writes OpenCL C"
                 ));
             }
+            "m64" => {}
             other => return Ok(IGNORED.contains(&other)),
         }
         Ok(true)
@@ -262,6 +218,7 @@ impl Flags {
             "-keep-dir" => self.keep_folder = Some(value.into()),
             "-ccbin" => self.compiler = Some(value.into()),
             "-std" => self.standard = Some(value.replace("c++", "gnu++")),
+            "-ftemplate-depth" | "-ftemplate-backtrace-limit" => self.host.push(format!("{name}={value}")),
             "-O" => self.host.push(format!("-O{value}")),
             "-I" | "-isystem" | "-include" | "-D" | "-U" => {
                 list(value).iter().for_each(|part| self.preprocess_with(name, part))
