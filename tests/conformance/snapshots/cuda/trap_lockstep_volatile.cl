@@ -1,10 +1,12 @@
 // Translated from CUDA by kport. Launch with global = grid * block and local = block.
 
-// PoCL 7 moves reads of a local variable past barriers, unless it cannot tell which variable it is.
-#ifdef POCL_DEVICE_ADDRESS_BITS
-#define KP_OPAQUE(pointer) ((pointer) + (get_num_groups(0) == 0))
+// CPU drivers misjudge which pointers lead to a local variable, unless they cannot tell which variable it is.
+#ifdef cl_intel_vec_len_hint
+#define KP_HIDDEN(pointer) ((__typeof__(&*(pointer)) volatile){pointer})
+#elif defined(POCL_DEVICE_ADDRESS_BITS)
+#define KP_HIDDEN(pointer) ((pointer) + (get_num_groups(0) == 0))
 #else
-#define KP_OPAQUE(pointer) (pointer)
+#define KP_HIDDEN(pointer) (pointer)
 #endif
 
 static inline uint kp_thread(void) {
@@ -34,7 +36,7 @@ void kp_converge(__local uint *kp_words) {
 #ifdef __NV_CL_C_VERSION
 __kernel void k(__global const int *ii, __global const float *fi, __global int *io, __global float *fo) {
     __local uint kp_words_storage[1024];
-    __local uint *kp_words = KP_OPAQUE(kp_words_storage);
+    __local uint *kp_words = KP_HIDDEN(kp_words_storage);
     int stored;
     int stored_2;
     int stored_3;
@@ -42,7 +44,7 @@ __kernel void k(__global const int *ii, __global const float *fi, __global int *
     int stored_5;
     int stored_6;
     __local int sums_storage[128];
-    __local int *sums = KP_OPAQUE(sums_storage);
+    __local int *sums = KP_HIDDEN(sums_storage);
     uint tid = (uint)get_local_id(0);
     sums[tid] = ii[(uint)get_group_id(0) * 128 + tid];
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
@@ -91,7 +93,7 @@ __kernel void k(__global const int *ii, __global const float *fi, __global int *
 // Not all threads reach each barrier above. Here they do, and skip the work that is not theirs.
 __kernel void k(__global const int *ii, __global const float *fi, __global int *io, __global float *fo) {
     __local int sums_storage[128];
-    __local int *sums = KP_OPAQUE(sums_storage);
+    __local int *sums = KP_HIDDEN(sums_storage);
 #ifdef POCL_DEVICE_ADDRESS_BITS
     // Keeps PoCL from reordering this kernel's accesses, and from adding barriers to its loops.
     volatile uint kp_restraint = get_local_id(0);

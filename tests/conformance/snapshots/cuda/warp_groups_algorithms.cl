@@ -4,11 +4,13 @@
 
 // launch: grid=2,1,1 block=64,1,1 shared=0
 
-// PoCL 7 moves reads of a local variable past barriers, unless it cannot tell which variable it is.
-#ifdef POCL_DEVICE_ADDRESS_BITS
-#define KP_OPAQUE(pointer) ((pointer) + (get_num_groups(0) == 0))
+// CPU drivers misjudge which pointers lead to a local variable, unless they cannot tell which variable it is.
+#ifdef cl_intel_vec_len_hint
+#define KP_HIDDEN(pointer) ((__typeof__(&*(pointer)) volatile){pointer})
+#elif defined(POCL_DEVICE_ADDRESS_BITS)
+#define KP_HIDDEN(pointer) ((pointer) + (get_num_groups(0) == 0))
 #else
-#define KP_OPAQUE(pointer) (pointer)
+#define KP_HIDDEN(pointer) (pointer)
 #endif
 
 typedef struct {
@@ -513,7 +515,7 @@ int total(kp_thread_group group, __local int *scratch, int v, __local uint *kp_w
 #ifdef __NV_CL_C_VERSION
 __kernel void k(__global const int *ii, __global const float *fi, __global int *io, __global float *fo) {
     __local uint kp_words_storage[1024];
-    __local uint *kp_words = KP_OPAQUE(kp_words_storage);
+    __local uint *kp_words = KP_HIDDEN(kp_words_storage);
 #ifdef POCL_DEVICE_ADDRESS_BITS
     // Keeps PoCL from reordering this kernel's accesses, and from adding barriers to its loops.
     volatile uint kp_restraint = get_local_id(0);
@@ -521,7 +523,7 @@ __kernel void k(__global const int *ii, __global const float *fi, __global int *
 #endif
     int i = (uint)get_group_id(0) * (uint)get_local_size(0) + (uint)get_local_id(0);
     __local int scratch_storage[64];
-    __local int *scratch = KP_OPAQUE(scratch_storage);
+    __local int *scratch = KP_HIDDEN(scratch_storage);
     kp_thread_block block = kp_this_thread_block();
     kp_thread_block_tile_32_thread_block warp = kp_tiled_partition_32_thread_block(block);
     kp_thread_block_tile_8_thread_block_tile_32_thread_block eight = kp_tiled_partition_8_thread_block_tile_32_thread_block(warp);
@@ -545,15 +547,15 @@ __attribute__((intel_vec_len_hint(1)))
 #endif
 __kernel void k(__global const int *ii, __global const float *fi, __global int *io, __global float *fo) {
     __local int scratch_storage[64];
-    __local int *scratch = KP_OPAQUE(scratch_storage);
+    __local int *scratch = KP_HIDDEN(scratch_storage);
     __local uint kp_words_storage[1024];
-    __local uint *kp_words = KP_OPAQUE(kp_words_storage);
+    __local uint *kp_words = KP_HIDDEN(kp_words_storage);
     __local uint kp_rounds_storage[34];
-    __local uint *kp_rounds = KP_OPAQUE(kp_rounds_storage);
+    __local uint *kp_rounds = KP_HIDDEN(kp_rounds_storage);
     __local uint kp_sites_storage[1024];
-    __local uint *kp_sites = KP_OPAQUE(kp_sites_storage);
+    __local uint *kp_sites = KP_HIDDEN(kp_sites_storage);
     __local uint kp_masks_storage[1024];
-    __local uint *kp_masks = KP_OPAQUE(kp_masks_storage);
+    __local uint *kp_masks = KP_HIDDEN(kp_masks_storage);
 #ifdef POCL_DEVICE_ADDRESS_BITS
     // Keeps PoCL from reordering this kernel's accesses, and from adding barriers to its loops.
     volatile uint kp_restraint = get_local_id(0);

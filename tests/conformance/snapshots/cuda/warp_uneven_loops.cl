@@ -1,10 +1,12 @@
 // Translated from CUDA by kport. Launch with global = grid * block and local = block.
 
-// PoCL 7 moves reads of a local variable past barriers, unless it cannot tell which variable it is.
-#ifdef POCL_DEVICE_ADDRESS_BITS
-#define KP_OPAQUE(pointer) ((pointer) + (get_num_groups(0) == 0))
+// CPU drivers misjudge which pointers lead to a local variable, unless they cannot tell which variable it is.
+#ifdef cl_intel_vec_len_hint
+#define KP_HIDDEN(pointer) ((__typeof__(&*(pointer)) volatile){pointer})
+#elif defined(POCL_DEVICE_ADDRESS_BITS)
+#define KP_HIDDEN(pointer) ((pointer) + (get_num_groups(0) == 0))
 #else
-#define KP_OPAQUE(pointer) (pointer)
+#define KP_HIDDEN(pointer) (pointer)
 #endif
 
 static inline int kp_sar(int x, uint n) {
@@ -161,7 +163,7 @@ int kp_shfl_xor_sync_int(uint mask, int value, int operand, int width, __local u
 #ifdef __NV_CL_C_VERSION
 __kernel void k(__global const int *ii, __global const float *fi, __global int *io, __global float *fo) {
     __local uint kp_words_storage[1024];
-    __local uint *kp_words = KP_OPAQUE(kp_words_storage);
+    __local uint *kp_words = KP_HIDDEN(kp_words_storage);
     const uint all_ = 0xffffffffu;
     int i = (uint)get_group_id(0) * (uint)get_local_size(0) + (uint)get_local_id(0);
     int lane = (uint)get_local_id(0) & 31;
@@ -187,13 +189,13 @@ __kernel void k(__global const int *ii, __global const float *fi, __global int *
 // Not all threads reach each barrier above. Here they do, and skip the work that is not theirs.
 __kernel void k(__global const int *ii, __global const float *fi, __global int *io, __global float *fo) {
     __local uint kp_words_storage[1024];
-    __local uint *kp_words = KP_OPAQUE(kp_words_storage);
+    __local uint *kp_words = KP_HIDDEN(kp_words_storage);
     __local uint kp_rounds_storage[34];
-    __local uint *kp_rounds = KP_OPAQUE(kp_rounds_storage);
+    __local uint *kp_rounds = KP_HIDDEN(kp_rounds_storage);
     __local uint kp_sites_storage[1024];
-    __local uint *kp_sites = KP_OPAQUE(kp_sites_storage);
+    __local uint *kp_sites = KP_HIDDEN(kp_sites_storage);
     __local uint kp_masks_storage[1024];
-    __local uint *kp_masks = KP_OPAQUE(kp_masks_storage);
+    __local uint *kp_masks = KP_HIDDEN(kp_masks_storage);
 #ifdef POCL_DEVICE_ADDRESS_BITS
     // Keeps PoCL from reordering this kernel's accesses, and from adding barriers to its loops.
     volatile uint kp_restraint = get_local_id(0);

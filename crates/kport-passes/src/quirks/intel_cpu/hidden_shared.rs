@@ -1,8 +1,8 @@
-//! Hides a kernel's shared variables if it makes pointers to shared memory out of integers, as tagged pointers do.
+//! Hides a kernel's shared variables where Intel's CPU driver would read stale values from them.
 //!
-//! Intel's CPU driver takes such a pointer for one that cannot lead to those variables, and so reads stale values from
-//! them. It stops doing so once their addresses have passed through a volatile pointer. The same holds for the
-//! pointers in a state machine's structs, which start as null.
+//! It takes a pointer that was made of an integer, as tagged pointers are, for one that cannot lead to those variables.
+//! In a body that emulates divergent barriers, it also moves loads to before the stores that they depend on. It stops
+//! doing both once the variables' addresses have passed through a volatile pointer.
 
 use kport_ir::*;
 
@@ -18,11 +18,7 @@ pub const DEFINITION: [&str; 5] = [
 ];
 
 pub fn is_needed(module: &Module, kernel: FunctionId) -> bool {
-    let emulated = module[kernel].kernel.as_ref().and_then(|kernel| kernel.without_ptx);
-    let holds_pointer = |local: &Local| {
-        local.ty.pointee().is_none() && module.stores(&local.ty, &mut |part| part.spaces() == Spaces::LOCAL)
-    };
-    let mut found = emulated.is_some_and(|id| module[id].locals.iter().any(holds_pointer));
+    let mut found = module[kernel].kernel.as_ref().is_some_and(|kernel| kernel.without_ptx.is_some());
     for id in module.reachable([kernel]) {
         walk_exprs(module[id].statements(), &mut |expr| {
             found |= matches!(&expr.kind, ExprKind::Cast { operand, .. }
