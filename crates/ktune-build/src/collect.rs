@@ -5,7 +5,8 @@ use crate::{
     signature::{self, Parameter},
     variant,
 };
-use ktune_db::{Api, Contents, Trial, Winner, names_file};
+use ktune_db::{Contents, names_file};
+use ktune_model::{Api, Trial, Winner};
 use ktune_runtime::internal::{Index, write_bundle};
 use std::{
     collections::{BTreeMap, BTreeSet},

@@ -1,6 +1,6 @@
 //! How winners do on the devices that they did not win on.
 
-use ktune_db::{Device, Problem, Status, Trial, Winner};
+use ktune_model::{Device, Problem, Status, Trial, Winner};
 use std::collections::BTreeMap;
 
 /// A variant that does not run on a device counts as this many times slower than its best.

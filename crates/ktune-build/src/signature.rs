@@ -1,6 +1,6 @@
 //! The parameters of a launch function, in terms that every host language has.
 
-use ktune_db::{Api, Argument, ArgumentKind, Launch, Origin, Winner};
+use ktune_model::{Api, Argument, ArgumentKind, Launch, Origin, Winner};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Parameter {

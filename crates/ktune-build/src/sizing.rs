@@ -5,7 +5,7 @@ use crate::{
     signature::{self, Parameter, Passing},
     variant::Context,
 };
-use ktune_db::{Argument, ArgumentKind, Count, Launch, Origin, Winner};
+use ktune_model::{Argument, ArgumentKind, Count, Launch, Origin, Winner};
 use ktune_runtime::internal::{self as rt, Binding, Formula, Number, Operator, Requirement, Slot, Step};
 
 const UNEVEN: &str = "this size does not divide evenly, and the kernel was never checked at such \
@@ -179,7 +179,7 @@ impl Sizing {
         Binding::Constant(when_tuned.into())
     }
 
-    pub fn split(&mut self, split: &ktune_db::Split, passed: &[Argument]) -> rt::Split {
+    pub fn split(&mut self, split: &ktune_model::Split, passed: &[Argument]) -> rt::Split {
         let mut count = |count: &Count, factor: u64| {
             self.formula(&count.expression, factor, count.value.saturating_mul(factor), 1)
         };

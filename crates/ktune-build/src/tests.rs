@@ -1,5 +1,6 @@
 use crate::{Builder, collect::collect, expression::parse, rust};
 use ktune_db::*;
+use ktune_model::*;
 use std::{fs, path::Path};
 
 fn argument(name: &str, kind: ArgumentKind, type_name: &str, expression: &str, bytes: u64) -> Argument {

@@ -1,7 +1,7 @@
 //! Turns a winner into a bundle's variant.
 
 use crate::{portability, signature, sizing::Sizing};
-use ktune_db::{Device, Trial, Winner};
+use ktune_model::{Device, Trial, Winner};
 use ktune_runtime::internal::{Api, Blob, Identity, Variant};
 
 pub struct Context<'a> {
@@ -64,9 +64,9 @@ pub fn convert(
 
 fn identity(device: &Device) -> Identity {
     let (api, driver) = match device.api {
-        ktune_db::Api::OpenCl => (Api::OpenCl, &*device.driver),
+        ktune_model::Api::OpenCl => (Api::OpenCl, &*device.driver),
         // The versions of the kernel module and NVRTC follow, which an application cannot ask for.
-        ktune_db::Api::Cuda => (Api::Cuda, device.driver.split(',').next().unwrap_or_default()),
+        ktune_model::Api::Cuda => (Api::Cuda, device.driver.split(',').next().unwrap_or_default()),
     };
     Identity {
         api,

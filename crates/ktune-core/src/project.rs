@@ -8,7 +8,7 @@ use crate::source::include::{Header, Headers};
 use crate::source::{self, Dialect, edit};
 use crate::spec::{self, Data, FillSpec, Located, Spec};
 use crate::template::{self, Template};
-use ktune_db::InputRole;
+use ktune_model::InputRole;
 use std::collections::HashMap;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -43,7 +43,7 @@ pub struct Input {
 
 pub struct Project {
     pub spec: Spec,
-    /// See [`ktune_db::Problem::file`]. It starts as the file's name.
+    /// See [`ktune_model::Problem::file`]. It starts as the file's name.
     pub file: String,
     /// Set if the kernel came without a spec.
     pub guess: Option<Guess>,
@@ -56,7 +56,7 @@ pub struct Project {
     pub(crate) headers: Headers,
     /// Each `.npy` file's canonical path and number of values, by its name in the spec.
     pub(crate) arrays: HashMap<String, (PathBuf, usize)>,
-    /// See [`ktune_db::Problem::revision`].
+    /// See [`ktune_model::Problem::revision`].
     pub(crate) revision: String,
 }
 

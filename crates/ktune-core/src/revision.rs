@@ -5,7 +5,7 @@
 //! until it is either written or set aside. Write a new one only where it is present, as `image` is, and existing keys
 //! stay as they are. `tests/released` has keys from a release to check that against.
 
-use ktune_db::{InputRole, key_of};
+use ktune_model::{InputRole, key_of};
 
 use crate::data::Tolerance;
 use crate::expression::Expression;

@@ -5,7 +5,7 @@ use crate::expression::{Expression, Scope};
 use crate::spec::Step;
 use crate::strategy::{Dimension, Domain, Level, Point};
 use crate::variant::Instance;
-use ktune_db::Params;
+use ktune_model::Params;
 use serde_json::Value;
 use std::{str::FromStr, sync::Arc};
 

@@ -1,6 +1,6 @@
 //! SQLite checks a file's structure but not its values, so a winner's code has a checksum among its details.
 
-use crate::{Details, Winner};
+use ktune_model::{Details, Winner};
 use serde::{Deserialize, Serialize};
 use std::hash::Hasher;
 

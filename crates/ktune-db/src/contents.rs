@@ -3,8 +3,9 @@
 //! The text is one JSON document, laid out to diff well: a line for each line of a winner's
 //! source, and one for each trial.
 
-use crate::{Database, Error, Filter, Order, Results, Trial, Winner, content_hash};
+use crate::{Database, Error, Filter, Order, Results};
 use base64::{Engine, engine::general_purpose::STANDARD};
+use ktune_model::{Trial, Winner, content_hash};
 use serde::{Deserialize, Serialize};
 use serde_json::ser::to_string_pretty;
 use std::{fs, io, io::Read, path::Path};
@@ -30,13 +31,13 @@ struct Document {
 
 #[derive(Serialize, Deserialize)]
 struct TextWinner {
-    problem: crate::Problem,
-    device: crate::Device,
+    problem: ktune_model::Problem,
+    device: ktune_model::Device,
     trial: String,
-    params: crate::Params,
+    params: ktune_model::Params,
     time_ms: f64,
     decided_at: i64,
-    details: crate::Details,
+    details: ktune_model::Details,
     source: Vec<String>,
     source_hash: String,
     /// In base64.

@@ -3,7 +3,8 @@
 //! Results are stored under a file's name alone, so that a project can move. If a database already knows another file
 //! by that name, and that file still exists, the newcomer gets as many of its directories as set it apart: `v2/gemm.cl`.
 
-use crate::{Contents, Problem, Winner};
+use crate::Contents;
+use ktune_model::{Problem, Winner};
 use std::path::{Path, PathBuf};
 
 /// The [`Problem::file`] for the kernel at `path`, in a database with these winners.

@@ -1,6 +1,7 @@
 //! Joining databases, and dropping what is out of date.
 
-use crate::{Contents, Database, Error, Filter, InputFile, Problem, Status, Trial, Winner};
+use crate::{Contents, Database, Error, Filter};
+use ktune_model::{InputFile, Problem, Status, Trial, Winner};
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 /// How many records a merge added or replaced, or a pruning removed.

@@ -1,7 +1,8 @@
 //! Queries.
 
 use crate::checksum::StoredDetails;
-use crate::{Api, Database, Device, DeviceKind, Error, Problem, Status, Trial, Winner};
+use crate::{Database, Error};
+use ktune_model::{Api, Device, DeviceKind, Problem, Status, Trial, Winner};
 use rusqlite::{OptionalExtension, Row, params, types::Type};
 use serde::de::DeserializeOwned;
 

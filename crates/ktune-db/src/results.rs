@@ -1,7 +1,8 @@
 //! Winners and trials, of which there may be too many to hold in memory.
 
 use crate::read::StoredSearch;
-use crate::{Contents, Database, Device, Error, Filter, Problem, Trial, Winner};
+use crate::{Contents, Database, Error, Filter};
+use ktune_model::{Device, Problem, Trial, Winner};
 use std::{collections::BTreeSet, io, path::Path};
 
 /// Trials that are read under one lock. Between batches a search may write.

@@ -1,7 +1,8 @@
 //! Changes. Each is committed before it returns, unless it is part of [`Database::atomically`].
 
 use crate::checksum::StoredDetails;
-use crate::{Database, Device, Error, Problem, Trial, Winner};
+use crate::{Database, Error};
+use ktune_model::{Device, Problem, Trial, Winner};
 use rusqlite::{Params, params};
 use serde::Serialize;
 

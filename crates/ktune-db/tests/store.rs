@@ -1,4 +1,5 @@
 use ktune_db::*;
+use ktune_model::*;
 use std::{fs, path::Path};
 
 fn trial(key: &str) -> Trial {

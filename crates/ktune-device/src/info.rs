@@ -1,6 +1,6 @@
 //! What a device is and what it can do.
 
-use ktune_db::{Device, DeviceKind};
+use ktune_model::{Device, DeviceKind};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 

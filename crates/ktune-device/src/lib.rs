@@ -13,7 +13,7 @@ pub use cuda::nvrtc::compile as compile_cuda;
 pub use image::Image;
 pub use info::DeviceInfo;
 
-use ktune_db::Api;
+use ktune_model::Api;
 use serde::{Deserialize, Serialize};
 
 /// The devices of one API, with what went wrong for any that could not be listed.

@@ -1,6 +1,6 @@
 //! The templates that ktune ships, and what was measured of them.
 
-use ktune_db::{Device, DeviceKind, Params};
+use ktune_model::{Device, DeviceKind, Params};
 use serde_json::Value;
 
 pub struct Template {

@@ -3,9 +3,10 @@
 use crate::peak::Peak;
 use ktune_core::derived::choices::SWITCH;
 use ktune_core::spec::WORK_GROUP;
-use ktune_db::{Device, Params};
+use ktune_model::{Device, Params};
 use serde_json::Value;
 use std::io::{self, Write};
+use unicode_width::UnicodeWidthStr;
 
 /// Prints to standard output; unlike `println!`, a closed pipe is an error and not a panic.
 pub fn print(text: &str) -> io::Result<()> {
@@ -21,10 +22,10 @@ pub fn table(header: &[&str], rows: &[Vec<String>]) -> String {
             continue;
         }
         let cells = || [&header].into_iter().chain(rows).map(|row| &row[column]);
-        let width = cells().map(|cell| cell.chars().count()).max().unwrap_or(0);
+        let width = cells().map(|cell| cell.width()).max().unwrap_or(0);
         for (line, cell) in lines.iter_mut().zip(cells()) {
             // Not `{cell:width$}`, which panics past 65535 columns.
-            line.extend([cell, &" ".repeat(width + 2 - cell.chars().count())].map(String::as_str));
+            line.extend([cell, &" ".repeat(width + 2 - cell.width())].map(String::as_str));
         }
     }
     let lines: Vec<_> = lines.iter().map(|line| line.trim_end()).collect();

@@ -15,7 +15,7 @@ impl<T: Clone> Recent<T> {
     const CAPACITY: usize = 64;
 
     fn get_or(&self, request: &Translation, form: Option<Form>, make: impl FnOnce() -> T) -> T {
-        let key = ktune_db::key_of([format!("{request:?} {form:?}")]);
+        let key = ktune_model::key_of([format!("{request:?} {form:?}")]);
         let entries = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some((_, known)) = entries().iter().find(|(known, _)| *known == key) {
             return known.clone();

@@ -1,7 +1,8 @@
 //! Tunes a kernel, then builds and runs the applications in tests/consumers.
 #![cfg(unix)]
 
-use ktune_db::{Contents, Winner};
+use ktune_db::Contents;
+use ktune_model::Winner;
 use std::{
     env, fs,
     path::{Path, PathBuf},
@@ -69,7 +70,7 @@ fn check_consumer(directory: &Path, tuned: &Contents, program: &Path, build: imp
     assert!(expect("128", "from source").contains("passed over the binary"));
 
     let log = rebuild(|winner| {
-        winner.device.kind = ktune_db::DeviceKind::Accelerator;
+        winner.device.kind = ktune_model::DeviceKind::Accelerator;
         winner.details.inputs[0].hash.clear();
     });
     assert!(log.contains("gemm is stale"), "{log}");

@@ -1,6 +1,7 @@
 //! The commands that read and write results, on made-up databases. They need no device.
 
 use ktune_db::*;
+use ktune_model::*;
 use serde_json::{Value, json};
 use std::{fs, path::PathBuf, process::Command};
 

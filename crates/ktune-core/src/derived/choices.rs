@@ -2,7 +2,7 @@
 
 use crate::spec::{CUDA_FLAGS, OPENCL_FLAGS, Param, VEC_TYPE_HINT, WORK_GROUP};
 use crate::strategy::Point;
-use ktune_db::{Device, DeviceKind};
+use ktune_model::{Device, DeviceKind};
 
 pub const AXES: [&str; 3] = ["X", "Y", "Z"];
 /// 0 is the kernel as it was written.

@@ -8,7 +8,7 @@ use crate::expression::Expression;
 use crate::source::outline::{Parameter, Passing};
 use crate::source::{Dialect, types};
 use crate::spec::{self, Binding, Data, Role};
-use ktune_db::{ArgumentKind, Launch, Origin};
+use ktune_model::{ArgumentKind, Launch, Origin};
 
 impl Instance<'_> {
     pub(super) fn bind(&self, draft: &Draft) -> Result<(Plan, Vec<Launch>)> {
@@ -109,7 +109,7 @@ impl Instance<'_> {
         parameter: &Parameter,
         draft: &Draft,
         buffers: &mut [Option<Buffer>],
-    ) -> Result<(Argument, ktune_db::Argument)> {
+    ) -> Result<(Argument, ktune_model::Argument)> {
         let (arguments, place) = (&self.project.spec.arguments, &call.step.place.place);
         let binding = call.step.bindings.iter().find(|(name, _)| *name == parameter.name);
         let index = match binding {
@@ -173,7 +173,7 @@ impl Instance<'_> {
         let buffer = self.buffer(index, memory, element, bytes, draft, &mut buffers[index])?;
         let argument = super::image::argument(parameter, memory.image.as_ref(), index, buffer, draft, place)?;
         let kind = if memory.image.is_some() { ArgumentKind::Image } else { ArgumentKind::Buffer };
-        let record = ktune_db::Argument {
+        let record = ktune_model::Argument {
             buffer: Some(buffer.name.clone()),
             is_output: buffer.role == Role::Output,
             is_scratch: buffer.role == Role::Scratch,
@@ -234,7 +234,7 @@ fn value(
     fields: &[Expression],
     draft: &Draft,
     place: &Place,
-) -> Result<(Argument, ktune_db::Argument)> {
+) -> Result<(Argument, ktune_model::Argument)> {
     let name = &parameter.name;
     if matches!(parameter.passing, Passing::Image(_) | Passing::Sampler) {
         return Err(place
@@ -283,8 +283,8 @@ fn record(
     layout: &Layout,
     expression: String,
     bytes: u64,
-) -> ktune_db::Argument {
-    ktune_db::Argument {
+) -> ktune_model::Argument {
+    ktune_model::Argument {
         name: parameter.name.clone(),
         kind,
         type_name: layout.name.clone(),

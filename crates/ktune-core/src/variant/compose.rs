@@ -7,7 +7,7 @@ use crate::project::Code;
 use crate::source::outline::{Kernel, Outline};
 use crate::source::{Dialect, edit, host, lex};
 use crate::spec::{self, CUDA_FLAGS, OPENCL_FLAGS, VEC_TYPE_HINT, WORK_GROUP, macro_text};
-use ktune_db::{Details, Params};
+use ktune_model::{Details, Params};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 

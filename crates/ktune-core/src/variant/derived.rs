@@ -8,7 +8,7 @@ use crate::derived::{self, Derived, Form};
 use crate::error::{Error, Result};
 use crate::source::Dialect;
 use crate::spec::Role;
-use ktune_db::Details;
+use ktune_model::Details;
 
 type Macros = Vec<(String, String)>;
 

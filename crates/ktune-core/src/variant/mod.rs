@@ -21,7 +21,7 @@ use crate::expression::{Expression, Scope};
 use crate::project::{Code, Project};
 use crate::source::Dialect;
 use crate::spec;
-use ktune_db::{Details, Params, Problem, Size};
+use ktune_model::{Details, Params, Problem, Size};
 use minijinja::value::{Serde, Value};
 use std::collections::HashMap;
 use std::sync::{Arc, atomic::Ordering};

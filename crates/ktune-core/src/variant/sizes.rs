@@ -14,7 +14,7 @@ use super::{Instance, Variant, size_values};
 use crate::expression::Expression;
 use crate::space::{Shard, Space};
 use crate::spec::{Binding, Data};
-use ktune_db::{Problem, Size};
+use ktune_model::{Problem, Size};
 
 const ODD_PRIMES: [i64; 5] = [3, 5, 7, 11, 13];
 const LEAST_MODULUS: i64 = 32;

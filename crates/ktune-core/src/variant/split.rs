@@ -4,10 +4,10 @@ use super::Plan;
 use crate::error::Result;
 use crate::expression::{Expression, Scope};
 use crate::spec::{Role, split::Split};
-use ktune_db::{Count, Cut};
+use ktune_model::{Count, Cut};
 use std::sync::Arc;
 
-pub(super) fn evaluate(split: &Split, plan: &Plan, scope: &Arc<Scope>) -> Result<ktune_db::Split> {
+pub(super) fn evaluate(split: &Split, plan: &Plan, scope: &Arc<Scope>) -> Result<ktune_model::Split> {
     let count = |expression: &Expression, least| -> Result<Count> {
         Ok(Count { value: expression.count(scope, least)?, expression: expression.in_sizes(scope) })
     };
@@ -41,5 +41,5 @@ pub(super) fn evaluate(split: &Split, plan: &Plan, scope: &Arc<Scope>) -> Result
             [0, 1].map(|side| cut.halo.as_ref().map_or_else(none, |halo| count(&halo[side], 0)));
         cuts.push(Cut { buffer: buffer.name.clone(), element_bytes, row, halo: [before?, after?] });
     }
-    Ok(ktune_db::Split { axis: split.axis, rows, group_rows, cuts })
+    Ok(ktune_model::Split { axis: split.axis, rows, group_rows, cuts })
 }

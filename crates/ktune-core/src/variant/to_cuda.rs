@@ -1,7 +1,7 @@
 //! Changes the launches of an OpenCL kernel as its translation to CUDA expects.
 
 use super::{Argument, Step};
-use ktune_db::{ArgumentKind, Details, Launch, Origin};
+use ktune_model::{ArgumentKind, Details, Launch, Origin};
 
 /// The largest alignment of any OpenCL type.
 const LOCAL_ALIGNMENT: u64 = 128;
@@ -52,7 +52,7 @@ fn carve_shared_memory(step: &mut Step, launch: &mut Launch) -> bool {
             step.arguments.push(Argument::Value(bytes.clone()));
             launch.scalars.insert(name.clone(), Origin::Step(bytes));
             let (kind, type_name) = (ArgumentKind::Scalar, "uint".into());
-            launch.arguments.push(ktune_db::Argument {
+            launch.arguments.push(ktune_model::Argument {
                 name,
                 kind,
                 type_name,

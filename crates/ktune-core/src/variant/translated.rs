@@ -4,7 +4,7 @@ use super::compose::{Draft, option_macros};
 use super::{Argument, Instance, Plan, Translation};
 use crate::error::{Error, Result};
 use crate::source::{Dialect, edit};
-use ktune_db::{ArgumentKind, Details};
+use ktune_model::{ArgumentKind, Details};
 
 impl Instance<'_> {
     fn translation(
@@ -108,7 +108,7 @@ impl Instance<'_> {
                 // OpenCL refuses a local argument of no bytes.
                 let bytes = step.shared_bytes.max(1);
                 step.arguments.push(Argument::Local(bytes));
-                launch.arguments.push(ktune_db::Argument {
+                launch.arguments.push(ktune_model::Argument {
                     name: "dynamic_shared".into(),
                     kind: ArgumentKind::Local,
                     type_name: "uchar".into(),

@@ -4,7 +4,7 @@ use super::describe_error;
 use crate::{DeviceInfo, Listing, info::hex};
 use cudarc::driver::result::{self, DriverError, device};
 use cudarc::driver::sys::{self, CUdevice_attribute::*, CUresult};
-use ktune_db::{Api, DeviceKind};
+use ktune_model::{Api, DeviceKind};
 
 pub fn list() -> Listing {
     let mut listing = Listing::default();
@@ -47,7 +47,7 @@ fn describe(index: i32) -> Result<DeviceInfo, DriverError> {
     let minor = get(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?;
     let types = ["char", "short", "int", "long", "half", "float", "double"];
     Ok(DeviceInfo {
-        identity: ktune_db::Device {
+        identity: ktune_model::Device {
             api: Api::Cuda,
             vendor: "nvidia".into(),
             name: device::get_name(handle)?,

@@ -2,7 +2,7 @@
 
 use crate::info::{hex, vendor_word};
 use crate::{DeviceInfo, Listing};
-use ktune_db::{Api, DeviceKind};
+use ktune_model::{Api, DeviceKind};
 use opencl3::device::{CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU, Device};
 use opencl3::error_codes::{CL_DEVICE_NOT_FOUND, CL_PLATFORM_NOT_FOUND_KHR, ClError};
 use opencl3::platform::get_platforms;
@@ -110,7 +110,7 @@ fn describe(device: &Device, platform: &str, index: usize) -> Result<DeviceInfo,
     })
 }
 
-fn identity(device: &Device, platform: &str, nvidia: bool) -> Result<ktune_db::Device, ClError> {
+fn identity(device: &Device, platform: &str, nvidia: bool) -> Result<ktune_model::Device, ClError> {
     let name = device.name()?.trim().to_owned();
     let kind = match device.dev_type()? {
         bits if bits & CL_DEVICE_TYPE_CPU != 0 => DeviceKind::Cpu,
@@ -127,7 +127,7 @@ fn identity(device: &Device, platform: &str, nvidia: bool) -> Result<ktune_db::D
     } else {
         String::new()
     };
-    Ok(ktune_db::Device {
+    Ok(ktune_model::Device {
         api: Api::OpenCl,
         vendor: vendor_word(&device.vendor()?),
         name,

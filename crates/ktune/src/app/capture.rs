@@ -23,7 +23,7 @@ impl Capture {
             if capture.is_opencl() {
                 let (source, facts) =
                     (capture.source().unwrap_or_default(), ["name", "device", "platform", "options"]);
-                let key = ktune_db::key_of(
+                let key = ktune_model::key_of(
                     facts.map(|name| capture.fact(name)).into_iter().chain([source.as_str()]),
                 );
                 capture.facts.insert("key".into(), key);

@@ -8,7 +8,8 @@ use crate::{text, unix};
 use anyhow::{Context, Result, bail, ensure};
 use ktune_core::derived::choices::SAME_WIDTH_WARNING;
 use ktune_core::{Project, Shard};
-use ktune_db::{Api, Database, Size};
+use ktune_db::Database;
+use ktune_model::{Api, Size};
 use std::ffi::OsString;
 use std::io;
 use std::num::NonZero;
@@ -123,7 +124,7 @@ struct CutShort(String);
 /// The search's own reasons are worded for those who wrote a spec.
 fn fault_of_original(report: &Report) -> Option<&str> {
     let original = &report.search.reference()?.trial;
-    (original.status == ktune_db::Status::Wrong).then(|| match original.reason.as_str() {
+    (original.status == ktune_model::Status::Wrong).then(|| match original.reason.as_str() {
         why if why.contains("are unchanged") => CHANGES_NOTHING,
         why if why.contains("values differ") => {
             "its result varies from run to run, as after a race or atomics on floats"

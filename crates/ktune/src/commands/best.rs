@@ -1,7 +1,8 @@
 use super::{DatabaseArg, selection::Selection};
 use crate::text;
 use anyhow::{Result, bail};
-use ktune_db::{Database, Filter, Winner};
+use ktune_db::{Database, Filter};
+use ktune_model::Winner;
 use serde_json::{Value, json};
 use std::{fs, path::Path};
 

@@ -4,7 +4,8 @@ use crate::{
     text,
 };
 use anyhow::{Result, ensure};
-use ktune_db::{Changes, Contents, Database, Filter, Problem, Results};
+use ktune_db::{Changes, Contents, Database, Filter, Results};
+use ktune_model::Problem;
 use std::io;
 use std::path::{Path, PathBuf};
 

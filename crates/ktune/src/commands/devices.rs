@@ -2,7 +2,7 @@ use crate::devices::{self, Found};
 use crate::peak::{self, Peak};
 use crate::{kernel, scratch::Scratch, text};
 use anyhow::Result;
-use ktune_db::Api;
+use ktune_model::Api;
 use serde_json::{Value, json};
 
 /// List the CUDA and OpenCL devices, with their limits

@@ -1,7 +1,7 @@
 //! Choosing stored results by their kernel and their device.
 
 use crate::devices;
-use ktune_db::{Device, Problem};
+use ktune_model::{Device, Problem};
 use std::{collections::BTreeSet, path::Path};
 
 pub struct Selection<'a> {

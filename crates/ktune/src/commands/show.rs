@@ -5,7 +5,8 @@ use crate::search::{problem_of, trial_key};
 use crate::{devices, scratch::Scratch, text};
 use anyhow::Result;
 use ktune_core::{Shard, Space};
-use ktune_db::{Database, Details, Filter, Launch, Trial};
+use ktune_db::{Database, Filter};
+use ktune_model::{Details, Launch, Trial};
 
 /// Print a variant's final source, with its result and build log
 #[derive(clap::Args)]

@@ -1,6 +1,6 @@
 //! The values of `--size` and of options in seconds.
 
-use ktune_db::Size;
+use ktune_model::Size;
 use std::time::Duration;
 
 pub type SizeValues = (String, Vec<i64>);

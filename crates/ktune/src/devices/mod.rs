@@ -12,8 +12,8 @@ use crate::worker::protocol::{Reply, Request, Stop};
 use crate::worker::{Environment, Limits, Worker};
 use crate::{text, unix};
 use anyhow::{Result, bail};
-use ktune_db::Api;
 use ktune_device::{DeviceInfo, Listing};
+use ktune_model::Api;
 use std::path::PathBuf;
 use std::{env, fs, thread, time::Duration};
 

@@ -3,7 +3,7 @@
 use super::{Found, WHAT_TO_INSTALL, discover};
 use crate::{scratch::Scratch, text};
 use anyhow::{Result, bail};
-use ktune_db::Api;
+use ktune_model::Api;
 
 /// The devices that any of `selectors` names. It is an error if one of them names none.
 pub fn select(selectors: &[String], scratch: &Scratch) -> Result<Vec<Found>> {

@@ -2,7 +2,7 @@
 //! nothing says which source they measured, or that its results were checked.
 
 use anyhow::{Context, Result, bail};
-use ktune_db::{Api, Device, DeviceKind, Params, Problem, Size, Status, Trial, key_of};
+use ktune_model::{Api, Device, DeviceKind, Params, Problem, Size, Status, Trial, key_of};
 use serde::Deserialize;
 use serde_json::Value;
 use std::path::Path;

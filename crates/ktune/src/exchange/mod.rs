@@ -8,7 +8,8 @@ pub mod tables;
 
 use anyhow::{Context, Result, bail};
 use flate2::read::MultiGzDecoder;
-use ktune_db::{Contents, Results, Winner};
+use ktune_db::{Contents, Results};
+use ktune_model::Winner;
 use std::{
     fs,
     io::{self, Read, Write},

@@ -3,7 +3,8 @@
 use super::plain;
 use crate::text;
 use anyhow::{Result, bail};
-use ktune_db::{Device, Order, Problem, Results, Status, Trial};
+use ktune_db::{Order, Results};
+use ktune_model::{Device, Problem, Status, Trial};
 use serde_json::{Value, json};
 use std::collections::BTreeSet;
 use std::io::{self, Write};

@@ -7,8 +7,8 @@ use crate::{text, unix};
 use ktune_core::data::{Fill, Layout, Number, Scalar, Tolerance};
 use ktune_core::spec::Role;
 use ktune_core::variant::{Argument, Buffer, Plan, Step};
-use ktune_db::Api;
 use ktune_device::{DeviceInfo, Source};
+use ktune_model::Api;
 use std::time::Duration;
 
 const LIMIT: Duration = Duration::from_secs(60);

@@ -5,7 +5,8 @@ mod tally;
 
 use crate::{exchange::plain, text};
 use anyhow::Result;
-use ktune_db::{Problem, Results, Status, Winner};
+use ktune_db::Results;
+use ktune_model::{Problem, Status, Winner};
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
 use tally::{Failures, Search};

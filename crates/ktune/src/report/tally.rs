@@ -1,7 +1,8 @@
 //! What the report needs of each search, gathered as its trials stream by.
 
 use crate::{exchange::plain, text};
-use ktune_db::{Device, Order, Problem, Results, Status, Trial, Winner};
+use ktune_db::{Order, Results};
+use ktune_model::{Device, Problem, Status, Trial, Winner};
 use std::{collections::BTreeMap, io};
 
 /// One problem on one device.

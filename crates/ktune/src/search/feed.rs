@@ -6,7 +6,7 @@ use anyhow::Result;
 use ktune_core::derived::choices;
 use ktune_core::strategy::{Domain, Kind, Point, Prior, Strategy};
 use ktune_core::{Instance, Space};
-use ktune_db::{DeviceKind, Trial};
+use ktune_model::{DeviceKind, Trial};
 use std::collections::{HashSet, VecDeque};
 
 /// With no strategy and no budget, a space up to this size is searched whole.

@@ -2,7 +2,7 @@
 
 use super::Settings;
 use crate::worker::COMPILE_TIMEOUT_FLAG;
-use ktune_db::Trial;
+use ktune_model::Trial;
 use std::time::Duration;
 
 /// Under Windows' two seconds, the shortest watchdog that drivers have.

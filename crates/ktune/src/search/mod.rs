@@ -23,7 +23,7 @@ use crate::devices::Found;
 use crate::scratch::Scratch;
 use crate::{kernel, unix};
 use ktune_core::{Project, Shard, strategy};
-use ktune_db::{Problem, Size};
+use ktune_model::{Problem, Size};
 use progress::Progress;
 use std::{path::PathBuf, thread, time::Duration};
 

@@ -13,8 +13,8 @@ use ktune_core::statistics::{Samples, batch};
 use ktune_core::strategy::Point;
 use ktune_core::variant::Plan;
 use ktune_core::{Space, Variant};
-use ktune_db::{Trial, Winner, key_of};
 use ktune_device::Built;
+use ktune_model::{Trial, Winner, key_of};
 use std::collections::HashSet;
 use std::time::{Duration, Instant};
 

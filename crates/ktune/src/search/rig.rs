@@ -12,8 +12,8 @@ use crate::worker::machine::{self, Turn};
 use crate::worker::protocol::{Captured, Reply, Request, Setup, Stop};
 use ktune_core::Variant;
 use ktune_core::variant::Plan;
-use ktune_db::Api;
 use ktune_device::{Built, ProgramId, Source};
+use ktune_model::Api;
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
@@ -163,7 +163,7 @@ impl Runner<'_> {
         let request = || Request::Check(program.id, plan.clone());
         let reply = match self.ask(program, request(), patience) {
             // An earlier variant's wild write may be what brought the process down.
-            Err(Stop::Failed(failure)) if failure.status == ktune_db::Status::Crash && !was_fresh => {
+            Err(Stop::Failed(failure)) if failure.status == ktune_model::Status::Crash && !was_fresh => {
                 self.ask(program, request(), patience)
             }
             checked => checked,
@@ -249,7 +249,7 @@ impl Runner<'_> {
     fn explain(&self, mut stop: Stop) -> Stop {
         if let Stop::Failed(failure) = &mut stop
             && self.rig.has_watchdog
-            && failure.status == ktune_db::Status::Timeout
+            && failure.status == ktune_model::Status::Timeout
         {
             failure.reason += "; this GPU has a watchdog, so tune at a smaller --size";
         }

@@ -5,8 +5,9 @@ use super::session::Session;
 use anyhow::{Result, anyhow};
 use ktune_core::strategy::Prior;
 use ktune_core::{Space, Variant};
-use ktune_db::{Database, Details, Device, Filter, InputFile, Original, Problem, Trial, Winner};
+use ktune_db::{Database, Filter};
 use ktune_device::Built;
+use ktune_model::{Details, Device, InputFile, Original, Problem, Trial, Winner};
 use std::collections::BTreeMap;
 use std::path::Path;
 

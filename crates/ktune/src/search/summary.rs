@@ -2,7 +2,7 @@
 
 use super::{Entry, Report};
 use crate::{peak::Peak, text};
-use ktune_db::Status;
+use ktune_model::Status;
 use serde_json::{Value, json};
 use std::collections::HashMap;
 

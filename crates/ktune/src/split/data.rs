@@ -38,7 +38,7 @@ impl Data {
                 Argument::Value(_)
                     if matches!(
                         variant.details.launches[0].scalars.get(&record.name),
-                        Some(ktune_db::Origin::Step(_))
+                        Some(ktune_model::Origin::Step(_))
                     ) => {}
                 Argument::Image { .. } | Argument::Sampler(_) => anyhow::bail!(
                     "`{}` is an image or a sampler, which cannot be split across devices",

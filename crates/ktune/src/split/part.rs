@@ -4,7 +4,8 @@ use super::Job;
 use crate::{devices::Found, kernel};
 use anyhow::{Context, Result};
 use ktune_core::{Shard, Space, Variant};
-use ktune_db::{Database, Device, Filter, Params, Problem, Size, Status, Winner};
+use ktune_db::{Database, Filter};
+use ktune_model::{Device, Params, Problem, Size, Status, Winner};
 
 pub struct Part {
     pub device: Found,

@@ -3,7 +3,7 @@
 use super::{Job, Part, limits};
 use crate::worker::Worker;
 use crate::worker::protocol::{Chunk, Reply, Request, Stop};
-use ktune_db::{Api, Winner};
+use ktune_model::{Api, Winner};
 use ktune_runtime::internal::{Engine, Shape};
 use std::{ops::Range, time::Duration};
 

@@ -9,8 +9,8 @@ use super::{guard, poison};
 use ktune_core::data::{Deviation, Expected, Fill, Number, Tolerance, npy};
 use ktune_core::spec::Role;
 use ktune_core::variant::{Argument, Buffer, Plan};
-use ktune_db::Status;
 use ktune_device::{self as device, BufferId, Device, ProgramId};
+use ktune_model::Status;
 use std::path::{Path, PathBuf};
 use std::{collections::HashMap, fs};
 

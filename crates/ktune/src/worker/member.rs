@@ -1,8 +1,8 @@
 //! A worker's part in `ktune run`: ktune-runtime's engine for one device.
 
 use super::protocol::{Chunk, Reply};
-use ktune_db::Api;
 use ktune_device::DeviceInfo;
+use ktune_model::Api;
 use ktune_runtime::Device;
 use ktune_runtime::internal::{self as runtime, Engine, Shape};
 

@@ -3,7 +3,7 @@
 use super::machine;
 use super::protocol::{self, Failure, Reply, Request, Stop};
 use crate::unix;
-use ktune_db::Status;
+use ktune_model::Status;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};

@@ -2,8 +2,8 @@
 
 use ktune_core::data::Deviation;
 use ktune_core::variant::Plan;
-use ktune_db::{Api, Status};
 use ktune_device::{Built, DeviceInfo, Listing, ProgramId, Source};
+use ktune_model::{Api, Status};
 use ktune_runtime::internal::Shape;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use std::io::{self, Read, Write};

@@ -3,8 +3,8 @@
 use super::protocol::{self, Reply, Request, Setup, Stop};
 use super::{bench::Bench, member};
 use crate::unix;
-use ktune_db::Api;
 use ktune_device::{Built, ProgramId, Source};
+use ktune_model::Api;
 use ktune_runtime::internal::Engine;
 use std::{sync::mpsc, thread};
 

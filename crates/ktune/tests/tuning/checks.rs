@@ -1,7 +1,8 @@
 //! The checks beyond the timed problem: smaller sizes, other data, and a derived winner's other paths.
 
 use crate::harness::*;
-use ktune_db::{Database, Filter, Winner};
+use ktune_db::{Database, Filter};
+use ktune_model::Winner;
 use std::process::Command;
 
 fn winner(lab: &Lab) -> Winner {

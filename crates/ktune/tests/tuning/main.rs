@@ -5,7 +5,6 @@ mod checks;
 mod command_line;
 mod derived;
 mod files;
-mod gpu;
 mod guesses;
 mod harness;
 mod kernels;

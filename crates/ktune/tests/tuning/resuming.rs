@@ -1,7 +1,8 @@
 //! What is reused, what is not, and what survives the end of a process.
 
 use crate::harness::*;
-use ktune_db::{Database, Filter, Trial};
+use ktune_db::{Database, Filter};
+use ktune_model::Trial;
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 

@@ -1,6 +1,6 @@
 //! The accesses that a warp has made since its last barrier, and which of them a new one races with.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::value::{LANES, Mask, Value, lanes_of};
 

@@ -1,6 +1,6 @@
 //! The memory of a simulated warp. Each lane's own variables hold what was stored. All else holds guesses.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use kport_ir::*;
 
@@ -65,8 +65,8 @@ impl<'a> Memory<'a> {
         Memory {
             module,
             sample,
-            cells: HashMap::new(),
-            shared_pointers: HashMap::new(),
+            cells: HashMap::default(),
+            shared_pointers: HashMap::default(),
             objects: 0,
             guesses: 0,
         }

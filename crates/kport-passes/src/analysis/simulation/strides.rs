@@ -3,7 +3,7 @@
 //! LLVM's vectoriser merges strided accesses, such as those to `a[2 * i]` and `a[2 * i + 1]`, into one. That moves
 //! them past any access between the two.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::history::{Access, Action};
 use super::memory::object_of;

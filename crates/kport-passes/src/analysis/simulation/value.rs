@@ -11,7 +11,12 @@ pub const LANES: usize = 32;
 pub type Mask = u32;
 
 pub fn lanes_of(mask: Mask) -> impl Iterator<Item = usize> {
-    (0..LANES).filter(move |lane| mask >> lane & 1 != 0)
+    let mut rest = mask;
+    std::iter::from_fn(move || {
+        let lowest = (rest != 0).then(|| rest.trailing_zeros() as usize);
+        rest &= rest.wrapping_sub(1);
+        lowest
+    })
 }
 
 #[derive(Clone)]

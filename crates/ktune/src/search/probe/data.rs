@@ -8,7 +8,7 @@ use ktune_core::Project;
 use ktune_core::data::{Expected, Fill, Number, Scalar, Tolerance};
 use ktune_core::spec::Role;
 use ktune_core::variant::{Buffer, Plan};
-use ktune_db::Size;
+use ktune_model::Size;
 use std::cell::Cell;
 use std::time::Duration;
 

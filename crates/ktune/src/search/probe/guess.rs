@@ -5,7 +5,7 @@ use crate::worker::protocol::Stop;
 use ktune_core::data::Expected;
 use ktune_core::spec::Role;
 use ktune_core::variant::{Buffer, Plan};
-use ktune_db::Status;
+use ktune_model::Status;
 use std::time::Duration;
 
 /// A stencil leaves a border as it is: this many elements on each side, or this share of the size if that is more.

@@ -27,7 +27,7 @@ use ktune_core::data::{Deviation, Expected};
 use ktune_core::spec::Role;
 use ktune_core::variant::{Buffer, Groups, Plan};
 use ktune_core::{Instance, Variant};
-use ktune_db::{Size, Status};
+use ktune_model::{Size, Status};
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;

@@ -11,7 +11,7 @@
 use super::{Outcome, Probe, Prober, Result};
 use crate::worker::protocol::{Failure, Stop};
 use ktune_core::variant::{Buffer, Groups};
-use ktune_db::{Size, Status};
+use ktune_model::{Size, Status};
 
 /// While a variant passes, sizes are tried until a buffer has this many values.
 const ENOUGH_VALUES: usize = 1024;
