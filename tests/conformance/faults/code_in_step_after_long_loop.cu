@@ -1,4 +1,5 @@
 // A warp relies on lock-step after a loop so long that an optimiser takes what follows for cold code.
+// The result is that of true lock-step. nvcc 13.0 misses it, and prints 200000.
 #include <cstdio>
 
 __global__ void count(const int *in, int *out) {
