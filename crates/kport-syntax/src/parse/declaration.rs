@@ -32,6 +32,19 @@ impl Parser<'_> {
         self.next = start.index();
         self.skip_item()?;
         let tokens = self.since(start);
+        // A member's type that nothing uses is no error, and it must still hide its namesakes.
+        if let Some(name) = class.and(name_of_alias(tokens.tokens(self.unit))) {
+            self.scope.declare_member(name, Meaning::of_type(false));
+            let ty = Type::Unread(error.into());
+            into.push(Declaration::Alias(Rc::new(Alias {
+                name,
+                ty,
+                template: None,
+                aligned: false,
+                at: start,
+            })));
+            return Ok(());
+        }
         let has = |word| tokens.tokens(self.unit).iter().any(|token| token.is(word));
         let is_for_device = (has("__device__") || has("constexpr")) && !has("__global__");
         let outline = is_for_device.then(|| self.outline(tokens, class, &error)).flatten();
@@ -319,6 +332,19 @@ impl Parser<'_> {
             scope.declare_local(name, Meaning::of_value(false));
         }
         Ok(Definition::Body(Rc::new(LazyBody { tokens: self.since(start), scope, parsed: OnceCell::new() })))
+    }
+}
+
+/// The name in `using name = …;`, or in `typedef … name;` if that declares nothing else.
+fn name_of_alias(tokens: &[crate::Token]) -> Option<Symbol> {
+    match tokens {
+        [first, name, equals, ..] if first.is("using") && equals.is("=") => Some(name.text),
+        [first, ty @ .., name, _] if first.is("typedef") && name.is_identifier() => {
+            let after_arguments = ty.rsplit(|token| token.text.ends_with('>')).next()?;
+            let has_more = after_arguments.iter().any(|token| token.is(",") || token.is("}"));
+            (!has_more).then_some(name.text)
+        }
+        _ => None,
     }
 }
 

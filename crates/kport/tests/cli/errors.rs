@@ -147,3 +147,10 @@ fn no_truncation_or_deletion_of_a_valid_file_is_a_panic() {
         }
     }
 }
+
+#[test]
+fn a_member_type_that_cannot_be_read_hides_its_namesake() {
+    let class =
+        "typedef int Pair; template <class T> struct S { typedef boost::pair<T, T> Pair; Pair first; };";
+    assert_holds(&error_of(&format!("{class}\n__global__ void k(S<int> s) {{}}")), &["--> k.cu:1"]);
+}
