@@ -173,7 +173,7 @@ impl Front<'_> {
         ))))
     }
 
-    /// `threadIdx` and its kin: each use stands for the calls that fill its fields.
+    /// `threadIdx` and the like: each use stands for the calls that fill its fields.
     fn thread_vector(&mut self, variable: &ast::Variable) -> Result<Entity> {
         let ty = self.resolve_type(&variable.ty, variable.name.at)?;
         self.require_complete(&ty, variable.name.at)?;

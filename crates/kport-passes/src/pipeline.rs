@@ -8,7 +8,7 @@ use kport_ir::{FunctionId, Helpers, Module};
 use kport_syntax::{Diagnostic, Result};
 
 use crate::analysis::simulation::{self, Volatile};
-use crate::analysis::uniformity::{self, Waits};
+use crate::analysis::uniformity::{self, Reach};
 use crate::legalize::{self, alignment, arithmetic, lockstep, machine, one_target, predication, spaces};
 use crate::normalize::{tidy, whole_copies};
 use crate::{Ptx, Target, quirks, refuse_recursion};
@@ -48,13 +48,14 @@ pub fn cuda_to_opencl(
     for id in module.reachable(kernels.iter().copied()) {
         lockstep::order_volatile_stores(module, id, &helpers);
     }
-    let waits = Waits::of(module, kernels.iter().copied().chain(helpers.all()));
+    let synchronizing = Reach::of_synchronization(module, kernels.iter().copied().chain(helpers.all()));
     let mut verdicts = HashMap::new();
     for &kernel in &kernels {
         alignment::run(module, kernel);
-        if target.ptx != Ptx::Yes && !uniformity::waits_together(module, kernel, &waits, &mut verdicts) {
-            let emulated = predication::build(module, kernel, &waits, &helpers)
-                .unwrap_or_else(|| machine::build(module, kernel, &waits, &helpers));
+        if target.ptx != Ptx::Yes && !uniformity::is_convergent(module, kernel, &synchronizing, &mut verdicts)
+        {
+            let emulated = predication::build(module, kernel, &synchronizing, &helpers)
+                .unwrap_or_else(|| machine::build(module, kernel, &synchronizing, &helpers));
             let emulated = module.add_function(emulated);
             let kernel = module.kernel_mut(kernel);
             (kernel.without_ptx, kernel.has_divergent_barriers) = (Some(emulated), true);
@@ -62,7 +63,7 @@ pub fn cuda_to_opencl(
     }
     finished("barriers", module, &kernels);
 
-    quirks::before_tidying(module, &kernels, &waits, target);
+    quirks::before_tidying(module, &kernels, &synchronizing, target);
     one_target::choose_branches(module, &kernels, target);
     module.reachable(module.with_other_bodies(&kernels)).into_iter().for_each(|id| tidy::run(module, id));
     quirks::after_tidying(module, &kernels, target);

@@ -30,7 +30,7 @@ pub struct LoadOptions {
     pub changes_rounding: bool,
     /// Each [`crate::variant::Buffer::page_offset`] that is known, by the argument's name.
     pub page_offsets: HashMap<String, usize>,
-    /// The types of the captured buffers that hold reals, by name. Their spec calls them integers, to compare their bits.
+    /// The types of the captured buffers that hold floats, by name. Their spec calls them integers, to compare their bits.
     pub captured_reals: HashMap<String, Layout>,
 }
 

@@ -67,7 +67,7 @@ impl Printer<'_> {
         expr.ty.is_integer() && self.module.size_of(&expr.ty) == 8 && expr.any(is_source)
     }
 
-    /// `threadIdx.x` and its kin, where they need no detour through 64 bits.
+    /// `threadIdx.x` and the like, where they need no detour through 64 bits.
     fn launch_variable(&self, expr: &Expr) -> Option<&'static str> {
         let ExprKind::Call(id, _) = expr.kind else { return None };
         self.module[id].spelling?.as_str().strip_prefix("(kp_ulong)").filter(|rest| !rest.contains('$'))

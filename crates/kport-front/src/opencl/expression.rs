@@ -83,7 +83,7 @@ impl Front<'_> {
         Ok(Some(Value::prvalue(computed)))
     }
 
-    /// `M_PI` and its kin keep their names, with kport's prefix, since the host's headers may define them otherwise.
+    /// `M_PI` and the like keep their names, with kport's prefix, since the host's headers may define them otherwise.
     fn predefined_constant(&mut self, id: MacroId, inner: &ast::Expr) -> Result<Expr> {
         let (value, name) = (self.value(inner)?.expr, self.unit.macros[id.0 as usize].name);
         if name == "NULL" || value.ty.scalar() == Some(Scalar::Half) {

@@ -47,7 +47,7 @@ pub fn has_loop(block: &[Stmt]) -> bool {
     has(block, |stmt| matches!(stmt, Stmt::Loop(_)))
 }
 
-/// Whether each turn is tested first, and runs from the body's top to its end.
+/// Whether each iteration is tested first, and runs from the body's top to its end.
 pub fn has_whole_turns(looping: &Loop) -> bool {
     !looping.tests_last
         && !has(&looping.body, |stmt| matches!(stmt, Stmt::Break | Stmt::Continue | Stmt::Case(_)))

@@ -1,6 +1,23 @@
 //! Decides whether all threads of a block reach every barrier and warp operation of a kernel together.
 //!
 //! Only then may they become OpenCL barriers. When in doubt the answer is no, which costs speed and nothing else.
+//!
+//! `Walk` goes through a function in the order in which it runs, and keeps two facts:
+//!
+//! 1. Which variables are *varying*, that is, may differ between threads. A value varies if it comes from the thread's
+//!    index, an atomic, private memory or another varying value, or if it is assigned in divergent code.
+//! 2. Whether the current place is *divergent*, that is, reached by some threads only. A varying condition makes its
+//!    branch divergent. A jump in divergent code extends that to the end of its switch, loop or function.
+//!
+//! A loop is walked until neither fact changes, and a function once for each pattern of varying arguments.
+//!
+//! ```text
+//! int i = threadIdx.x;     i is varying
+//! i = n;                   i is uniform again
+//! if (threadIdx.x) i = 1;  i is varying, because some threads skip the assignment
+//! while (i++ < n)          so the loop is divergent,
+//!     __syncthreads();     and so is this barrier
+//! ```
 
 use std::collections::{HashMap, HashSet};
 
@@ -10,11 +27,12 @@ use kport_syntax::At;
 
 use crate::analysis::effects::space_of;
 
-/// The functions that wait for other threads on devices other than NVIDIA's, or that ask who did.
-pub struct Waits(HashSet<FunctionId>);
+/// The functions from which some kind of intrinsic can be reached.
+pub struct Reach(HashSet<FunctionId>);
 
-impl Waits {
-    pub fn of(module: &Module, roots: impl IntoIterator<Item = FunctionId>) -> Self {
+impl Reach {
+    /// Those that synchronise with other threads where warps are emulated, or that ask which threads did.
+    pub fn of_synchronization(module: &Module, roots: impl IntoIterator<Item = FunctionId>) -> Self {
         Self::reaching(module, roots, |intrinsic| {
             intrinsic.is_block_barrier()
                 || matches!(
@@ -30,19 +48,19 @@ impl Waits {
         roots: impl IntoIterator<Item = FunctionId>,
         is_chosen: fn(Intrinsic) -> bool,
     ) -> Self {
-        let mut waits = Waits(HashSet::new());
+        let mut synchronizing = Reach(HashSet::new());
         for id in module.reachable(roots) {
             let is_primitive = module[id].intrinsic.is_some_and(is_chosen);
-            if is_primitive || module[id].statements().iter().any(|stmt| waits.in_stmt(stmt)) {
-                waits.0.insert(id);
+            if is_primitive || module[id].statements().iter().any(|stmt| synchronizing.in_stmt(stmt)) {
+                synchronizing.0.insert(id);
             }
         }
-        waits
+        synchronizing
     }
 
-    /// Treats the calls of these functions as waits.
+    /// Exactly these functions.
     pub fn among(functions: &[FunctionId]) -> Self {
-        Waits(functions.iter().copied().collect())
+        Reach(functions.iter().copied().collect())
     }
 
     pub fn includes(&self, function: FunctionId) -> bool {
@@ -66,45 +84,50 @@ impl Waits {
 
 #[derive(Clone, Copy)]
 pub struct Verdict {
-    /// The first wait that only some threads may reach.
-    waits_apart: Option<At>,
+    /// The first barrier or warp operation that only some threads may reach.
+    divergent_barrier: Option<At>,
     result_varies: bool,
 }
 
 /// A function, and which of its arguments differ between threads.
 pub type Verdicts = HashMap<(FunctionId, Vec<bool>), Verdict>;
 
-pub fn waits_together(module: &Module, kernel: FunctionId, waits: &Waits, known: &mut Verdicts) -> bool {
-    !waits.includes(kernel)
-        || analyse(module, kernel, vec![false; module[kernel].parameter_count], waits, known)
-            .waits_apart
+pub fn is_convergent(
+    module: &Module,
+    kernel: FunctionId,
+    synchronizing: &Reach,
+    known: &mut Verdicts,
+) -> bool {
+    !synchronizing.includes(kernel)
+        || analyse(module, kernel, vec![false; module[kernel].parameter_count], synchronizing, known)
+            .divergent_barrier
             .is_none()
 }
 
 /// The first barrier of the whole block that some threads may skip. `kernel` must reach no recursion.
 pub fn first_divergent_barrier(module: &Module, kernel: FunctionId) -> Option<At> {
-    let mut waits = Waits(HashSet::new());
+    let mut synchronizing = Reach(HashSet::new());
     for id in module.reachable([kernel]) {
         // A warp's exchange has barriers only in its emulation.
         let function = &module[id];
         let is_warps = function.intrinsic == Some(Intrinsic::WarpExchange);
         if function.is_block_barrier()
-            || !is_warps && function.statements().iter().any(|stmt| waits.in_stmt(stmt))
+            || !is_warps && function.statements().iter().any(|stmt| synchronizing.in_stmt(stmt))
         {
-            waits.0.insert(id);
+            synchronizing.0.insert(id);
         }
     }
     let arguments = vec![false; module[kernel].parameter_count];
-    waits
+    synchronizing
         .includes(kernel)
-        .then(|| analyse(module, kernel, arguments, &waits, &mut Verdicts::new()).waits_apart)?
+        .then(|| analyse(module, kernel, arguments, &synchronizing, &mut Verdicts::new()).divergent_barrier)?
 }
 
 fn analyse(
     module: &Module,
     id: FunctionId,
     arguments: Vec<bool>,
-    waits: &Waits,
+    synchronizing: &Reach,
     known: &mut Verdicts,
 ) -> Verdict {
     let key = (id, arguments);
@@ -115,16 +138,16 @@ fn analyse(
     let varying = (0..key.1.len()).filter(|&index| key.1[index]).map(|index| LocalId(index as u32)).collect();
     let mut walk = Walk {
         module,
-        waits,
+        synchronizing,
         known,
         varying,
         ever: HashSet::new(),
         exposed: HashSet::new(),
-        apart: Apart::default(),
-        verdict: Verdict { waits_apart: None, result_varies: false },
+        divergence: Divergence::default(),
+        verdict: Verdict { divergent_barrier: None, result_varies: false },
     };
     walk_stmts(function.statements(), &mut |stmt| {
-        walk.apart.function |= matches!(stmt, Stmt::Goto(_));
+        walk.divergence.function |= matches!(stmt, Stmt::Goto(_));
         stmt.for_each_expr(|expr| note_exposed(expr, &mut walk.exposed));
     });
     walk.block(function.statements());
@@ -150,7 +173,7 @@ pub fn note_exposed(expr: &Expr, exposed: &mut HashSet<LocalId>) {
 
 /// Why only some threads may be here, by how long that lasts.
 #[derive(Clone, Copy, Default, PartialEq)]
-struct Apart {
+struct Divergence {
     branch: bool,
     switch: bool,
     iteration: bool,
@@ -158,7 +181,7 @@ struct Apart {
     in_switch: bool,
 }
 
-impl Apart {
+impl Divergence {
     fn any(self) -> bool {
         self.branch || self.switch || self.iteration || self.function
     }
@@ -166,19 +189,19 @@ impl Apart {
 
 struct Walk<'a> {
     module: &'a Module,
-    waits: &'a Waits,
+    synchronizing: &'a Reach,
     known: &'a mut Verdicts,
     varying: HashSet<LocalId>,
     /// What has varied at any point of the innermost loop or switch, which a jump may carry anywhere in it.
     ever: HashSet<LocalId>,
     exposed: HashSet<LocalId>,
-    apart: Apart,
+    divergence: Divergence,
     verdict: Verdict,
 }
 
 impl Walk<'_> {
     fn set(&mut self, variable: LocalId, varies: bool) {
-        if varies || self.apart.any() {
+        if varies || self.divergence.any() {
             self.varying.insert(variable);
             self.ever.insert(variable);
         } else {
@@ -191,13 +214,13 @@ impl Walk<'_> {
     }
 
     fn branches(&mut self, varies: bool, first: impl FnOnce(&mut Self), second: impl FnOnce(&mut Self)) {
-        let (outer, before) = (self.apart.branch, self.varying.clone());
-        self.apart.branch |= varies;
+        let (outer, before) = (self.divergence.branch, self.varying.clone());
+        self.divergence.branch |= varies;
         first(self);
         let after_first = std::mem::replace(&mut self.varying, before);
         second(self);
         self.varying.extend(after_first);
-        self.apart.branch = outer;
+        self.divergence.branch = outer;
     }
 
     fn stmt(&mut self, stmt: &Stmt) {
@@ -213,19 +236,19 @@ impl Walk<'_> {
                 self.branches(varies, |walk| walk.block(then), |walk| walk.block(otherwise));
             }
             Stmt::Switch(selector, body) => {
-                let (varies, outer) = (self.varies(selector), self.apart);
-                (self.apart.switch, self.apart.in_switch) = (outer.switch || varies, true);
+                let (varies, outer) = (self.varies(selector), self.divergence);
+                (self.divergence.switch, self.divergence.in_switch) = (outer.switch || varies, true);
                 self.with_jumps(|walk| walk.block(body));
-                (self.apart.switch, self.apart.in_switch) = (outer.switch, outer.in_switch);
+                (self.divergence.switch, self.divergence.in_switch) = (outer.switch, outer.in_switch);
             }
             Stmt::Case(_) => self.varying.extend(self.ever.clone()),
             Stmt::Loop(looping) => self.iterate(looping),
-            Stmt::Break if self.apart.in_switch => self.apart.switch |= self.apart.any(),
-            Stmt::Break | Stmt::Continue => self.apart.iteration |= self.apart.any(),
+            Stmt::Break if self.divergence.in_switch => self.divergence.switch |= self.divergence.any(),
+            Stmt::Break | Stmt::Continue => self.divergence.iteration |= self.divergence.any(),
             Stmt::Return(result) => {
                 self.verdict.result_varies |=
-                    result.as_ref().is_some_and(|result| self.varies(result)) || self.apart.any();
-                self.apart.function |= self.apart.any();
+                    result.as_ref().is_some_and(|result| self.varies(result)) || self.divergence.any();
+                self.divergence.function |= self.divergence.any();
             }
             _ => {}
         }
@@ -240,12 +263,12 @@ impl Walk<'_> {
 
     fn iterate(&mut self, looping: &Loop) {
         self.block(&looping.init);
-        let outer = self.apart;
-        self.apart.in_switch = false;
+        let outer = self.divergence;
+        self.divergence.in_switch = false;
         self.with_jumps(|walk| {
             loop {
-                let before = (walk.ever.len(), walk.apart);
-                walk.apart.iteration |=
+                let before = (walk.ever.len(), walk.divergence);
+                walk.divergence.iteration |=
                     looping.condition.as_ref().is_some_and(|condition| walk.varies(condition));
                 walk.block(&looping.body);
                 walk.varying.extend(walk.ever.clone());
@@ -253,12 +276,12 @@ impl Walk<'_> {
                     walk.varies(step);
                 }
                 walk.varying.extend(walk.ever.clone());
-                if before == (walk.ever.len(), walk.apart) {
+                if before == (walk.ever.len(), walk.divergence) {
                     break;
                 }
             }
         });
-        (self.apart.iteration, self.apart.in_switch) = (outer.iteration, outer.in_switch);
+        (self.divergence.iteration, self.divergence.in_switch) = (outer.iteration, outer.in_switch);
     }
 
     /// Whether the value may differ between threads.
@@ -313,13 +336,15 @@ impl Walk<'_> {
     fn call(&mut self, id: FunctionId, arguments: &[Expr], at: At) -> bool {
         let is_own_memory = arguments.iter().any(|argument| argument.ty.spaces().includes(Spaces::PRIVATE));
         let arguments: Vec<_> = arguments.iter().map(|argument| self.varies(argument)).collect();
-        self.verdict.waits_apart =
-            self.verdict.waits_apart.or((self.waits.includes(id) && self.apart.any()).then_some(at));
+        self.verdict.divergent_barrier = self
+            .verdict
+            .divergent_barrier
+            .or((self.synchronizing.includes(id) && self.divergence.any()).then_some(at));
         if self.module[id].body.is_none() {
             return self.module[id].depends_on_thread() || is_own_memory || arguments.contains(&true);
         }
-        let verdict = analyse(self.module, id, arguments, self.waits, self.known);
-        self.verdict.waits_apart = self.verdict.waits_apart.or(verdict.waits_apart);
+        let verdict = analyse(self.module, id, arguments, self.synchronizing, self.known);
+        self.verdict.divergent_barrier = self.verdict.divergent_barrier.or(verdict.divergent_barrier);
         verdict.result_varies
     }
 }

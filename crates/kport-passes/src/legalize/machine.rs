@@ -9,7 +9,7 @@ use std::collections::HashMap;
 use kport_ir::*;
 use kport_syntax::Symbol;
 
-use crate::analysis::uniformity::Waits;
+use crate::analysis::uniformity::Reach;
 use crate::normalize::constant_branches;
 use crate::normalize::inline::{Exit, Inliner, Keeps};
 use crate::{Helper, Helpers};
@@ -33,8 +33,9 @@ struct Machine<'a> {
     labels: HashMap<Symbol, usize>,
 }
 
-pub fn build(module: &Module, kernel: FunctionId, waits: &Waits, helpers: &Helpers) -> Function {
-    let (mut function, thread, mut body) = flatten(module, kernel, waits, Keeps::Waits(helpers));
+pub fn build(module: &Module, kernel: FunctionId, synchronizing: &Reach, helpers: &Helpers) -> Function {
+    let (mut function, thread, mut body) =
+        flatten(module, kernel, synchronizing, Keeps::Synchronization(helpers));
     let at = function.identity.at;
     let site = declare_state(&mut function, "site", &mut body);
     let [mask, value, round, verdict] = [("mask", 0), ("value", 0), ("round", 0), ("verdict", VERDICT_RUN)]
@@ -59,8 +60,13 @@ pub fn build(module: &Module, kernel: FunctionId, waits: &Waits, helpers: &Helpe
 }
 
 /// For a kernel whose threads all wait at the same places, so that `barrier` can stand in for the scheduler.
-pub fn build_in_step(module: &Module, kernel: FunctionId, waits: &Waits, barrier: FunctionId) -> Function {
-    let (mut function, thread, mut body) = flatten(module, kernel, waits, Keeps::Barriers);
+pub fn build_in_step(
+    module: &Module,
+    kernel: FunctionId,
+    synchronizing: &Reach,
+    barrier: FunctionId,
+) -> Function {
+    let (mut function, thread, mut body) = flatten(module, kernel, synchronizing, Keeps::Barriers);
     let site = declare_state(&mut function, "site", &mut body);
     let wait = Stmt::Expr(Expr::new(ExprKind::Call(barrier, Vec::new()), Type::void(), site.at));
     let run = Machine::new(module, &site, Vec::new()).resumable(thread);
@@ -70,12 +76,17 @@ pub fn build_in_step(module: &Module, kernel: FunctionId, waits: &Waits, barrier
     Function { body: Some(body), ..function }
 }
 
-/// The kernel with no body, a thread's work with its waits inlined, and the variables that outlive a wait.
-pub fn flatten(module: &Module, kernel: FunctionId, waits: &Waits, keeps: Keeps) -> (Function, Block, Block) {
+/// The kernel with no body, a thread's work with the functions that synchronise inlined, and the variables that live across a barrier.
+pub fn flatten(
+    module: &Module,
+    kernel: FunctionId,
+    synchronizing: &Reach,
+    keeps: Keeps,
+) -> (Function, Block, Block) {
     let mut function = module[kernel].clone();
     let mut body = function.body.take().unwrap_or_default();
     constant_branches::fold(module, &mut body);
-    let mut inliner = Inliner { module, waits, keeps, function, hoisted: Vec::new(), labels: 0 };
+    let mut inliner = Inliner { module, synchronizing, keeps, function, hoisted: Vec::new(), labels: 0 };
     let thread = inliner.block(body, &Exit { result: None, label: DONE.into() });
     let Inliner { mut function, hoisted, .. } = inliner;
     let declarations = hoisted.into_iter().map(|id| declare_hoisted(&mut function, id)).collect();

@@ -22,7 +22,7 @@ use kport_syntax::{At, Symbol};
 
 use super::machine;
 use crate::analysis::effects::has;
-use crate::analysis::uniformity::{self, Waits};
+use crate::analysis::uniformity::{self, Reach};
 use crate::normalize::inline::Keeps;
 use crate::{Helper, Helpers};
 
@@ -35,7 +35,12 @@ enum Step {
 }
 
 /// `None` if the kernel has no meetings, or needs the scheduler for something else.
-pub fn build(module: &Module, kernel: FunctionId, waits: &Waits, helpers: &Helpers) -> Option<Function> {
+pub fn build(
+    module: &Module,
+    kernel: FunctionId,
+    synchronizing: &Reach,
+    helpers: &Helpers,
+) -> Option<Function> {
     let (reached, converge) = (module.reachable([kernel]), helpers[Helper::Converge]);
     let barrier = reached.iter().copied().find(|&id| module[id].intrinsic == Some(Intrinsic::Barrier))?;
     let calls_exchange = |&id: &FunctionId| {
@@ -49,10 +54,11 @@ pub fn build(module: &Module, kernel: FunctionId, waits: &Waits, helpers: &Helpe
     if !reached.contains(&converge) || reached.iter().any(calls_exchange) {
         return None;
     }
-    let (mut function, mut thread, mut body) = machine::flatten(module, kernel, waits, Keeps::Waits(helpers));
+    let (mut function, mut thread, mut body) =
+        machine::flatten(module, kernel, synchronizing, Keeps::Synchronization(helpers));
     thread.push(Stmt::Label(machine::DONE.into()));
     let mut steps = Vec::new();
-    Flattener { module, waits, labels: 0 }.block(thread, &mut steps)?;
+    Flattener { module, synchronizing, labels: 0 }.block(thread, &mut steps)?;
     if !barriers_are_convergent(module, kernel, converge) && skips_barrier_and_goes_on(&steps) {
         return None;
     }
@@ -75,7 +81,7 @@ fn barriers_are_convergent(module: &Module, kernel: FunctionId, converge: Functi
         let calls_one = module[id].calls().iter().any(|(callee, _)| waiting.contains(callee));
         waiting.extend((calls_one || module[id].intrinsic == Some(Intrinsic::Barrier)).then_some(id));
     }
-    uniformity::waits_together(module, kernel, &Waits::among(&waiting), &mut HashMap::new())
+    uniformity::is_convergent(module, kernel, &Reach::among(&waiting), &mut HashMap::new())
 }
 
 /// Whether a thread may jump past one of the source's barriers and still have work to do. In CUDA that work would run
@@ -132,7 +138,7 @@ fn walk_steps(steps: &[Step], visit: &mut impl FnMut(&Step)) {
 
 struct Flattener<'a> {
     module: &'a Module,
-    waits: &'a Waits,
+    synchronizing: &'a Reach,
     labels: u32,
 }
 
@@ -144,7 +150,7 @@ impl Flattener<'_> {
 
     fn block(&mut self, block: Block, out: &mut Vec<Step>) -> Option<()> {
         // Its variables were not hoisted, so it must stay in one piece.
-        if !block.iter().any(|stmt| self.waits.in_stmt(stmt)) {
+        if !block.iter().any(|stmt| self.synchronizing.in_stmt(stmt)) {
             out.push(Step::Plain(Stmt::Block(block)));
             return Some(());
         }
@@ -158,7 +164,7 @@ impl Flattener<'_> {
         match stmt {
             Stmt::Label(label) => out.push(Step::Label(label)),
             Stmt::Expr(expr) if expr.is_pure(self.module) => {}
-            _ if !self.waits.in_stmt(&stmt) => out.push(Step::Plain(stmt)),
+            _ if !self.synchronizing.in_stmt(&stmt) => out.push(Step::Plain(stmt)),
             Stmt::Expr(Expr { kind: ExprKind::Call(callee, _), .. }) => {
                 out.push(Step::Barrier(self.module[callee].intrinsic == Some(Intrinsic::Barrier)))
             }

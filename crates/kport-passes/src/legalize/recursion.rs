@@ -8,7 +8,7 @@ use std::collections::{BTreeSet, HashMap};
 use kport_ir::*;
 use kport_syntax::{At, Symbol};
 
-use crate::analysis::uniformity::Waits;
+use crate::analysis::uniformity::Reach;
 use crate::normalize::inline::{Exit, Inliner, Keeps};
 
 /// The runtime defines it from the stack's size.
@@ -96,9 +96,15 @@ fn join(
     let at = module[entry].identity.at;
     let function =
         Function { locals: module[entry].parameters().to_vec(), body: None, ..module[entry].clone() };
-    let waits = Waits::among(cycle);
-    let mut inliner =
-        Inliner { module, waits: &waits, function, hoisted: Vec::new(), labels: 0, keeps: Keeps::AllCalls };
+    let synchronizing = Reach::among(cycle);
+    let mut inliner = Inliner {
+        module,
+        synchronizing: &synchronizing,
+        function,
+        hoisted: Vec::new(),
+        labels: 0,
+        keeps: Keeps::AllCalls,
+    };
     let (mut head, mut bodies, mut results) = (Vec::new(), Vec::new(), Vec::new());
     let mut declare = |function: &mut Function, name: &str, ty: Type| {
         let id = function.add_variable(name, ty.clone());

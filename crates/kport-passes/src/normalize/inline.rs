@@ -6,7 +6,7 @@ use kport_ir::*;
 use kport_syntax::Symbol;
 use kport_syntax::budget::Work;
 
-use crate::analysis::uniformity::Waits;
+use crate::analysis::uniformity::Reach;
 use crate::{Helper, Helpers};
 
 /// Where a `return` leaves its value and goes.
@@ -21,13 +21,13 @@ pub struct Exit {
 pub enum Keeps<'a> {
     AllCalls,
     /// Barriers and exchanges, for a scheduler to replace.
-    Waits(&'a Helpers),
+    Synchronization(&'a Helpers),
     Barriers,
 }
 
 pub struct Inliner<'a> {
     pub module: &'a Module,
-    pub waits: &'a Waits,
+    pub synchronizing: &'a Reach,
     pub keeps: Keeps<'a>,
     pub function: Function,
     /// The variables that must outlive a wait, and so are declared before everything.
@@ -54,8 +54,9 @@ impl Inliner<'_> {
     }
 
     pub fn block(&mut self, block: Block, exit: &Exit) -> Block {
-        let (mut out, waits) = (Vec::new(), block.iter().any(|stmt| self.waits.in_stmt(stmt)));
-        block.into_iter().for_each(|stmt| self.stmt(stmt, waits, exit, &mut out));
+        let (mut out, synchronizing) =
+            (Vec::new(), block.iter().any(|stmt| self.synchronizing.in_stmt(stmt)));
+        block.into_iter().for_each(|stmt| self.stmt(stmt, synchronizing, exit, &mut out));
         out
     }
 
@@ -76,7 +77,7 @@ impl Inliner<'_> {
                 );
                 out.push(Stmt::Goto(exit.label));
             }
-            Stmt::Loop(_) if self.waits.in_stmt(&stmt) => {
+            Stmt::Loop(_) if self.synchronizing.in_stmt(&stmt) => {
                 let Stmt::Loop(looping) = stmt else { unreachable!("matched above") };
                 self.waiting_loop(*looping, exit, out);
             }
@@ -95,7 +96,7 @@ impl Inliner<'_> {
         let condition = looping.condition.map(|condition| self.lift(condition, &mut test));
         let step = looping.step.map(|step| self.lift(step, &mut tail));
         // Lanes that skipped part of the body must not start the next round before the others finish this one.
-        if let Keeps::Waits(helpers) = self.keeps
+        if let Keeps::Synchronization(helpers) = self.keeps
             && [&body, &test, &tail].into_iter().any(|block| self.meets_unmasked(block))
         {
             let mut meeting = Vec::new();
@@ -134,9 +135,9 @@ impl Inliner<'_> {
         found
     }
 
-    /// Moves the waits in an expression out to statements before it.
+    /// Moves the barriers and warp operations in an expression out to statements before it.
     fn lift(&mut self, mut expr: Expr, out: &mut Block) -> Expr {
-        if !self.waits.in_expr(&expr) {
+        if !self.synchronizing.in_expr(&expr) {
             return expr;
         }
         match expr.kind {
@@ -146,7 +147,7 @@ impl Inliner<'_> {
                 self.lift(*last, out)
             }
             ExprKind::Binary(op @ (BinaryOp::And | BinaryOp::Or), left, right)
-                if self.waits.in_expr(&right) =>
+                if self.synchronizing.in_expr(&right) =>
             {
                 let (decided, right) =
                     (Expr::integer(op == BinaryOp::Or, Scalar::Bool, expr.at), right.negated().negated());
@@ -160,7 +161,7 @@ impl Inliner<'_> {
                 )
             }
             ExprKind::Conditional(condition, then, otherwise)
-                if self.waits.in_expr(&then) || self.waits.in_expr(&otherwise) =>
+                if self.synchronizing.in_expr(&then) || self.synchronizing.in_expr(&otherwise) =>
             {
                 let condition = self.lift(*condition, out);
                 let result = (!expr.ty.is_void()).then(|| self.variable("chosen", &expr.ty));
@@ -175,7 +176,7 @@ impl Inliner<'_> {
                 out.push(Stmt::If(condition, then, otherwise));
                 result.unwrap_or_else(|| Expr::nothing(expr.at))
             }
-            ExprKind::Call(callee, mut arguments) if self.waits.includes(callee) => {
+            ExprKind::Call(callee, mut arguments) if self.synchronizing.includes(callee) => {
                 self.lift_in_order(&mut arguments, out);
                 self.call(callee, arguments, out)
             }
@@ -200,7 +201,7 @@ impl Inliner<'_> {
 
     /// An operand that precedes a wait gets its value before it, since the waiting call may change what it reads.
     fn lift_in_order(&mut self, operands: &mut [Expr], out: &mut Block) {
-        let last_wait = operands.iter().rposition(|operand| self.waits.in_expr(operand)).unwrap_or(0);
+        let last_wait = operands.iter().rposition(|operand| self.synchronizing.in_expr(operand)).unwrap_or(0);
         for (index, operand) in operands.iter_mut().enumerate() {
             let first_temporary = self.function.locals.len();
             *operand = self.lift(operand.take(), out);
@@ -225,9 +226,9 @@ impl Inliner<'_> {
         let result = (!callee.result.is_void())
             .then(|| self.variable(callee.identity.name.trim_start_matches('_'), &callee.result));
         let kept = match (self.keeps, callee.intrinsic) {
-            (Keeps::Waits(helpers), Some(Intrinsic::Arrived)) => Some(helpers[Helper::Arrived]),
+            (Keeps::Synchronization(helpers), Some(Intrinsic::Arrived)) => Some(helpers[Helper::Arrived]),
             (Keeps::AllCalls, _) => Some(id),
-            (Keeps::Waits(_), _) if callee.depends_on_thread() => Some(id),
+            (Keeps::Synchronization(_), _) if callee.depends_on_thread() => Some(id),
             _ if callee.is_block_barrier() => Some(id),
             _ => None,
         };

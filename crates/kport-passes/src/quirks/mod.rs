@@ -9,7 +9,7 @@ pub(crate) mod pocl;
 
 use kport_ir::{FunctionId, Module};
 
-use crate::analysis::uniformity::Waits;
+use crate::analysis::uniformity::Reach;
 use crate::{Driver, Target};
 
 pub use hints::{Hints, Launcher};
@@ -24,15 +24,20 @@ pub(crate) fn before_legalizing(module: &mut Module, kernels: &[FunctionId], tar
     }
 }
 
-pub(crate) fn before_tidying(module: &mut Module, kernels: &[FunctionId], waits: &Waits, target: &Target) {
+pub(crate) fn before_tidying(
+    module: &mut Module,
+    kernels: &[FunctionId],
+    synchronizing: &Reach,
+    target: &Target,
+) {
     if target.avoids(Driver::Pocl) {
-        kernels.iter().for_each(|&kernel| pocl::restraint::run(module, kernel, waits));
+        kernels.iter().for_each(|&kernel| pocl::restraint::run(module, kernel, synchronizing));
     }
     if target.avoids(Driver::IntelCpu) {
         let without_barriers =
-            Vec::from_iter(kernels.iter().copied().filter(|&kernel| !waits.includes(kernel)));
+            Vec::from_iter(kernels.iter().copied().filter(|&kernel| !synchronizing.includes(kernel)));
         intel_cpu::single_thread_test::run(module, &without_barriers);
-        intel_cpu::scheduler_calls::run(module, kernels, waits);
+        intel_cpu::scheduler_calls::run(module, kernels, synchronizing);
     }
 }
 

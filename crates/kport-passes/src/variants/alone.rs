@@ -36,7 +36,7 @@ pub fn derive_alone(module: &mut Module, id: FunctionId, form: Form) -> Option<(
     if form.assumes {
         let mut assuming = kernel.clone();
         super::restrict(&mut assuming, kernel.parameter_count);
-        // Only then may the work itself differ when buffers are apart, and be worth a second copy.
+        // Only then may the work itself differ when buffers do not overlap, and be worth a second copy.
         let differs =
             freedoms.jams && sums::may_apply(sized.statements()) && super::reshape(module, &mut sized, form);
         let work = if differs { inner(module, sized, "all_apart") } else { work };

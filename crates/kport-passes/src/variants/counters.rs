@@ -56,10 +56,11 @@ pub fn declare_in_loops(function: &mut Function, body: &mut Block) {
 fn stepped_counter(looping: &Loop) -> Option<(LocalId, &Expr)> {
     let [Stmt::Declare(counter, Some(first))] = &looping.init[..] else { return None };
     let ExprKind::Step { target, op: BinaryOp::Add, .. } = &looping.step.as_ref()?.kind else { return None };
-    let turn: Block = looping.condition.iter().cloned().map(Stmt::Expr).chain(looping.body.clone()).collect();
+    let iteration: Block =
+        looping.condition.iter().cloned().map(Stmt::Expr).chain(looping.body.clone()).collect();
     let is_wide = first.ty.is_integer() && first.ty.scalar()?.size() >= 4;
     let is_stepped = matches!(target.kind, ExprKind::Local(id) if id == *counter);
-    (is_wide && is_stepped && !changed_in(&turn).contains(counter)).then_some((*counter, first))
+    (is_wide && is_stepped && !changed_in(&iteration).contains(counter)).then_some((*counter, first))
 }
 
 /// An outer loop that starts at an item's own place counts from zero instead, and adds that place. The compiler then
@@ -78,9 +79,9 @@ pub fn count_from_zero(module: &Module, function: &mut Function, body: &mut Bloc
                 if ty.scalar() == Some(Scalar::Int) {
                     function[counter].ty = Scalar::Long.into();
                 }
-                let (turn, step) = (function.local(counter, first.at), looping.step.clone());
-                let zero = Expr::zero(&turn.ty, turn.at);
-                let value = first.clone().cast(ty.clone()).binary(BinaryOp::Add, turn.cast(ty));
+                let (iteration, step) = (function.local(counter, first.at), looping.step.clone());
+                let zero = Expr::zero(&iteration.ty, iteration.at);
+                let value = first.clone().cast(ty.clone()).binary(BinaryOp::Add, iteration.cast(ty));
                 replace(stmt, counter, &value);
                 if let Stmt::Loop(looping) = stmt {
                     (looping.init, looping.step) = (vec![Stmt::Declare(counter, Some(zero))], step);
@@ -94,7 +95,7 @@ pub fn count_from_zero(module: &Module, function: &mut Function, body: &mut Bloc
     rebase(module, function, body, &is_own);
 }
 
-/// Adds up an index such as `row + position + turn` in 64 bits. Compilers reorder so long a sum of `int`s, forget that it
+/// Adds up an index such as `row + position + k` in 64 bits. Compilers reorder so long a sum of `int`s, forget that it
 /// cannot wrap, and then load neighbours one by one.
 pub fn widen_indices(body: &mut Block, item: LocalId) {
     /// A position is two of them: the first item's, and an offset.

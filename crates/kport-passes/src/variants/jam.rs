@@ -4,8 +4,8 @@
 //! threads may run in any order, so this is legal. The function says whether it ran: it does not if the guard at
 //! the kernel's top stops any item, which is known before anything is written.
 //!
-//! A ragged loop, whose turns differ between items, also runs in step if there is a loop inside it. An item that has
-//! finished sits out the remaining turns.
+//! A ragged loop, whose iteration count differs between items, also runs in step if there is a loop inside it. An item that has
+//! finished sits out the remaining iterations.
 
 use std::collections::{HashMap, HashSet};
 
@@ -31,7 +31,7 @@ struct Jam<'a> {
 
 /// Where a statement stands. Ragged loops do not nest, since each doubles its body.
 #[derive(Clone, Copy, PartialEq)]
-enum Turn {
+enum Iteration {
     Outside,
     OfAll,
     OfSome,
@@ -97,7 +97,7 @@ pub fn jam(module: &mut Module, item: &Function, are_apart: Option<&Expr>) -> Op
     let [is_active, active_count] =
         ["kp_is_active", "kp_active_count"].map(|name| function.add_variable(name, Scalar::Int.into()));
     let mut jam = Jam { module, varying: HashSet::from([items.counter]), items, is_active, active_count };
-    while jam.find_varying(&head, Turn::Outside) | jam.find_varying(&work, Turn::Outside) {}
+    while jam.find_varying(&head, Iteration::Outside) | jam.find_varying(&work, Iteration::Outside) {}
     jam.varying.remove(&jam.items.counter);
     let mut arrays: Vec<_> = jam.varying.iter().copied().collect();
     arrays.sort();
@@ -120,13 +120,13 @@ pub fn jam(module: &mut Module, item: &Function, are_apart: Option<&Expr>) -> Op
     let vote = all.clone().wrap(Scalar::Int, |all| {
         ExprKind::Assign(Some(BinaryOp::BitAnd), all, Box::new(passes.implicit_cast(Scalar::Int)))
     });
-    let mut body = jam.block(head, Turn::Outside);
+    let mut body = jam.block(head, Iteration::Outside);
     body.extend([
         Stmt::Declare(all_pass, Some(Expr::integer(1, Scalar::Int, At::END))),
         jam.items.each_in_lanes(vec![Stmt::Expr(vote)]),
     ]);
     body.push(Stmt::If(all.negated(), vec![answer(false)], Vec::new()));
-    body.extend(jam.block(work, Turn::Outside).into_iter().chain([answer(true)]));
+    body.extend(jam.block(work, Iteration::Outside).into_iter().chain([answer(true)]));
     if changes_arrays_in_own_loop(module, &body, &arrays) {
         return None;
     }
@@ -195,11 +195,11 @@ impl Jam<'_> {
     }
 
     /// Gives whether it found more.
-    fn find_varying(&mut self, block: &[Stmt], turn: Turn) -> bool {
+    fn find_varying(&mut self, block: &[Stmt], iteration: Iteration) -> bool {
         let before = self.varying.len();
         for stmt in block.iter().filter(|stmt| !stmt.is_remark()) {
             if self.is_shared_stmt(stmt) {
-                stmt.for_each_block(|inner| _ = self.find_varying(inner, turn));
+                stmt.for_each_block(|inner| _ = self.find_varying(inner, iteration));
                 continue;
             }
             // What it declares within itself lives for one item alone.
@@ -214,37 +214,40 @@ impl Jam<'_> {
                 }
             });
             self.varying.extend(changed);
-            if let Some(looping) = ragged(stmt, turn) {
+            if let Some(looping) = ragged(stmt, iteration) {
                 self.varying.insert(self.is_active);
                 let test = Vec::from_iter(looping.condition.clone().map(Stmt::Expr));
                 self.varying.extend(changed_in(&test));
-                self.find_varying(&[looping.init.clone(), whole_turn(looping)].concat(), Turn::OfSome);
+                self.find_varying(
+                    &[looping.init.clone(), whole_iteration(looping)].concat(),
+                    Iteration::OfSome,
+                );
             }
         }
         self.varying.len() > before
     }
 
-    fn block(&self, block: Block, turn: Turn) -> Block {
+    fn block(&self, block: Block, iteration: Iteration) -> Block {
         let (mut out, mut run) = (Vec::new(), Vec::new());
         for mut stmt in block.into_iter().filter(|stmt| !stmt.is_remark()) {
             if self.is_shared_stmt(&stmt) {
-                stmt.for_each_block_mut(|inner| *inner = self.block(std::mem::take(inner), turn));
-            } else if let Some(looping) = ragged(&stmt, turn) {
+                stmt.for_each_block_mut(|inner| *inner = self.block(std::mem::take(inner), iteration));
+            } else if let Some(looping) = ragged(&stmt, iteration) {
                 stmt = self.ragged_loop(looping);
             } else {
                 run.push(stmt);
                 continue;
             }
-            out.extend(self.for_each_item(std::mem::take(&mut run), turn));
+            out.extend(self.for_each_item(std::mem::take(&mut run), iteration));
             out.push(stmt);
         }
-        out.extend(self.for_each_item(run, turn));
+        out.extend(self.for_each_item(run, iteration));
         out
     }
 
-    fn for_each_item(&self, run: Block, turn: Turn) -> Option<Stmt> {
-        (!run.is_empty()).then(|| match turn {
-            Turn::OfSome => {
+    fn for_each_item(&self, run: Block, iteration: Iteration) -> Option<Stmt> {
+        (!run.is_empty()).then(|| match iteration {
+            Iteration::OfSome => {
                 self.items.each_in_lanes(vec![Stmt::If(integer(self.is_active), run, Vec::new())])
             }
             _ => self.items.each_in_lanes(run),
@@ -261,14 +264,15 @@ impl Jam<'_> {
         });
         let test =
             Stmt::If(is_active.clone(), vec![Stmt::If(goes_on.negated(), set(0), Vec::new())], Vec::new());
-        let [of_all, of_some] = [Turn::OfAll, Turn::OfSome].map(|turn| self.block(whole_turn(looping), turn));
+        let [of_all, of_some] = [Iteration::OfAll, Iteration::OfSome]
+            .map(|iteration| self.block(whole_iteration(looping), iteration));
         let body = vec![
             Stmt::Declare(self.active_count, Some(number(0))),
             self.items.each(vec![test, Stmt::Expr(tally)]),
             Stmt::If(count.clone().negated(), vec![Stmt::Break], Vec::new()),
             Stmt::If(count.binary(BinaryOp::Equal, self.items.count.clone()), of_all, of_some),
         ];
-        let mut block = self.block(looping.init.clone(), Turn::OfAll);
+        let mut block = self.block(looping.init.clone(), Iteration::OfAll);
         let in_step = Loop { body, forbids_unswitching: looping.forbids_unswitching, ..Loop::default() };
         block.extend([self.items.each(set(1)), Stmt::Loop(Box::new(in_step))]);
         Stmt::Block(block)
@@ -280,12 +284,13 @@ fn integer(variable: LocalId) -> Expr {
 }
 
 /// For a statement that items do not share.
-fn ragged(stmt: &Stmt, turn: Turn) -> Option<&Loop> {
+fn ragged(stmt: &Stmt, iteration: Iteration) -> Option<&Loop> {
     let Stmt::Loop(looping) = stmt else { return None };
-    (turn == Turn::Outside && has_whole_turns(looping) && has_loop(&looping.body)).then_some(looping)
+    (iteration == Iteration::Outside && has_whole_turns(looping) && has_loop(&looping.body))
+        .then_some(looping)
 }
 
-fn whole_turn(looping: &Loop) -> Block {
+fn whole_iteration(looping: &Loop) -> Block {
     looping.body.iter().cloned().chain(looping.step.clone().map(Stmt::Expr)).collect()
 }
 

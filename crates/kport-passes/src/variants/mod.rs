@@ -75,7 +75,7 @@ pub fn with_macros(printed: &str, freedoms: &Freedoms) -> String {
     printed.split_inclusive('\n').fold(macros.into(), |text: String, line| text + &guarded(line))
 }
 
-/// Whether its turns are different threads of the original.
+/// Whether each iteration of this loop does the work of another thread of the original kernel.
 pub fn is_over_items(module: &Module, looping: &Loop) -> bool {
     let is_count = |expr: &Expr| matches!(expr.kind, ExprKind::Call(callee, _) if module[callee].spelling.is_some_and(|name| name == ITEMS_MACRO));
     looping.condition.as_ref().is_some_and(|condition| condition.any(is_count))

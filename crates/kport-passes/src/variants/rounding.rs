@@ -8,7 +8,7 @@
 //!   unrolled loops make it.
 //!
 //! Comparing outputs shows this where the call is made. So only calls that depend on the input matter here: those under a
-//! condition that reads memory or a real, or that only tests an argument, as `if (mode == 2)` does. Bounds such as
+//! condition that reads memory or a float, or that only tests an argument, as `if (mode == 2)` does. Bounds such as
 //! `if (i < n)` and `k < n` are passed whatever the input.
 
 use std::collections::{HashMap, HashSet};

@@ -85,7 +85,7 @@ impl Sums<'_> {
         if loads.is_empty() {
             return None;
         }
-        // A loop of no turns does not touch the place, which may then be out of bounds.
+        // A loop of no iterations does not touch the place, which may then be out of bounds.
         let mut kept = std::mem::take(&mut looping.init);
         kept.push(Stmt::If(enters, [loads, vec![Stmt::Loop(looping)], stores].concat(), Vec::new()));
         Some(kept)

@@ -460,7 +460,7 @@ pub enum ExprKind {
     SizeOf(Box<TemplateArgument>),
     AlignOf(Box<TemplateArgument>),
     SizeOfPack(Symbol),
-    /// `__is_enum(T)` and its kin, on which `<type_traits>` is built.
+    /// `__is_enum(T)` and the like, on which `<type_traits>` is built.
     Trait(Symbol, Vec<TemplateArgument>),
     Expansion(Box<Expr>, Pattern),
     /// GNU C's `({ … })`, in OpenCL alone.

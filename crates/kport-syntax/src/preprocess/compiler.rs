@@ -110,7 +110,7 @@ impl HostCompiler {
         })
     }
 
-    /// The value of `__has_builtin(x)` or one of its kin, or without an operand whether the compiler has that test.
+    /// The value of `__has_builtin(x)` or a similar test, or without an operand whether the compiler has that test.
     pub(super) fn feature(&self, test: &str, operand: Option<&str>) -> io::Result<u64> {
         static FEATURES: Cache<String, u64> = LazyLock::new(Mutex::default);
         let answer = operand.map_or_else(|| "1".into(), |operand| format!("{test}({operand})"));

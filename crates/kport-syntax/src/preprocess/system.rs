@@ -194,7 +194,7 @@ impl Preprocessor<'_> {
         found.is_some() && !is_unconfirmed
     }
 
-    /// The value of `__has_builtin(operand)` or one of its kin, or without an operand whether there is such a test.
+    /// The value of `__has_builtin(operand)` or a similar test, or without an operand whether there is such a test.
     pub(super) fn feature(&mut self, test: Symbol, operand: Option<&[Token]>) -> Result<u64> {
         self.system.has_question = true;
         let Some(compiler) = self.config.compiler().filter(|_| self.system.reply.is_some()) else {

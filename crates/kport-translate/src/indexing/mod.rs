@@ -75,7 +75,7 @@ pub struct Indexing {
     pub accesses: Vec<Access>,
     /// Each loop's iteration, with what its condition says.
     pub loops: Vec<(VariableId, Facts)>,
-    /// The variables that are real data converted to an integer, such as a histogram's bin.
+    /// The variables that are floating-point data converted to an integer, such as a histogram's bin.
     pub rounded: Vec<VariableId>,
     /// The parameters that point to local memory.
     pub local_buffers: Vec<usize>,
@@ -135,7 +135,7 @@ impl Indexing {
         self.parts(whole).into_iter().flat_map(Polynomial::variables).map(|id| &self.variables[id])
     }
 
-    /// Whether a negative real in the data may index before the start of a local, private or constant array.
+    /// Whether a negative float in the data may index before the start of a local, private or constant array.
     pub fn indexes_arrays_by_reals(&self) -> bool {
         let launch = Launch { arguments: Vec::new(), block: [1024; 3], grid: [1024; 3] };
         self.accesses.iter().any(|access| {

@@ -82,7 +82,7 @@ impl Expected {
         self
     }
 
-    /// For data of very different magnitudes: a real may be off by a tenth of the largest.
+    /// For data of very different magnitudes: a float may be off by a tenth of the largest.
     pub fn coarse(mut self) -> Self {
         for (bound, &(offset, scalar)) in self.bounds.iter_mut().zip(&self.layout.fields) {
             let values = self

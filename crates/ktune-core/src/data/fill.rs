@@ -13,7 +13,7 @@ const PIECE_BYTES: usize = 16 << 20;
 pub enum Fill {
     /// NaN, or a pattern for integers: what a kernel fails to write stands out.
     Poison,
-    /// Reals from 0 to 1; integers below 256 and below the length, so that they can be indices.
+    /// Floats from 0 to 1; integers below 256 and below the length, so that they can be indices.
     Random,
     /// Random, from the first up to but not including the second.
     Between(Number, Number),

@@ -101,7 +101,7 @@ pub(crate) fn extend(
             .push(format!("only qualifiers and flags are searched, since no variant can be derived: {why}"));
         Freedoms::default()
     });
-    // A winner tests that its buffers are apart by their lengths.
+    // A winner tests that its buffers do not overlap, by their lengths.
     freedoms.restricts &= knows_lengths;
     let mut rules: Vec<String> = choices::QUALIFIER_RULES.map(String::from).into();
     for (name, values) in choices::qualifiers(options.changes_rounding) {

@@ -282,7 +282,7 @@ fn lift(mut words: &[Rc<str>], dialect: Dialect) -> (String, Vec<Lifted>) {
             _ => None,
         };
         let Some(last) = last else {
-            // The lexer splits `+=` and its kin, which the grammar needs whole in an operator's name.
+            // The lexer splits `+=` and the like, which the grammar needs whole in an operator's name.
             if is_sign(word)
                 && text
                     .rsplit(' ')

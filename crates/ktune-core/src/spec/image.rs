@@ -8,7 +8,7 @@ use crate::expression::Expression;
 pub(crate) struct Image {
     /// In texels, along one to three axes.
     pub size: Vec<Expression>,
-    /// Whether integer channels are read and written as reals from 0 or -1 to 1.
+    /// Whether integer channels are read and written as floats from 0 or -1 to 1.
     pub is_normalized: bool,
 }
 

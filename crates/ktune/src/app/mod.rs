@@ -42,7 +42,7 @@ impl<'a> Written<'a> {
         Ok(project)
     }
 
-    /// Gives random values to all the buffers that hold only zeros, and names them. It changes none unless all hold reals:
+    /// Gives random values to all the buffers that hold only zeros, and names them. It changes none unless all hold floats:
     /// integers may be indices, and one input of zeros can make every variant look right.
     pub fn replace_zeros(&self) -> Result<Vec<String>> {
         let mut found = Vec::new();

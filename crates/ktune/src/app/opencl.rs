@@ -45,7 +45,7 @@ pub fn write(capture: &Capture) -> Result<(PathBuf, LoadOptions)> {
     Ok((path, options))
 }
 
-/// Variants are timed on separate copies, where one that needs them apart would win and then never be used.
+/// Variants are timed on separate copies, where one that needs them not to overlap would win and then never be used.
 fn derive_for_aliases(request: &Translation, form: Form) -> Result<Derived, String> {
     let mut derived = derive(request, form)?;
     derived.freedoms.restricts = false;

@@ -41,9 +41,9 @@ fn pattern(buffer: &Buffer, index: usize, at: usize) -> u8 {
         _ if buffer.has_other_guards => {
             [0x41, 0x41, 0x41, 0x41, 0xc1, 0xc1, 0xc1, 0xc1, 0x41, 0x41, 0x41, 0x41][at % 12]
         }
-        // NaN as any real type, so that a read outside an input spoils the output.
+        // NaN as any floating-point type, so that a read outside an input spoils the output.
         Role::Input => [0xc5, 0x7f, 0xfd, 0x7f][at % 4],
-        // Tiny as a real, so that `+=` changes it; varied, so that a copy of a neighbour does.
+        // Tiny as a float, so that `+=` changes it; varied, so that a copy of a neighbour does.
         Role::Output | Role::Scratch => 0x11 + (index % 23 + at % 7) as u8,
     }
 }

@@ -4,7 +4,7 @@
 use ktune_core::data::{Fill, Number, Scalar};
 use ktune_core::variant::Buffer;
 
-/// Poison spreads through reals as NaN. In integers it leaves no sign.
+/// Poison spreads through floats as NaN. In integers it leaves no sign.
 pub fn may_have_spread(buffer: &Buffer, output: &[u8]) -> bool {
     let has_integers = buffer.element.fields.iter().any(|(_, scalar)| !scalar.is_real());
     buffer.fill == Fill::Poison && (has_integers || nans(buffer, output) > 0)

@@ -29,7 +29,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use kport_ir::*;
 use kport_syntax::At;
 
-use crate::analysis::uniformity::Waits;
+use crate::analysis::uniformity::Reach;
 use warp::Warp;
 
 /// Further warps are tried only until the samples have taken this many steps in all.
@@ -104,7 +104,7 @@ pub struct Findings {
 }
 
 pub fn run(module: &Module, kernel: FunctionId, volatile: Volatile) -> Findings {
-    let atomics = Waits::reaching(module, [kernel], |intrinsic| matches!(intrinsic, Intrinsic::Atomic(_)));
+    let atomics = Reach::reaching(module, [kernel], |intrinsic| matches!(intrinsic, Intrinsic::Atomic(_)));
     let mut findings = Findings::default();
     let run =
         |findings: &mut Findings, sample| Warp::new(module, &atomics, volatile, sample, findings).run(kernel);

@@ -12,7 +12,7 @@ use super::strides::Strides;
 use super::value::{LANES, Mask, Value};
 use super::{Findings, Sample, Volatile};
 use crate::analysis::effects::has;
-use crate::analysis::uniformity::Waits;
+use crate::analysis::uniformity::Reach;
 
 /// A loop may always take this many steps, which is enough to compute a power of two.
 const STEPS_PER_LOOP: u64 = 400;
@@ -42,7 +42,7 @@ pub struct Frame {
 
 pub struct Warp<'a> {
     pub module: &'a Module,
-    pub atomics: &'a Waits,
+    pub atomics: &'a Reach,
     pub volatile: Volatile,
     pub sample: Sample,
     pub findings: &'a mut Findings,
@@ -63,7 +63,7 @@ pub struct Warp<'a> {
 impl<'a> Warp<'a> {
     pub fn new(
         module: &'a Module,
-        atomics: &'a Waits,
+        atomics: &'a Reach,
         volatile: Volatile,
         sample: Sample,
         findings: &'a mut Findings,

@@ -35,7 +35,7 @@ fn may_sum_floats(module: &Module, looping: &Loop) -> bool {
     may_sum
 }
 
-/// Intel's CPU driver vectorises such a loop, and then takes the wrong turn's values for the last.
+/// Intel's CPU driver vectorises such a loop, and then takes the wrong iteration's values for the last.
 fn has_narrow_counter(looping: &Loop) -> bool {
     let is_narrow = |part: &Expr| matches!(part.kind, ExprKind::Local(_)) && is_narrow_integer(&part.ty);
     let leaves =

@@ -1,7 +1,7 @@
 //! Hides a scaled thread index from Intel's CPU compiler where its sign is extended.
 //!
 //! Its vectoriser takes the index for one that never wraps, so that `(int)(short)(threadIdx.x << 8)` loses its sign.
-//! It cannot see through `convert_short` and its kin.
+//! It cannot see through `convert_short` and the like.
 
 use std::collections::HashMap;
 

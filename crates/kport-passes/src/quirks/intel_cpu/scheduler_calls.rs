@@ -5,12 +5,12 @@
 
 use kport_ir::{FunctionId, Module};
 
-use crate::analysis::uniformity::Waits;
+use crate::analysis::uniformity::Reach;
 
-pub fn run(module: &mut Module, kernels: &[FunctionId], waits: &Waits) {
+pub fn run(module: &mut Module, kernels: &[FunctionId], synchronizing: &Reach) {
     let bodies = Vec::from_iter(kernels.iter().filter_map(|&id| module[id].kernel.as_ref()?.without_ptx));
     for id in module.reachable(bodies) {
         module[id].always_inline |=
-            waits.includes(id) && module[id].kernel.is_none() && module[id].body.is_some();
+            synchronizing.includes(id) && module[id].kernel.is_none() && module[id].body.is_some();
     }
 }

@@ -8,7 +8,7 @@ use std::collections::HashSet;
 use kport_ir::*;
 
 use crate::analysis::effects::{addressed_in, has, reads, variable_of};
-use crate::analysis::uniformity::Waits;
+use crate::analysis::uniformity::Reach;
 
 /// The driver does not copy a loop that calls a built-in function, and drops this call before it makes code.
 pub const LINES: [&str; 3] = [
@@ -18,7 +18,7 @@ pub const LINES: [&str; 3] = [
 ];
 
 pub fn run(module: &mut Module, kernels: &[FunctionId]) {
-    let waits = Waits::of(module, kernels.iter().copied());
+    let synchronizing = Reach::of_synchronization(module, kernels.iter().copied());
     let mut choosers = HashSet::new();
     // Callees come first.
     for id in module.reachable(kernels.iter().copied()) {
@@ -26,7 +26,12 @@ pub fn run(module: &mut Module, kernels: &[FunctionId]) {
             continue;
         }
         crate::edit(module, id, |module, function, body| {
-            let mut tests = Tests { module, waits: &waits, choosers: &choosers, varying: addressed_in(body) };
+            let mut tests = Tests {
+                module,
+                synchronizing: &synchronizing,
+                choosers: &choosers,
+                varying: addressed_in(body),
+            };
             if function.kernel.is_none() {
                 tests.varying.extend((0..function.parameter_count as u32).map(LocalId));
             }
@@ -41,7 +46,7 @@ pub fn run(module: &mut Module, kernels: &[FunctionId]) {
 
 struct Tests<'a> {
     module: &'a Module,
-    waits: &'a Waits,
+    synchronizing: &'a Reach,
     /// The functions that hold a test.
     choosers: &'a HashSet<FunctionId>,
     /// The variables that may differ between threads.
@@ -53,7 +58,7 @@ impl Tests<'_> {
         for stmt in block {
             stmt.for_each_block_mut(|inner| self.mark(inner));
             // A barrier prevents copies, as does the mark of an inner loop.
-            let is_safe = self.waits.in_stmt(stmt);
+            let is_safe = self.synchronizing.in_stmt(stmt);
             if let Stmt::Loop(looping) = stmt
                 && !is_safe
                 && !looping
@@ -66,9 +71,9 @@ impl Tests<'_> {
                 )
             {
                 let clauses = looping.condition.iter().chain(&looping.step).cloned().map(Stmt::Expr);
-                let turn: Block = looping.body.iter().cloned().chain(clauses).collect();
-                let moving = moving_in(&turn);
-                looping.forbids_unswitching = self.has_test(&turn, &|test| {
+                let iteration: Block = looping.body.iter().cloned().chain(clauses).collect();
+                let moving = moving_in(&iteration);
+                looping.forbids_unswitching = self.has_test(&iteration, &|test| {
                     !reads(test, |id| moving.contains(&id)) && self.may_differ(test)
                 });
             }
@@ -91,21 +96,22 @@ impl Tests<'_> {
     }
 
     /// Whether it found more. `is_apart` says that only some threads may be here.
-    fn find_varying(&mut self, block: &[Stmt], is_apart: bool) -> bool {
+    fn find_varying(&mut self, block: &[Stmt], is_divergent: bool) -> bool {
         let before = self.varying.len();
         for stmt in block {
-            let is_apart_inside = is_apart || deciding(stmt).is_some_and(|test| self.may_differ(test));
+            let is_divergent_inside =
+                is_divergent || deciding(stmt).is_some_and(|test| self.may_differ(test));
             if let Stmt::Declare(id, Some(value)) = stmt
                 && self.may_differ(value)
             {
                 self.varying.insert(*id);
             }
             // Threads that run a loop agree on its counter, if they agree on its bounds.
-            let is_apart = is_apart && !matches!(stmt, Stmt::Loop(_));
+            let is_divergent = is_divergent && !matches!(stmt, Stmt::Loop(_));
             stmt.for_each_expr(|whole| {
                 whole.walk(&mut |expr| {
                     if let Some(id) = assigned(expr)
-                        && (is_apart || self.may_differ(whole))
+                        && (is_divergent || self.may_differ(whole))
                     {
                         self.varying.insert(id);
                     }
@@ -117,9 +123,9 @@ impl Tests<'_> {
                         matches!(inner, Stmt::Break | Stmt::Continue | Stmt::Goto(_))
                     });
                     self.find_varying(&looping.init, false);
-                    self.find_varying(&looping.body, is_apart_inside || leaves);
+                    self.find_varying(&looping.body, is_divergent_inside || leaves);
                 }
-                _ => stmt.for_each_block(|inner| _ = self.find_varying(inner, is_apart_inside)),
+                _ => stmt.for_each_block(|inner| _ = self.find_varying(inner, is_divergent_inside)),
             }
         }
         self.varying.len() > before
@@ -149,10 +155,10 @@ fn assigned(expr: &Expr) -> Option<LocalId> {
     variable_of(target)
 }
 
-/// The variables that each turn computes from their last values, and those that follow from them.
-fn moving_in(turn: &[Stmt]) -> HashSet<LocalId> {
+/// The variables that each iteration computes from their last values, and those that follow from them.
+fn moving_in(iteration: &[Stmt]) -> HashSet<LocalId> {
     let (mut moving, mut fresh) = (HashSet::new(), HashSet::new());
-    for stmt in turn {
+    for stmt in iteration {
         match stmt {
             Stmt::Declare(id, _) => drop(fresh.insert(*id)),
             Stmt::Expr(whole) => whole.walk(&mut |expr| {
@@ -164,7 +170,7 @@ fn moving_in(turn: &[Stmt]) -> HashSet<LocalId> {
         }
     }
     moving.retain(|id| !fresh.contains(id));
-    walk_stmts(turn, &mut |stmt| {
+    walk_stmts(iteration, &mut |stmt| {
         let (id, value) = match stmt {
             Stmt::Declare(id, Some(value)) => (Some(*id), value),
             Stmt::Expr(expr @ Expr { kind: ExprKind::Assign(_, target, value), .. })

@@ -12,7 +12,7 @@ use std::collections::{HashMap, HashSet};
 use kport_ir::*;
 
 use crate::analysis::effects::{mentions, reads, space_of, variable_of};
-use crate::analysis::uniformity::Waits;
+use crate::analysis::uniformity::Reach;
 
 pub const MACRO: &str = "KP_LOAD_NOW";
 pub const DEFINITION: [&str; 4] = [
@@ -28,12 +28,12 @@ pub type Loads = HashSet<*const Expr>;
 pub fn find(module: &Module, kernels: &[FunctionId]) -> Loads {
     // Of a kernel with two bodies, PoCL is given the second.
     let kernels = Vec::from_iter(kernels.iter().filter_map(|&id| module.with_other_bodies(&[id]).pop()));
-    let waits = Waits::reaching(module, kernels.iter().copied(), |role| role == Intrinsic::Barrier);
+    let synchronizing = Reach::reaching(module, kernels.iter().copied(), |role| role == Intrinsic::Barrier);
     let (mut pinned, mut outputs) = (Loads::new(), HashMap::new());
-    for id in module.reachable(kernels.iter().copied().filter(|&kernel| waits.includes(kernel))) {
+    for id in module.reachable(kernels.iter().copied().filter(|&kernel| synchronizing.includes(kernel))) {
         let mut search = Search {
             module,
-            waits: &waits,
+            synchronizing: &synchronizing,
             outputs: &outputs,
             pinned: &mut pinned,
             inputs: inputs(&module[id]),
@@ -91,7 +91,7 @@ struct Variable {
 
 struct Search<'a> {
     module: &'a Module,
-    waits: &'a Waits,
+    synchronizing: &'a Reach,
     /// For each function so far, the loads that its results come from.
     outputs: &'a HashMap<FunctionId, Loads>,
     pinned: &'a mut Loads,
@@ -164,7 +164,7 @@ impl Search<'_> {
             ExprKind::Step { target, .. } => return self.value(target),
             _ => expr.for_each_operand(|operand| {
                 // An earlier operand waits for a barrier in a later one.
-                if !loads.is_empty() && self.waits.in_expr(operand) {
+                if !loads.is_empty() && self.synchronizing.in_expr(operand) {
                     self.pinned.extend(loads.drain());
                 }
                 loads.extend(self.value(operand));
@@ -211,7 +211,7 @@ impl Search<'_> {
 
     /// `loads` are those of the arguments, and become those of the result.
     fn call(&mut self, callee: FunctionId, arguments: &[Expr], loads: &mut Loads) {
-        if self.waits.includes(callee) {
+        if self.synchronizing.includes(callee) {
             self.pinned.extend(loads.drain());
             self.variables.values_mut().for_each(|variable| variable.stale.extend(variable.fresh.drain()));
         }

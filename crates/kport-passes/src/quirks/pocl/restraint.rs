@@ -13,7 +13,7 @@ use std::collections::HashSet;
 use kport_ir::*;
 
 use crate::analysis::effects::{changed_in, has, has_loop};
-use crate::analysis::uniformity::Waits;
+use crate::analysis::uniformity::Reach;
 
 /// PoCL promises LLVM nothing about a kernel with a volatile access, and its search for loops that all work-items run
 /// together ends at the first `if` and `else` that diverge.
@@ -25,8 +25,8 @@ pub const LINES: [&str; 5] = [
     "#endif",
 ];
 
-pub fn run(module: &mut Module, kernel: FunctionId, waits: &Waits) {
-    if module.kernel_mut(kernel).revisits_strided_memory || is_unsafe(module, kernel, waits) {
+pub fn run(module: &mut Module, kernel: FunctionId, synchronizing: &Reach) {
+    if module.kernel_mut(kernel).revisits_strided_memory || is_unsafe(module, kernel, synchronizing) {
         for body in module.with_other_bodies(&[kernel]) {
             module.kernel_mut(body).forbids_reordering = true;
         }
@@ -34,9 +34,10 @@ pub fn run(module: &mut Module, kernel: FunctionId, waits: &Waits) {
 }
 
 /// Whether anything in the kernel's text is unsafe. `simulation` finds the strided accesses to other memory.
-fn is_unsafe(module: &Module, kernel: FunctionId, waits: &Waits) -> bool {
+fn is_unsafe(module: &Module, kernel: FunctionId, synchronizing: &Reach) -> bool {
     let functions = module.reachable([kernel]);
-    let mut loops = Loops { waits, has_barrier: waits.includes(kernel), functions: HashSet::new() };
+    let mut loops =
+        Loops { synchronizing, has_barrier: synchronizing.includes(kernel), functions: HashSet::new() };
     for &id in &functions {
         let body = module[id].statements();
         if keeps_variables_in_memory(body) || loops.are_unsafe(body, false) {
@@ -102,7 +103,7 @@ fn is_known(expr: &Expr, known: &HashSet<LocalId>) -> bool {
 }
 
 struct Loops<'a> {
-    waits: &'a Waits,
+    synchronizing: &'a Reach,
     has_barrier: bool,
     /// Those that run a loop.
     functions: HashSet<FunctionId>,
@@ -130,7 +131,7 @@ impl Loops<'_> {
             found |= match stmt {
                 Stmt::Label(_) => true,
                 Stmt::Loop(looping) => {
-                    !self.waits.in_stmt(stmt) && (is_in_branch || has(&looping.body, is_jump))
+                    !self.synchronizing.in_stmt(stmt) && (is_in_branch || has(&looping.body, is_jump))
                         || self.are_unsafe(&looping.body, is_in_branch)
                 }
                 Stmt::If(condition, then, otherwise) => {

@@ -10,7 +10,7 @@
 
 use kport_ir::*;
 
-use crate::analysis::uniformity::Waits;
+use crate::analysis::uniformity::Reach;
 
 pub const CHOICE: [&str; 2] = [
     "#ifndef POCL_DEVICE_ADDRESS_BITS",
@@ -24,17 +24,17 @@ pub fn run(module: &mut Module, kernel: FunctionId, repeats_loads: bool) {
         (module.reachable([kernel]), module.kernel_mut(kernel).has_divergent_barriers);
     let barrier = reached.iter().copied().find(|&id| module[id].intrinsic == Some(Intrinsic::Barrier));
     let Some(barrier) = barrier.filter(|_| !is_emulated) else { return };
-    let waits = Waits::reaching(module, [kernel], |intrinsic| intrinsic == Intrinsic::Barrier);
+    let synchronizing = Reach::reaching(module, [kernel], |intrinsic| intrinsic == Intrinsic::Barrier);
     let is_conditional = |&id: &FunctionId| {
-        let search = Search { waits: &waits };
+        let search = Search { synchronizing: &synchronizing };
         let body = module[id].statements();
-        waits.includes(id)
+        synchronizing.includes(id)
             && search.block(if id == kernel { search.past_guards(body) } else { body }, Skips::default())
     };
     let has_own_memory =
         |&id: &FunctionId| super::restraint::keeps_variables_in_memory(module[id].statements());
     if reached.iter().any(is_conditional) || repeats_loads && reached.iter().any(has_own_memory) {
-        let body = crate::legalize::machine::build_in_step(module, kernel, &waits, barrier);
+        let body = crate::legalize::machine::build_in_step(module, kernel, &synchronizing, barrier);
         let body = module.add_function(body);
         crate::normalize::tidy::run(module, body);
         module.kernel_mut(kernel).single_barrier = Some(body);
@@ -51,7 +51,7 @@ struct Skips {
 
 /// Each method gives whether it found a barrier that only some paths reach. Plain loops do not count.
 struct Search<'a> {
-    waits: &'a Waits,
+    synchronizing: &'a Reach,
 }
 
 impl Search<'_> {
@@ -59,13 +59,13 @@ impl Search<'_> {
     fn past_guards<'b>(&self, body: &'b [Stmt]) -> &'b [Stmt] {
         let code = |block: &'b [Stmt]| block.iter().filter(|stmt| !stmt.is_remark()).collect::<Vec<_>>();
         let is_harmless = |stmt: &'b Stmt| match stmt {
-            _ if self.waits.in_stmt(stmt) => false,
+            _ if self.synchronizing.in_stmt(stmt) => false,
             Stmt::If(_, then, no) if no.is_empty() && matches!(code(then)[..], [Stmt::Return(None)]) => true,
             _ => !self.stmt(stmt, Skips { returning: true, ..Skips::default() }),
         };
         let rest = &body[body.iter().take_while(|stmt| is_harmless(stmt)).count()..];
         match code(rest)[..] {
-            [Stmt::If(test, then, no)] if no.is_empty() && !self.waits.in_expr(test) => {
+            [Stmt::If(test, then, no)] if no.is_empty() && !self.synchronizing.in_expr(test) => {
                 self.past_guards(then)
             }
             _ => rest,
@@ -73,7 +73,7 @@ impl Search<'_> {
     }
 
     fn block(&self, block: &[Stmt], outer: Skips) -> bool {
-        let last_wait = block.iter().rposition(|stmt| self.waits.in_stmt(stmt));
+        let last_wait = block.iter().rposition(|stmt| self.synchronizing.in_stmt(stmt));
         block.iter().enumerate().any(|(index, stmt)| {
             let returning = outer.returning || last_wait.is_some_and(|last| index < last);
             self.stmt(stmt, Skips { returning, ..outer })
@@ -89,10 +89,14 @@ impl Search<'_> {
                 Stmt::Break => skips.breaking,
                 Stmt::Continue => skips.continuing,
                 Stmt::Loop(looping) => {
-                    let waits = self.waits.in_stmt(stmt);
+                    let synchronizing = self.synchronizing.in_stmt(stmt);
                     self.block(
                         &looping.body,
-                        Skips { returning: skips.returning || waits, breaking: waits, continuing: waits },
+                        Skips {
+                            returning: skips.returning || synchronizing,
+                            breaking: synchronizing,
+                            continuing: synchronizing,
+                        },
                     )
                 }
                 Stmt::Switch(_, body) => {
@@ -107,15 +111,15 @@ impl Search<'_> {
     }
 
     fn holds_wait(&self, block: &[Stmt]) -> bool {
-        block.iter().any(|stmt| self.waits.in_stmt(stmt))
+        block.iter().any(|stmt| self.synchronizing.in_stmt(stmt))
     }
 
     fn chooses_to_wait(&self, expr: &Expr) -> bool {
         match &expr.kind {
             ExprKind::Conditional(_, then, otherwise) => {
-                self.waits.in_expr(then) || self.waits.in_expr(otherwise)
+                self.synchronizing.in_expr(then) || self.synchronizing.in_expr(otherwise)
             }
-            ExprKind::Binary(BinaryOp::And | BinaryOp::Or, _, right) => self.waits.in_expr(right),
+            ExprKind::Binary(BinaryOp::And | BinaryOp::Or, _, right) => self.synchronizing.in_expr(right),
             _ => false,
         }
     }

@@ -1,4 +1,4 @@
-//! Checks a variant on other data, in the buffers whose fill the spec left to ktune, and in a captured launch's reals.
+//! Checks a variant on other data, in the buffers whose fill the spec left to ktune, and in a captured launch's floats.
 
 use super::sizes::Range;
 use super::{Probe, Prober, Result};
