@@ -144,7 +144,21 @@ impl Flags {
             words(&kport_text::decode(&text))?.into_iter().rev().for_each(|word| rest.push_front(word));
         }
         flags.classify_files()?;
+        flags.refuse_unsigned_bit_fields()?;
         Ok(flags)
+    }
+
+    /// Device code would still read plain bit-fields with a sign, and the comparison of layouts does not see signs.
+    fn refuse_unsigned_bit_fields(&self) -> Result<()> {
+        let has_cuda = self.items.iter().any(|item| matches!(item, Item::Source(_, Language::Cuda)));
+        let changes_sign =
+            |flag: &&String| matches!(flag.as_str(), "-funsigned-bitfields" | "-fno-signed-bitfields");
+        match self.host.iter().find(changes_sign).filter(|_| has_cuda) {
+            Some(flag) => usage(format!(
+                "{flag} would change host code alone; declare the bit-fields `unsigned` instead"
+            )),
+            None => Ok(()),
+        }
     }
 
     fn switch(&mut self, argument: &str) -> Result<bool> {

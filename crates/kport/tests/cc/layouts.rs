@@ -61,6 +61,13 @@ fn flags_that_change_the_hosts_layouts_are_noticed() {
 }
 
 #[test]
+fn a_flag_that_changes_the_sign_of_the_hosts_bit_fields_is_refused() {
+    let folder = Folder::with(&[("k.cu", "struct S { int a : 3; }; __global__ void k(S s) {}")]);
+    let outcome = folder.shell("kport cc -c -Xcompiler -funsigned-bitfields k.cu");
+    assert!(outcome.code != Some(0) && outcome.err.contains("declare the bit-fields"), "{}", outcome.err);
+}
+
+#[test]
 fn types_may_differ_where_their_layouts_do_not() {
     let source = format!(
         "#include <cuda_fp16.h>
