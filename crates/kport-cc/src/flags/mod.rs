@@ -201,7 +201,6 @@ impl Flags {
                     "{argument} asks for NVIDIA's own device code; `kport cuda2cl` writes OpenCL C"
                 ));
             }
-            "m64" => {}
             other => return Ok(IGNORED.contains(&other)),
         }
         Ok(true)

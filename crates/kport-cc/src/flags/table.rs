@@ -80,4 +80,5 @@ pub const IGNORED: &[&str] = &[
     "no-host-device-move-forward", "nodlink", "no-device-link", "keep-device-functions", "Wdefault-stream-launch",
     "Wmissing-launch-bounds", "Wext-lambda-captures-this", "ewp", "extensible-whole-program", "no-compress", "err-no",
     "display-error-number", "no-err-no", "no-display-error-number", "reloc-ptx", "relocatable-ptx", "jobserver",
+    "m64",
 ];

@@ -51,9 +51,7 @@ struct Splitter {
     variables: Vec<DeviceVariable>,
     /// The names in the declarations of variable templates that can change.
     variable_templates: Vec<usize>,
-    /// Whether device variables are linked between files, as under `-rdc`.
-    is_relocatable: bool,
-    /// The start and the names of each definition of device variables that belong to this file alone.
+    /// The start and the names of each definition of device variables that states no linkage.
     unshared: Vec<(usize, Vec<usize>)>,
     /// How many kernels (true) or variables of each name have been defined.
     defined: HashMap<(bool, &'static str), usize>,
@@ -65,14 +63,18 @@ pub fn split(preprocessed: &[u8], flags: &Flags) -> Result<HostHalf> {
         half: HostHalf::default(),
         variables: Vec::new(),
         variable_templates: Vec::new(),
-        is_relocatable: flags.relocatable,
         unshared: Vec::new(),
         defined: HashMap::new(),
     };
     splitter.run()?;
     splitter.refuse_variable_templates()?;
-    splitter.hide_unshared_variables();
-    splitter.register_variables();
+    if !splitter.variables.is_empty() {
+        let externs = splitter.tokens.words_of_extern_declarations();
+        if !flags.relocatable {
+            splitter.hide_unshared_variables(&externs);
+        }
+        splitter.register_variables(&externs);
+    }
     let mut source = splitter.tokens.write();
     // Devices report the newest architecture in the program. A file that names none counts only if it has kernels.
     if !flags.architectures.is_empty() || !splitter.half.kernels.is_empty() {
@@ -158,8 +160,7 @@ impl Splitter {
                     self.variable_templates
                         .extend(names.first().filter(|_| !has("const") && !has("constexpr")));
                 } else if in_namespace && is_symbol && is_definition && !has("typedef") {
-                    let has_linkage = ["static", "extern", "inline"].into_iter().any(has);
-                    if !self.is_relocatable && !has_linkage {
+                    if !["static", "extern", "inline"].into_iter().any(has) {
                         self.unshared.push((start, names.clone()));
                     }
                     self.add_variables(&names, end, kind);
@@ -236,8 +237,7 @@ impl Splitter {
     }
 
     /// Without `-rdc` each file has its own device variables, so a header may define one.
-    fn hide_unshared_variables(&mut self) {
-        let externs = self.tokens.words_of_extern_declarations();
+    fn hide_unshared_variables(&mut self, externs: &HashSet<&str>) {
         for (start, names) in std::mem::take(&mut self.unshared) {
             if !names.iter().any(|&name| externs.contains(self.tokens.text(name))) {
                 self.tokens.prepend(start, "static ");
@@ -245,14 +245,13 @@ impl Splitter {
         }
     }
 
-    fn register_variables(&mut self) {
+    fn register_variables(&mut self, externs: &HashSet<&str>) {
         let mut last_use = HashMap::new();
         for at in self.variables.first().map_or(0..0, |first| first.name..self.tokens.len()) {
             if !self.tokens.is_removed(at) {
                 last_use.insert(self.tokens.text(at), at);
             }
         }
-        let externs = self.tokens.words_of_extern_declarations();
         let is_named = |variable: &DeviceVariable| {
             let name = self.tokens.text(variable.name);
             variable.kind != "plain_symbol" || last_use[name] > variable.name || externs.contains(name)
