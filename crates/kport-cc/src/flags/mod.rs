@@ -231,7 +231,9 @@ impl Flags {
             "-keep-dir" => self.keep_folder = Some(value.into()),
             "-ccbin" => self.compiler = Some(value.into()),
             "-std" => self.standard = Some(value.replace("c++", "gnu++")),
-            "-ftemplate-depth" | "-ftemplate-backtrace-limit" => self.host.push(format!("{name}={value}")),
+            "-ftemplate-depth" | "-ftemplate-backtrace-limit" | "-frandom-seed" => {
+                self.host.push(format!("{name}={value}"))
+            }
             "-O" => self.host.push(format!("-O{value}")),
             "-I" | "-isystem" | "-include" | "-D" | "-U" => {
                 list(value).iter().for_each(|part| self.preprocess_with(name, part))

@@ -31,6 +31,7 @@ pub const VALUED: &[(&str, &str)] = &[
     ("-m", "--machine"),
     ("-ftemplate-depth", "--ftemplate-depth"),
     ("-ftemplate-backtrace-limit", "--ftemplate-backtrace-limit"),
+    ("-frandom-seed", "--frandom-seed"),
     // The rest tune NVIDIA's own tools.
     ("-code", "--gpu-code"),
     ("-Xptxas", "--ptxas-options"),
@@ -63,7 +64,6 @@ pub const VALUED: &[(&str, &str)] = &[
     ("-jtd", "--jump-table-density"),
     ("-device-stack-protector", "--device-stack-protector"),
     ("-compress-mode", "--compress-mode"),
-    ("-frandom-seed", "--frandom-seed"),
 ];
 
 /// The runtime stands in for these libraries.

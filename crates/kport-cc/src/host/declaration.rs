@@ -79,11 +79,17 @@ impl Tokens {
         name.is_some_and(|name| self.text(name + 1) == "(" && self.text(self.after_group(name + 1)) == "->")
     }
 
-    /// The words that follow an `extern` in its declaration, outside any brackets.
+    /// The words that follow an `extern` in its declaration. Of brackets, only a declarator's such as `(*name)` count.
     pub fn words_of_extern_declarations(&self) -> HashSet<&'static str> {
         let starts = (0..self.len()).filter(|&at| self.text(at) == "extern");
-        let words = |start| self.outermost(start..self.len()).map(|at| self.text(at));
-        starts.flat_map(|start| words(start).take_while(|word| !matches!(*word, ";" | "{" | "}"))).collect()
+        let parts = starts.flat_map(|start| {
+            self.outermost(start..self.len()).take_while(|&at| !matches!(self.text(at), ";" | "{" | "}"))
+        });
+        let words = parts.flat_map(|at| match (self.text(at), self.text(at + 1)) {
+            ("(", "*" | "&") => at..self.after_group(at),
+            _ => at..at + 1,
+        });
+        words.map(|at| self.text(at)).collect()
     }
 
     pub fn start_of_declaration(&self, mut at: usize) -> usize {

@@ -166,3 +166,22 @@ int main() { arrays<<<1, 1>>>(); return cudaDeviceSynchronize(); }
 "#;
     assert_eq!(Folder::with(&[("new.cu", source)]).output("kport run new.cu"), "0 7\n");
 }
+
+#[test]
+fn a_device_variable_that_is_declared_extern_can_be_defined() {
+    let source = "extern __device__ int count, (*operation)(int);
+        __device__ int twice(int x) { return 2 * x; }
+        __device__ int count = 1;
+        __device__ int (*operation)(int) = twice;
+        __global__ void k(int *p) { *p = operation(count); }";
+    let folder = Folder::with(&[("k.cu", source)]);
+    folder.output("kport cc -c k.cu");
+    assert!(folder.path("k.o").is_file());
+}
+
+#[test]
+fn the_flags_that_nvcc_shares_with_the_host_compiler_reach_it() {
+    let folder = Folder::with(&[("k.cu", "__global__ void k() {}")]);
+    let log = folder.shell("kport cc -v -c -frandom-seed=7 --ftemplate-depth 900 k.cu").err;
+    assert_holds(&log, &["-frandom-seed=7", "-ftemplate-depth=900"]);
+}
