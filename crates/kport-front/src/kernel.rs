@@ -189,12 +189,12 @@ impl Front<'_> {
         let id =
             self.instance(candidate, at)?.id.ok_or_else(|| Diagnostic::new(at, "this kernel has no body"))?;
         // The bound is only advice, so a macro in it is not pinned.
-        let bound = declaration
-            .attributes
-            .launch_bounds
-            .first()
-            .map(|bound| self.detached(candidate.scope, at, |front| front.symbolic_integer(bound)));
-        let max_threads = bound.transpose()?.and_then(|(value, _)| u64::try_from(value).ok());
+        let [max_threads, min_blocks] = [0, 1].map(|index| {
+            let bound = declaration.attributes.launch_bounds.get(index)?;
+            Some(self.detached(candidate.scope, at, |front| front.symbolic_integer(bound)))
+        });
+        let max_threads = max_threads.transpose()?.and_then(|(value, _)| u64::try_from(value).ok());
+        let min_blocks = min_blocks.and_then(|bound| u64::try_from(bound.ok()?.0).ok());
         let namesakes = self.own_entries(candidate.callable.scope, declaration.name.last().name);
         let c_linkage = namesakes.iter().any(
             |(_, entity)| matches!(entity, Entity::Function(other) if other.declaration.attributes.c_linkage),
@@ -203,6 +203,7 @@ impl Front<'_> {
             source_name: self.qualified_name(candidate),
             c_linkage,
             max_threads,
+            min_blocks,
             ..Kernel::default()
         });
         Ok(id)

@@ -3,17 +3,18 @@
 use std::rc::Rc;
 
 use kport_syntax::{At, Symbol};
+use serde::{Deserialize, Serialize};
 
 use crate::{BinaryOp, ConstantId, FunctionId, GlobalId, LocalId, Module, Scalar, Type, UnaryOp};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Expr {
     pub kind: ExprKind,
     pub ty: Type,
     pub at: At,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum ExprKind {
     /// A value, and its spelling in the source.
     Integer(i128, Option<Symbol>),

@@ -1,5 +1,7 @@
 //! The functions of CUDA's prelude that passes add calls to. The front end lowers them with every file.
 
+use serde::{Deserialize, Serialize};
+
 use crate::FunctionId;
 
 #[derive(Clone, Copy)]
@@ -33,7 +35,7 @@ pub const HELPERS: [&str; 11] = [
 ];
 
 /// The function for each [`Helper`], in order.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Helpers(pub Vec<FunctionId>);
 
 impl Helpers {

@@ -3,7 +3,9 @@
 //! Each front end marks its built-in functions with one of these, and passes look at the mark and never at a name.
 //! So CUDA's `threadIdx.x` and OpenCL's `get_local_id(0)` are the same thing to every pass. Plain math has no mark.
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Intrinsic {
     /// Its argument is the axis.
     Launch(Query),
@@ -36,7 +38,7 @@ pub enum Intrinsic {
 }
 
 /// What a thread can ask about its launch.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Query {
     /// Within its block.
     ThreadIndex,
@@ -50,14 +52,14 @@ pub enum Query {
     GlobalSize,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Atomic {
     /// An exchange or a compare-and-swap, of which locks are made.
     Swap,
     Other,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum IntegerFunction {
     Min,
     Max,

@@ -1,8 +1,10 @@
 //! Sizes, alignments and offsets, as nvcc lays them out on 64-bit Linux.
 
+use serde::{Deserialize, Serialize};
+
 use crate::{Kind, Module, Record, Type};
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Layout {
     pub size: u64,
     pub alignment: u64,

@@ -3,13 +3,14 @@
 use std::ops::{Index, IndexMut};
 
 use kport_syntax::{At, Symbol};
+use serde::{Deserialize, Serialize};
 
 use crate::{Block, Expr, Intrinsic, Layout, Spaces, Type};
 
 /// Defines a handle to the items of one `Vec`, with the indexing and the method that adds one.
 macro_rules! arena {
     ($id:ident, $owner:ident . $field:ident : $item:ident, $add:ident) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
         pub struct $id(pub u32);
 
         impl $id {
@@ -48,7 +49,7 @@ arena!(ConstantId, Module.constants: Constant, add_constant);
 arena!(AliasId, Module.aliases: Alias, add_alias);
 arena!(LocalId, Function.locals: Local, add_local);
 
-#[derive(Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Module {
     pub records: Vec<Record>,
     pub functions: Vec<Function>,
@@ -58,7 +59,7 @@ pub struct Module {
 }
 
 /// How the source knows a definition.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Identity {
     /// A valid identifier, though not always a unique one.
     pub name: Symbol,
@@ -70,7 +71,7 @@ pub struct Identity {
     pub at: At,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Record {
     pub identity: Identity,
     pub is_union: bool,
@@ -85,7 +86,7 @@ pub struct Record {
     pub spelling: Option<Symbol>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Field {
     pub name: Symbol,
     pub ty: Type,
@@ -100,14 +101,14 @@ impl Field {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Alias {
     pub identity: Identity,
     pub ty: Type,
 }
 
 /// A named scalar constant: a macro, an enumerator or a `constexpr` variable.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Constant {
     pub identity: Identity,
     pub value: Expr,
@@ -117,7 +118,7 @@ pub struct Constant {
 }
 
 /// A variable that outlives a call: `__shared__`, `__constant__`, `__device__` or a constant table.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Global {
     pub identity: Identity,
     pub ty: Type,
@@ -126,7 +127,7 @@ pub struct Global {
     pub alignment: Option<u64>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Storage {
     Shared,
     /// `extern __shared__`
@@ -149,19 +150,21 @@ impl Storage {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Local {
     pub name: Symbol,
     pub ty: Type,
     pub alignment: Option<u64>,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Kernel {
     /// The C++ name, with its template arguments.
     pub source_name: String,
     pub c_linkage: bool,
     pub max_threads: Option<u64>,
+    /// The second of its launch bounds: the blocks that a multiprocessor should have room for.
+    pub min_blocks: Option<u64>,
     /// Its threads may reach different barriers or warp operations, which is emulated.
     pub has_divergent_barriers: bool,
     /// The body that emulates them, where the output must also serve a target with PTX.
@@ -180,7 +183,7 @@ impl Kernel {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Function {
     pub identity: Identity,
     pub result: Type,

@@ -1,12 +1,13 @@
 //! Statements.
 
 use kport_syntax::{At, Symbol};
+use serde::{Deserialize, Serialize};
 
 use crate::{Expr, GlobalId, LocalId};
 
 pub type Block = Vec<Stmt>;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Stmt {
     Comment {
         text: Symbol,
@@ -38,7 +39,7 @@ pub enum Stmt {
     },
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Loop {
     pub init: Block,
     pub condition: Option<Expr>,
@@ -51,13 +52,13 @@ pub struct Loop {
     pub forbids_unswitching: bool,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Unroll {
     Fully,
     By(Expr),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Asm {
     pub text: String,
     pub volatile: bool,

@@ -1,12 +1,13 @@
 //! Types.
 
+use serde::{Deserialize, Serialize};
 use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 
 use crate::{AliasId, Expr, Qualifiers, RecordId};
 
 /// The arithmetic types, in the order of their conversion rank.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Scalar {
     Bool,
     /// C++'s `char` where the host's is signed, and OpenCL's.
@@ -108,7 +109,7 @@ impl Scalar {
 }
 
 /// The address spaces that a pointer may point into. Empty until they are inferred.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Spaces(u8);
 
 impl Spaces {
@@ -158,7 +159,7 @@ impl Spaces {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Length {
     /// 0 when the length is not given.
     pub value: u64,
@@ -186,7 +187,7 @@ impl Hash for Length {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Kind {
     Void,
     Scalar(Scalar),
@@ -203,7 +204,7 @@ pub enum Kind {
 }
 
 /// An array's qualifiers are kept on its element.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Type {
     pub kind: Kind,
     qualifiers: Qualifiers,

@@ -1,9 +1,11 @@
 //! Tokens.
 
+use serde::{Deserialize, Serialize};
+
 use crate::{Span, Symbol};
 
 /// A position in the preprocessed token stream. Positions order declarations and locate diagnostics.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct At(pub u32);
 
 impl At {

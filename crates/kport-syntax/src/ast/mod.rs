@@ -2,6 +2,7 @@
 
 mod operator;
 
+use serde::{Deserialize, Serialize};
 use std::cell::OnceCell;
 use std::rc::Rc;
 
@@ -127,7 +128,7 @@ impl Type {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Qualifiers {
     pub is_const: bool,
     pub is_volatile: bool,
@@ -136,7 +137,7 @@ pub struct Qualifiers {
 }
 
 /// OpenCL's qualifiers: the address space of an object, or the access to an image.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Space {
     Global,
     Local,

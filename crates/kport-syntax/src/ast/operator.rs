@@ -1,6 +1,6 @@
 //! Operators, shared by `#if`, the parser and the IR.
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum UnaryOp {
     Plus,
     Negate,
@@ -19,7 +19,7 @@ impl UnaryOp {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum BinaryOp {
     Multiply,
     Divide,
@@ -42,6 +42,7 @@ pub enum BinaryOp {
 }
 
 use BinaryOp::*;
+use serde::{Deserialize, Serialize};
 
 /// Each operator with its spelling and precedence, in the order of the enum.
 const BINARY: [(BinaryOp, &str, u8); 18] = [
