@@ -11,7 +11,7 @@ __device__ unsigned __kp_threads() { return blockDim.x * blockDim.y * blockDim.z
 __device__ unsigned __kp_warp_start() { return __kp_thread() & ~31u; }
 __device__ unsigned __kp_warp_lanes() { return min(32u, __kp_threads() - __kp_warp_start()); }
 
-__device__ unsigned __kp_lane() {
+__role(lane) __device__ unsigned __kp_lane() {
     unsigned lane;
     if (__kport_has_ptx) asm("mov.u32 %0, %%laneid;" : "=r"(lane));
     else lane = __kp_thread() & 31;
@@ -85,17 +85,17 @@ __device__ bool __kp_any_thread(bool vote, unsigned round) {
 
 // NVIDIA's lanes are in step already, but its compilers must not move an access past this point. An empty statement
 // would not stop the one that reads PTX.
-__device__ void __kp_converge() {
+__role(warp_sync) __device__ void __kp_converge() {
     if (__kport_has_ptx) asm volatile("{ .reg .b32 m; activemask.b32 m; bar.warp.sync m; }" ::: "memory");
     else __kp_warp_exchange(0, 0);
 }
 
-__device__ void __syncwarp(unsigned mask = 0xffffffffu) {
+__role(warp_sync) __device__ void __syncwarp(unsigned mask = 0xffffffffu) {
     if (__kport_has_ptx) asm volatile("bar.warp.sync %0;" : : "r"(mask) : "memory");
     else __kp_warp_exchange(mask, 0);
 }
 
-__device__ unsigned __activemask() {
+__role(active_mask) __device__ unsigned __activemask() {
     unsigned lanes;
     if (__kport_has_ptx) {
         asm volatile("activemask.b32 %0;" : "=r"(lanes));
@@ -112,7 +112,7 @@ __device__ unsigned __kp_lanes_with(unsigned word) {
     return lanes;
 }
 
-__device__ unsigned __ballot_sync(unsigned mask, int predicate) {
+__role(ballot) __device__ unsigned __ballot_sync(unsigned mask, int predicate) {
     unsigned lanes;
     if (__kport_has_ptx) {
         asm volatile("{ .reg .pred p; setp.ne.s32 p, %1, 0; vote.sync.ballot.b32 %0, p, %2; }" : "=r"(lanes) : "r"(predicate), "r"(mask));
@@ -126,7 +126,7 @@ __device__ int __any_sync(unsigned mask, int predicate) { return __ballot_sync(m
 __device__ int __all_sync(unsigned mask, int predicate) { return __ballot_sync(mask, !predicate) == 0; }
 __device__ int __uni_sync(unsigned mask, int predicate) { return __all_sync(mask, predicate) | __all_sync(mask, !predicate); }
 
-__device__ unsigned __kp_match(unsigned mask, unsigned word) {
+__role(match) __device__ unsigned __kp_match(unsigned mask, unsigned word) {
     unsigned lanes;
     if (__kport_has_ptx) {
         asm volatile("match.any.sync.b32 %0, %1, %2;" : "=r"(lanes) : "r"(word), "r"(mask));
@@ -146,8 +146,8 @@ template <class T> __device__ unsigned __match_all_sync(unsigned mask, T value, 
 }
 
 // `source` is the lane to read; a lane beyond the segment of `width` lanes keeps its own value.
-#define __KP_SHUFFLE(name, mode, limit, source, in_range)                                                     \
-    __device__ unsigned name(unsigned mask, unsigned value, int operand, int width = 32) {                    \
+#define __KP_SHUFFLE(name, role, mode, limit, source, in_range)                                               \
+    __role(role) __device__ unsigned name(unsigned mask, unsigned value, int operand, int width = 32) {       \
         if (__kport_has_ptx) {                                                                                 \
             asm volatile("shfl.sync." mode ".b32 %0, %0, %1, %2, %3;"                                         \
                          : "+r"(value) : "r"(operand), "r"((32 - width) << 8 | limit), "r"(mask));            \
@@ -174,10 +174,10 @@ template <class T> __device__ unsigned __match_all_sync(unsigned mask, T value, 
     __KP_WIDE_SHUFFLE(name, long long) __KP_WIDE_SHUFFLE(name, long) __KP_WIDE_SHUFFLE(name, unsigned long)
 #define __KP_WIDE_SHUFFLE(name, T) \
     __device__ T name(unsigned mask, T value, int operand, int width = 32) { return name(mask, (unsigned long long)value, operand, width); }
-__KP_SHUFFLE(__shfl_sync, "idx", 31, first | (operand & (width - 1)), from < 32)
-__KP_SHUFFLE(__shfl_up_sync, "up", 0, lane - (operand & 31), from >= first)
-__KP_SHUFFLE(__shfl_down_sync, "down", 31, lane + (operand & 31), from < first + width)
-__KP_SHUFFLE(__shfl_xor_sync, "bfly", 31, lane ^ (operand & 31), from < first + width)
+__KP_SHUFFLE(__shfl_sync, shuffle_index, "idx", 31, first | (operand & (width - 1)), from < 32)
+__KP_SHUFFLE(__shfl_up_sync, shuffle_up, "up", 0, lane - (operand & 31), from >= first)
+__KP_SHUFFLE(__shfl_down_sync, shuffle_down, "down", 31, lane + (operand & 31), from < first + width)
+__KP_SHUFFLE(__shfl_xor_sync, shuffle_xor, "bfly", 31, lane ^ (operand & 31), from < first + width)
 
 // The forms from before CUDA 9 act on the lanes that are there.
 #define __KP_OLD_SHUFFLE(name) \
@@ -189,8 +189,8 @@ __device__ unsigned __ballot(int predicate) { return __ballot_sync(__activemask(
 __device__ int __any(int predicate) { return __any_sync(__activemask(), predicate); }
 __device__ int __all(int predicate) { return __all_sync(__activemask(), predicate); }
 
-#define __KP_REDUCTION(name, T, instruction, combined)                                                        \
-    __device__ T name(unsigned mask, T value) {                                                               \
+#define __KP_REDUCTION(name, role, T, instruction, combined)                                                  \
+    __role(role) __device__ T name(unsigned mask, T value) {                                                  \
         if (__kport_has_ptx) {                                                                                 \
             asm volatile("redux.sync." instruction " %0, %0, %1;" : "+r"(value) : "r"(mask));                 \
         } else {                                                                                              \
@@ -202,15 +202,15 @@ __device__ int __all(int predicate) { return __all_sync(__activemask(), predicat
         }                                                                                                     \
         return value;                                                                                         \
     }
-__KP_REDUCTION(__reduce_add_sync, int, "add.s32", (unsigned)value + other)
-__KP_REDUCTION(__reduce_add_sync, unsigned, "add.u32", value + other)
-__KP_REDUCTION(__reduce_min_sync, int, "min.s32", min(value, other))
-__KP_REDUCTION(__reduce_min_sync, unsigned, "min.u32", min(value, other))
-__KP_REDUCTION(__reduce_max_sync, int, "max.s32", max(value, other))
-__KP_REDUCTION(__reduce_max_sync, unsigned, "max.u32", max(value, other))
-__KP_REDUCTION(__reduce_and_sync, unsigned, "and.b32", value & other)
-__KP_REDUCTION(__reduce_or_sync, unsigned, "or.b32", value | other)
-__KP_REDUCTION(__reduce_xor_sync, unsigned, "xor.b32", value ^ other)
+__KP_REDUCTION(__reduce_add_sync, reduce_add, int, "add.s32", (unsigned)value + other)
+__KP_REDUCTION(__reduce_add_sync, reduce_add, unsigned, "add.u32", value + other)
+__KP_REDUCTION(__reduce_min_sync, reduce_min, int, "min.s32", min(value, other))
+__KP_REDUCTION(__reduce_min_sync, reduce_umin, unsigned, "min.u32", min(value, other))
+__KP_REDUCTION(__reduce_max_sync, reduce_max, int, "max.s32", max(value, other))
+__KP_REDUCTION(__reduce_max_sync, reduce_umax, unsigned, "max.u32", max(value, other))
+__KP_REDUCTION(__reduce_and_sync, reduce_and, unsigned, "and.b32", value & other)
+__KP_REDUCTION(__reduce_or_sync, reduce_or, unsigned, "or.b32", value | other)
+__KP_REDUCTION(__reduce_xor_sync, reduce_xor, unsigned, "xor.b32", value ^ other)
 
 __device__ int __syncthreads_count(int predicate) {
     int count = 0;

@@ -322,7 +322,7 @@ impl Front<'_> {
 
 /// The words of `__role(…)` in the built-in headers.
 fn intrinsic(role: &str) -> Option<Intrinsic> {
-    use kport_ir::{Atomic, IntegerFunction, Query};
+    use kport_ir::{Atomic, IntegerFunction, Query, Reduction, Shuffle, WarpOperation};
     Some(match role {
         "thread_index" => Intrinsic::Launch(Query::ThreadIndex),
         "block_index" => Intrinsic::Launch(Query::BlockIndex),
@@ -331,6 +331,23 @@ fn intrinsic(role: &str) -> Option<Intrinsic> {
         "barrier" => Intrinsic::Barrier,
         "block_exchange" => Intrinsic::BlockExchange,
         "warp_exchange" => Intrinsic::WarpExchange,
+        "lane" => Intrinsic::Warp(WarpOperation::Lane),
+        "warp_sync" => Intrinsic::Warp(WarpOperation::Sync),
+        "active_mask" => Intrinsic::Warp(WarpOperation::ActiveMask),
+        "ballot" => Intrinsic::Warp(WarpOperation::Ballot),
+        "match" => Intrinsic::Warp(WarpOperation::Match),
+        "shuffle_index" => Intrinsic::Warp(WarpOperation::Shuffle(Shuffle::Index)),
+        "shuffle_up" => Intrinsic::Warp(WarpOperation::Shuffle(Shuffle::Up)),
+        "shuffle_down" => Intrinsic::Warp(WarpOperation::Shuffle(Shuffle::Down)),
+        "shuffle_xor" => Intrinsic::Warp(WarpOperation::Shuffle(Shuffle::Xor)),
+        "reduce_add" => Intrinsic::Warp(WarpOperation::Reduce(Reduction::Add)),
+        "reduce_min" => Intrinsic::Warp(WarpOperation::Reduce(Reduction::Min)),
+        "reduce_max" => Intrinsic::Warp(WarpOperation::Reduce(Reduction::Max)),
+        "reduce_umin" => Intrinsic::Warp(WarpOperation::Reduce(Reduction::UnsignedMin)),
+        "reduce_umax" => Intrinsic::Warp(WarpOperation::Reduce(Reduction::UnsignedMax)),
+        "reduce_and" => Intrinsic::Warp(WarpOperation::Reduce(Reduction::And)),
+        "reduce_or" => Intrinsic::Warp(WarpOperation::Reduce(Reduction::Or)),
+        "reduce_xor" => Intrinsic::Warp(WarpOperation::Reduce(Reduction::Xor)),
         "arrived" => Intrinsic::Arrived,
         "atomic" => Intrinsic::Atomic(Atomic::Other),
         "swap" => Intrinsic::Atomic(Atomic::Swap),

@@ -21,6 +21,8 @@ pub enum Intrinsic {
     BlockExchange,
     /// Publishes a value to the lanes in a mask, and waits for them. Emulated warp operations are built on this.
     WarpExchange,
+    /// A warp operation of CUDA's. Its body serves the targets that lack the operation itself.
+    Warp(WarpOperation),
     /// The lanes that took part in the last exchange.
     Arrived,
     Atomic(Atomic),
@@ -38,7 +40,7 @@ pub enum Intrinsic {
 }
 
 /// What a thread can ask about its launch.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Query {
     /// Within its block.
     ThreadIndex,
@@ -50,6 +52,38 @@ pub enum Query {
     GlobalIndex,
     /// In threads.
     GlobalSize,
+}
+
+/// Those with arguments take the mask of the lanes first, and then a 32-bit word.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum WarpOperation {
+    Lane,
+    Sync,
+    ActiveMask,
+    Ballot,
+    Match,
+    Shuffle(Shuffle),
+    Reduce(Reduction),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Shuffle {
+    Index,
+    Up,
+    Down,
+    Xor,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Reduction {
+    Add,
+    Min,
+    Max,
+    UnsignedMin,
+    UnsignedMax,
+    And,
+    Or,
+    Xor,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -86,6 +120,6 @@ impl Intrinsic {
         !matches!(
             self,
             Self::Launch(_) | Self::OtherThreadIndex | Self::Integer(_) | Self::Copy | Self::EmulatedSwap
-        )
+        ) && !matches!(self, Self::Warp(_))
     }
 }

@@ -18,7 +18,7 @@ pub mod vector;
 pub use evaluate::{Datum, Evaluator};
 pub use expr::{Expr, ExprKind};
 pub use helper::{HELPERS, Helper, Helpers};
-pub use intrinsic::{Atomic, IntegerFunction, Intrinsic, Query};
+pub use intrinsic::{Atomic, IntegerFunction, Intrinsic, Query, Reduction, Shuffle, WarpOperation};
 pub use kport_syntax::ast::{BinaryOp, Qualifiers, Space, UnaryOp};
 pub use layout::Layout;
 pub use module::*;
