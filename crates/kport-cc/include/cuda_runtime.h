@@ -87,6 +87,7 @@ template <class T> cudaError_t cudaOccupancyMaxPotentialBlockSizeWithFlags(int *
 }
 
 #ifdef __CUDACC__
+#include "kport/lambdas.h"
 #include "kport/math.h"
 #include "kport/stubs.h"
 #endif

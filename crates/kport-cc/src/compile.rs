@@ -109,6 +109,7 @@ fn translate(tools: &Tools, job: &Job, half: &HostHalf, wanted: &[Instance]) -> 
     let wanted = Wanted {
         kernels: wanted.iter().map(|instance| instance.request.clone()).collect(),
         variables: half.variables.clone(),
+ lambdas: half.lambdas.clone(),
         relocatable: tools.flags.relocatable,
     };
     let request = Request {

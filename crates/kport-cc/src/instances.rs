@@ -2,11 +2,14 @@
 //! a string that the stub passes to the runtime: `… __kport_key() [with T = __kport::Instance<3, float>]`.
 
 use std::collections::BTreeSet;
+use std::hash::{DefaultHasher, Hash, Hasher};
 
 use kport_translate::program::KernelRequest;
 
 use crate::host::HostKernel;
 use crate::{Error, Result};
+
+const LAMBDA: &str = "__kport::Lambda";
 
 pub struct Instance {
     /// What the stub calls it.
@@ -39,28 +42,21 @@ pub fn of_templates(object: &[u8], kernels: &[HostKernel]) -> Result<Vec<Instanc
         .collect();
     let mut instances = Vec::new();
     for key in keys {
-        let parts = key.split_once("__kport::Instance").map(|(_, list)| elements(list)).unwrap_or_default();
+        let named = ["{anonymous}::", "(anonymous namespace)::", "<unnamed>::"]
+            .iter()
+            .fold(key.clone(), |key, unnamed| key.replace(unnamed, ""));
+        let parts = named.split_once("__kport::Instance").map(|(_, list)| elements(list)).unwrap_or_default();
         let index = parts.first().and_then(|index| index.parse::<usize>().ok());
         let Some((index, kernel)) = index.and_then(|index| Some((index, kernels.get(index)?))) else {
             continue;
         };
-        if key.contains("<lambda") || key.contains("(lambda at") {
-            let name = &kernel.definition.name;
-            return Err(Error::Input(format!(
-                "{}: `{name}` is launched with a lambda of host code; pass a struct with a `__device__ operator()`",
-                kernel.place
-            )));
-        }
         let arguments = parts[1..].iter().map(|part| argument(part)).collect::<Vec<_>>().join(", ");
-        let arguments = arguments
-            .replace("{anonymous}::", "")
-            .replace("(anonymous namespace)::", "")
-            .replace("<unnamed>::", "");
-        if arguments.contains(")::") {
-            return Err(Error::Input(format!(
-                "{}: `{}` is launched with a type that is local to a function; define that type outside it",
-                kernel.place, kernel.definition.name
-            )));
+        if is_local(&arguments) {
+            let (place, name) = (&kernel.place, &kernel.definition.name);
+            return Err(Error::Input(match arguments.contains("lambda") {
+                true => format!("{place}: `{name}` is launched with a lambda of host code; mark it `__device__`, and capture by value"),
+                false => format!("{place}: `{name}` is launched with a type that is local to a function; define that type outside it"),
+            }));
         }
         instances.push(Instance {
             request: KernelRequest { definition: kernel.definition.clone(), arguments: Some(arguments) },
@@ -74,6 +70,11 @@ pub fn of_templates(object: &[u8], kernels: &[HostKernel]) -> Result<Vec<Instanc
 
 /// The elements of the `<…>` that `list` starts with.
 fn elements(list: &str) -> Vec<&str> {
+    split_list(list).0
+}
+
+/// As `elements`, with the text after the list.
+fn split_list(list: &str) -> (Vec<&str>, &str) {
     let (mut parts, mut start, mut depth, mut quoted) = (Vec::new(), 1, 0, false);
     let mut letters = list.char_indices();
     while let Some((at, letter)) = letters.next() {
@@ -81,8 +82,10 @@ fn elements(list: &str) -> Vec<&str> {
             '\\' => _ = letters.next(),
             '\'' => quoted = !quoted,
             _ if quoted => {}
+            // The function around a lambda is spelled too, and may be an operator.
+            '<' | '>' if list[..at].trim_end_matches(['<', '>', '-']).ends_with("operator") => {}
             ',' | '>' if depth == 1 => {
-                parts.push(list[start..at].trim());
+                parts.extend(Some(list[start..at].trim()).filter(|part| !part.is_empty()));
                 start = at + 1;
                 if letter == '>' {
                     break;
@@ -93,8 +96,7 @@ fn elements(list: &str) -> Vec<&str> {
             _ => {}
         }
     }
-    parts
-}
+ (parts, list.get(start..).unwrap_or_default()) }
 
 fn argument(spelled: &str) -> String {
     let inner = |wrapper| spelled.strip_prefix(wrapper).map(elements).unwrap_or_default();
@@ -112,6 +114,33 @@ fn argument(spelled: &str) -> String {
             }
         }
         (_, [template]) => (*template).into(),
-        _ => spelled.into(),
+        _ => with_lambdas(spelled),
     }
+}
+
+fn is_local(spelled: &str) -> bool {
+    ["<lambda", "(lambda at", ")::", " const::"].iter().any(|mark| spelled.contains(mark))
+}
+
+/// Puts the translator's description in the place of each extended lambda (see `host/lambda.rs`).
+fn with_lambdas(spelled: &str) -> String {
+    let Some((before, list)) = spelled.split_once(LAMBDA) else { return spelled.into() };
+    let (parts, rest) = split_list(list);
+    let [index, runs_on_host, closure, meanings @ ..] = parts.as_slice() else { return spelled.into() };
+    // One lambda in a template has a type for each instance.
+    let mut identity = DefaultHasher::new();
+    (closure, meanings).hash(&mut identity);
+    let meanings: String = meanings.iter().map(|spelled| format!(", {}", meaning(spelled))).collect();
+    format!("{before}__kp_lambda<{index}, {}ul, {runs_on_host}{meanings} >{}", identity.finish(), with_lambdas(rest))
+}
+
+fn meaning(spelled: &str) -> String {
+    let inner = |wrapper| spelled.strip_prefix(wrapper).map(elements);
+    if let Some([ty, is_constant, bits]) = inner("__kport::Variable").as_deref() {
+        return format!("__kp_variable<{}, {is_constant}, {}ul>", meaning(ty), bits.trim_end_matches(['U', 'L']));
+    }
+    if let Some(pack) = inner("__kport::Pack") {
+        return format!("__kp_pack<{} >", pack.into_iter().map(meaning).collect::<Vec<_>>().join(", "));
+    }
+    Some(argument(spelled)).filter(|spelled| !is_local(spelled)).unwrap_or_else(|| "__kp_local_type".into())
 }

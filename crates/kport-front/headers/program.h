@@ -1,6 +1,9 @@
 // What device code gains in a whole program, where kport's runtime provides two buffers (see its report.cpp).
 
 template <class...> void __kp_instance();
+#define __nv_is_extended_device_lambda_closure_type(...) __kport_is_device_lambda(__VA_ARGS__)
+#define __nv_is_extended_host_device_lambda_closure_type(...) __kport_is_host_device_lambda(__VA_ARGS__)
+#define __nv_is_extended_device_lambda_with_preserved_return_type(...) false
 typedef struct CUstream_st *cudaStream_t;
 typedef struct CUevent_st *cudaEvent_t;
 typedef struct cudaArray *cudaArray_t;
@@ -12,6 +15,18 @@ typedef long off_t;
 typedef int pid_t;
 struct timeval { long tv_sec, tv_usec; };
 struct timespec { long tv_sec, tv_nsec; };
+
+// A class that kernels are given may have members that only the host uses. These have the sizes of GCC's library.
+namespace std {
+#define __KP_HOST_ONLY(name, words) template <class...> class name { unsigned long __kp_words[words]; };
+__KP_HOST_ONLY(vector, 3) __KP_HOST_ONLY(basic_string, 4) __KP_HOST_ONLY(list, 3) __KP_HOST_ONLY(deque, 10)
+__KP_HOST_ONLY(map, 6) __KP_HOST_ONLY(set, 6) __KP_HOST_ONLY(unordered_map, 7) __KP_HOST_ONLY(unordered_set, 7)
+__KP_HOST_ONLY(shared_ptr, 2) __KP_HOST_ONLY(weak_ptr, 2) __KP_HOST_ONLY(unique_ptr, 1) __KP_HOST_ONLY(function, 4)
+template <class... Allocator> class vector<bool, Allocator...> { unsigned long __kp_words[5]; };
+template <class> class allocator {};
+typedef basic_string<char> string;
+namespace __cxx11 { using namespace std; }
+}
 
 // Output and faults. The host formats each record when the program next waits, as under CUDA.
 

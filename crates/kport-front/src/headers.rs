@@ -90,6 +90,9 @@ pub fn header_that_declares(name: &str) -> Option<&'static str> {
 /// For a part of CUDA that OpenCL cannot express: what it is, and the way out.
 pub fn unsupported(name: &str) -> Option<(&'static str, &'static str)> {
     Some(match name {
+        "__kp_local_type" => {
+            ("a type that is local to a host function, or a lambda without `__device__`", "define the type outside it, or mark the lambda")
+        }
         "nvcuda" | "wmma" => {
             ("part of the tensor core API (wmma)", "multiply the tiles with plain arithmetic")
         }

@@ -15,7 +15,7 @@ use kport_syntax::preprocess::{Config, Host, HostCompiler, Unit};
 
 use crate::{Error, back, front, passes};
 
-pub use crate::front::program::{Definition, KernelRequest, Wanted};
+pub use crate::front::program::{Definition, HostLambda, KernelRequest, LambdaName, NameUse, Wanted};
 pub use crate::headers::find as builtin_header;
 pub use crate::host::NVCC_MACROS;
 pub use crate::passes::variants::Freedoms;

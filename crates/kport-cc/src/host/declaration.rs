@@ -27,7 +27,7 @@ const SPECIFIERS: [&str; 20] = [
     "__noinline__", "explicit", "virtual", "constexpr", "friend", "struct", "class", "union", "enum", "typename",
 ];
 
-const TYPES: [&str; 12] = [
+pub const TYPES: [&str; 12] = [
     "void", "bool", "char", "short", "int", "long", "float", "double", "signed", "unsigned", "auto",
     "wchar_t",
 ];
@@ -68,7 +68,8 @@ impl Tokens {
 
     /// The `{` of the lambda, if that is what the keyword at `keyword` belongs to.
     pub fn lambda_body(&self, keyword: usize) -> Option<usize> {
-        let close = keyword.checked_sub(1).filter(|&close| self.text(close) == "]")?;
+        let is_marked = matches!(self.text(keyword), "__host__" | "__device__");
+ let close = keyword.checked_sub(1).filter(|&close| is_marked && self.text(close) == "]")?;
         let is_attribute = self.text(self.start_of_group(close) + 1) == "[";
         self.outermost(keyword..self.len()).find(|&at| self.text(at) == "{").filter(|_| !is_attribute)
     }
@@ -103,7 +104,7 @@ impl Tokens {
     }
 
     /// The positions that say something of the type or the name.
-    fn significant(&self, range: Range<usize>) -> impl Iterator<Item = usize> {
+    pub fn significant(&self, range: Range<usize>) -> impl Iterator<Item = usize> {
         self.outermost(range).filter(|&at| {
             let (text, is_attribute) =
                 (self.text(at), |word| WITH_OPERAND.contains(&word) && !word.contains("type"));
@@ -213,13 +214,17 @@ impl Tokens {
         Shape::Variables { names: names.collect(), end }
     }
 
-    /// The parts between the commas, without their initializers or defaults.
-    pub fn separated(&self, range: Range<usize>) -> Vec<Range<usize>> {
+    pub fn between_commas(&self, range: Range<usize>) -> Vec<Range<usize>> {
         let ends: Vec<_> =
             self.outermost(range.clone()).filter(|&at| self.text(at) == ",").chain([range.end]).collect();
         let starts = std::iter::once(range.start).chain(ends.iter().map(|end| end + 1));
-        let parts = starts.zip(&ends).map(|(start, &end)| {
-            start..self.outermost(start..end).find(|&at| self.text(at) == "=").unwrap_or(end)
+        starts.zip(&ends).map(|(start, &end)| start..end).filter(|part| !part.is_empty()).collect()
+    }
+
+    /// The parts between the commas, without their initializers or defaults.
+    pub fn separated(&self, range: Range<usize>) -> Vec<Range<usize>> {
+        let parts = self.between_commas(range).into_iter().map(|part| {
+            part.start..self.outermost(part.clone()).find(|&at| self.text(at) == "=").unwrap_or(part.end)
         });
         parts.filter(|part| !part.is_empty()).collect()
     }

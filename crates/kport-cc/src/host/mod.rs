@@ -4,13 +4,15 @@
 //! declarations with one of CUDA's keywords, and launches, have to be recognised.
 
 mod declaration;
+mod lambda;
 mod launch;
+mod locals;
 mod stub;
 mod tokens;
 
 use std::collections::{HashMap, HashSet};
 
-use kport_translate::program::Definition;
+use kport_translate::program::{Definition, HostLambda};
 
 use crate::flags::Flags;
 use crate::layout::VARIABLE_MARK;
@@ -34,7 +36,8 @@ pub struct HostHalf {
     pub kernels: Vec<HostKernel>,
     /// The device variables that host code names.
     pub variables: Vec<Definition>,
-    pub has_texture_references: bool,
+    pub lambdas: Vec<HostLambda>,
+pub has_texture_references: bool,
 }
 
 struct DeviceVariable {
@@ -47,6 +50,8 @@ struct DeviceVariable {
 
 struct Splitter {
     tokens: Tokens,
+    /// The `]` of each extended lambda.
+    lambdas: Vec<usize>,
     half: HostHalf,
     variables: Vec<DeviceVariable>,
     /// The names in the declarations of variable templates that can change.
@@ -58,8 +63,8 @@ struct Splitter {
 }
 
 pub fn split(preprocessed: &[u8], flags: &Flags) -> Result<HostHalf> {
-    let mut splitter = Splitter {
-        tokens: Tokens::read(preprocessed)?,
+    let tokens = Tokens::read(preprocessed)?;
+ let mut splitter = Splitter { lambdas: lambda::all(&tokens), tokens,
         half: HostHalf::default(),
         variables: Vec::new(),
         variable_templates: Vec::new(),
@@ -136,12 +141,8 @@ impl Splitter {
     /// Handles the declaration that has a keyword at `keyword`. Gives the end of its head.
     fn declaration(&mut self, keyword: usize, in_namespace: bool) -> Result<usize> {
         if let Some(body) = self.tokens.lambda_body(keyword) {
-            if !self.tokens.has(keyword..body, "__host__") {
-                let place = self.tokens.place(keyword);
-                return Err(Error::Input(format!(
-                    "{place}: a `__device__` lambda in host code is not supported; pass a struct with a `__device__ operator()`"
-                )));
-            }
+            let extended = lambda::extend(&mut self.tokens, keyword - 1, self.half.lambdas.len(), &self.lambdas)?;
+            self.half.lambdas.extend(extended);
             return Ok(body);
         }
         let start = self.tokens.start_of_declaration(keyword);

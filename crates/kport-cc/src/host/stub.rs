@@ -5,6 +5,7 @@
 use std::ops::Range;
 
 use super::declaration::{Declared, Function};
+use super::locals::Kind;
 use super::tokens::Tokens;
 use crate::layout::KERNEL_MARK;
 
@@ -43,19 +44,9 @@ pub fn write(tokens: &mut Tokens, kernel: &Function, index: usize) -> Stub {
     for part in
         kernel.template_head.iter().flat_map(|head| tokens.separated(inside(head))).collect::<Vec<_>>()
     {
-        let keyword =
-            tokens.outermost(part.clone()).find(|&at| matches!(tokens.text(at), "class" | "typename"));
-        let is_type = keyword.is_some_and(|keyword| {
-            (keyword + 1..part.end).filter(|&at| tokens.text(at) != "...").count() <= 1
-        });
-        let declared = tokens.declared(keyword.filter(|_| is_type).unwrap_or(part.start)..part.end, is_type);
-        let is_template = tokens.text(part.start) == "template";
+        let (declared, kind) = tokens.template_parameter(part.clone());
         let Parameter { name, expansion } = name_parameter(tokens, part, declared, kernel);
-        spelled.push(match is_type {
-            _ if is_template => format!("::__kport::Template<{name}>{expansion}"),
-            true => format!("{name}{expansion}"),
-            false => format!("::__kport::Value<decltype({name}), {name}>{expansion}"),
-        });
+        spelled.push(describe(&name, kind) + expansion);
         arguments.push(format!("{name}{expansion}"));
     }
     let (is_template, mut name) = (!arguments.is_empty(), tokens.spell(kernel.name.clone()));
@@ -75,6 +66,15 @@ pub fn write(tokens: &mut Tokens, kernel: &Function, index: usize) -> Stub {
     Stub { body, is_template }
 }
 
+/// A template's parameter as a type, whose spelling tells its argument.
+pub fn describe(name: &str, kind: Kind) -> String {
+    match kind {
+        Kind::Template => format!("::__kport::Template<{name}>"),
+        Kind::Value => format!("::__kport::Value<decltype({name}), {name}>"),
+        _ => name.into(),
+    }
+}
+
 /// Gives a parameter a name if it has none, or has the kernel's.
 fn name_parameter(
     tokens: &mut Tokens,
@@ -83,7 +83,7 @@ fn name_parameter(
     kernel: &Function,
 ) -> Parameter {
     let expansion =
-        if tokens.outermost(part.clone()).any(|at| tokens.text(at) == "...") { "..." } else { "" };
+        if tokens.is_pack(part.clone()) { "..." } else { "" };
     let mut name = format!("__kport_{}", part.start);
     match declared {
         Declared::Named(at) if tokens.text(at) == tokens.text(kernel.word) => {

@@ -143,7 +143,9 @@ impl Sides<'_> {
         // A class and its base may both have a member of one name, so each partner is used up.
         let mut partners: Vec<_> = host.iter().collect();
         device.iter().find_map(|device| {
-            let host = partners.remove(partners.iter().position(|host| host.name == device.name)?);
+            // GCC puts two underscores before the name of a lambda's capture.
+            let named = |name: &str| partners.iter().position(|host| host.name == name);
+            let host = partners.remove(named(&device.name).or_else(|| named(&format!("__{}", device.name)))?);
             let path = format!("{path}.{}", device.name);
             let position = |member: &MemberLayout| match member.bits {
                 Some(bits) => format!("in {bits} bits from bit {}", member.bit_offset),

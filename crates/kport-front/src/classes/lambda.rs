@@ -9,8 +9,8 @@ use crate::*;
 
 pub struct Captured {
     /// `None` is `this`.
-    variable: Option<Rc<LocalVariable>>,
-    by_reference: bool,
+    pub variable: Option<Rc<LocalVariable>>,
+    pub by_reference: bool,
 }
 
 impl Front<'_> {
@@ -68,6 +68,12 @@ impl Front<'_> {
             parts.push(part);
             captured.push(capture);
         }
+        let record = self.in_scope(own_names, |front| front.lambda_class(lambda, fields, captured, at))?;
+        Ok(Value::prvalue(Expr::new(ExprKind::Aggregate(parts), record, at)))
+    }
+
+    /// The closure's class, with one field for each capture.
+    pub(crate) fn lambda_class(&mut self, lambda: &ast::Lambda, fields: Vec<Field>, captured: Vec<Captured>, at: At) -> Result<RecordId> {
         let name = format!(
             "{}_lambda",
             if self.frame.name.contains(|c: char| c.is_ascii_punctuation() && c != '_') {
@@ -76,16 +82,15 @@ impl Front<'_> {
                 &self.frame.name
             }
         );
-        let record = self.in_scope(own_names, |front| front.closure_class(&name, at, fields));
+        let record = self.closure_class(&name, at, fields);
         self.classes[record.index()].captures = captured;
         let scope = self.class_scope(record, at)?;
         self.bind(
             scope,
             symbol("operator()"),
             at,
-            Entity::Function(Callable { declaration: lambda.function.clone(), scope }),
-        );
-        Ok(Value::prvalue(Expr::new(ExprKind::Aggregate(parts), record, at)))
+            Entity::Function(Callable { declaration: lambda.function.clone(), scope }));
+ Ok(record)
     }
 
     /// Captures whatever the body's words could mean, since a generic body cannot be resolved yet.

@@ -121,6 +121,12 @@ impl Front<'_> {
         Ok(())
     }
 
+    /// Whether the class stands for a container of the host's, of which only the size is known.
+    pub(crate) fn is_host_only(&self, record: RecordId) -> bool {
+        let scope = self.classes[record.index()].scope.as_ref().and_then(|scope| scope.as_ref().ok());
+        scope.is_some_and(|&scope| !self.own_entries(scope, symbol("__kp_words")).is_empty())
+    }
+
     /// Whether a name that is not found in `scope` may be there for nvcc.
     pub(crate) fn may_lack(&self, scope: Option<ScopeId>, word: Symbol) -> bool {
         let Some(ScopeKind::Class(record)) = scope.map(|scope| self.scope_data(scope).kind) else {
@@ -134,7 +140,7 @@ impl Front<'_> {
         let class = self.classes[record.index()].declaration.as_ref();
         let is_left_out = match self.module[record].identity.name.as_str() {
             "array" => word.contains("reverse") || word.ends_with("rbegin") || word.ends_with("rend"),
-            other => other == "numeric_limits",
+            other => other == "numeric_limits" || self.is_host_only(record),
         };
         self.module[record].identity.builtin && is_left_out
             || class.iter().flat_map(|class| class.members.iter().flatten()).any(declares)

@@ -59,6 +59,8 @@ pub enum Entity {
     /// A parameter pack, and the element that the expansion in progress is at.
     Pack(Rc<[Entity]>, Option<usize>),
     Using(Rc<ast::Name>, ScopeId),
+    /// A name that hides others, but whose meaning is not known here.
+    Failed(Rc<Diagnostic>),
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -74,7 +76,7 @@ impl Wanted {
     fn accepts(self, entity: &Entity) -> bool {
         match entity {
             Entity::Type(_) | Entity::ClassTemplate(_) | Entity::Enum(..) | Entity::Using(..) => true,
-            Entity::Namespace(_) | Entity::Alias(..) | Entity::Pack(..) => self != Wanted::Tag,
+            Entity::Namespace(_) | Entity::Alias(..) | Entity::Pack(..) | Entity::Failed(_) => self != Wanted::Tag,
             _ => self == Wanted::Anything,
         }
     }
@@ -207,6 +209,9 @@ impl Front<'_> {
         wanted: Wanted,
         name: &ast::Name,
     ) -> Result<Entity> {
+        if let Some(description) = segment.arguments.as_ref().filter(|_| segment.name == program::LAMBDA) {
+            return self.host_lambda(description, name.at);
+        }
         let found = match scope {
             Some(scope) => Some(self.find_in(scope, segment.name, wanted, name.at))
                 .filter(|found| !found.is_empty())
@@ -270,6 +275,9 @@ impl Front<'_> {
                 self.apply(elements[index].clone(), arguments, name)
             }
             (Entity::Pack(..), _) => fail(name.at, format!("the pack `{name}` needs a `...` to expand it")),
+            (Entity::Failed(error), _) => {
+                Err(Box::new((*error).clone()).doubtful().note(name.at, format!("`{name}` is needed here")))
+            }
             (Entity::Alias(alias, scope), arguments) => self.alias(&alias, scope, arguments, name.at),
             (Entity::Variable(variable, scope), arguments) => match self
                 .static_variable(&variable, scope, arguments, name.at)

@@ -13,10 +13,14 @@ pub struct Described {
 
 impl Front<'_> {
     pub(super) fn crossing(&mut self, name: String, ty: &Type, at: At) -> Crossing {
+        Crossing { name, place: self.file_and_line(at), ty: self.layout_index(ty) }
+    }
+
+    /// `file:line`
+    pub(super) fn file_and_line(&self, at: At) -> String {
         let sources = &self.unit.sources;
         let span = self.unit.tokens.get(at.index()).map(|token| token.span).unwrap_or_default();
-        let place = format!("{}:{}", sources.file(span.file).path.display(), sources.line(span));
-        Crossing { name, place, ty: self.layout_index(ty) }
+        format!("{}:{}", sources.file(span.file).path.display(), sources.line(span))
     }
 
     /// A buffer that is passed as `void *` or as bytes crosses as whatever device code casts it to, or copies it to or from.
@@ -102,6 +106,13 @@ impl Front<'_> {
                     .into_iter()
                     .flatten(),
             );
+        }
+        for index in 0..self.classes[record.index()].captures.len() {
+            let field = self.module[record].fields[index].clone();
+            let is_this = self.classes[record.index()].captures[index].variable.is_none();
+            let name = if is_this { "this".into() } else { field.name.to_string() };
+            let (bit_offset, ty) = (offset(self, index), self.layout_index(&field.ty));
+            layouts.push(MemberLayout { name, bit_offset, bits: None, ty });
         }
         for member in self.classes[record.index()].members.clone() {
             let is_anonymous = member.declaration.as_ref().is_some_and(|variable| variable.transparent);

@@ -4,9 +4,13 @@ mod crossing;
 mod dispatch;
 mod function_pointer;
 mod heap;
+mod host_lambda;
 mod virtual_call;
 
 use kport_syntax::parse::Parsed;
+
+pub(crate) use host_lambda::NAME as LAMBDA;
+pub use host_lambda::{HostLambda, LambdaName, NameUse};
 
 use super::kernel::Lowered;
 use super::*;
@@ -33,6 +37,7 @@ pub struct Wanted {
     pub kernels: Vec<KernelRequest>,
     /// Those that host code names.
     pub variables: Vec<Definition>,
+    pub lambdas: Vec<HostLambda>,
     /// Whether variables may be defined in other files, as under `-rdc`.
     pub relocatable: bool,
 }
@@ -54,6 +59,7 @@ pub struct State {
     signatures: Vec<function_pointer::Signature>,
     classes: virtual_call::Classes,
     described: crossing::Described,
+    pub(crate) lambdas: host_lambda::Lambdas,
 }
 
 pub fn lower(
@@ -65,6 +71,11 @@ pub fn lower(
     let named_by_host = request.variables.iter().map(|variable| symbol(&variable.name)).collect();
     front.program =
         State { is_whole: true, relocatable: request.relocatable, named_by_host, ..State::default() };
+    if !request.lambdas.is_empty() {
+        let lambdas = &mut front.program.lambdas;
+        (lambdas.described, lambdas.declarations) = (request.lambdas.clone(), parsed.declarations.clone());
+        lambdas.names = parsed.names.clone();
+    }
     parsed
         .declarations
         .iter()

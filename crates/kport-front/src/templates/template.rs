@@ -404,7 +404,7 @@ pub fn distribute(head: &[TemplateParameter], written: Vec<Argument>) -> Option<
     written.next().is_none().then_some(given)
 }
 
-fn argument_entity(argument: &Argument, at: At) -> Entity {
+pub fn argument_entity(argument: &Argument, at: At) -> Entity {
     match argument {
         Argument::Type(ty) => Entity::Type(ty.clone()),
         Argument::Integer(_, ty) if ty.scalar().is_none() => {

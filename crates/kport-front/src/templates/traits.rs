@@ -15,6 +15,10 @@ impl Front<'_> {
             ("underlying", Kind::Enum(index, stored), _) => {
                 return Ok(Expr::integer(0, *self.unsigned_enums.get(index).unwrap_or(stored), at));
             }
+            ("is_device_lambda" | "is_host_device_lambda", ..) => {
+                let runs_on_host = ty.record().and_then(|record| self.program.lambdas.runs_on_host.get(&record));
+                runs_on_host == Some(&name.contains("host"))
+            }
             ("is_enum", kind, _) => matches!(kind, Kind::Enum(..)),
             ("is_class", kind, _) => matches!(kind, Kind::Record(_)) && !self.is_union(ty),
             ("is_union", ..) => self.is_union(ty),

@@ -30,9 +30,7 @@ impl Parser<'_> {
 
     /// A type, in a place where an expression could stand too.
     pub(super) fn likely_type(&mut self) -> Result<Type> {
-        if starts_type(self.text()) {
-            return self.type_id();
-        }
+        if starts_type(self.text()) || self.in_epilogue() && self.at_name() { return self.type_id(); }
         let base = if self.is("decltype") {
             let ty = self.specifiers(None, &mut Vec::new())?.required_type(self)?;
             if matches!(&ty, Type::Named(name) if !self.meaning(name).is_type) {

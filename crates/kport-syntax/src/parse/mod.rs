@@ -7,6 +7,7 @@ mod class;
 mod declaration;
 mod declarator;
 mod expression;
+mod host_lambda;
 mod name;
 mod opencl;
 mod outline;
@@ -18,7 +19,8 @@ mod statement_expression;
 
 use std::rc::Rc;
 
-pub use scope::NameScope;
+pub use host_lambda::host_lambda;
+pub use scope::{Meaning, NameScope};
 
 use crate::ast::{Body, Declaration, Expr, LazyBody, Pattern};
 use crate::budget::Work;
@@ -31,6 +33,7 @@ const MAX_NESTING: usize = 2000;
 pub struct Parsed {
     pub declarations: Vec<Declaration>,
     pub requested: Vec<Expr>,
+    pub names: Rc<NameScope>,
 }
 
 pub fn parse(unit: &Unit) -> Result<Parsed> {
@@ -50,7 +53,7 @@ pub fn parse(unit: &Unit) -> Result<Parsed> {
         requested.push(parser.expression()?);
         parser.expect(";")?;
     }
-    Ok(Parsed { declarations, requested })
+    Ok(Parsed { declarations, requested, names: parser.scope })
 }
 
 impl LazyBody {
@@ -103,6 +106,11 @@ impl<'a> Parser<'a> {
 
     fn at(&self) -> At {
         At(self.next as u32)
+    }
+
+    /// Inside the names that the host compiler has spelled, where nothing is a comparison.
+    fn in_epilogue(&self) -> bool {
+        self.at() >= self.unit.epilogue
     }
 
     fn since(&self, start: At) -> Pattern {

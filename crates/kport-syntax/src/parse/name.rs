@@ -36,8 +36,7 @@ impl Parser<'_> {
             let meaning = if qualified { self.scope.member(word) } else { self.scope.unqualified(word) };
             let arguments = if !self.is("<") {
                 None
-            } else if announced
-                || usage == NameUse::Declared
+            } else if announced || self.in_epilogue() || usage == NameUse::Declared
                 || meaning == Meaning::default() && word.starts_with("is_") && word.ends_with("_v")
                 || meaning.is_template && !qualified && !meaning.is_value
             {
@@ -110,7 +109,7 @@ impl Parser<'_> {
     pub(super) fn type_or_value(&mut self) -> Result<TemplateArgument> {
         let ty = self.attempt(|parser| {
             let ty = parser.likely_type()?;
-            let ends = matches!(parser.text(), "," | ">" | ")" | "...") && !matches!(ty, Type::Function(_));
+            let ends = matches!(parser.text(), "," | ">" | ")" | "...") && parser.is_surely_type(&ty);
             if ends { Ok(ty) } else { Err(parser.expected("`>`")) }
         });
         match ty {
@@ -119,10 +118,26 @@ impl Parser<'_> {
         }
     }
 
+    /// `T(U)` is a function's type, but `T(value)` is a cast.
+    fn is_surely_type(&self, ty: &Type) -> bool {
+        let Type::Function(signature) = ty else { return true };
+        signature.parameters.iter().all(|parameter| match &parameter.ty {
+            Type::Named(name) => {
+                let meaning = self.meaning(name);
+                meaning.is_type && !meaning.is_value || self.in_epilogue()
+            }
+            other => !matches!(other, Type::Function(_) | Type::Array(..)),
+        })
+    }
+
     /// `template <…>`, whose parameters are declared in the current scope.
     pub(super) fn template_head(&mut self) -> Result<TemplateHead> {
         self.expect("template")?;
-        Ok(self.list("<", ">", Self::template_parameter)?.into())
+        Ok(self.template_parameters()?.into())
+    }
+
+    pub(super) fn template_parameters(&mut self) -> Result<Vec<TemplateParameter>> {
+        self.list("<", ">", Self::template_parameter)
     }
 
     fn template_parameter(&mut self) -> Result<TemplateParameter> {

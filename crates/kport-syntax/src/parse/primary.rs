@@ -8,7 +8,7 @@ use super::name::NameUse;
 use super::scope::Meaning;
 use super::specifier::{fundamental, is_fundamental};
 use crate::ast::*;
-use crate::{Result, Symbol, TokenKind};
+use crate::{At, Result, Symbol, TokenKind};
 
 impl Parser<'_> {
     pub(super) fn primary(&mut self) -> Result<Expr> {
@@ -118,31 +118,28 @@ impl Parser<'_> {
             }
             parser.capture().map(Some)
         })?;
+        let function = self.lambda_function(at)?;
+        let captures = captures.into_iter().flatten().collect();
+        Ok(ExprKind::Lambda(Box::new(Lambda { default_by_reference, captures, function })))
+    }
+
+    /// What follows a lambda's captures.
+    pub(super) fn lambda_function(&mut self, at: At) -> Result<Rc<Function>> {
         let mut attributes = Attributes::default();
+        self.attributes(&mut attributes)?;
+        let mut head = if self.is("<") { self.template_parameters()? } else { Vec::new() };
         self.attributes(&mut attributes)?;
         let mut signature = self.signature(Type::Auto, &mut attributes)?;
         signature.qualifiers.is_const = !attributes.is_mutable;
         attributes.device = true;
-        let invented = invent_template_parameters(&mut signature);
-        let templates = if invented.is_empty() { Vec::new() } else { vec![invented.into()] };
+        invent_template_parameters(&mut signature, &mut head);
+        let templates = if head.is_empty() { Vec::new() } else { vec![head.into()] };
         if !self.is("{") {
             return Err(self.expected("`{`"));
         }
         let definition = self.definition(&signature)?;
-        let name = Name::plain("operator()".into(), at);
-        let function = Rc::new(Function {
-            name,
-            templates,
-            signature: Rc::new(signature),
-            attributes,
-            definition,
-            start: at,
-        });
-        Ok(ExprKind::Lambda(Box::new(Lambda {
-            default_by_reference,
-            captures: captures.into_iter().flatten().collect(),
-            function,
-        })))
+        let (name, signature) = (Name::plain("operator()".into(), at), Rc::new(signature));
+        Ok(Rc::new(Function { name, templates, signature, attributes, definition, start: at }))
     }
 
     fn capture(&mut self) -> Result<Capture> {
@@ -158,8 +155,7 @@ impl Parser<'_> {
 }
 
 /// Turns each `auto` parameter of a generic lambda into a template parameter.
-fn invent_template_parameters(signature: &mut Signature) -> Vec<TemplateParameter> {
-    let mut invented = Vec::new();
+pub fn invent_template_parameters(signature: &mut Signature, invented: &mut Vec<TemplateParameter>) {
     for parameter in &mut signature.parameters {
         let name = invented_name(parameter.at);
         if parameter.ty.replace_auto(&Name::plain(name, parameter.at)) {
@@ -167,5 +163,4 @@ fn invent_template_parameters(signature: &mut Signature) -> Vec<TemplateParamete
             invented.push(TemplateParameter { name, kind: TemplateParameterKind::Type, default: None, pack });
         }
     }
-    invented
 }
