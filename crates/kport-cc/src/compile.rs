@@ -9,7 +9,7 @@ use crate::host::HostHalf;
 use crate::instances::Instance;
 use crate::overwrite::{self, Kind};
 use crate::tools::{Side, Tools};
-use crate::{Error, Result, cannot, host, instances, layout, module, read, write};
+use crate::{Error, Result, cannot, forgive, host, instances, layout, module, read, write};
 
 pub struct Job<'a> {
     pub source: &'a Path,
@@ -60,7 +60,7 @@ fn compile_halves(tools: &Tools, job: &Job, preprocessed: &Path) -> Result<()> {
             "-x",
             "c++-cpp-output",
         ]);
-        tools.run("compiling host code", compiler.arg(preprocessed).arg("-o").arg(&assembly))?;
+        forgive::compile(tools, compiler.arg(preprocessed).arg("-o").arg(&assembly), preprocessed)?;
         // This object says which instances of templates are launched, and how the host lays its types out.
         match has_device_code {
             true => assemble(tools, &assembly, &host_object).and_then(|()| read(&host_object)),
@@ -109,7 +109,7 @@ fn translate(tools: &Tools, job: &Job, half: &HostHalf, wanted: &[Instance]) -> 
     let wanted = Wanted {
         kernels: wanted.iter().map(|instance| instance.request.clone()).collect(),
         variables: half.variables.clone(),
- lambdas: half.lambdas.clone(),
+        lambdas: half.lambdas.clone(),
         relocatable: tools.flags.relocatable,
     };
     let request = Request {

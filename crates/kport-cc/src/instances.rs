@@ -54,8 +54,12 @@ pub fn of_templates(object: &[u8], kernels: &[HostKernel]) -> Result<Vec<Instanc
         if is_local(&arguments) {
             let (place, name) = (&kernel.place, &kernel.definition.name);
             return Err(Error::Input(match arguments.contains("lambda") {
-                true => format!("{place}: `{name}` is launched with a lambda of host code; mark it `__device__`, and capture by value"),
-                false => format!("{place}: `{name}` is launched with a type that is local to a function; define that type outside it"),
+                true => format!(
+                    "{place}: `{name}` is launched with a lambda of host code; mark it `__device__`, and capture by value"
+                ),
+                false => format!(
+                    "{place}: `{name}` is launched with a type that is local to a function; define that type outside it"
+                ),
             }));
         }
         instances.push(Instance {
@@ -96,7 +100,8 @@ fn split_list(list: &str) -> (Vec<&str>, &str) {
             _ => {}
         }
     }
- (parts, list.get(start..).unwrap_or_default()) }
+    (parts, list.get(start..).unwrap_or_default())
+}
 
 fn argument(spelled: &str) -> String {
     let inner = |wrapper| spelled.strip_prefix(wrapper).map(elements).unwrap_or_default();
@@ -131,13 +136,21 @@ fn with_lambdas(spelled: &str) -> String {
     let mut identity = DefaultHasher::new();
     (closure, meanings).hash(&mut identity);
     let meanings: String = meanings.iter().map(|spelled| format!(", {}", meaning(spelled))).collect();
-    format!("{before}__kp_lambda<{index}, {}ul, {runs_on_host}{meanings} >{}", identity.finish(), with_lambdas(rest))
+    format!(
+        "{before}__kp_lambda<{index}, {}ul, {runs_on_host}{meanings} >{}",
+        identity.finish(),
+        with_lambdas(rest)
+    )
 }
 
 fn meaning(spelled: &str) -> String {
     let inner = |wrapper| spelled.strip_prefix(wrapper).map(elements);
     if let Some([ty, is_constant, bits]) = inner("__kport::Variable").as_deref() {
-        return format!("__kp_variable<{}, {is_constant}, {}ul>", meaning(ty), bits.trim_end_matches(['U', 'L']));
+        return format!(
+            "__kp_variable<{}, {is_constant}, {}ul>",
+            meaning(ty),
+            bits.trim_end_matches(['U', 'L'])
+        );
     }
     if let Some(pack) = inner("__kport::Pack") {
         return format!("__kp_pack<{} >", pack.into_iter().map(meaning).collect::<Vec<_>>().join(", "));

@@ -5,6 +5,7 @@
 mod compile;
 mod driver;
 mod flags;
+mod forgive;
 mod host;
 mod instances;
 mod layout;

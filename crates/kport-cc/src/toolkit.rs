@@ -28,7 +28,22 @@ const PARTS_OF_THE_RUNTIME: &[&str] = &[
     "crt/math_functions.h",
 ];
 
-const ALIASES: [(&str, &str); 8] = [
+const ALIASES: &[(&str, &str)] = &[
+    ("cooperative_groups/memcpy_async.h", "cooperative_groups.h"),
+    ("cuda/std/span", "kport/span.h"),
+    ("cuda/std/bit", "kport/bit.h"),
+    ("cuda/bit", "kport/bit.h"),
+    ("cuda/cmath", "kport/bit.h"),
+    ("cuda/functional", "cuda/std/functional"),
+    ("cuda/std/atomic", "cuda/atomic"),
+    ("cuda/std/barrier", "cuda/barrier"),
+    ("cuda/std/latch", "cuda/barrier"),
+    ("cuda/std/semaphore", "cuda/barrier"),
+    ("cuda/latch", "cuda/barrier"),
+    ("cuda/semaphore", "cuda/barrier"),
+    ("cuda/pipeline", "cuda/barrier"),
+    ("cuda_pipeline.h", "cuda/barrier"),
+    ("cuda_pipeline_primitives.h", "cuda/barrier"),
     ("crt/host_defines.h", "host_defines.h"),
     ("cuda_fp8.hpp", "cuda_fp8.h"),
     ("nvtx3/nvToolsExtCudaRt.h", "nvToolsExtCudaRt.h"),
@@ -40,12 +55,13 @@ const ALIASES: [(&str, &str); 8] = [
 ];
 
 #[rustfmt::skip]
-const STANDARD: [&str; 14] = [
+const STANDARD: &[&str] = &[
+    "chrono", "complex", "concepts", "cstring", "iterator", "numbers", "numeric", "optional", "ratio", "tuple", "version",
     "algorithm", "array", "cassert", "cfloat", "climits", "cmath", "cstddef", "cstdint", "cstdlib", "functional",
     "initializer_list", "limits", "type_traits", "utility",
 ];
 
-const REFUSED: [(&[&str], &str); 6] = [
+const REFUSED: [(&[&str], &str); 3] = [
     (
         &[
             "cuda_gl_interop.h",
@@ -64,27 +80,23 @@ const REFUSED: [(&[&str], &str); 6] = [
         "graphics interop is not supported; copy through host memory",
     ),
     (&["nvrtc.h"], "NVRTC is not supported; put the kernels in a .cu file"),
-    (&["mma.h"], "the tensor core API (wmma) is not supported; multiply the tiles with plain arithmetic"),
     (
-        &["cuda/atomic", "cuda/std/atomic"],
-        "libcu++'s atomics are not supported; use atomicAdd, atomicCAS and their kin",
-    ),
-    (
-        &["cuda/barrier", "cuda/latch", "cuda/pipeline", "cuda/semaphore"],
-        "libcu++'s synchronisation is not supported; use __syncthreads()",
-    ),
-    (
-        &["cuda/std/complex", "cuda/std/optional", "cuda/std/span", "cuda/std/tuple", "cuda/std/variant"],
-        "device code has only part of the C++ library; use plain structs, or <cuComplex.h>",
+        &["cuda/std/variant", "cuda/std/mdspan", "cuda/std/expected"],
+        "device code has only part of the C++ library; use plain structs",
     ),
 ];
 
 /// The headers that host and device code share, each with what its `__device__` becomes. C includes the first two.
-const FROM_THE_TRANSLATOR: [(&str, &str); 4] = [
+const FROM_THE_TRANSLATOR: [(&str, &str); 9] = [
     ("cuComplex.h", "static inline"),
     ("math_constants.h", "static inline"),
     ("kport/fp8.h", "inline"),
     ("nv/target", "inline"),
+    ("kport/span.h", "inline"),
+    ("kport/bit.h", "inline"),
+    ("cuda/atomic", "inline"),
+    ("cuda/barrier", "inline"),
+    ("mma.h", "inline"),
 ];
 
 pub struct Toolkit {
@@ -96,7 +108,9 @@ fn headers() -> Vec<(PathBuf, String)> {
     let mut headers: Vec<(PathBuf, String)> =
         written.map(|file| (file.path().into(), String::from_utf8_lossy(file.contents()).into())).collect();
     let mut add = |name: &str, text: String| headers.push((name.into(), text));
-    for (name, target) in PARTS_OF_THE_RUNTIME.iter().map(|&name| (name, "cuda_runtime.h")).chain(ALIASES) {
+    for (name, target) in
+        PARTS_OF_THE_RUNTIME.iter().map(|&name| (name, "cuda_runtime.h")).chain(ALIASES.iter().copied())
+    {
         add(name, format!("#include <{target}>\n"));
     }
     for name in STANDARD {

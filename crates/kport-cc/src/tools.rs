@@ -1,8 +1,9 @@
 //! Command lines for the system's compiler.
 
 use std::ffi::OsString;
+use std::io::IsTerminal;
 use std::path::Path;
-use std::process::{Command, ExitStatus};
+use std::process::{Command, ExitStatus, Stdio};
 use std::time::Duration;
 
 use kport_syntax::preprocess::HostCompiler;
@@ -36,6 +37,8 @@ impl Tools<'_> {
         // Most compilers do not know NO_COLOR.
         let is_plain = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
         command.args(is_plain.then_some("-fdiagnostics-color=never"));
+        // Its messages may pass through a pipe.
+        command.args((!is_plain && std::io::stderr().is_terminal()).then_some("-fdiagnostics-color=always"));
         command
     }
 
@@ -140,6 +143,14 @@ impl Tools<'_> {
         require_success(step, command, status)
     }
 
+    /// Gives whether it worked, and what it would have printed on standard error.
+    pub fn run_quietly(&self, command: &mut Command) -> Result<(bool, String)> {
+        self.announce(command);
+        let output =
+            command.stdout(Stdio::inherit()).output().map_err(|cause| cannot_run(command, &cause))?;
+        Ok((output.status.success(), String::from_utf8_lossy(&output.stderr).into_owned()))
+    }
+
     fn announce(&self, command: &Command) {
         if self.flags.verbose {
             kport_text::note(format_args!("#$ {command:?}"));
@@ -148,11 +159,13 @@ impl Tools<'_> {
 }
 
 fn require_success(step: &'static str, command: &Command, status: std::io::Result<ExitStatus>) -> Result<()> {
-    let status = status.map_err(|cause| {
-        let program = command.get_program().display();
-        Error::Input(format!(
-            "cannot run `{program}`: {cause}; install a C++ compiler (g++), or name one with -ccbin"
-        ))
-    })?;
+    let status = status.map_err(|cause| cannot_run(command, &cause))?;
     if status.success() { Ok(()) } else { Err(Error::Tool(step)) }
+}
+
+fn cannot_run(command: &Command, cause: &std::io::Error) -> Error {
+    let program = command.get_program().display();
+    Error::Input(format!(
+        "cannot run `{program}`: {cause}; install a C++ compiler (g++), or name one with -ccbin"
+    ))
 }

@@ -1,6 +1,8 @@
 #pragma once
 // Blocks, tiles, and coalesced groups.
 
+#include <kport/copy.h>
+
 namespace cooperative_groups {
 
 // A group whose kind is known only at run time: the block if `lanes` is 0, and otherwise those lanes.
@@ -21,6 +23,10 @@ struct thread_block {
     __device__ static dim3 thread_index() { return threadIdx; }
     __device__ static dim3 group_dim() { return blockDim; }
     __device__ static dim3 dim_threads() { return blockDim; }
+    // Arriving does nothing, so waiting is the whole barrier.
+    struct arrival_token {};
+    __device__ static arrival_token barrier_arrive() { return {}; }
+    __device__ static void barrier_wait(arrival_token) { __syncthreads(); }
     __device__ operator thread_group() const { return {0}; }
 };
 
@@ -35,6 +41,7 @@ struct grid_group {
     __device__ static unsigned long long num_threads() { return size(); }
     __device__ static dim3 block_index() { return blockIdx; }
     __device__ static dim3 dim_blocks() { return gridDim; }
+    __device__ static dim3 group_dim() { return gridDim; }
     __device__ static void sync() { __kp_grid_sync(); }
 };
 
@@ -68,6 +75,7 @@ template <unsigned Size> struct __kp_tile {
     __device__ static int all(int predicate) { return __all_sync(__lanes(), predicate); }
     __device__ static unsigned ballot(int predicate) { return __ballot_sync(__lanes(), predicate) >> __first(); }
     template <class T> __device__ static unsigned match_any(T value) { return __match_any_sync(__lanes(), value) >> __first(); }
+    template <class T> __device__ static unsigned match_all(T value, int &same) { return __match_all_sync(__lanes(), value, &same) >> __first(); }
     __device__ operator thread_group() const { return {__lanes()}; }
 };
 
@@ -150,16 +158,21 @@ struct coalesced_group {
     __device__ operator thread_group() const { return {lanes}; }
 
     // One bit for each rank, not for each lane.
-    __device__ unsigned ballot(int predicate) const {
-        unsigned votes = __ballot_sync(lanes, predicate), ranks = 0, rank = 0;
+    __device__ unsigned __ranks(unsigned votes) const {
+        unsigned ranks = 0, rank = 0;
         for (unsigned rest = lanes; rest; rest &= rest - 1) ranks |= (unsigned)((votes & rest & -rest) != 0) << rank++;
         return ranks;
     }
+    __device__ unsigned ballot(int predicate) const { return __ranks(__ballot_sync(lanes, predicate)); }
+    template <class T> __device__ unsigned match_any(T value) const { return __ranks(__match_any_sync(lanes, value)); }
+    template <class T> __device__ unsigned match_all(T value, int &same) const { return __ranks(__match_all_sync(lanes, value, &same)); }
 
     template <class T> __device__ T shfl(T value, unsigned rank) const {
         unsigned rest = lanes;
         for (unsigned skipped = 0; skipped < rank; ++skipped) rest &= rest - 1;
-        return __shfl_sync(lanes, value, rest ? __ffs(rest) - 1 : __kp_lane());
+        int source = rest ? __ffs(rest) - 1 : __kp_lane();
+        if constexpr (__kport_is_class(T)) return __kp_by_words(value, [=, lanes = lanes](unsigned word) { return __shfl_sync(lanes, word, source); });
+        else return __shfl_sync(lanes, value, source);
     }
     template <class T> __device__ T shfl_down(T value, unsigned delta) const { return shfl(value, thread_rank() + delta); }
     template <class T> __device__ T shfl_up(T value, unsigned delta) const { return shfl(value, thread_rank() - (delta > thread_rank() ? 0 : delta)); }
@@ -167,6 +180,8 @@ struct coalesced_group {
 
 __device__ coalesced_group coalesced_threads() { return {__activemask()}; }
 
+__device__ coalesced_group tiled_partition(coalesced_group group, unsigned size) { return {__match_any_sync(group.lanes, group.thread_rank() / size)}; }
+__device__ thread_block_tile<1> this_thread() { return thread_block_tile<1>(1); }
 template <class Group> __device__ coalesced_group binary_partition(Group group, bool predicate) {
     return {__match_any_sync(thread_group(group).lanes, (int)predicate)};
 }
@@ -178,6 +193,25 @@ template <class Group> __device__ coalesced_group labeled_partition(Group group,
 template <class Group> __device__ void sync(Group group) { group.sync(); }
 template <class Group> __device__ unsigned thread_rank(Group group) { return group.thread_rank(); }
 template <class Group> __device__ unsigned group_size(Group group) { return group.size(); }
+template <class Group> __device__ void synchronize(Group group) { group.sync(); }
+template <class Group, class F, class... A> __device__ void invoke_one(Group group, F &&function, A &&...arguments) {
+    if (group.thread_rank() == 0) function(static_cast<A &&>(arguments)...);
+}
+template <class Group, class F, class... A> __device__ auto invoke_one_broadcast(Group group, F &&function, A &&...arguments) {
+    std::decay_t<decltype(function(static_cast<A &&>(arguments)...))> result{};
+    if (group.thread_rank() == 0) result = function(static_cast<A &&>(arguments)...);
+    return group.shfl(result, 0);
+}
+
+// The copy is made at once, so waiting for it means waiting for the group.
+template <class Group, class T, class U> __device__ void memcpy_async(Group group, T *to, const U *from, size_t bytes) {
+    __kp_copy_share(to, from, bytes, group.thread_rank(), group.size());
+}
+template <class Group, class T> __device__ void memcpy_async(Group group, T *to, size_t room, const T *from, size_t count) {
+    __kp_copy_share(to, from, min(room, count) * sizeof(T), group.thread_rank(), group.size());
+}
+template <class Group> __device__ void wait(Group group) { group.sync(); }
+template <unsigned Prior, class Group> __device__ void wait_prior(Group group) { group.sync(); }
 
 #define __KP_OPERATION(name, result) template <class T> struct name { __device__ T operator()(T a, T b) const { return result; } };
 __KP_OPERATION(plus, a + b) __KP_OPERATION(less, b < a ? b : a) __KP_OPERATION(greater, a < b ? b : a)
@@ -205,5 +239,31 @@ template <unsigned Size, class Parent, class T, class Operation> __device__ T re
 template <class T, class Operation> __device__ T reduce(coalesced_group group, T value, Operation operation) {
     return group.shfl(inclusive_scan(group, value, operation), group.size() - 1);
 }
+
+#define __KP_UPDATE_WITH(Operation, method) \
+    template <class Atomic, class T> __device__ auto __kp_update(Atomic &&target, T value, Operation<T>) { return target.method(value, {}); }
+__KP_UPDATE_WITH(plus, fetch_add) __KP_UPDATE_WITH(less, fetch_min) __KP_UPDATE_WITH(greater, fetch_max)
+__KP_UPDATE_WITH(bit_and, fetch_and) __KP_UPDATE_WITH(bit_or, fetch_or) __KP_UPDATE_WITH(bit_xor, fetch_xor)
+template <class Group, class Atomic, class T, class Operation> __device__ void reduce_update_async(Group group, Atomic &&target, T value, Operation operation) {
+    value = reduce(group, value, operation);
+    if (group.thread_rank() == 0) __kp_update(target, value, operation);
+}
+template <class Group, class Target, class T, class Operation> __device__ void reduce_store_async(Group group, Target &&target, T value, Operation operation) {
+    value = reduce(group, value, operation);
+    if (group.thread_rank() != 0) return;
+    if constexpr (std::is_pointer_v<std::decay_t<Target>>) *target = value;
+    else target.store(value);
+}
+#define __KP_SCAN_UPDATE(name, result)                                                                                  \
+    template <class Group, class Atomic, class T, class Operation = plus<T>> __device__ T name(Group group, Atomic &&target, T value, Operation operation = {}) { \
+        T through = inclusive_scan(group, value, operation), before = group.shfl_up(through, 1), old{};                 \
+        if (group.thread_rank() == group.size() - 1) old = __kp_update(target, through, operation);                     \
+        old = group.shfl(old, group.size() - 1);                                                                        \
+        return result;                                                                                                  \
+    }
+__KP_SCAN_UPDATE(inclusive_scan_update, operation(old, through))
+__KP_SCAN_UPDATE(exclusive_scan_update, group.thread_rank() ? operation(old, before) : old)
+
+namespace experimental { using namespace cooperative_groups; }
 
 }

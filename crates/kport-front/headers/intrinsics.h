@@ -103,6 +103,26 @@ __device__ double __kp_sqrt_directed(double x, int direction) {
     return ldexp((direction > 0 ? error > 0 : error < 0) ? nextafter(root, direction * 4.0) : root, exponent / 2);
 }
 
+// The error comes from Boldo and Muller's exact sum, on mantissas. A term that is far the smaller counts only by its sign.
+__device__ double __kp_fma_directed(double a, double b, double c, int direction) {
+    double nearest = fma(a, b, c);
+    if (!isfinite(a) || !isfinite(b) || !isfinite(c)) return nearest;
+    if (a == 0 || b == 0) return __kp_add_directed(__dmul_rn(a, b), c, direction);
+    if (c == 0) return __kp_scale_directed(a, b, false, direction);
+    int first, second, third;
+    double left = frexp(a, &first), right = frexp(b, &second), added = frexp(c, &third);
+    int top = first + second > third ? first + second : third;
+    left = ldexp(left, first + second - top < -200 ? -200 : first + second - top), added = ldexp(added, third - top < -200 ? -200 : third - top);
+    double scaled = fma(left, right, added), error = scaled - ldexp(nearest, -top);
+    if (scaled == 0) return direction < 0 ? -0.0 : 0.0;
+    if (error == 0) {
+        double high = __dmul_rn(left, right), low = fma(left, right, -high), small = added + low, large = high + small;
+        error = ((large - scaled) + __kp_sum_error(high, small, large)) + __kp_sum_error(added, low, small);
+    }
+    if (direction == 0) direction = scaled < 0 ? 1 : -1;
+    return error * direction > 0 ? nextafter(nearest, (double)(direction * INFINITY)) : nearest;
+}
+
 // A product of floats is exact in double, and a quotient or a root is close enough to round the same way.
 #define __KP_DIRECTED(mode, direction)                                                                             \
     __device__ float __fadd_##mode(float a, float b) { return __kp_add_directed(a, b, direction); }                \
@@ -112,6 +132,7 @@ __device__ double __kp_sqrt_directed(double x, int direction) {
     __device__ double __dmul_##mode(double a, double b) { return __kp_scale_directed(a, b, false, direction); }    \
     __device__ double __ddiv_##mode(double a, double b) { return __kp_scale_directed(a, b, true, direction); }     \
     __device__ double __drcp_##mode(double x) { return __kp_scale_directed(1, x, true, direction); }               \
+    __device__ double __fma_##mode(double a, double b, double c) { return __kp_fma_directed(a, b, c, direction); } \
     __device__ double __dsqrt_##mode(double x) { return __kp_sqrt_directed(x, direction); }                        \
     __device__ float __fmul_##mode(float a, float b) { return __double2float_##mode((double)a * b); }              \
     __device__ float __fdiv_##mode(float a, float b) { return __double2float_##mode((double)a / b); }              \
@@ -145,6 +166,17 @@ __device__ int __ffsll(unsigned long long x) { return 64 - __clzll(x & -x); }
 #define __builtin_clz __clz
 #define __builtin_clzl __clzll
 #define __builtin_clzll __clzll
+__device__ constexpr int __builtin_ctzll(unsigned long long x) { return __popcll(~x & (x - 1)); }
+__device__ constexpr int __builtin_ctz(unsigned x) { return __popc(~x & (x - 1)); }
+__device__ constexpr unsigned __builtin_bswap32(unsigned x) { return x << 24 | (x & 0xff00) << 8 | (x >> 8 & 0xff00) | x >> 24; }
+__device__ constexpr unsigned short __builtin_bswap16(unsigned short x) { return x << 8 | x >> 8; }
+__device__ constexpr unsigned long __builtin_bswap64(unsigned long x) { return (unsigned long)__builtin_bswap32(x) << 32 | __builtin_bswap32(x >> 32); }
+#define __builtin_ctzl __builtin_ctzll
+#define __builtin_ffs __ffs
+#define __builtin_ffsll __ffsll
+#define __nv_bswap16 __builtin_bswap16
+#define __nv_bswap32 __builtin_bswap32
+#define __nv_bswap64 __builtin_bswap64
 
 __device__ unsigned __brev(unsigned x) {
     if (__kport_has_ptx) {

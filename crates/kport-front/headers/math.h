@@ -80,6 +80,15 @@ __device__ double nan(const char *) { return NAN; }
 #define __builtin_nanf(tag) NAN
 #define __builtin_inff() INFINITY
 #define __builtin_huge_valf() INFINITY
+#define __builtin_nan(tag) ((double)NAN)
+#define __builtin_inf() ((double)INFINITY)
+#define __builtin_huge_val() ((double)INFINITY)
+#define __builtin_isnan isnan
+#define __builtin_isinf isinf
+#define __builtin_isfinite isfinite
+#define __builtin_signbit signbit
+#define __builtin_fabs fabs
+#define __builtin_fabsf fabsf
 #define __isnanf isnan
 #define __isinff isinf
 #define __isnan isnan

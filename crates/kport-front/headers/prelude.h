@@ -120,6 +120,20 @@ __device__ void *memset(void *to, int value, size_t bytes) {
 __KP_STD(memcpy)
 __KP_STD(memset)
 #define __builtin_memcpy memcpy
+#define __builtin_memset memset
+template <class T> __device__ constexpr T *__builtin_addressof(T &object) {
+    if constexpr (requires { object.operator&(); }) return (T *)&(const volatile char &)object;
+    else return &object;
+}
+#define __builtin_bit_cast(T, ...) ::std::bit_cast<T>(__VA_ARGS__)
+#define __builtin_trap __trap
+#define __is_same(...) ::std::is_same_v<__VA_ARGS__>
+#define __is_enum __kport_is_enum
+#define __is_class __kport_is_class
+#define __is_union __kport_is_union
+#define __is_empty __kport_is_empty
+#define __is_base_of __kport_is_base_of
+#define __is_trivially_copyable __kport_is_trivially_copyable
 
 // Cache hints have no OpenCL equivalent. Those that bypass a cache must at least reach memory.
 #define __KP_LOAD(name) template <class T> __device__ T name(const T *p) { return *p; }
@@ -140,6 +154,7 @@ struct cudaExtent { size_t width, height, depth; };
 #include <kport/atomic.h>
 #include <kport/warp.h>
 #include <kport/texture.h>
-#include <kport/ptx.h>
 // nvcc's own headers bring these in.
 #include <type_traits>
+
+#include <kport/ptx.h>

@@ -116,6 +116,11 @@ __device__ void __kp_too_deep(int depth) {
     __kp_stop(714);
 }
 
+__device__ void __kp_host_call(const char *name) {
+    if (atomicCAS(&__kp_report.status, 0u, 719u) == 0) __kp_print(2, "kport: device code called the host function %s\n", name);
+    __kp_stop(719);
+}
+
 __device__ void __kp_no_target() {
     if (atomicCAS(&__kp_report.status, 0u, 718u) == 0)
         __kp_print(2, "kport: device code called a null or unknown function; the pointer or the object must come from device code of the same file\n");

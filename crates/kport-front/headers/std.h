@@ -103,6 +103,16 @@ __KP_TRAIT(is_rvalue_reference, false) __KP_HOLDS(is_rvalue_reference, T &&)
 __KP_TRAIT(is_reference, is_lvalue_reference_v<T> || is_rvalue_reference_v<T>)
 __KP_TRAIT(is_scalar, is_arithmetic_v<T> || is_enum_v<T> || is_pointer_v<T> || is_null_pointer_v<T>)
 __KP_TRAIT(is_object, is_scalar_v<T> || is_array_v<T> || is_class_v<T> || is_union_v<T>)
+__KP_TRAIT(is_destructible, requires(T *object) { object->~T(); } || is_reference_v<T> || is_array_v<T>)
+__KP_TRAIT(is_function, __kport_is_function(T))
+__KP_TRAIT(is_aggregate, __kport_is_aggregate(T))
+__KP_TRAIT(is_member_object_pointer, false) template <class T, class Class> struct is_member_object_pointer<T Class::*> : true_type {};
+__KP_TRAIT(is_bounded_array, is_array_v<T>)
+__KP_TRAIT(is_trivially_copy_constructible, is_trivially_copyable_v<T> && is_copy_constructible_v<T>)
+__KP_TRAIT(is_trivially_move_constructible, is_trivially_copyable_v<T> && is_move_constructible_v<T>)
+template <size_t Size, size_t Alignment = 16> struct aligned_storage { struct alignas(Alignment) type { unsigned char __data[Size]; }; };
+template <size_t Size, size_t Alignment = 16> using aligned_storage_t = typename aligned_storage<Size, Alignment>::type;
+struct alignas(16) max_align_t { long __parts[4]; };
 template <class T> struct alignment_of : integral_constant<size_t, alignof(T)> {};
 template <class T> struct rank : integral_constant<size_t, 0> {};
 template <class T, size_t N> struct rank<T[N]> : integral_constant<size_t, rank<T>::value + 1> {};
@@ -147,6 +157,8 @@ __KP_RELATION(is_assignable, __kp_assigns<A, B>::value)
 __KP_TRAIT(is_copy_assignable, is_assignable_v<add_lvalue_reference_t<T>, add_lvalue_reference_t<const T>>)
 __KP_TRAIT(is_move_assignable, is_assignable_v<add_lvalue_reference_t<T>, T>)
 
+__KP_TRAIT(is_trivially_copy_assignable, is_trivially_copyable_v<T> && is_copy_assignable_v<T>)
+__KP_TRAIT(is_trivially_move_assignable, is_trivially_copyable_v<T> && is_move_assignable_v<T>)
 template <class, class F, class... Arguments> struct __kp_invoke { typedef false_type works; };
 template <class F, class... Arguments> struct __kp_invoke<void_t<decltype(declval<F>()(declval<Arguments>()...))>, F, Arguments...> {
     typedef true_type works;
@@ -154,8 +166,35 @@ template <class F, class... Arguments> struct __kp_invoke<void_t<decltype(declva
 };
 template <class F, class... Arguments> struct invoke_result : __kp_invoke<void, F, Arguments...> {};
 template <class F, class... Arguments> using invoke_result_t = typename invoke_result<F, Arguments...>::type;
+template <class> struct result_of;
+template <class F, class... Arguments> struct result_of<F(Arguments...)> : invoke_result<F, Arguments...> {};
+template <class Call> using result_of_t = typename result_of<Call>::type;
 template <class F, class... Arguments> struct is_invocable : invoke_result<F, Arguments...>::works {};
 template <class F, class... Arguments> constexpr bool is_invocable_v = is_invocable<F, Arguments...>::value;
+
+template <class R, class F, class... Arguments>
+constexpr bool is_invocable_r_v = is_invocable_v<F, Arguments...> && (is_void_v<R> || requires { requires is_convertible_v<invoke_result_t<F, Arguments...>, R>; });
+template <class R, class F, class... Arguments> struct is_invocable_r : bool_constant<is_invocable_r_v<R, F, Arguments...>> {};
+template <class F, class... Arguments> __device__ constexpr invoke_result_t<F, Arguments...> invoke(F &&function, Arguments &&...arguments) {
+    return static_cast<F &&>(function)(static_cast<Arguments &&>(arguments)...);
+}
+template <class T> __device__ constexpr T *addressof(T &object) { return __builtin_addressof(object); }
+template <class T> __device__ constexpr underlying_type_t<T> to_underlying(T value) { return underlying_type_t<T>(value); }
+struct in_place_t {};
+constexpr in_place_t in_place = {};
+
+template <class T> struct reference_wrapper {
+    typedef T type;
+    T *_M_data;
+    __device__ constexpr reference_wrapper(T &object) : _M_data(&object) {}
+    __device__ constexpr operator T &() const { return *_M_data; }
+    __device__ constexpr T &get() const { return *_M_data; }
+    template <class... A> __device__ constexpr decltype(auto) operator()(A &&...arguments) const { return get()(static_cast<A &&>(arguments)...); }
+};
+template <class T> __device__ constexpr reference_wrapper<T> ref(T &object) { return object; }
+template <class T> __device__ constexpr reference_wrapper<const T> cref(const T &object) { return object; }
+__KP_TRANSFORM(unwrap_reference, T) template <class T> struct unwrap_reference<reference_wrapper<T>> { typedef T &type; };
+template <class T> using unwrap_ref_decay_t = unwrap_reference_t<decay_t<T>>;
 
 template <class T> __device__ constexpr remove_reference_t<T> &&move(T &&value) { return static_cast<remove_reference_t<T> &&>(value); }
 template <class T> __device__ constexpr T &&forward(remove_reference_t<T> &value) { return static_cast<T &&>(value); }
@@ -171,6 +210,8 @@ template <class T> __device__ constexpr T to_integer(byte value) { return T(valu
     __device__ constexpr byte &operator op##=(byte &a, Right b) { return a = a op b; }
 __KP_BYTE(&, byte) __KP_BYTE(|, byte) __KP_BYTE(^, byte) __KP_BYTE(<<, int) __KP_BYTE(>>, int)
 __device__ constexpr byte operator~(byte a) { return byte(~(unsigned)a); }
+
+template <class A, class B> struct pair;
 
 // The translator fills it in.
 template <class T> class initializer_list {
@@ -194,6 +235,7 @@ template <class T, bool Plain> using __kp_if_plain = enable_if_t<is_trivially_co
     template <class T> __device__ constexpr __VA_ARGS__ clamp(Parameter value, Parameter low, Parameter high) { return value < low ? low : high < value ? high : value; }
 __KP_SELECTORS(T, __kp_if_plain<T, true>)
 __KP_SELECTORS(const T &, const __kp_if_plain<T, false> &)
+template <class T> __device__ constexpr pair<T, T> minmax(T a, T b) { return b < a ? pair<T, T>(b, a) : pair<T, T>(a, b); }
 template <class T, class Less> __device__ constexpr const T &min(const T &a, const T &b, Less less) { return less(b, a) ? b : a; }
 template <class T, class Less> __device__ constexpr const T &max(const T &a, const T &b, Less less) { return less(a, b) ? b : a; }
 #define __KP_OF_LIST(name, replaces)                                                     \
@@ -236,6 +278,22 @@ template <class T, T... Values> struct __kp_count<T, 0, Values...> { typedef int
 template <class T, T Count> using make_integer_sequence = typename __kp_count<T, Count>::type;
 template <size_t... Values> using index_sequence = integer_sequence<size_t, Values...>;
 template <size_t Count> using make_index_sequence = make_integer_sequence<size_t, Count>;
+
+template <class... T> using index_sequence_for = make_index_sequence<sizeof...(T)>;
+
+template <class... T> class tuple;
+template <class T, size_t N> struct array;
+template <class T> struct tuple_size;
+template <size_t I, class T> struct tuple_element;
+template <class T> struct tuple_size<const T> : tuple_size<T> {};
+template <size_t I, class T> struct tuple_element<I, const T> : add_const<typename tuple_element<I, T>::type> {};
+template <class A, class B> struct tuple_size<pair<A, B>> : integral_constant<size_t, 2> {};
+template <size_t I, class A, class B> struct tuple_element<I, pair<A, B>> : conditional<I == 0, A, B> {};
+template <class T, size_t N> struct tuple_size<array<T, N>> : integral_constant<size_t, N> {};
+template <size_t I, class T, size_t N> struct tuple_element<I, array<T, N>> { typedef T type; };
+template <class T> constexpr size_t tuple_size_v = tuple_size<T>::value;
+template <size_t I, class T> using tuple_element_t = typename tuple_element<I, T>::type;
+template <class T, class... Rest> array(T, Rest...) -> array<T, 1 + sizeof...(Rest)>;
 
 template <class T, size_t N> struct array {
     typedef T value_type, &reference, *pointer, *iterator;
@@ -284,6 +342,10 @@ template <class T, size_t N> __device__ constexpr size_t size(const T (&)[N]) { 
 __KP_FUNCTOR(less, bool, <) __KP_FUNCTOR(greater, bool, >) __KP_FUNCTOR(less_equal, bool, <=) __KP_FUNCTOR(greater_equal, bool, >=)
 __KP_FUNCTOR(equal_to, bool, ==) __KP_FUNCTOR(not_equal_to, bool, !=)
 __KP_FUNCTOR(plus, T, +) __KP_FUNCTOR(minus, T, -) __KP_FUNCTOR(multiplies, T, *) __KP_FUNCTOR(divides, T, /)
+__KP_FUNCTOR(modulus, T, %) __KP_FUNCTOR(bit_and, T, &) __KP_FUNCTOR(bit_or, T, |) __KP_FUNCTOR(bit_xor, T, ^)
+__KP_FUNCTOR(logical_and, bool, &&) __KP_FUNCTOR(logical_or, bool, ||)
+template <class T> struct negate { __device__ constexpr T operator()(T a) const { return -a; } };
+struct identity { template <class T> __device__ constexpr T &&operator()(T &&value) const { return static_cast<T &&>(value); } };
 
 // Picks a limit by the kind of T.
 #define __KP_BY_KIND(T, integer, single, wide) (is_integer ? (integer) : sizeof(T) == 4 ? (single) : (wide))
@@ -308,6 +370,7 @@ __KP_FUNCTOR(plus, T, +) __KP_FUNCTOR(minus, T, -) __KP_FUNCTOR(multiplies, T, *
         __device__ static constexpr T round_error() { return is_integer ? 0 : 0.5f; }                \
         __device__ static constexpr T infinity() { return infinite; }                                \
         __device__ static constexpr T quiet_NaN() { return not_a_number; }                           \
+        __device__ static constexpr T signaling_NaN() { return not_a_number; }                       \
         __device__ static constexpr T denorm_min() { return tiniest; }                               \
     };
 #define __KP_INTEGER_LIMITS(T, least, greatest) \

@@ -19,6 +19,8 @@ pub struct Frame {
     /// The temporaries of the statement in hand, and those of them that have destructors.
     pub temporaries: Vec<LocalId>,
     pub doomed: Vec<(Expr, Vec<Expr>)>,
+    /// Each says whether one of those was made.
+    pub flags: Vec<LocalId>,
     pub cleanups: Vec<Cleanups>,
     /// Above zero inside an operand that is not always evaluated.
     pub conditional: u32,
@@ -26,6 +28,8 @@ pub struct Frame {
     /// Host code, which is only searched for launches.
     pub on_host: bool,
     pub in_template: bool,
+    /// A `__host__ __device__` function, which may name host functions so long as it never calls them.
+    pub is_for_host_too: bool,
     /// `*this`, and the lambda's own object.
     pub this: Option<Expr>,
     pub closure: Option<Expr>,
@@ -45,11 +49,13 @@ impl Frame {
             constants: HashMap::new(),
             temporaries: Vec::new(),
             doomed: Vec::new(),
+            flags: Vec::new(),
             cleanups: Vec::new(),
             conditional: 0,
             unevaluated: false,
             on_host: false,
             in_template: true,
+            is_for_host_too: false,
             this: None,
             closure: None,
             is_constructor: false,
@@ -88,7 +94,14 @@ impl Front<'_> {
         if !chosen.callable.runs_on_device() && !definition.callable.runs_on_device() {
             let error = Diagnostic::new(
                 at,
-                format!("`{}` is a host function, which device code cannot call", declaration.name),
+                format!(
+                    "`{}` is a host function, which device code cannot call",
+                    if definition.callable.is_named(ast::CONSTRUCTOR) {
+                        self.display_name(chosen)
+                    } else {
+                        declaration.name.to_string()
+                    }
+                ),
             );
             return Err(error.help("declare it `__device__` or `__host__ __device__`"));
         }
@@ -138,9 +151,12 @@ impl Front<'_> {
     }
 
     /// The built-in headers' small classes are passed to their `const` methods by value, which reads better.
+    /// Those in `cuda::` are not, since an atomic must stay where it is.
     pub(crate) fn receiver_type(&self, callable: &Callable, class: RecordId) -> Type {
         let qualifiers = callable.declaration.signature.qualifiers;
+        let is_of_cuda = |scope| matches!(self.scope_data(scope).kind, ScopeKind::Namespace(name) if name.ends_with("cuda"));
         if qualifiers.is_const
+            && !self.enclosing(callable.scope).any(is_of_cuda)
             && self.unit.is_builtin(callable.declaration.start)
             && callable.declaration.attributes.role.is_none()
             && !matches!(
@@ -160,6 +176,8 @@ impl Front<'_> {
         let in_template =
             self.enclosing(self.scope).any(|scope| self.scope_data(scope).kind == ScopeKind::Template);
         self.frame.in_template = in_template;
+        self.frame.is_for_host_too = declaration.attributes.host
+            || declaration.attributes.is_constexpr && !declaration.attributes.device;
         self.frame.written_result = declaration.signature.result.clone();
         self.frame.is_constructor = definition.callable.is_named(ast::CONSTRUCTOR);
         self.frame.result = (!is_deduced(&declaration.signature.result))

@@ -24,15 +24,42 @@ pub fn find(name: &str) -> Option<&'static str> {
         "kport/texture.h" => header!("texture.h"),
         "kport/float16.h" => header!("float16.h"),
         "kport/ptx.h" => header!("ptx.h"),
-        "cuda_fp16.h" | "cuda_fp16.hpp" | "mma.h" => header!("cuda_fp16.h"),
+        "cuda_fp16.h" | "cuda_fp16.hpp" => header!("cuda_fp16.h"),
         "cuda_bf16.h" | "cuda_bf16.hpp" => header!("cuda_bf16.h"),
         "cuda_fp8.h" | "cuda_fp8.hpp" => header!("cuda_fp8.h"),
         "cuComplex.h" | "cufft.h" | "cufftXt.h" => header!("cuComplex.h"),
         "math_constants.h" => header!("math_constants.h"),
-        "cooperative_groups.h" | "cooperative_groups/reduce.h" | "cooperative_groups/scan.h" => {
+        "cooperative_groups.h"
+        | "cooperative_groups/reduce.h"
+        | "cooperative_groups/scan.h"
+        | "cooperative_groups/memcpy_async.h" => {
             header!("cooperative_groups.h")
         }
-        "type_traits" | "limits" | "utility" | "algorithm" | "array" | "functional" => header!("std.h"),
+        "type_traits" | "limits" | "utility" | "array" | "functional" | "cuda/functional" => header!("std.h"),
+        "algorithm" | "iterator" | "numeric" | "numbers" => header!("std/algorithm.h"),
+        // The C++ library's headers include each other.
+        "memory" | "vector" | "map" => "#include <algorithm>\n#include <tuple>\n",
+        "tuple" => header!("std/tuple.h"),
+        "optional" => header!("std/optional.h"),
+        "complex" => header!("std/complex.h"),
+        "concepts" => header!("std/concepts.h"),
+        "kport/span.h" => header!("cuda/span.h"),
+        "kport/bit.h" => header!("cuda/bit.h"),
+        "kport/copy.h" => header!("copy.h"),
+        "span" => {
+            "#pragma once\n#include <kport/span.h>\nnamespace std { using cuda::std::span, cuda::std::dynamic_extent; }\n"
+        }
+        "bit" | "cuda/bit" | "cuda/cmath" => header!("std/bit.h"),
+        "atomic" if name != "atomic" => header!("cuda/atomic.h"),
+        "cuda/atomic" => header!("cuda/atomic.h"),
+        "barrier" | "latch" | "semaphore" if name.starts_with("cuda/") => header!("cuda/barrier.h"),
+        "cuda/barrier"
+        | "cuda/latch"
+        | "cuda/semaphore"
+        | "cuda/pipeline"
+        | "cuda_pipeline.h"
+        | "cuda_pipeline_primitives.h" => header!("cuda/barrier.h"),
+        "mma.h" => header!("mma.h"),
         "sys/param.h" => {
             "#define MIN(a, b) (((a) < (b)) ? (a) : (b))\n#define MAX(a, b) (((a) > (b)) ? (a) : (b))\n"
         }
@@ -83,6 +110,8 @@ pub fn header_that_declares(name: &str) -> Option<&'static str> {
         "__nv_bfloat16" | "__nv_bfloat162" | "nv_bfloat16" => "cuda_bf16.h",
         "__nv_fp8_e4m3" | "__nv_fp8_e5m2" => "cuda_fp8.h",
         "cooperative_groups" => "cooperative_groups.h",
+        "nvcuda" | "wmma" => "mma.h",
+        "__pipeline_memcpy_async" => "cuda_pipeline.h",
         _ => return None,
     })
 }
@@ -90,12 +119,11 @@ pub fn header_that_declares(name: &str) -> Option<&'static str> {
 /// For a part of CUDA that OpenCL cannot express: what it is, and the way out.
 pub fn unsupported(name: &str) -> Option<(&'static str, &'static str)> {
     Some(match name {
-        "__kp_local_type" => {
-            ("a type that is local to a host function, or a lambda without `__device__`", "define the type outside it, or mark the lambda")
-        }
-        "nvcuda" | "wmma" => {
-            ("part of the tensor core API (wmma)", "multiply the tiles with plain arithmetic")
-        }
+        "__kp_local_type" => (
+            "a type that is local to a host function, or a lambda without `__device__`",
+            "define the type outside it, or mark the lambda",
+        ),
+
         "cub" | "thrust" => (
             "part of CUB or Thrust, which are not built in",
             "write the operation with shuffles and shared memory",
@@ -110,9 +138,7 @@ pub fn unsupported(name: &str) -> Option<(&'static str, &'static str)> {
         "clock" | "clock64" | "clock_t" => {
             ("a device clock, which OpenCL lacks", "time the kernel from the host")
         }
-        "memcpy_async" | "__pipeline_memcpy_async" | "pipeline" | "make_pipeline" | "aligned_size_t" => {
-            ("an asynchronous copy", "copy with a loop and __syncthreads()")
-        }
+
         "cudaGraphConditionalHandle"
         | "cudaStream_t"
         | "cudaDeviceSynchronize"

@@ -63,6 +63,7 @@ pub fn lower(unit: &Unit, parsed: &Parsed, only: &[String]) -> Result<Lowered> {
         }
     }
     let helpers = front.helpers()?;
+    front.keep_lent_tails()?;
     front.build_objects_in_place()?;
     front.find_tables();
     Ok(Lowered {

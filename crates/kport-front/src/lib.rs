@@ -62,6 +62,7 @@ struct Front<'a> {
     /// What aliases, enums and variables resolved to; `None` while that is in progress.
     resolved: HashMap<DeclarationKey, Option<Result<Entity>>>,
     enums: Vec<constant::Enum>,
+    member_pointers: Vec<member_pointer::MemberPointer>,
     /// The underlying type that GCC gives an enum with none written and no negative value, though it promotes as signed.
     unsigned_enums: HashMap<u32, kport_ir::Scalar>,
     instances: HashMap<InstanceKey, Result<Instance>>,
@@ -71,6 +72,8 @@ struct Front<'a> {
     parameter_types: HashMap<(At, ScopeId), Vec<(Type, usize)>>,
     /// Functions defined outside their class or namespace, and explicit specialisations, by name.
     detached_definitions: SymbolMap<Vec<Callable>>,
+    /// The same for variables.
+    detached_variables: SymbolMap<Vec<(Rc<ast::Variable>, ScopeId)>>,
     /// Every function outside a class template, in source order.
     functions: Vec<Callable>,
     instantiations: Vec<Callable>,
@@ -85,6 +88,10 @@ struct Front<'a> {
     warnings: Vec<Diagnostic>,
     /// The template whose arguments are being tried, where ill-formed code only rules a choice out.
     substituting: Option<Symbol>,
+    /// Templates are being compared on made-up arguments, which satisfy no constraint.
+    is_ordering: bool,
+    /// What stands there for each name that depends on such arguments, as `typename T::Scalar` does.
+    dependent_names: SymbolMap<RecordId>,
     depth: usize,
     frames: u32,
 }
@@ -106,6 +113,10 @@ impl<'a> Front<'a> {
             class_templates: Vec::new(),
             resolved: HashMap::new(),
             enums: Vec::new(),
+            member_pointers: Vec::new(),
+            is_ordering: false,
+            dependent_names: SymbolMap::default(),
+            detached_variables: SymbolMap::default(),
             unsigned_enums: HashMap::new(),
             instances: HashMap::new(),
             recursive: HashSet::new(),
@@ -171,7 +182,10 @@ impl<'a> Front<'a> {
         at: At,
         work: impl FnOnce(&mut Self) -> Result<T>,
     ) -> Result<T> {
-        self.while_substituting(None, |front| front.detached(scope, at, work))
+        let outer = std::mem::take(&mut self.is_ordering);
+        let result = self.while_substituting(None, |front| front.detached(scope, at, work));
+        self.is_ordering = outer;
+        result
     }
 
     /// Resolves a declaration once.
@@ -185,7 +199,9 @@ impl<'a> Front<'a> {
             Some(None) => return Err(Diagnostic::new(key.0, "this declaration depends on itself")),
             None => self.resolved.insert(key.clone(), None),
         };
+        let outer = std::mem::take(&mut self.is_ordering);
         let result = self.detached(key.1, key.0, work);
+        self.is_ordering = outer;
         self.resolved.insert(key, Some(result.clone()));
         result
     }

@@ -35,16 +35,37 @@ impl Front<'_> {
             if let Some(arguments) = arguments {
                 (variable, front.scope) = front.choose_variable_specialization(&variable, arguments, at)?;
             }
+            if let (true, Some(ast::Initializer::Copy(constraint))) =
+                (variable.attributes.is_concept, &variable.initializer)
+            {
+                let holds = front.satisfies(constraint)?;
+                return Ok(Entity::Value(Value::prvalue(Expr::integer(holds, kport_ir::Scalar::Bool, at))));
+            }
             front.while_substituting(None, |front| front.define_variable(&variable))
         });
         resolved.map_err(|error| error.note(at, format!("`{name}` is needed here")))
     }
 
     /// Passes over `extern` declarations and specialisations, if there is more.
-    fn definition_of_variable(&self, variable: &Rc<ast::Variable>, scope: ScopeId) -> Rc<ast::Variable> {
+    fn definition_of_variable(&mut self, variable: &Rc<ast::Variable>, scope: ScopeId) -> Rc<ast::Variable> {
         let mut namesakes = self.variables_named(variable, scope).into_iter();
-        namesakes
-            .find(|other| !other.attributes.is_extern && other.name.last().arguments.is_none())
+        let own =
+            namesakes.find(|other| !other.attributes.is_extern && other.name.last().arguments.is_none());
+        let is_member = matches!(self.scope_data(scope).kind, ScopeKind::Class(_));
+        if let Some(own) = own.as_ref().filter(|own| own.initializer.is_some() || !is_member) {
+            return own.clone();
+        }
+        // `const int Class::name = …;` stands outside its class.
+        let detached = self.detached_variables.get(&variable.name.last().name).cloned().unwrap_or_default();
+        let outside = detached.into_iter().find(|(other, home)| {
+            let named = self.detached(*home, other.name.at, |front| front.qualifier_scope(&other.name));
+            other.templates.iter().all(|head| head.is_empty())
+                && named.is_ok_and(|named| named == Some(scope))
+        });
+        outside
+            .map(|(other, _)| other)
+            .filter(|other| other.templates.is_empty())
+            .or(own)
             .unwrap_or_else(|| variable.clone())
     }
 
@@ -161,7 +182,7 @@ impl Front<'_> {
     }
 
     fn global(&mut self, mut global: Global, variable: &ast::Variable) -> Result<Entity> {
-        global.alignment = self.alignment(&variable.attributes, variable.name.at)?;
+        global.alignment = self.declared_alignment(variable)?;
         let ty = global.ty.clone();
         if self.has_mutable_part(&ty) {
             global.ty = ty.with_const(false);

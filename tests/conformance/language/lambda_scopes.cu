@@ -37,8 +37,7 @@ template <class T, int N, class... Rest> void outer::inner::fromTemplate(T *valu
     OnHost unused(3);
     forall(4, [=] __device__(int i) {
         T parts[N];
-        for (int unused = 0; unused < N; ++unused)
-            parts[unused] = step * unused;
+        for (int unused = 0; unused < N; ++unused) parts[unused] = step * unused;
         values[i] = parts[N - 1] + sizeof(Wide) + sizeof...(Rest) + offset() + i;
     });
 }
@@ -52,7 +51,8 @@ class Solver {
     using Index = unsigned;
 
   public:
-    explicit Solver(int *cells) : cells{cells} {
+    explicit Solver(int *cells) : cells{cells} { start(cells); }
+    void start(int *cells) {
         forall(4, [=] __device__(Index i) { cells[i] = Bias + i; });
     }
     __host__ __device__ int scaled(int v) const { return gain * v; }
@@ -75,13 +75,14 @@ template <class T> struct Box {
     T *data;
     template <int K> void add(T more) {
         auto data = this->data;
-        forall(4, LAMBDA(int i) { data[i] += K * more; });
+        forall(
+            4, LAMBDA(int i) { data[i] += K * more; });
     }
 };
 
 int main(int argc, char **) {
     cudaMallocManaged(&out, 4 * sizeof(int));
-    int *values = out, table[4] = {5, 6, 7, 8}, (*rows)[2] = (int (*)[2])out;
+    int *values = out, table[4] = {5, 6, 7, 8}, (*rows)[2] = (int(*)[2])out;
     const int size = 3, late = argc + 1;
     constexpr float half = 0.5f;
     static const int Fixed = 9;
@@ -103,12 +104,16 @@ int main(int argc, char **) {
         else
             forall(4, [=] __device__(auto i) { values[i] -= step; });
     show("heads");
-    auto onHost = [&](int more) { forall(4, LAMBDA(int i) { values[i] = more + tag + i; }); };
+    auto onHost = [&](int more) {
+        forall(
+            4, LAMBDA(int i) { values[i] = more + tag + i; });
+    };
     onHost(30);
     show("nested");
     auto square = LAMBDA(int v)->int { return v * v + tag; };
     forall(4, [=] __device__(int i) { values[i] = square(i); });
-    printf("host %d traits %d %d\n", square(5), __nv_is_extended_host_device_lambda_closure_type(decltype(square)),
+    printf("host %d traits %d %d\n", square(5),
+           __nv_is_extended_host_device_lambda_closure_type(decltype(square)),
            __nv_is_extended_device_lambda_closure_type(decltype(square)));
     show("captured");
     runAll<<<1, 4>>>([=] __device__(int i) mutable { values[i] = ++table[i] + atomicAdd(values + i, 0); });

@@ -69,7 +69,7 @@ impl Tokens {
     /// The `{` of the lambda, if that is what the keyword at `keyword` belongs to.
     pub fn lambda_body(&self, keyword: usize) -> Option<usize> {
         let is_marked = matches!(self.text(keyword), "__host__" | "__device__");
- let close = keyword.checked_sub(1).filter(|&close| is_marked && self.text(close) == "]")?;
+        let close = keyword.checked_sub(1).filter(|&close| is_marked && self.text(close) == "]")?;
         let is_attribute = self.text(self.start_of_group(close) + 1) == "[";
         self.outermost(keyword..self.len()).find(|&at| self.text(at) == "{").filter(|_| !is_attribute)
     }
@@ -243,7 +243,11 @@ impl Tokens {
                 }
                 "{" => has_type = true,
                 _ if !self.is_word(at) || text == "template" => {}
-                _ if has_type && !TYPES.contains(&text) && !matches!(self.before(at), "::" | "template") => {
+                _ if has_type
+                    && self.text(self.after(at)) != "::"
+                    && !TYPES.contains(&text)
+                    && !matches!(self.before(at), "::" | "template") =>
+                {
                     return Declared::Named(at);
                 }
                 _ => has_type = true,

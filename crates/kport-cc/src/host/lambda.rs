@@ -88,7 +88,10 @@ impl Closure {
         let can_reach = |word: &str, declared: usize| {
             outer.iter().filter(|outer| declared < outer.captures.start).all(|outer| {
                 let is_default = |part: &Range<usize>| part.len() == 1 && !tokens.is_word(part.start);
-                tokens.captures(outer).iter().any(|part| is_default(part) || tokens.text(part.end - 1) == word)
+                tokens
+                    .captures(outer)
+                    .iter()
+                    .any(|part| is_default(part) || tokens.text(part.end - 1) == word)
             })
         };
         let has_default = tokens.text(open + 1) == "=";
@@ -146,9 +149,13 @@ impl Closure {
             }
             Kind::Variable => (as_variable, variable(word)),
             Kind::Constant | Kind::Static => {
-                let bits = format!("::__kport::bits(static_cast< ::__kport::Operand<decltype({word})> >({word}))");
+                let bits =
+                    format!("::__kport::bits(static_cast< ::__kport::Operand<decltype({word})> >({word}))");
                 let is_known = format!("__builtin_constant_p({bits})");
-                (as_variable, format!("::__kport::Variable<decltype({word}), {is_known}, ({is_known} ? {bits} : 0)>"))
+                (
+                    as_variable,
+                    format!("::__kport::Variable<decltype({word}), {is_known}, ({is_known} ? {bits} : 0)>"),
+                )
             }
             Kind::Type => (NameUse::Type, word.into()),
             Kind::Value => (NameUse::Value, super::stub::describe(word, local.kind)),

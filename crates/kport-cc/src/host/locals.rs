@@ -51,7 +51,8 @@ const SPECIFIERS: [&str; 17] = [
     "class", "union", "enum", "__restrict__", "__restrict", "__extension__", "inline",
 ];
 #[rustfmt::skip]
-const STATEMENTS: [&str; 15] = [
+const STATEMENTS: [&str; 16] = [
+    "using",
     "return", "else", "do", "goto", "case", "delete", "new", "throw", "co_return", "co_await", "co_yield", "namespace",
     "sizeof", "operator", "try",
 ];
@@ -134,7 +135,8 @@ impl Tokens {
         let first = head.start + usize::from(self.text(head.start) == "typedef");
         matches!(self.text(first), "struct" | "class" | "union").then_some(())?;
         let parts: Vec<_> = self.significant(head.clone()).take_while(|&at| self.text(at) != ":").collect();
-        let name = parts.iter().rfind(|&&at| self.is_word(at) && !matches!(self.text(at), "final" | "typedef"));
+        let name =
+            parts.iter().rfind(|&&at| self.is_word(at) && !matches!(self.text(at), "final" | "typedef"));
         parts.iter().all(|&at| !matches!(self.text(at), "(" | "=")).then(|| name.copied().unwrap_or(head.end))
     }
 
@@ -147,7 +149,8 @@ impl Tokens {
             found.has_this = found.class.is_some() && !has("static") && !has("friend");
             return;
         }
-        let qualifier = if self.text(first - 2) == ">" { self.start_of_group(first - 2) - 1 } else { first - 2 };
+        let qualifier =
+            if self.text(first - 2) == ">" { self.start_of_group(first - 2) - 1 } else { first - 2 };
         let mut bodies = (0..head).filter(|&at| self.text(at) == self.text(qualifier)).filter_map(|name| {
             let start = self.start_of_declaration(name);
             let brace = self.outermost(name..head).find(|&at| matches!(self.text(at), "{" | ";" | "("))?;
@@ -182,10 +185,11 @@ impl Tokens {
             return None;
         }
         let after = self.after_group(open);
-        let brace = self.outermost(after..self.len()).find(|&at| {
-            matches!(self.text(at), "{" | ";" | "," | ")" | "]" | "}" | "=" | ":")
-        })?;
-        (self.text(brace) == "{").then(|| Lambda { captures: open..after, body: brace..self.after_group(brace) })
+        let brace = self
+            .outermost(after..self.len())
+            .find(|&at| matches!(self.text(at), "{" | ";" | "," | ")" | "]" | "}" | "=" | ":"))?;
+        (self.text(brace) == "{")
+            .then(|| Lambda { captures: open..after, body: brace..self.after_group(brace) })
     }
 
     /// The parts of a capture list, each with its initializer.
@@ -233,7 +237,9 @@ impl Tokens {
                 }
             }
         }
-        if let Some(open) = self.significant(lambda.captures.end..lambda.body.start).find(|&at| self.text(at) == "(") {
+        if let Some(open) =
+            self.significant(lambda.captures.end..lambda.body.start).find(|&at| self.text(at) == "(")
+        {
             self.add_parameters(open..self.after_group(open), end, found);
         }
         found.lambdas.push(lambda);
@@ -249,7 +255,9 @@ impl Tokens {
             }
             at = match self.text(at) {
                 "{" => self.after_group(at),
-                _ => self.outermost(at..self.len()).find(|&at| self.text(at) == ";").unwrap_or(self.len()) + 1,
+                _ => {
+                    self.outermost(at..self.len()).find(|&at| self.text(at) == ";").unwrap_or(self.len()) + 1
+                }
             };
             if open_ifs == 0 || self.text(at) != "else" {
                 return at;
@@ -282,7 +290,8 @@ impl Tokens {
         loop {
             at += usize::from(self.text(at) == "template");
             (self.is_word(at) && !STATEMENTS.contains(&self.text(at))).then_some(())?;
-            let has_group = self.text(at + 1) == "<" || matches!(self.text(at), "decltype" | "__typeof__" | "typeof");
+            let has_group =
+                self.text(at + 1) == "<" || matches!(self.text(at), "decltype" | "__typeof__" | "typeof");
             at = if has_group { self.after_group(at + 1) } else { at + 1 };
             match self.text(at) {
                 "::" => at += 1,
@@ -295,9 +304,9 @@ impl Tokens {
     /// Adds what the statement at `start` declares, if it is a declaration.
     fn add_declared(&self, start: usize, end: usize, found: &mut Enclosing) {
         let mut add = |name, kind| found.locals.push(Local { name, kind, is_pack: false, end });
-        if self.text(start) == "using" {
-            return (self.text(start + 2) == "=").then(|| add(start + 1, Kind::Type)).unwrap_or_default();
-        }
+        if self.text(start) == "using" && self.text(start + 2) == "=" {
+ return add(start + 1, Kind::Type);
+ }
         let Some(first) = self.after_type(self.after_specifiers(start)) else { return };
         let is_last = |&at: &usize| matches!(self.text(at), ";" | ")" | "}");
         let last = self.outermost(first..self.len()).find(is_last).unwrap_or(first);
@@ -327,9 +336,9 @@ impl Tokens {
                 false => followers.contains(&self.text(name + 1)),
             };
             match self.text(name) {
-                "[" if has("auto") => {
-                    (name..self.after_group(name)).filter(|&at| self.is_word(at)).for_each(|at| add(at, Kind::Variable))
-                }
+                "[" if has("auto") => (name..self.after_group(name))
+                    .filter(|&at| self.is_word(at))
+                    .for_each(|at| add(at, Kind::Variable)),
                 _ if self.is_word(name) && is_declared => add(name, kind),
                 _ => return,
             }
@@ -340,7 +349,8 @@ impl Tokens {
 impl Enclosing {
     /// The declaration that the word at `at` refers to, if it is local.
     pub fn find(&self, tokens: &Tokens, at: usize) -> Option<&Local> {
-        let is_it = |local: &&Local| local.name <= at && at < local.end && tokens.text(local.name) == tokens.text(at);
+        let is_it =
+            |local: &&Local| local.name <= at && at < local.end && tokens.text(local.name) == tokens.text(at);
         self.locals.iter().filter(is_it).max_by_key(|local| local.name)
     }
 }

@@ -18,7 +18,7 @@ use crate::flags::Flags;
 use crate::layout::VARIABLE_MARK;
 use crate::{Error, Result};
 use declaration::{Function, Shape};
-use tokens::Tokens;
+pub use tokens::Tokens;
 
 const KEYWORDS: [&str; 6] =
     ["__host__", "__device__", "__global__", "__shared__", "__constant__", "__managed__"];
@@ -37,7 +37,7 @@ pub struct HostHalf {
     /// The device variables that host code names.
     pub variables: Vec<Definition>,
     pub lambdas: Vec<HostLambda>,
-pub has_texture_references: bool,
+    pub has_texture_references: bool,
 }
 
 struct DeviceVariable {
@@ -64,7 +64,9 @@ struct Splitter {
 
 pub fn split(preprocessed: &[u8], flags: &Flags) -> Result<HostHalf> {
     let tokens = Tokens::read(preprocessed)?;
- let mut splitter = Splitter { lambdas: lambda::all(&tokens), tokens,
+    let mut splitter = Splitter {
+        lambdas: lambda::all(&tokens),
+        tokens,
         half: HostHalf::default(),
         variables: Vec::new(),
         variable_templates: Vec::new(),
@@ -141,7 +143,8 @@ impl Splitter {
     /// Handles the declaration that has a keyword at `keyword`. Gives the end of its head.
     fn declaration(&mut self, keyword: usize, in_namespace: bool) -> Result<usize> {
         if let Some(body) = self.tokens.lambda_body(keyword) {
-            let extended = lambda::extend(&mut self.tokens, keyword - 1, self.half.lambdas.len(), &self.lambdas)?;
+            let extended =
+                lambda::extend(&mut self.tokens, keyword - 1, self.half.lambdas.len(), &self.lambdas)?;
             self.half.lambdas.extend(extended);
             return Ok(body);
         }

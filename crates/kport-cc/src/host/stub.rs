@@ -82,8 +82,7 @@ fn name_parameter(
     declared: Declared,
     kernel: &Function,
 ) -> Parameter {
-    let expansion =
-        if tokens.is_pack(part.clone()) { "..." } else { "" };
+    let expansion = if tokens.is_pack(part.clone()) { "..." } else { "" };
     let mut name = format!("__kport_{}", part.start);
     match declared {
         Declared::Named(at) if tokens.text(at) == tokens.text(kernel.word) => {

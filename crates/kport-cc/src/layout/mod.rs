@@ -144,7 +144,12 @@ impl Sides<'_> {
         let mut partners: Vec<_> = host.iter().collect();
         device.iter().find_map(|device| {
             // GCC puts two underscores before the name of a lambda's capture.
-            let named = |name: &str| partners.iter().position(|host| host.name == name);
+            let named = |name: &str| {
+                let same_place = partners
+                    .iter()
+                    .position(|host| host.name == name && host.bit_offset == device.bit_offset);
+                same_place.or_else(|| partners.iter().position(|host| host.name == name))
+            };
             let host = partners.remove(named(&device.name).or_else(|| named(&format!("__{}", device.name)))?);
             let path = format!("{path}.{}", device.name);
             let position = |member: &MemberLayout| match member.bits {

@@ -13,10 +13,15 @@ pub struct Class {
     pub scope: Option<Result<ScopeId>>,
     pub bases: Vec<Base>,
     pub members: Vec<Member>,
+    /// Where its last member ends.
+    pub data_size: u64,
+    /// A derived class has members in its padding, which is then the field `tail`.
+    pub lends_tail: bool,
+    pub tail: Option<usize>,
     /// `Some` once laying it out has begun.
     pub completion: Option<Result<()>>,
     /// Each `using Base::Base`.
-    pub inherited_constructors: Vec<ast::Name>,
+    pub inherited_constructors: Vec<(ast::Name, ScopeId)>,
     /// For the empty class that stands for a function's name.
     pub stands_for: Option<Rc<Overloads>>,
     pub captures: Vec<lambda::Captured>,
@@ -39,6 +44,9 @@ impl Front<'_> {
             scope: None,
             bases: Vec::new(),
             members: Vec::new(),
+            data_size: 0,
+            lends_tail: false,
+            tail: None,
             completion: None,
             inherited_constructors: Vec::new(),
             stands_for: None,

@@ -11,8 +11,7 @@ use crate::*;
 impl Front<'_> {
     pub(crate) fn constructors(&mut self, record: RecordId, at: At) -> Result<Vec<Callable>> {
         let mut constructors = self.own_methods(record, ast::CONSTRUCTOR, at)?;
-        for using in self.classes[record.index()].inherited_constructors.clone() {
-            let scope = self.class_scope(record, at)?;
+        for (using, scope) in self.classes[record.index()].inherited_constructors.clone() {
             let named = self.detached(scope, at, |front| front.qualifier_scope(&using))?;
             let is_named = |base: &&class::Base| {
                 self.classes[base.record.index()]
@@ -36,7 +35,10 @@ impl Front<'_> {
     /// `T(arguments)`
     pub(crate) fn construct(&mut self, ty: &Type, mut arguments: Vec<Operand>, at: At) -> Result<Expr> {
         if ty.is_void() {
-            return Ok(Expr::nothing(at));
+            return match arguments.pop() {
+                Some(Operand::Value(value)) => Ok(self.cast(ast::CastKind::Static, value, ty, at)?.expr),
+                _ => Ok(Expr::nothing(at)),
+            };
         }
         self.require_complete(&ty.stored(), at)?;
         let record = match (ty.record(), arguments.as_slice()) {
@@ -59,6 +61,9 @@ impl Front<'_> {
             (Some(chosen), _) => self.call_constructor(ty, &chosen, arguments, at),
             (None, [Operand::Value(value)]) => self.convert_value(value.clone(), ty, true),
             (None, [Operand::List(..)]) => self.convert(arguments.remove(0), ty),
+            (None, _) if self.unit.cpp_standard() >= 2020 && self.is_aggregate(ty, at)? => {
+                self.initialize_from_list(ty, arguments, at)
+            }
             (None, _) => Err(self.no_match(&constructors, &arguments, at)),
         }
     }
@@ -152,29 +157,31 @@ impl Front<'_> {
     pub(crate) fn member_initializers(
         &mut self,
         record: RecordId,
-        written: &[(ast::Name, ast::Initializer)],
+        written: &[ast::MemberInitializer],
         object: &Expr,
         out: &mut Vec<Stmt>,
     ) -> Result<()> {
         let (at, mut of_classes, mut of_members) = (object.at, Vec::new(), Vec::new());
         let class_scope = self.class_scope(record, at)?;
-        for (name, initializer) in written {
+        for ast::MemberInitializer { name, initializer, pack } in written {
             let is_field = |entity: &Entity| matches!(entity, Entity::Field(..));
             if name.as_plain().is_some_and(|word| {
                 self.find_in(class_scope, word, Wanted::Anything, at).iter().any(is_field)
             }) {
                 of_members.push((name, initializer));
             } else {
-                of_classes.push((
-                    self.resolve_type(&ast::Type::Named(name.clone()), name.at)?.record(),
-                    initializer,
-                ));
+                let one = |front: &mut Self| {
+                    let class = front.resolve_type(&ast::Type::Named(name.clone()), name.at)?.record();
+                    Ok((class, initializer, front.scope))
+                };
+                match pack {
+                    Some(pattern) => of_classes.extend(self.expand(*pattern, one)?),
+                    None => of_classes.push(one(self)?),
+                }
             }
         }
-        let for_class = |class: RecordId| {
-            of_classes.iter().find(|(named, _)| *named == Some(class)).map(|(_, initializer)| *initializer)
-        };
-        if let Some(delegated) = for_class(record) {
+        let for_class = |class: RecordId| of_classes.iter().find(|(named, ..)| *named == Some(class));
+        if let Some((_, delegated, _)) = for_class(record) {
             return self.initialize_part(
                 Some(Value::lvalue(object.clone())),
                 &record.into(),
@@ -184,7 +191,11 @@ impl Front<'_> {
         }
         for base in self.classes[record.index()].bases.clone() {
             let target = base.field.map(|field| Value::lvalue(object.clone().field(field, &self.module)));
-            self.initialize_part(target, &base.record.into(), for_class(base.record), out)?;
+            let (initializer, scope) =
+                for_class(base.record).map_or((None, self.scope), |&(_, given, scope)| (Some(given), scope));
+            self.in_scope(scope, |front| {
+                front.initialize_part(target, &base.record.into(), initializer, out)
+            })?;
         }
         out.extend(self.stamps(object).into_iter().map(Stmt::Expr));
         for member in self.classes[record.index()].members.clone() {

@@ -42,7 +42,9 @@ impl Front<'_> {
 
     fn parts_copy_specially(&mut self, record: RecordId, name: &str) -> bool {
         let fields = self.module[record].fields.iter().map(|field| field.ty.clone());
-        let parts: Vec<_> = fields.chain(self.empty_bases(record)).collect();
+        let overlaid =
+            self.classes[record.index()].members.iter().filter_map(|member| Some(member.overlay.clone()?.1));
+        let parts: Vec<_> = fields.chain(overlaid).chain(self.empty_bases(record)).collect();
         parts.iter().any(|part| self.copies_specially(part, name))
     }
 
@@ -155,7 +157,16 @@ impl Front<'_> {
                 "name the array first",
             );
         }
-        Ok(sequence(steps, copied))
+        let has_overlay = |record: RecordId| {
+            self.classes[record.index()].members.iter().any(|member| member.overlay.is_some())
+        };
+        if !copied.ty.record().is_some_and(has_overlay) {
+            return Ok(sequence(steps, copied));
+        }
+        let whole = self.temporary(&copied.ty, at);
+        steps.push(whole.clone().assign(copied));
+        steps.extend(self.copy_overlaid(&whole, &object, true, moves)?);
+        Ok(sequence(steps, whole))
     }
 
     /// The implicit assignment of a class that has a member with its own.
@@ -172,6 +183,7 @@ impl Front<'_> {
                 false => self.assignment(None, Value::lvalue(to), source_part(from, moves).into(), at)?.expr,
             });
         }
+        steps.extend(self.copy_overlaid(&target, &source, false, moves)?);
         Ok(sequence(steps, target))
     }
 
@@ -182,12 +194,29 @@ impl Front<'_> {
         bases.iter().map(|base| Ok(self.base_part(Value::lvalue(object.clone()), base)?.expr)).collect()
     }
 
+    /// As `parts_of`, but the bases and members as they are declared.
+    pub(crate) fn declared_parts(&mut self, object: &Expr) -> Result<Vec<Value>> {
+        let Some(record) = object.ty.record() else {
+            return Ok(self.parts_of(object)?.into_iter().map(Value::lvalue).collect());
+        };
+        let class = &self.classes[record.index()];
+        let bases = class.bases.iter().filter_map(|base| base.field);
+        let mut parts: Vec<_> =
+            bases.map(|field| Value::lvalue(object.clone().field(field, &self.module))).collect();
+        for member in class.members.clone() {
+            parts.push(self.stored_member(Value::lvalue(object.clone()), &member)?);
+        }
+        Ok(parts)
+    }
+
     /// The fields or elements of an object that can be repeated.
     pub(crate) fn parts_of(&mut self, object: &Expr) -> Result<Vec<Expr>> {
         Ok(match &object.ty.kind {
-            Kind::Record(record) => (0..self.module[*record].fields.len())
-                .map(|index| object.clone().field(index, &self.module))
-                .collect(),
+            Kind::Record(record) => {
+                (0..self.classes[record.index()].tail.unwrap_or(self.module[*record].fields.len()))
+                    .map(|index| object.clone().field(index, &self.module))
+                    .collect()
+            }
             Kind::Array(_, length) if length.value > 4096 => {
                 return refuse(
                     object.at,
@@ -219,7 +248,7 @@ pub fn as_taken_by(chosen: &Candidate, mut source: Value) -> Value {
 }
 
 /// A part of the source, as an implicit copy or move sees it.
-fn source_part(part: Expr, moves: bool) -> Value {
+pub fn source_part(part: Expr, moves: bool) -> Value {
     match moves {
         true => Value::lvalue(part).expiring(),
         false if part.ty.record().is_some() => Value::lvalue(Expr { ty: part.ty.with_const(true), ..part }),

@@ -16,6 +16,8 @@ pub struct Member {
     pub field: usize,
     /// The first bit and the width of a bit-field within its integer.
     pub bits: Option<(u32, u32)>,
+    /// The offset and the stored type of a member that has no field (see `overlay.rs`).
+    pub overlay: Option<(u64, Type)>,
     pub declaration: Option<Rc<ast::Variable>>,
 }
 
@@ -25,19 +27,15 @@ impl Member {
     }
 }
 
-/// A run of bit-fields that share one integer.
-struct BitRun {
-    /// Where the integer starts, and the next free bit, both from the start of the record.
-    start: u64,
-    next_bit: u64,
-}
-
 struct Builder {
     record: Record,
     members: Vec<Member>,
-    run: Option<BitRun>,
-    /// Where the data of the last base ends, if C++ would put the next field into its padding.
-    reusable_from: Option<u64>,
+    /// Where the last field starts, if it is an integer that bit-fields share.
+    run: Option<u64>,
+    /// The first bit that C++ may use, if that is not where the last field ends.
+    free_bit: Option<u64>,
+    /// That of `#pragma pack`.
+    limit: Option<u64>,
     id: RecordId,
 }
 
@@ -79,15 +77,24 @@ impl Front<'_> {
 
     fn lay_out_class(&mut self, id: RecordId, class: &ast::Class) -> Result<()> {
         let alignment = self.alignment(&class.attributes, class.start)?;
+        let limit =
+            self.unit.packing.iter().rfind(|(at, _)| *at <= class.start).and_then(|(_, limit)| *limit);
         let record = Record {
             is_union: class.is_union,
             alignment,
-            packed: class.attributes.packed,
+            packed: class.attributes.packed || limit.is_some(),
             spelling: class.attributes.spelling,
             is_downcast_to: self.is_polymorphic(id),
             ..self.module[id].clone()
         };
-        let mut builder = Builder { record, members: Vec::new(), run: None, reusable_from: None, id };
+        let mut builder = Builder {
+            record,
+            members: Vec::new(),
+            run: None,
+            free_bit: None,
+            limit: limit.filter(|_| !class.attributes.packed),
+            id,
+        };
         for index in 0..self.classes[id.index()].bases.len() {
             let base = self.classes[id.index()].bases[index].record;
             self.classes[id.index()].bases[index].field = self.add_base(&mut builder, base, class.name.at)?;
@@ -120,15 +127,12 @@ impl Front<'_> {
                 "use a tag and a `switch`; in a whole program, `kport cc` supports virtual functions of plain bases",
             );
         }
-        if let Some(&(_, Some(limit))) = self.unit.packing.iter().rev().find(|(at, _)| *at <= class.start) {
-            builder.record.packed = true;
-            for field in &mut builder.record.fields {
-                field.alignment = self
-                    .module
-                    .layout(&field.ty)
-                    .map(|layout| layout.alignment.max(field.alignment.unwrap_or(1)).min(limit));
-            }
+        let data_size = self.free_bit(&mut builder).div_ceil(8);
+        self.fill_to(&mut builder, data_size);
+        if builder.record.packed && builder.run.is_some() && self.end_of_fields(&mut builder) > data_size {
+            return odd_bit_fields(class.name.at);
         }
+        self.classes[id.index()].data_size = data_size;
         if self.unit.is_opencl && builder.record.fields.is_empty() {
             return refuse(
                 class.name.at,
@@ -175,12 +179,11 @@ impl Front<'_> {
         {
             return refuse(at, "this class has the same empty base twice", "derive from it once");
         }
-        let data_size = self.data_size(base);
         let name = symbol(self.module[base].identity.name.to_lowercase());
-        self.add_field(builder, Field::new(name, base.into()), at)?;
+        self.add_field(builder, Field::new(name, base.into()), false, at)?;
         if !self.is_plain_data(base) && !self.module[base].is_union {
-            self.module.lay_out(&mut builder.record);
-            builder.reusable_from = builder.record.fields.last().map(|field| field.offset + data_size);
+            let start = self.end_of_fields(builder) - self.module.size_of(&base.into());
+            builder.free_bit = Some(8 * (start + self.classes[base.index()].data_size));
         }
         Ok(Some(builder.record.fields.len() - 1))
     }
@@ -210,18 +213,37 @@ impl Front<'_> {
             && member.innermost_element().record().is_some_and(|part| self.share_empty_class(bases, part))
     }
 
-    /// Where the data of a class ends, which may be in the padding of its last base.
-    fn data_size(&mut self, record: RecordId) -> u64 {
-        let Some(last) = self.module[record].fields.last().cloned() else { return 0 };
-        let base = last
-            .ty
-            .record()
-            .filter(|&base| self.classes[record.index()].members.is_empty() && !self.is_plain_data(base));
-        last.offset
-            + match base {
-                Some(base) => self.data_size(base),
-                None => self.module.size_of(&last.ty),
-            }
+    fn end_of_fields(&self, builder: &mut Builder) -> u64 {
+        self.module.lay_out(&mut builder.record);
+        builder.record.fields.last().map_or(0, |last| last.offset + self.module.size_of(&last.ty))
+    }
+
+    fn free_bit(&self, builder: &mut Builder) -> u64 {
+        match builder.record.is_union {
+            true => 0,
+            false => builder.free_bit.unwrap_or_else(|| 8 * self.end_of_fields(builder)),
+        }
+    }
+
+    fn fill_to(&self, builder: &mut Builder, end: u64) {
+        if let Some(gap @ 1..) = end.checked_sub(self.end_of_fields(builder)) {
+            builder.record.fields.push(Field::new(symbol("padding"), Type::from(Scalar::Char).array(gap)));
+            builder.run = None;
+        }
+    }
+
+    /// Has fields cover the bits up to `end`, for a member that is overlaid on them.
+    fn make_room(&mut self, builder: &mut Builder, end: u64) {
+        let last = builder.record.fields.len().checked_sub(1);
+        let base = self.classes[builder.id.index()]
+            .bases
+            .iter()
+            .find(|base| base.field.is_some() && base.field == last);
+        if let Some(base) = base.map(|base| base.record) {
+            self.declare_tail(base);
+        }
+        self.fill_to(builder, end.div_ceil(8));
+        (builder.free_bit, builder.run) = (Some(end), None);
     }
 
     /// Whether the ABI keeps the padding at the end of this class when it is a base.
@@ -243,36 +265,42 @@ impl Front<'_> {
             })
     }
 
-    fn add_field(&mut self, builder: &mut Builder, field: Field, at: At) -> Result<()> {
-        let alignment = self
-            .module
-            .layout(&field.ty)
-            .map_or(1, |layout| layout.alignment)
-            .max(field.alignment.unwrap_or(1));
-        builder.record.fields.push(field);
-        let packed_at =
-            builder.run.take().map(|run| run.next_bit.div_ceil(8)).or(builder.reusable_from.take());
-        if let Some(free) = packed_at.filter(|_| !builder.record.is_union) {
-            self.module.lay_out(&mut builder.record);
-            if builder
-                .record
-                .fields
-                .last()
-                .is_some_and(|field| field.offset != free.next_multiple_of(alignment))
-                && !self.may_differ_from_host(builder.id)
-            {
-                let message = "C++ puts this member into the padding before it, which C cannot express";
+    /// Gives the offset instead, if it `may_overlay` and must.
+    fn add_field(
+        &mut self,
+        builder: &mut Builder,
+        mut field: Field,
+        may_overlay: bool,
+        at: At,
+    ) -> Result<Option<u64>> {
+        let natural = self.module.layout(&field.ty).map_or(1, |layout| layout.alignment);
+        if let Some(limit) = builder.limit {
+            field.alignment = Some(natural.max(field.alignment.unwrap_or(1)).min(limit));
+        }
+        let alignment = field.alignment.unwrap_or(1).max(if builder.record.packed { 1 } else { natural });
+        if let Some(free) = builder.free_bit.take().filter(|_| !builder.record.is_union) {
+            let (offset, end) = (free.div_ceil(8).next_multiple_of(alignment), self.end_of_fields(builder));
+            if offset > end.next_multiple_of(alignment) {
+                self.fill_to(builder, offset);
+            } else if offset < end && may_overlay && offset % natural == 0 && self.can_overlay(&field.ty) {
+                self.make_room(builder, 8 * (offset + self.module.size_of(&field.ty)));
+                return Ok(Some(offset));
+            } else if offset < end && !self.may_differ_from_host(builder.id) {
+                let message = "C++ puts this into the padding before it, which C cannot express";
                 return refuse(at, message, "reorder the members, or fill the padding with a member");
             }
         }
-        Ok(())
+        builder.run = None;
+        builder.record.fields.push(field);
+        Ok(None)
     }
 
     fn add_member(&mut self, builder: &mut Builder, variable: &Rc<ast::Variable>) -> Result<()> {
         let (name, at) = (variable.name.last().name, variable.name.at);
         let ty = self.member_type(&variable.ty, at)?;
         self.require_complete(&ty.stored(), at)?;
-        if self.collides_with_empty_base(builder, &ty) {
+        let takes_no_room = variable.attributes.shares_address && self.can_share_start(builder, &ty, at)?;
+        if !takes_no_room && self.collides_with_empty_base(builder, &ty) {
             builder.record.fields.push(Field::new(symbol("padding"), Scalar::Char.into()));
         }
         let mut member = Member {
@@ -280,89 +308,126 @@ impl Front<'_> {
             ty: ty.clone(),
             field: builder.record.fields.len(),
             bits: None,
+            overlay: takes_no_room.then(|| (0, ty.clone())),
             declaration: Some(variable.clone()),
         };
         if let Some(width) = &variable.bit_width {
             let width = self.integer_constant(width)?;
-            member.bits = self.add_bit_field(builder, &ty, width, !name.is_empty(), at)?;
+            self.add_bit_field(builder, &mut member, width, at)?;
+        }
+        if takes_no_room || variable.bit_width.is_some() {
             member.field = builder.record.fields.len().saturating_sub(1);
             builder.members.extend(Some(member).filter(|_| !name.is_empty()));
             return Ok(());
         }
         let mut field = Field::new(if variable.transparent { symbol("parts") } else { name }, ty.stored());
-        field.alignment = self.alignment(&variable.attributes, at)?;
+        field.alignment = self.declared_alignment(variable)?;
         field.comments = self.identity_of_statement(&name, variable.start).comments;
-        builder.members.push(member);
-        self.add_field(builder, field, at)
+        let offset = self.add_field(builder, field, !variable.transparent, at)?;
+        member.overlay = offset.map(|offset| (offset, ty.stored()));
+        builder.members.push(Member { field: builder.record.fields.len() - 1, ..member });
+        Ok(())
+    }
+
+    /// Whether a member with `[[no_unique_address]]` lies at the start of its class, and takes no room.
+    fn can_share_start(&mut self, builder: &Builder, ty: &Type, at: At) -> Result<bool> {
+        let Some(record) = ty.record() else { return Ok(false) };
+        if self.classes[record.index()].data_size == self.module.size_of(ty) {
+            return Ok(false);
+        }
+        let earlier = builder.members.iter().filter_map(|member| member.ty.innermost_element().record());
+        let others = self.classes[builder.id.index()].bases.iter().map(|base| base.record).chain(earlier);
+        if !self.module[record].fields.is_empty()
+            || self.share_empty_class(others, record)
+            || !self.can_overlay(ty)
+        {
+            return refuse(
+                at,
+                "this member's place cannot be expressed in C",
+                "leave [[no_unique_address]] out",
+            );
+        }
+        Ok(true)
     }
 
     fn add_bit_field(
         &mut self,
         builder: &mut Builder,
-        ty: &Type,
+        member: &mut Member,
         width: i128,
-        named: bool,
         at: At,
-    ) -> Result<Option<(u32, u32)>> {
-        let unit =
-            ty.scalar().filter(|scalar| !scalar.is_float() && (0..=scalar.bits().into()).contains(&width));
-        let (unit, width) =
-            (unit.ok_or_else(|| Diagnostic::new(at, "this bit-field does not fit its type"))?, width as u64);
-        let odd_layout = || {
-            refuse(
-                at,
-                "the layout of these bit-fields cannot be expressed in C",
-                "give them one type, and start them at its alignment",
-            )
-        };
-        if builder.record.packed
-            || self
-                .unit
-                .packing
-                .iter()
-                .rev()
-                .find(|(from, _)| *from <= at)
-                .is_some_and(|(_, limit)| limit.is_some())
-        {
-            return odd_layout();
-        }
-        let unit_bits = u64::from(unit.bits());
-        if named {
-            builder.record.alignment = builder.record.alignment.max(Some(unit.size()));
-        }
-        self.module.lay_out(&mut builder.record);
-        let data_end =
-            builder.record.fields.last().map_or(0, |field| field.offset + self.module.size_of(&field.ty));
-        let run = builder.run.take().filter(|_| !builder.record.is_union);
-        let free = run.as_ref().map_or(
-            if builder.record.is_union { 0 } else { 8 * builder.reusable_from.take().unwrap_or(data_end) },
-            |run| run.next_bit,
+    ) -> Result<()> {
+        let fits = |scalar: &Scalar| !scalar.is_float() && (0..=scalar.bits().into()).contains(&width);
+        let unit = member.ty.scalar().filter(fits);
+        let (unit, width) = (
+            unit.ok_or_else(|| Diagnostic::new(at, "this bit-field does not fit its type"))?.size(),
+            width as u64,
         );
-        let first = if width == 0 || free % unit_bits + width > unit_bits {
-            free.next_multiple_of(unit_bits)
-        } else {
-            free
-        };
-        let start = match run {
-            Some(run) if first / unit_bits == (8 * run.start) / unit_bits || first < 8 * data_end => {
-                builder.record.fields.pop();
-                run.start
-            }
-            _ => first / 8,
-        };
-        let size = ((first + width).div_ceil(8) - start).next_power_of_two();
-        let Some(storage) = Scalar::unsigned_of_size(size).filter(|_| start % size == 0) else {
-            return odd_layout();
-        };
-        let mut field = Field::new(symbol("bits"), storage.into());
-        field.alignment = (start > data_end && start % unit.size() == 0).then_some(unit.size());
-        builder.record.fields.push(field);
-        self.module.lay_out(&mut builder.record);
-        if builder.record.fields.last().is_some_and(|field| field.offset != start) {
-            return odd_layout();
+        let (free, is_packed) = (self.free_bit(builder), builder.record.packed);
+        let straddles = free % (8 * unit) + width > 8 * unit && !is_packed;
+        let first = if width == 0 || straddles { free.next_multiple_of(8 * unit) } else { free };
+        builder.free_bit = Some(first + width);
+        if member.name.is_empty() {
+            return Ok(());
         }
-        builder.run = Some(BitRun { start, next_bit: first + width });
-        Ok(Some(((first - 8 * start) as u32, width as u32)))
+        let alignment = builder.limit.map_or(if is_packed { 1 } else { unit }, |limit| limit.min(unit));
+        builder.record.alignment = builder.record.alignment.max(Some(alignment));
+
+        // It joins the integer before it, or else starts one.
+        let end = if builder.record.is_union { 0 } else { self.end_of_fields(builder) };
+        let joins = |start: &u64| first < 8 * end || first / (8 * unit) == start / unit && !is_packed;
+        let joined = builder.run.filter(|_| !builder.record.is_union).filter(joins);
+        let start = joined.unwrap_or(first / 8);
+        let size = ((first + width).div_ceil(8) - start).next_power_of_two();
+        let is_free = (start.is_multiple_of(size) || is_packed) && (joined.is_some() || start >= end);
+        if let Some(storage) = Scalar::unsigned_of_size(size).filter(|_| is_free) {
+            match joined {
+                Some(_) => _ = builder.record.fields.pop(),
+                None if is_packed || start != end.next_multiple_of(size) => self.fill_to(builder, start),
+                None => {}
+            }
+            builder.record.fields.push(Field::new(symbol("bits"), storage.into()));
+            (builder.run, member.bits) = (Some(start), Some(((first - 8 * start) as u32, width as u32)));
+            return Ok(());
+        }
+        let (Some(storage), false) = (Scalar::unsigned_of_size(unit), is_packed) else {
+            return odd_bit_fields(at);
+        };
+        self.make_room(builder, first + width);
+        member.overlay = Some((first / (8 * unit) * unit, storage.into()));
+        member.bits = Some(((first % (8 * unit)) as u32, width as u32));
+        Ok(())
+    }
+
+    /// That of a variable or a member, with what a typedef of its type asks for.
+    pub(crate) fn declared_alignment(&mut self, variable: &ast::Variable) -> Result<Option<u64>> {
+        let at = variable.name.at;
+        Ok(self.alignment(&variable.attributes, at)?.max(self.alignment_of_typedef(&variable.ty, at)?))
+    }
+
+    pub(crate) fn alignment_of_typedef(&mut self, ty: &ast::Type, at: At) -> Result<Option<u64>> {
+        let name = match ty {
+            ast::Type::Qualified(inner, _) | ast::Type::Array(inner, _) => {
+                return self.alignment_of_typedef(inner, at);
+            }
+            ast::Type::Named(name) if name.last().arguments.is_none() => name,
+            _ => return Ok(None),
+        };
+        let Some(Entity::Alias(alias, scope)) = self.unresolved(name, scope::Wanted::Type) else {
+            return Ok(None);
+        };
+        self.detached(scope, at, |front| {
+            let attributes = ast::Attributes { alignment: alias.alignment.clone(), ..Default::default() };
+            let Some(stated) = front.alignment(&attributes, at)? else {
+                return front.alignment_of_typedef(&alias.ty, at);
+            };
+            let ty = front.resolve_type(&alias.ty, at)?;
+            front.require_complete(&ty, at)?;
+            match front.module.layout(&ty).is_some_and(|layout| layout.alignment > stated) {
+                true => refuse(alias.at, "a typedef cannot lower an alignment", "use a packed struct"),
+                false => Ok(Some(stated)),
+            }
+        })
     }
 
     pub(crate) fn alignment(&mut self, attributes: &ast::Attributes, at: At) -> Result<Option<u64>> {
@@ -381,4 +446,12 @@ impl Front<'_> {
         }
         Ok(strictest)
     }
+}
+
+fn odd_bit_fields<T>(at: At) -> Result<T> {
+    refuse(
+        at,
+        "the layout of these packed bit-fields cannot be expressed in C",
+        "fill each group up to 8, 16, 32 or 64 bits",
+    )
 }

@@ -57,7 +57,10 @@ impl Front<'_> {
     pub(crate) fn assemble(&mut self, whole: Assembly) -> Result<Expr> {
         let reads_itself = whole.values().any(|value| value.any(|part| whole.is_object(part)));
         let has_effect = |(base, value): &(Base, Expr)| base.field.is_none() && !value.is_pure(&self.module);
-        if reads_itself || whole.bases.iter().any(has_effect) {
+        if reads_itself
+            || whole.members.iter().any(|(member, _)| member.overlay.is_some())
+            || whole.bases.iter().any(has_effect)
+        {
             return self.assemble_in_steps(whole);
         }
         let (Assembly { record, bases, members, at, .. }, mut parts) = (whole, Vec::new());

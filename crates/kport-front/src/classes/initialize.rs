@@ -82,7 +82,7 @@ impl Front<'_> {
             };
             self.deduce_auto(&variable.ty, operand, written, at)?
         } else {
-            self.resolve_type(&variable.ty, at)?
+            self.initialized_type(&variable.ty, &init, at)?
         };
         self.require_complete(&ty.stored(), at)?;
         let init = match init {
@@ -152,7 +152,7 @@ impl Front<'_> {
         }
     }
 
-    fn is_aggregate(&mut self, ty: &Type, at: At) -> Result<bool> {
+    pub(crate) fn is_aggregate(&mut self, ty: &Type, at: At) -> Result<bool> {
         match ty.record() {
             Some(record) => Ok(self.listed_type(ty).is_none()
                 && self.constructors(record, at)?.iter().all(Callable::is_implicit)

@@ -73,7 +73,13 @@ impl Front<'_> {
     }
 
     /// The closure's class, with one field for each capture.
-    pub(crate) fn lambda_class(&mut self, lambda: &ast::Lambda, fields: Vec<Field>, captured: Vec<Captured>, at: At) -> Result<RecordId> {
+    pub(crate) fn lambda_class(
+        &mut self,
+        lambda: &ast::Lambda,
+        fields: Vec<Field>,
+        captured: Vec<Captured>,
+        at: At,
+    ) -> Result<RecordId> {
         let name = format!(
             "{}_lambda",
             if self.frame.name.contains(|c: char| c.is_ascii_punctuation() && c != '_') {
@@ -89,8 +95,9 @@ impl Front<'_> {
             scope,
             symbol("operator()"),
             at,
-            Entity::Function(Callable { declaration: lambda.function.clone(), scope }));
- Ok(record)
+            Entity::Function(Callable { declaration: lambda.function.clone(), scope }),
+        );
+        Ok(record)
     }
 
     /// Captures whatever the body's words could mean, since a generic body cannot be resolved yet.

@@ -1,6 +1,6 @@
 //! Destructors, of variables at the end of their scope and of temporaries at the end of their statement.
 
-use kport_ir::Stmt;
+use kport_ir::{Scalar, Stmt};
 
 use crate::expressions::value::{Category, Value};
 use crate::*;
@@ -80,19 +80,33 @@ impl Front<'_> {
         Ok(calls)
     }
 
-    pub(crate) fn doom(&mut self, temporary: Expr) -> Result<()> {
-        let calls = self.destruction(temporary.clone())?;
-        if !calls.is_empty() {
-            if self.frame.conditional > 0 && !self.frame.unevaluated {
-                return refuse(
-                    temporary.at,
-                    "a temporary with a destructor cannot be made in a condition",
-                    "give it a name in a statement of its own",
-                );
-            }
-            self.frame.doomed.push((temporary, calls));
+    /// Has a temporary destroyed when its statement ends. If it may not be made, gives the step that says that it was.
+    pub(crate) fn doom(&mut self, temporary: Expr) -> Result<Option<Expr>> {
+        let (mut calls, at, mut mark) = (self.destruction(temporary.clone())?, temporary.at, None);
+        if calls.is_empty() {
+            return Ok(None);
         }
-        Ok(())
+        if self.frame.conditional > 0 && !self.frame.unevaluated {
+            let (id, flag) = self.new_local(symbol("made"), &Scalar::Bool.into(), at);
+            let set = |value: bool| flag.clone().assign(Expr::integer(value, Scalar::Bool, at));
+            self.frame.flags.push(id);
+            calls = vec![flag.clone().choose(sequence(calls, set(false)), set(false))];
+            mark = Some(set(true));
+        }
+        self.frame.doomed.push((temporary, calls));
+        Ok(mark)
+    }
+
+    /// Lowers a condition or a loop's step, whose temporaries end with it.
+    pub(crate) fn complete_operand(&mut self, work: impl FnOnce(&mut Self) -> Result<Expr>) -> Result<Expr> {
+        let earlier = self.frame.doomed.len();
+        let value = work(self)?;
+        let calls: Vec<_> = self.frame.doomed.drain(earlier..).rev().flat_map(|(_, calls)| calls).collect();
+        if calls.is_empty() || value.ty.is_void() || value.ty.record().is_some() {
+            return Ok(calls.into_iter().fold(value, Expr::then));
+        }
+        let held = self.temporary(&value.ty, value.at);
+        Ok(calls.into_iter().fold(held.clone().assign(value), Expr::then).then(held))
     }
 
     pub(crate) fn destroy_at_scope_end(&mut self, variable: Expr) -> Result<()> {
@@ -135,6 +149,8 @@ impl Front<'_> {
 
     pub(crate) fn declare_temporaries(&mut self, out: &mut Vec<Stmt>) {
         out.extend(self.frame.temporaries.drain(..).map(|id| Stmt::Declare(id, None)));
+        let unset = Expr::integer(false, Scalar::Bool, At::END);
+        out.extend(self.frame.flags.drain(..).map(|id| Stmt::Declare(id, Some(unset.clone()))));
         out.extend(self.opencl.hoisted.remove(&self.frame.id).unwrap_or_default());
     }
 

@@ -65,18 +65,23 @@ impl Front<'_> {
         Ok(sequence(fill, Expr::new(ExprKind::Aggregate(parts), ty.unqualified(), at)))
     }
 
+    /// `std::name<argument>`
+    pub(crate) fn standard_instance(&mut self, name: &str, argument: Type, at: At) -> Result<RecordId> {
+        let segments = ["std", name].map(|word| ast::Segment { name: word.into(), arguments: None }).to_vec();
+        match self.resolve(&ast::Name { rooted: true, of_type: None, segments, at }, scope::Wanted::Type)? {
+            Entity::ClassTemplate(template) => {
+                self.class_instance(template, vec![Argument::Type(argument)], at)
+            }
+            _ => fail(at, format!("expected `std::{name}`")),
+        }
+    }
+
     /// The value of `auto list = {…}`.
     pub(crate) fn deduced_list(&mut self, elements: Vec<Operand>, at: At) -> Result<Value> {
         let first =
             elements.first().and_then(Operand::value).map(|first| first.ty().decayed().kind_and_qualifiers());
         let Some(element) = first else { return fail(at, "`auto` cannot be deduced from this list") };
-        let segments = ["std", NAME].map(|word| ast::Segment { name: word.into(), arguments: None }).to_vec();
-        let named =
-            self.resolve(&ast::Name { rooted: true, of_type: None, segments, at }, scope::Wanted::Type)?;
-        let Entity::ClassTemplate(template) = named else {
-            return fail(at, "expected `std::initializer_list`");
-        };
-        let ty = self.class_instance(template, vec![Argument::Type(element)], at)?.into();
+        let ty = self.standard_instance(NAME, element, at)?.into();
         self.initialize_from_list(&ty, elements, at).map(Value::prvalue)
     }
 

@@ -10,3 +10,5 @@ pub mod initialize;
 pub mod lambda;
 pub mod lifetime;
 pub mod list;
+pub mod member_pointer;
+pub mod overlay;

@@ -63,7 +63,15 @@ impl Front<'_> {
                 }
             }
             other => {
-                let methods = Overloads::of(self.own_methods(record, ASSIGNMENT, at)?);
+                // The class's own assignments hide those of its bases, but for a `using`.
+                let scope = self.class_scope(record, at)?;
+                let own = self
+                    .own_entries(scope, symbol(ASSIGNMENT))
+                    .iter()
+                    .map(|(_, entity)| entity.clone())
+                    .collect();
+                let methods =
+                    Overloads::of(scope::functions_among(&self.follow_usings(own, scope::Wanted::Anything)?));
                 (self.choose(&methods, Some(&target), std::slice::from_ref(&other), true, at)?, other)
             }
         };

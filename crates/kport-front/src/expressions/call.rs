@@ -31,6 +31,23 @@ impl Front<'_> {
                 }
             }
             ast::ExprKind::Name(name) => return self.call_by_name(name, arguments, at),
+            ast::ExprKind::Parenthesized(inner) if matches!(inner.kind, ast::ExprKind::Member { .. }) => {
+                return self.call_expression(inner, arguments, at);
+            }
+            ast::ExprKind::Parenthesized(inner) if matches!(inner.kind, ast::ExprKind::PointedMember(..)) => {
+                return self.call_expression(inner, arguments, at);
+            }
+            ast::ExprKind::PointedMember(object, pointer) => {
+                let (object, pointer) = (self.value(object)?, self.value(pointer)?);
+                match pointer.ty().record().and_then(|record| self.classes[record.index()].stands_for.clone())
+                {
+                    Some(methods) => {
+                        let operands = self.operands(arguments)?;
+                        return self.call_overloads(&methods, Some(object), operands, at);
+                    }
+                    None => self.pointed_member(object, pointer, at)?,
+                }
+            }
             _ => self.value(callee)?,
         };
         let operands = self.operands(arguments)?;
@@ -58,6 +75,10 @@ impl Front<'_> {
                     [Operand::Value(only)] => self.cast(ast::CastKind::CStyle, only.clone(), &ty, at),
                     _ => self.construct(&ty, std::mem::take(&mut operands), at).map(Value::prvalue),
                 };
+            }
+            Ok(Entity::ClassTemplate(template)) => {
+                let ty = self.deduce_class(template, &operands, at)?;
+                return self.construct(&ty, operands, at).map(Value::prvalue);
             }
             Ok(other) => {
                 let function = self.entity_value(other, name)?;
@@ -147,7 +168,10 @@ impl Front<'_> {
             return self.call_through_pointer(function, operands, at);
         };
         if let Some(overloads) = self.classes[record.index()].stands_for.clone() {
-            return self.call_overloads(&overloads, None, operands, at);
+            // `(min)(a, b)` may name a method of the class in hand.
+            let is_method = overloads.callables.iter().any(|callable| self.receiver_of(callable).is_some());
+            let object = self.frame.this.clone().filter(|_| is_method).map(Value::lvalue);
+            return self.call_overloads(&overloads, object, operands, at);
         }
         let operators = Overloads {
             name: symbol("operator()"),
@@ -198,6 +222,9 @@ impl Front<'_> {
         } else if declaration.attributes.kernel {
             return launch::dynamic_parallelism(at);
         }
+        if let Some(failure) = self.failing_host_call(chosen, at)? {
+            return Ok(failure);
+        }
         let instance = self
             .virtual_instance(chosen, object.as_ref(), at)?
             .map_or_else(|| self.instance(chosen, at), Ok)
@@ -235,6 +262,32 @@ impl Front<'_> {
             sequence(discarded, self.folded_if_recursive(call, chosen)),
             &instance.result,
         ))
+    }
+
+    /// nvcc lets a `__host__ __device__` function call a host function, with a warning. Here such a call is a fault.
+    fn failing_host_call(&mut self, chosen: &Candidate, at: At) -> Result<Option<Value>> {
+        let is_forgiven = self.program.is_whole && self.frame.is_for_host_too && !self.frame.unevaluated;
+        if !is_forgiven
+            || chosen.callable.runs_on_device()
+            || self.definition(chosen)?.callable.runs_on_device()
+        {
+            return Ok(None);
+        }
+        let Ok(result) = self.written_result_type(chosen) else { return Ok(None) };
+        let name = self.display_name(chosen);
+        let warning = Diagnostic::new(
+            at,
+            format!("`{name}` is a host function, so a kernel that reaches this call fails"),
+        );
+        self.warn(*warning.help("declare it `__host__ __device__`"));
+        let name = self.decay(literal::string(name.as_bytes(), self.plain_char, at))?;
+        let mut failure = self.call_builtin("__kp_host_call", vec![name], at)?.expr;
+        if !result.is_void() {
+            self.require_complete(result.without_reference(), at)?;
+            let nothing = Expr::zero(result.without_reference(), at);
+            failure = failure.then(if result.is_reference() { self.materialize(nothing)? } else { nothing });
+        }
+        Ok(Some(Value::of_declared_type(failure, &result)))
     }
 
     fn receiver_argument(&mut self, chosen: &Candidate, class: RecordId, object: Value) -> Result<Expr> {

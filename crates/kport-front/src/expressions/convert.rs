@@ -213,10 +213,11 @@ impl Front<'_> {
                 .retain(|constructor| allow_explicit || !constructor.declaration.attributes.is_explicit);
             let chosen =
                 self.choose(&Overloads::of(constructors), None, &[value.clone().into()], false, at)?;
+            let chosen = chosen.filter(|chosen| allow_explicit || !self.is_explicit(chosen));
             options.extend(chosen.map(|constructor| (constructor, Cost::new(Rank::Exact, 0))));
         }
         for (candidate, result) in self.conversion_functions(value, Some(to))? {
-            let is_explicit = candidate.callable.declaration.attributes.is_explicit;
+            let is_explicit = self.is_explicit(&candidate);
             let converted = Value::prvalue(Expr::new(ExprKind::Null, result.without_reference().clone(), at));
             let after = self
                 .standard_cost(&converted, to)

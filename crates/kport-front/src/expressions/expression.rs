@@ -60,6 +60,9 @@ impl Front<'_> {
         }
         let at = expr.at;
         match &expr.kind {
+            Written::Number(spelling) if spelling.contains('_') && !self.unit.is_opencl => {
+                self.user_literal(*spelling, at)
+            }
             Written::Number(spelling) => literal::number(*spelling, at).map(Value::prvalue),
             Written::Character(spelling) => {
                 literal::character(*spelling, self.plain_char, at).map(Value::prvalue)
@@ -80,7 +83,17 @@ impl Front<'_> {
                 self.value(operand).and_then(|operand| self.unary(*op, operand, at))
             }
             Written::Deref(pointer) => self.value(pointer).and_then(|pointer| self.dereference(pointer, at)),
-            Written::AddressOf(object) => self.value(object).and_then(|object| self.take_address(object, at)),
+            Written::AddressOf(object) => match self.address_of_member(object)? {
+                Some(pointer) => Ok(pointer),
+                None => self.value(object).and_then(|object| self.take_address(object, at)),
+            },
+            Written::PointedMember(object, pointer) => {
+                let (object, pointer) = (self.value(object)?, self.value(pointer)?);
+                self.pointed_member(object, pointer, at)
+            }
+            Written::Requires(parameters, requirements) => {
+                self.requires_expression(parameters, requirements, at)
+            }
             Written::Step { operand, op, postfix } => {
                 self.value(operand).and_then(|target| self.step(target, *op, *postfix, at))
             }
@@ -114,18 +127,18 @@ impl Front<'_> {
                 self.cast(*kind, operand, &ty, at)
             }
             Written::Construct(ty, initializer) => {
-                let (ty, init) = (self.resolve_type(ty, at)?, self.read_initializer(Some(initializer))?);
+                let init = self.read_initializer(Some(initializer))?;
+                let ty = self.initialized_type(ty, &init, at)?;
                 let built = self.initialize(&ty, init, at)?.unwrap_or_else(|| Expr::zero(&ty, at));
                 Ok(Value::of_declared_type(built, &ty))
             }
             Written::SizeOf(operand) => self.size_of(operand, at),
             Written::AlignOf(operand) => {
                 let ty = self.measured_type(operand, at)?;
-                Ok(Value::prvalue(Expr::integer(
-                    self.module.layout(&ty).map_or(1, |layout| layout.alignment),
-                    Scalar::ULong,
-                    at,
-                )))
+                let named = bare_name(operand).cloned().map(ast::Type::Named);
+                let stated = named.map(|named| self.alignment_of_typedef(&named, at)).transpose()?.flatten();
+                let natural = self.module.layout(&ty).map_or(1, |layout| layout.alignment);
+                Ok(Value::prvalue(Expr::integer(stated.unwrap_or(natural), Scalar::ULong, at)))
             }
             Written::SizeOfPack(name) => self.pack_length(*name, at),
             Written::Trait(name, arguments) => self.type_trait(*name, arguments, at).map(Value::prvalue),
@@ -240,6 +253,9 @@ impl Front<'_> {
         {
             return self.offset_of(class, member, at);
         }
+        if name == "noexcept" {
+            return refuse(at, "kport cannot tell whether an expression may throw", "write the answer out");
+        }
         let types: Vec<_> = self
             .template_arguments(written, at)?
             .into_iter()
@@ -250,17 +266,59 @@ impl Front<'_> {
 
     fn offset_of(&mut self, class: &ast::Type, member: &ast::TemplateArgument, at: At) -> Result<Expr> {
         let class = self.resolve_type(class, at)?;
-        let name = bare_name(member).ok_or_else(|| {
-            Diagnostic::refusal(at, "`offsetof` takes the name of one member", "add the offsets up")
-        })?;
-        let member = self.member(Value::lvalue(Expr::new(ExprKind::Null, class.clone(), at)), name)?;
-        let (mut part, mut offset) = (self.entity_value(member, name)?.expr, 0);
-        while let ExprKind::Field(object, index) = part.kind {
-            offset += object.ty.record().map_or(0, |record| self.module[record].fields[index].offset);
-            part = *object;
-        }
+        let ast::TemplateArgument::Value(member) = member else { return fail(at, "expected a member") };
+        let part =
+            self.designated_member(Value::lvalue(Expr::new(ExprKind::Null, class.clone(), at)), member)?;
         self.pin_layout(&class);
-        Ok(Expr::integer(offset, Scalar::ULong, at))
+        Ok(Expr::integer(self.offset_in_object(part.expr)?, Scalar::ULong, at))
+    }
+
+    /// The `a.b[2]` of `offsetof`.
+    fn designated_member(&mut self, whole: Value, designator: &ast::Expr) -> Result<Value> {
+        let (object, name) = match &designator.kind {
+            Written::Name(name) => (whole, name),
+            Written::Member { object, arrow: false, name } => (self.designated_member(whole, object)?, name),
+            Written::Index(array, index) => {
+                let (array, index) = (self.designated_member(whole, array)?.expr, self.value(index)?.expr);
+                return Ok(Value::lvalue(
+                    array.clone().wrap(array.ty.decayed(), ExprKind::Decay).index(index),
+                ));
+            }
+            _ => return fail(designator.at, "expected a member"),
+        };
+        self.member(object, name).and_then(|member| self.entity_value(member, name))
+    }
+
+    /// Where a member lies in the object that its expression starts from.
+    pub(crate) fn offset_in_object(&mut self, part: Expr) -> Result<u64> {
+        Ok(match part.kind {
+            ExprKind::Null => 0,
+            ExprKind::Field(object, index) => {
+                let own = object.ty.record().map_or(0, |record| self.module[record].fields[index].offset);
+                own + self.offset_in_object(*object)?
+            }
+            ExprKind::Index(array, index) | ExprKind::Binary(kport_ir::BinaryOp::Add, array, index) => {
+                let size = array.ty.pointee().map_or(0, |element| self.module.size_of(element));
+                self.pinned_integer(*index)? as u64 * size + self.offset_in_object(*array)?
+            }
+            ExprKind::Decay(inner)
+            | ExprKind::Deref(inner)
+            | ExprKind::AddressOf(inner)
+            | ExprKind::Cast { operand: inner, .. } => self.offset_in_object(*inner)?,
+            _ => return fail(part.at, "this member has no offset"),
+        })
+    }
+
+    /// `12_km` calls `operator""_km`.
+    fn user_literal(&mut self, spelling: Symbol, at: At) -> Result<Value> {
+        let (digits, suffix) = spelling.split_at(spelling.find('_').unwrap_or_default());
+        let name = ast::Name::plain(symbol(format!("operator\"\"{suffix}")), at);
+        let Entity::Overloads(overloads) = self.resolve(&name, Wanted::Anything)? else {
+            return fail(at, format!("`{name}` is no function"));
+        };
+        let number = literal::number(symbol(digits), at)?;
+        let widest = if number.ty.is_float() { Scalar::Double } else { Scalar::ULongLong };
+        self.call_overloads(&overloads, None, vec![Value::prvalue(number.implicit_cast(widest)).into()], at)
     }
 }
 

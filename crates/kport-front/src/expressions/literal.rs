@@ -27,9 +27,7 @@ pub fn number(spelling: Symbol, at: At) -> Result<Expr> {
                 at,
             ))
         }
-        None if spelling.contains('_') => {
-            refuse(at, "user-defined literals are not supported", "call a `constexpr` function instead")
-        }
+
         None => fail(at, format!("`{spelling}` is not a number that fits in 64 bits")),
     }
 }

@@ -90,6 +90,7 @@ impl Front<'_> {
 
     pub(crate) fn stored_member(&mut self, object: Value, member: &Member) -> Result<Value> {
         if let ExprKind::Aggregate(parts) = &object.expr.kind
+            && member.overlay.is_none()
             && let Some(part) =
                 parts.get(member.field).filter(|part| member.bits.is_none() && !part.ty.is_array())
             && object.expr.is_pure(&self.module)
@@ -102,7 +103,10 @@ impl Front<'_> {
         } else {
             object.expr
         };
-        let mut field = holder.field(member.field, &self.module);
+        let mut field = match &member.overlay {
+            Some((offset, stored)) => self.overlaid(holder, *offset, stored)?,
+            None => holder.field(member.field, &self.module),
+        };
         if member.is_mutable() && field.ty.is_const() {
             let writable = field.ty.with_const(false).pointer();
             field = self.address_of(field)?.cast(writable).dereferenced();

@@ -36,6 +36,8 @@ impl Front<'_> {
         let visible = self.follow_usings(visible.unwrap_or_default(), Wanted::Anything)?;
         let mut free = Overloads { name, ..Overloads::of(functions_among(&visible)) };
         self.add_associated(&mut free, operands, at);
+        free.callables
+            .retain(|function| !matches!(function.declaration.definition, ast::Definition::Defaulted));
         self.gather(&free, None, operands, has_class, &mut candidates)?;
         if !has_class {
             candidates.retain(|candidate| {
@@ -214,6 +216,9 @@ impl Front<'_> {
             if let Some(result) = self.overloaded_operator(op.spelling(), &operands, at)? {
                 return Ok(result);
             }
+            if let Some(result) = self.rewritten_equality(op, &left, &right, at)? {
+                return Ok(result);
+            }
         }
         if op.is_logical() {
             return Ok(Value::prvalue(
@@ -243,6 +248,57 @@ impl Front<'_> {
         result
             .map(|result| Value::prvalue(Expr { at, ..result }))
             .ok_or_else(|| Diagnostic::new(at, message()))
+    }
+
+    /// C++20's `==` and `!=`, through an `operator==` that is defaulted, negated or takes the operands in reverse.
+    fn rewritten_equality(
+        &mut self,
+        op: BinaryOp,
+        left: &Value,
+        right: &Value,
+        at: At,
+    ) -> Result<Option<Value>> {
+        if !matches!(op, BinaryOp::Equal | BinaryOp::NotEqual) || self.unit.cpp_standard() < 2020 {
+            return Ok(None);
+        }
+        let mut equal = None;
+        for operands in
+            [[left, right], [right, left]].map(|both| both.map(|side| Operand::from(side.clone())))
+        {
+            if equal.is_none() {
+                equal = self.overloaded_operator("==", &operands, at)?;
+            }
+        }
+        let is_defaulted = |member: &ast::Declaration| {
+            matches!(member, ast::Declaration::Function(function)
+                if function.name.last().name == "operator==" && matches!(function.definition, ast::Definition::Defaulted))
+        };
+        let record = left.ty().record().filter(|&record| right.ty().record() == Some(record));
+        let class = record.and_then(|record| self.classes[record.index()].declaration.as_ref());
+        if equal.is_none() && class.is_some_and(|class| class.members.iter().flatten().any(is_defaulted)) {
+            equal = Some(Value::prvalue(self.equal_parts(left.clone(), right.clone(), at)?));
+        }
+        match (equal, op) {
+            (Some(equal), BinaryOp::NotEqual) => Ok(Some(Value::prvalue(self.truth(equal)?.negated()))),
+            (equal, _) => Ok(equal),
+        }
+    }
+
+    fn equal_parts(&mut self, left: Value, right: Value, at: At) -> Result<Expr> {
+        let (mut steps, left) =
+            self.address_of_value(left).and_then(|left| self.stabilize(left.dereferenced()))?;
+        let (more, right) =
+            self.address_of_value(right).and_then(|right| self.stabilize(right.dereferenced()))?;
+        steps.extend(more);
+        let mut all = Expr::integer(true, Scalar::Bool, at);
+        for (left, right) in self.declared_parts(&left)?.into_iter().zip(self.declared_parts(&right)?) {
+            let equal = self.conditionally(|front| match left.ty().is_array() {
+                true => front.equal_parts(left, right, at),
+                false => front.binary(BinaryOp::Equal, left, right, at).and_then(|equal| front.truth(equal)),
+            })?;
+            all = all.binary(BinaryOp::And, equal);
+        }
+        Ok(sequence(steps, all))
     }
 
     pub(crate) fn comma(&mut self, first: Value, last: Value, at: At) -> Result<Value> {

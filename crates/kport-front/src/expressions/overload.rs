@@ -166,6 +166,14 @@ impl Front<'_> {
                     self.bind_arguments(head, callable.scope, std::mem::take(&mut deduced), at)?;
             }
             candidate.parameters = self.parameter_types(callable, candidate.scope)?;
+            if let Some(constraint) = &signature.constraint {
+                self.detached(candidate.scope, at, |front| {
+                    front.frame.unevaluated = true;
+                    front.scope = front.new_scope(scope::ScopeKind::Block, front.scope);
+                    front.declare_parameters(&candidate);
+                    front.require_constraints([constraint])
+                })?;
+            }
             if unread.is_some() || !head.is_empty() && !deduce::is_deduced(&signature.result) {
                 self.written_result_type(&candidate)?;
             }
@@ -185,7 +193,7 @@ impl Front<'_> {
         })
     }
 
-    fn deduce_from_call(
+    pub(crate) fn deduce_from_call(
         &mut self,
         signature: &ast::Signature,
         operands: &[Operand],
@@ -212,7 +220,8 @@ impl Front<'_> {
             return Ok(known.clone());
         }
         // Host functions take types from headers that were skipped.
-        let types = self.parameter_types_or_void(callable, scope, !callable.runs_on_device())?;
+        let is_tolerant = !callable.runs_on_device() && (self.frame.on_host || callable.head().is_empty());
+        let types = self.parameter_types_or_void(callable, scope, is_tolerant)?;
         if scope == callable.scope {
             self.parameter_types.insert(key, types.clone());
         }
@@ -244,6 +253,15 @@ impl Front<'_> {
         })
     }
 
+    pub(crate) fn is_explicit(&mut self, candidate: &Candidate) -> bool {
+        let attributes = &candidate.callable.declaration.attributes;
+        let holds = |condition: &Rc<ast::Expr>| {
+            self.detached(candidate.scope, condition.at, |front| front.constant_condition(condition))
+                .unwrap_or(true)
+        };
+        attributes.is_explicit || attributes.explicit_if.as_ref().is_some_and(holds)
+    }
+
     /// Fills in the costs; `None` if an argument does not fit.
     fn price(
         &mut self,
@@ -264,12 +282,18 @@ impl Front<'_> {
         if let Some(object) = object {
             let (has, takes) = (object.ty().qualifiers(), signature.qualifiers);
             let is_method = self.receiver_of(&candidate.callable).is_some();
-            if is_method && has.is_const && !takes.is_const {
+            let is_lvalue = object.category == value::Category::Lvalue;
+            let suits = signature
+                .for_rvalues
+                .is_none_or(|rvalues| if is_lvalue { !rvalues } else { rvalues || takes.is_const });
+            if is_method && (has.is_const && !takes.is_const || !suits) {
                 return Ok(None);
             }
             let takes = if matches!(signature.result, ast::Type::Unread(_)) { has } else { takes };
             let binding = is_method.then_some(
-                u8::from(takes.is_const != has.is_const) + u8::from(takes.is_volatile != has.is_volatile),
+                4 * u8::from(!is_lvalue && signature.for_rvalues == Some(false))
+                    + u8::from(takes.is_const != has.is_const)
+                    + u8::from(takes.is_volatile != has.is_volatile),
             );
             candidate.costs.push(Cost { binding, ..Cost::new(Rank::Exact, 0) });
         }
@@ -295,7 +319,12 @@ impl Front<'_> {
         name: Symbol,
         at: At,
     ) -> Result<Option<Candidate>> {
-        if !self.frame.on_host && candidates.iter().any(|candidate| candidate.callable.runs_on_device()) {
+        // An operand that is never evaluated may choose a host function, unless that repeats a built-in one.
+        let hides_host = |Candidate { callable, .. }: &Candidate| {
+            callable.runs_on_device()
+                && (!self.frame.unevaluated || self.unit.is_builtin(callable.declaration.start))
+        };
+        if !self.frame.on_host && candidates.iter().any(hides_host) {
             candidates.retain(|candidate| candidate.callable.runs_on_device());
         }
         let doubtful = candidates.extract_if(.., |candidate| candidate.doubt.is_some()).collect();
@@ -340,7 +369,17 @@ impl Front<'_> {
                 let is_builtin = |callable: &Callable| self.unit.is_builtin(callable.declaration.start);
                 let derives =
                     self.receiver_of(own).zip(self.receiver_of(other)).filter(|(own, other)| own != other);
-                !is_builtin(own) && is_builtin(other) && own.has_body()
+                let constraints = [own, other].map(|callable| {
+                    let trailing = callable.declaration.signature.constraint.clone();
+                    (
+                        constraint::of_head(callable.head()).into_iter().chain(trailing).collect::<Vec<_>>(),
+                        callable.scope,
+                    )
+                });
+                let (replaces, [constraints, others]) =
+                    (!is_builtin(own) && is_builtin(other) && own.has_body(), constraints);
+                replaces
+                    || self.is_more_constrained(constraints, others)
                     || derives.is_some_and(|(own, other)| self.path_to_base(own, other).is_some())
             }
         }
@@ -352,7 +391,11 @@ impl Front<'_> {
             return false;
         }
         let scope = self.bind_placeholders(own.head(), own.scope, own.declaration.name.at);
-        let Ok(types) = self.parameter_types(own, scope) else { return false };
+        let outer = std::mem::replace(&mut self.is_ordering, true);
+        // A type that is looked up in a parameter cannot be known for a made-up argument.
+        let types = self.parameter_types_or_void(own, scope, true);
+        self.is_ordering = outer;
+        let Ok(types) = types else { return false };
         let (mut deduction, written) =
             (Deduction::new(other.head(), other.scope), &own.declaration.signature.parameters);
         other.declaration.signature.parameters.iter().zip(&types).all(|(parameter, (ty, index))| {
@@ -366,6 +409,9 @@ impl Front<'_> {
             let actual = ty.without_reference();
             let is_concrete = match pattern {
                 ast::Type::Fundamental(_) => actual.scalar().is_some(),
+                ast::Type::Named(name) if !deduction.mentions_parameter(name) => {
+                    actual.record().is_none_or(|record| !self.module[record].identity.name.is_empty())
+                }
                 _ => true,
             };
             (parameter.pack.is_some() || written[*index].pack.is_none())

@@ -166,8 +166,9 @@ impl Front<'_> {
         let value = if value.ty.kind == Kind::Null { Expr::zero(&ty, at) } else { value };
         self.require_complete(&ty, at)?;
         let temporary = self.temporary(&ty, at);
-        self.doom(temporary.clone())?;
-        Ok(temporary.clone().assign(value).then(temporary.wrap(ty.pointer(), ExprKind::AddressOf)))
+        let steps =
+            [temporary.clone().assign(value)].into_iter().chain(self.doom(temporary.clone())?).collect();
+        Ok(sequence(steps, temporary.wrap(ty.pointer(), ExprKind::AddressOf)))
     }
 
     /// The address of the object, or for a prvalue of a temporary that holds it.

@@ -21,11 +21,19 @@ impl Front<'_> {
                 }
             }
             Declaration::UsingNamespace(target) => {
-                if let Ok(Entity::Namespace(namespace)) = self.resolve(target, Wanted::Type) {
+                if let Ok(namespace) =
+                    self.resolve(target, Wanted::Type).and_then(|named| self.scope_of(named, target))
+                {
                     self.import(scope, target.at, namespace);
                 }
             }
-            Declaration::Using(name) => self.declare_using(name),
+            Declaration::Using(name) => self.declare_using(name, scope),
+            Declaration::UsingEach(name, pattern) => {
+                _ = self.expand(*pattern, |front| {
+                    front.declare_using(name, scope);
+                    Ok(())
+                })?
+            }
             Declaration::Alias(alias) => {
                 self.bind(scope, alias.name, alias.at, Entity::Alias(alias.clone(), scope))
             }
@@ -54,7 +62,12 @@ impl Front<'_> {
                 );
             }
             Declaration::ClassInstantiation(name) => self.launches.classes.push((name.clone(), scope)),
-            Declaration::Variable(_) | Declaration::Bindings(..) => {}
+            Declaration::Variable(variable) => self
+                .detached_variables
+                .entry(variable.name.last().name)
+                .or_default()
+                .push((variable.clone(), scope)),
+            Declaration::Bindings(..) => {}
             Declaration::StaticAssert(condition, message) => {
                 self.static_assertion(condition, message.as_deref())?
             }
@@ -84,21 +97,25 @@ impl Front<'_> {
         namespace
     }
 
-    fn declare_using(&mut self, name: &ast::Name) {
+    fn declare_using(&mut self, name: &ast::Name, home: ScopeId) {
         if let [.., base, last] = name.segments.as_slice()
             && base.name == last.name
-            && let ScopeKind::Class(record) = self.scope_data(self.scope).kind
+            && let ScopeKind::Class(record) = self.scope_data(home).kind
         {
-            self.classes[record.index()].inherited_constructors.push(name.clone());
+            self.classes[record.index()].inherited_constructors.push((name.clone(), self.scope));
             return;
         }
-        self.bind(self.scope, name.last().name, name.at, Entity::Using(Rc::new(name.clone()), self.scope));
+        self.bind(home, name.last().name, name.at, Entity::Using(Rc::new(name.clone()), self.scope));
     }
 
     fn declare_function(&mut self, function: &Rc<ast::Function>) {
         let callable = Callable { declaration: function.clone(), scope: self.scope };
         let name = function.name.last().name;
-        if function.attributes.is_friend && !callable.has_body() {
+        if function.attributes.is_friend && matches!(function.definition, ast::Definition::Elsewhere) {
+            return;
+        }
+        // A prototype in a function only repeats the one that counts.
+        if self.scope_data(self.scope).kind == ScopeKind::Block && !self.unit.is_opencl {
             return;
         }
         if function.name.is_qualified() || callable.is_specialization() {

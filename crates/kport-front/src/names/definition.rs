@@ -30,7 +30,19 @@ impl Front<'_> {
     fn as_definition_of(&mut self, rival: &Callable, chosen: &Candidate) -> Result<Option<Candidate>> {
         let at = rival.declaration.name.at;
         let own_heads = usize::from(!chosen.callable.head().is_empty());
-        let Some(outer_heads) = rival.declaration.templates.len().checked_sub(own_heads) else {
+        let classes = rival
+            .declaration
+            .name
+            .segments
+            .iter()
+            .rev()
+            .skip(1)
+            .filter(|outer| outer.arguments.is_some())
+            .count();
+        let outer_heads = rival.declaration.templates.len().checked_sub(own_heads);
+        let Some(outer_heads) = outer_heads.filter(|&heads| {
+            rival.declaration.templates[..heads].iter().filter(|head| !head.is_empty()).count() <= classes
+        }) else {
             return Ok(None);
         };
         let Some(mut scope) = self.scope_for_definition(
@@ -66,8 +78,10 @@ impl Front<'_> {
         }
         let callable = Callable { declaration: rival.declaration.clone(), scope: chosen.callable.scope };
         let parameters = self.parameter_types(&callable, scope)?;
-        let same_receiver =
-            rival.declaration.signature.qualifiers == chosen.callable.declaration.signature.qualifiers;
+        let same_receiver = {
+            let (own, other) = (&rival.declaration.signature, &chosen.callable.declaration.signature);
+            own.qualifiers == other.qualifiers && own.for_rvalues == other.for_rvalues
+        };
         let definition = Candidate { callable, scope, parameters, ..chosen.clone() };
         if !same_receiver || !same_parameters(&definition.parameters, &chosen.parameters) {
             return Ok(None);

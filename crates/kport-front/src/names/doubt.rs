@@ -132,18 +132,33 @@ impl Front<'_> {
         let Some(ScopeKind::Class(record)) = scope.map(|scope| self.scope_data(scope).kind) else {
             return !self.unit.is_opencl;
         };
-        let declares = |member: &ast::Declaration| {
-            matches!(member, ast::Declaration::Unparsed(unparsed) if unparsed.tokens.tokens(self.unit).windows(2)
-                .take_while(|pair| !pair[0].is("{"))
-                .any(|pair| pair[0].text == word && matches!(pair[1].text.as_str(), "=" | ";" | "(")))
-        };
-        let class = self.classes[record.index()].declaration.as_ref();
+
         let is_left_out = match self.module[record].identity.name.as_str() {
             "array" => word.contains("reverse") || word.ends_with("rbegin") || word.ends_with("rend"),
             other => other == "numeric_limits" || self.is_host_only(record),
         };
         self.module[record].identity.builtin && is_left_out
-            || class.iter().flat_map(|class| class.members.iter().flatten()).any(declares)
+            || scope.is_some_and(|scope| self.unread_member(scope, word).is_some())
+    }
+
+    /// The error of a member of this class or a base that may declare `word`, and could not be read.
+    pub(crate) fn unread_member(&self, scope: ScopeId, word: Symbol) -> Option<Box<Diagnostic>> {
+        let ScopeKind::Class(record) = self.scope_data(scope).kind else { return None };
+        let declares = |member: &ast::Declaration| {
+            let ast::Declaration::Unparsed(unparsed) = member else { return None };
+            let tokens = unparsed.tokens.tokens(self.unit);
+            let mut head = tokens.windows(2).take_while(|pair| !pair[0].is("{") || tokens[0].is("enum"));
+            head.any(|pair| pair[0].text == word && matches!(pair[1].text.as_str(), "=" | ";" | "("))
+                .then(|| unparsed.error.clone())
+        };
+        let own = self.classes[record.index()]
+            .declaration
+            .iter()
+            .flat_map(|class| class.members.iter().flatten())
+            .find_map(declares);
+        own.or_else(|| {
+            self.scope_data(scope).imports.iter().find_map(|(_, base)| self.unread_member(*base, word))
+        })
     }
 
     /// The error of a specialisation of the class template `name` that has a condition, and could not be read.

@@ -76,7 +76,9 @@ impl Wanted {
     fn accepts(self, entity: &Entity) -> bool {
         match entity {
             Entity::Type(_) | Entity::ClassTemplate(_) | Entity::Enum(..) | Entity::Using(..) => true,
-            Entity::Namespace(_) | Entity::Alias(..) | Entity::Pack(..) | Entity::Failed(_) => self != Wanted::Tag,
+            Entity::Namespace(_) | Entity::Alias(..) | Entity::Pack(..) | Entity::Failed(_) => {
+                self != Wanted::Tag
+            }
             _ => self == Wanted::Anything,
         }
     }
@@ -131,7 +133,7 @@ impl Front<'_> {
                 .filter(|(declared, entity)| (in_class || *declared <= at) && wanted.accepts(entity));
             let visible = visible.filter(|(_, entity)| wanted == Wanted::Tag || !self.is_c_tag(entity));
             let before = found.len();
-            found.extend(visible.map(|(_, entity)| entity.clone()));
+            found.extend(visible);
             // A member hides those of the bases, while namespaces add up.
             if !in_class || found.len() == before {
                 for (since, import) in &data.imports {
@@ -141,7 +143,28 @@ impl Front<'_> {
                 }
             }
         }
-        found
+        // kport's library declares more than the headers that a program includes may, so the program's own names win.
+        let is_own = |declared: &At| *declared != At(0) && !self.unit.is_builtin(*declared);
+        if found.len() > 1
+            && found.iter().any(|(declared, entity)| {
+                is_own(declared) && !matches!(entity, Entity::Function(_) | Entity::Using(..))
+            })
+            && !self.unit.is_opencl
+        {
+            found.retain(|(declared, entity)| !self.unit.is_builtin(*declared) || !self.is_in_std(entity));
+        }
+        found.into_iter().map(|(_, entity)| entity.clone()).collect()
+    }
+
+    fn is_in_std(&self, entity: &Entity) -> bool {
+        let home = match entity {
+            Entity::Function(Callable { scope, .. })
+            | Entity::Alias(_, scope)
+            | Entity::Variable(_, scope) => *scope,
+            Entity::ClassTemplate(template) => self.class_templates[*template].scope,
+            _ => return false,
+        };
+        self.scope_data(home).kind == ScopeKind::Namespace(symbol("std"))
     }
 
     /// In C a tag is a name only after `struct`, `union` or `enum`, so it hides no typedef or variable.
@@ -197,8 +220,24 @@ impl Front<'_> {
     }
 
     pub(crate) fn resolve(&mut self, name: &ast::Name, wanted: Wanted) -> Result<Entity> {
-        let scope = self.qualifier_scope(name)?;
-        self.segment(scope, name.last(), wanted, name)
+        let resolved =
+            self.qualifier_scope(name).and_then(|scope| self.segment(scope, name.last(), wanted, name));
+        if resolved.is_ok() || !self.is_ordering {
+            return resolved;
+        }
+        let known = self.dependent_names.get(&name.last().name).copied();
+        let class = known.unwrap_or_else(|| self.new_class(Identity::default(), ScopeId::ROOT));
+        self.dependent_names.insert(name.last().name, class);
+        Ok(Entity::Type(class.into()))
+    }
+
+    /// The declaration that `name` finds, before it is given any template arguments.
+    pub(crate) fn unresolved(&mut self, name: &ast::Name, wanted: Wanted) -> Option<Entity> {
+        let found = match self.qualifier_scope(name).ok()? {
+            Some(scope) => self.find_in(scope, name.last().name, wanted, At::END),
+            None => self.find(name.last().name, wanted, name.at),
+        };
+        self.follow_usings(found, wanted).ok()?.into_iter().next()
     }
 
     /// Resolves one segment of `name`, within `scope` or else from the current scope.
@@ -238,7 +277,22 @@ impl Front<'_> {
         // A variable hides a class of the same name.
         let index = found.iter().position(|entity| !Wanted::Type.accepts(entity)).unwrap_or(0);
         if found.is_empty() {
-            let error = self.undeclared(segment.name, name);
+            let error = scope
+                .and_then(|scope| self.unread_member(scope, segment.name))
+                .unwrap_or_else(|| self.undeclared(segment.name, name));
+            let error = match scope.map(|scope| self.scope_data(scope).kind) {
+                Some(ScopeKind::Class(class))
+                    if error.origin == name.at.into()
+                        && !error.fatal
+                        && !self.module[class].identity.builtin =>
+                {
+                    Diagnostic::new(
+                        name.at,
+                        format!("`{}` has no member `{}`", self.describe(&class.into()), segment.name),
+                    )
+                }
+                _ => error,
+            };
             return Err(if self.may_lack(scope, segment.name) { error.doubtful() } else { error });
         }
         self.apply(found.swap_remove(index), arguments, name)
@@ -253,7 +307,13 @@ impl Front<'_> {
             };
             let targets = self.detached(scope, name.at, |front| {
                 let from = front.qualifier_scope(&name)?.unwrap_or(ScopeId::ROOT);
-                let mut targets = front.find_in(from, name.last().name, wanted, At(name.at.0 - 1));
+                let is_class = matches!(front.scope_data(from).kind, ScopeKind::Class(_));
+                let mut targets = front.find_in(
+                    from,
+                    name.last().name,
+                    wanted,
+                    if is_class { At::END } else { At(name.at.0 - 1) },
+                );
                 targets
                     .retain(|target| !matches!(target, Entity::Using(other, _) if Rc::ptr_eq(other, &name)));
                 front.follow_usings(targets, wanted)
@@ -325,9 +385,9 @@ impl Front<'_> {
             && !self.unit.is_opencl
         {
             let help = match word.starts_with("atomic") {
-                true => "use atomicAdd, atomicCAS and their kin on a plain pointer",
+                true => "include <cuda/atomic>, and use cuda::atomic or cuda::atomic_ref",
                 false => {
-                    "device code has only part of the C++ library; use plain structs and pointers, or write it in the file"
+                    "device code has only part of the C++ library; include its header, or write it in the file"
                 }
             };
             return Diagnostic::new(name.at, format!("`{name}` is not in kport's library for device code"))

@@ -45,6 +45,17 @@ impl Front<'_> {
                 let element = self.resolve_type(element, at)?;
                 element.array(length.as_ref().map_or(Ok(0.into()), |length| self.array_length(length))?)
             }
+            ast::Type::MemberPointer { member, .. } if matches!(**member, ast::Type::Function(_)) => {
+                return refuse(
+                    at,
+                    "a pointer to a method must be known when the kernel is built",
+                    "declare it `auto`, or pass a lambda",
+                );
+            }
+            ast::Type::MemberPointer { member, class } => {
+                let (class, member) = (self.named_type(class, Wanted::Type)?, self.resolve_type(member, at)?);
+                self.member_pointer_type(class, member, at)?
+            }
             ast::Type::Function(signature) if self.program.is_whole => self.function_type(signature, at)?,
             ast::Type::Unread(error) => return Err(Box::new((**error).clone()).doubtful()),
             ast::Type::Function(_) => Kind::Function.into(),
@@ -142,13 +153,6 @@ impl Front<'_> {
         arguments: Option<Vec<Argument>>,
         at: At,
     ) -> Result<Entity> {
-        if alias.aligned {
-            return refuse(
-                alias.at,
-                "an alignment on a typedef is not supported",
-                "put it on the struct or the variable",
-            );
-        }
         if alias.template.is_some() != arguments.is_some() {
             return fail(
                 at,
@@ -164,6 +168,9 @@ impl Front<'_> {
                 front.scope = front.bind_written_arguments(head, scope, arguments, at)?.0;
             }
             let mut ty = front.resolve_type(&alias.ty, alias.at)?;
+            if !alias.alignment.is_empty() {
+                front.alignment_of_typedef(&ast::Type::Named(ast::Name::plain(alias.name, alias.at)), at)?;
+            }
             let in_namespace = matches!(front.scope_data(front.scope).kind, ScopeKind::Namespace(_));
             if in_namespace && ty.scalar().is_some() && !ty.is_bool() && !front.unit.is_builtin(alias.at) {
                 let identity = front.identity_of_statement(&alias.name, alias.at);

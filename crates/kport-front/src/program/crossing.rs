@@ -120,7 +120,11 @@ impl Front<'_> {
                 Some(inner) => layouts.extend(self.member_layouts(inner, offset(self, member.field))),
                 None => layouts.push(MemberLayout {
                     name: member.name.to_string(),
-                    bit_offset: offset(self, member.field) + member.bits.map_or(0, |(first, _)| first.into()),
+                    bit_offset: member
+                        .overlay
+                        .as_ref()
+                        .map_or_else(|| offset(self, member.field), |(at, _)| start + 8 * at)
+                        + member.bits.map_or(0, |(first, _)| first.into()),
                     bits: member.bits.map(|(_, width)| width.into()),
                     ty: self.layout_index(&member.ty),
                 }),

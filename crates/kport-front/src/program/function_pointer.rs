@@ -22,7 +22,9 @@ impl Front<'_> {
         let mut parameters = Vec::new();
         for (index, parameter) in written.parameters.iter().enumerate() {
             let one = |front: &mut Self| {
-                front.resolve_type(&parameter.ty, parameter.at).map(|ty| (ty.decayed(), index))
+                front
+                    .resolve_type(&parameter.ty, parameter.at)
+                    .map(|ty| (if ty.is_reference() { ty } else { ty.decayed() }, index))
             };
             match parameter.pack {
                 Some(pattern) => parameters.extend(self.expand(pattern, one)?),
@@ -64,6 +66,20 @@ impl Front<'_> {
 
     pub(crate) fn is_function_pointer(&self, ty: &Type) -> bool {
         self.signature_of(ty).is_some()
+    }
+
+    /// The result and the parameters, if `ty` is a function's type.
+    pub(crate) fn parts_of_function(&self, ty: &Type) -> Option<(Type, Vec<Type>)> {
+        let known = self.program.signatures.iter().find(|known| known.function.kind == ty.kind)?;
+        Some((
+            known.result.clone(),
+            known.parameters.iter().map(|(ty, _)| ty.kind_and_qualifiers()).collect(),
+        ))
+    }
+
+    pub(crate) fn function_behind(&self, pointer: &Type) -> Option<Type> {
+        let known = self.program.signatures.iter().find(|known| known.pointer.kind == pointer.kind)?;
+        Some(known.function.clone())
     }
 
     /// The pointer to `ty`, if that is a function's type.
@@ -187,6 +203,9 @@ impl Front<'_> {
         operands: Vec<Operand>,
         at: At,
     ) -> Result<Value> {
+        if !self.program.is_whole && self.is_function_pointer(pointer.ty()) {
+            return types::function_pointer(at);
+        }
         let Some(index) = self.signature_of(pointer.ty()) else {
             return fail(at, format!("`{}` cannot be called", self.describe(pointer.ty())));
         };

@@ -41,14 +41,21 @@ impl Front<'_> {
     }
 
     pub(crate) fn new_expression(&mut self, written: &ast::New, at: At) -> Result<Value> {
-        self.require_heap("new", at)?;
+        if written.placement.is_empty() || written.length.is_some() {
+            self.require_heap("new", at)?;
+        }
         let ty = self.resolve_type(&written.ty, at)?.unqualified();
         self.require_complete(&ty, at)?;
-        self.require_usual_allocator(&ty, at)?;
+        if written.placement.is_empty() {
+            self.require_usual_allocator(&ty, at)?;
+        }
         let pointer = ty.clone().pointer();
         let place = match self.operands(&written.placement)?.as_slice() {
             [] => None,
-            [Operand::Value(nothrow)] if nothrow.ty().record().is_some() => None,
+            [Operand::Value(nothrow)] if nothrow.ty().record().is_some() => {
+                self.require_usual_allocator(&ty, at)?;
+                None
+            }
             [address] => {
                 // The host cannot read the heap, where `new[]` builds its elements.
                 if !self.unit.is_builtin(at) {

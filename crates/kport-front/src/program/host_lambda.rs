@@ -127,7 +127,8 @@ impl Front<'_> {
             ast::Definition::Body(body) => Some(body),
             _ => None,
         });
-        let known: Vec<_> = described.names.iter().map(|name| (symbol(&name.name), meaning(name.used))).collect();
+        let known: Vec<_> =
+            described.names.iter().map(|name| (symbol(&name.name), meaning(name.used))).collect();
         let (local, lambda) = parse::host_lambda(self.unit, &self.program.lambdas.names, body, open, &known)?;
 
         let (parameters, block) = (self.new_scope(ScopeKind::Template, outer), ScopeKind::Block);
@@ -153,7 +154,9 @@ impl Front<'_> {
             }
             self.bind(own, word, At(0), Entity::Local(variable));
         }
-        for name in described.hidden.iter().filter(|name| known.iter().all(|(word, _)| *word != name.as_str())) {
+        for name in
+            described.hidden.iter().filter(|name| known.iter().all(|(word, _)| *word != name.as_str()))
+        {
             let error = Diagnostic::refusal(
                 open,
                 format!("this lambda uses `{name}` in device code alone"),
@@ -185,7 +188,8 @@ impl Front<'_> {
         if let Argument::Type(Type { kind: Kind::Record(class), .. }) = self.template_argument(class, at)? {
             return self.class_scope(class, at);
         }
-        let named = function.map(|function| self.in_scope(scope, |front| front.qualifier_scope(&function.name)));
+        let named =
+            function.map(|function| self.in_scope(scope, |front| front.qualifier_scope(&function.name)));
         Ok(named.transpose()?.flatten().unwrap_or(scope))
     }
 
@@ -202,7 +206,8 @@ impl Front<'_> {
     /// From `__kp_variable<type, is constant, bits>`.
     fn described_variable(&mut self, meaning: &TemplateArgument, at: At) -> Result<Rc<LocalVariable>> {
         let parts = self.template_arguments(parts_of(meaning, "__kp_variable").unwrap_or_default(), at)?;
-        let [Argument::Type(declared), Argument::Integer(is_constant, _), Argument::Integer(bits, _)] = &parts[..]
+        let [Argument::Type(declared), Argument::Integer(is_constant, _), Argument::Integer(bits, _)] =
+            &parts[..]
         else {
             return fail(at, "expected the description of a variable");
         };
@@ -232,10 +237,12 @@ fn parts_of<'a>(argument: &'a TemplateArgument, wrapper: &str) -> Option<&'a [Te
     bare_name(argument).map(ast::Name::last).filter(|last| last.name == wrapper)?.arguments.as_deref()
 }
 
-
-
 /// The function whose definition holds `at`. `namespaces` receives those around it.
-fn function_around(declarations: &[Declaration], at: At, namespaces: &mut Vec<Symbol>) -> Option<Rc<ast::Function>> {
+fn function_around(
+    declarations: &[Declaration],
+    at: At,
+    namespaces: &mut Vec<Symbol>,
+) -> Option<Rc<ast::Function>> {
     let start_of = |declaration: &Declaration| match declaration {
         Declaration::Namespace { at, .. } => *at,
         Declaration::Class(class) => class.start,

@@ -105,6 +105,7 @@ pub fn lower(
         front.finish_virtual_calls()?;
         front.finish_function_pointers()?;
 
+        front.keep_lent_tails()?;
         front.build_objects_in_place()?;
         let helpers = front.helpers()?;
         Ok((helpers, front.helper("__kp_too_deep")?))

@@ -62,7 +62,7 @@ impl Front<'_> {
 
     /// Whether the class may leave a base's padding empty, where C++ would use it.
     pub(crate) fn may_differ_from_host(&mut self, class: RecordId) -> bool {
-        let may = self.is_polymorphic(class);
+        let may = self.program.is_whole;
         self.program.classes.unlike_host.extend(may.then_some(class));
         may
     }
@@ -88,14 +88,10 @@ impl Front<'_> {
             pending.extend(self.module[record].fields.iter().map(|field| field.ty.clone()));
         };
         let message = format!(
-            "`{}` has another layout on the device, where a member cannot lie in the padding of a base",
+            "`{}` has another layout on the device, where only plain data can lie in the padding of a base",
             self.describe(&object)
         );
-        refuse(
-            at,
-            message,
-            "make it with plain `new` and use it through its base's virtual functions, or fill that padding with a member",
-        )
+        refuse(at, message, "reorder the bases and members, or fill that padding with a member")
     }
 
     /// A size, and whatever a cast points to, may be the host's too.

@@ -1,8 +1,8 @@
-//! Inline PTX. Common one-liners become built-in functions; the rest is for NVIDIA's compiler alone.
+//! Inline PTX. Common instructions get a portable meaning (`ptx.rs`); the rest is for NVIDIA's compiler alone.
 
-use kport_ir::{Asm, Scalar, Stmt};
+use kport_ir::{Asm, Stmt};
 
-use crate::expressions::value::{Category, Value};
+use crate::expressions::value::Category;
 use crate::*;
 
 impl Front<'_> {
@@ -34,8 +34,8 @@ impl Front<'_> {
         if instructions.trim().is_empty() {
             return Ok(Stmt::Block(Vec::new()));
         }
-        if let Some(call) = self.portable_instruction(&instructions, &asm)? {
-            return Ok(Stmt::Expr(call));
+        if let Some(portable) = self.portable_ptx(&instructions.replace("%%", "%"), &asm)? {
+            return Ok(portable);
         }
         let opcode = instructions
             .split(|c: char| c.is_whitespace() || ";{}".contains(c))
@@ -60,49 +60,6 @@ impl Front<'_> {
             )))],
         })
     }
-
-    /// `opcode.types d, a, b;` as a call of the prelude's `__ptx_opcode_types`, if there is one.
-    fn portable_instruction(&mut self, text: &str, asm: &Asm) -> Result<Option<Expr>> {
-        let text = text.trim_matches(|c: char| c.is_whitespace() || ";{}".contains(c));
-        let (opcode, operands) = text.split_once(char::is_whitespace).unwrap_or((text, ""));
-        let mut operands: Vec<_> =
-            operands.split(',').map(str::trim).filter(|operand| !operand.is_empty()).collect();
-        let mut name = opcode.to_owned();
-        if let ["%0", register] = operands[..]
-            && opcode.starts_with("mov.")
-            && register.trim_start_matches('%').starts_with(char::is_alphabetic)
-        {
-            (name, operands) = (register.trim_start_matches('%').to_owned(), vec!["%0"]);
-        }
-        let name = format!("__ptx_{}", name.replace('.', "_"));
-        let has_result = asm.outputs.len() == 1 && operands.first() == Some(&"%0");
-        let function =
-            self.own_entries(ScopeId::ROOT, symbol(&name)).first().map(|(_, entity)| entity.clone());
-        let Some(Entity::Function(function)) =
-            function.filter(|_| !text.contains(';') && (has_result || asm.outputs.is_empty()))
-        else {
-            return Ok(None);
-        };
-        let parameters = self.parameter_types(&function, function.scope)?;
-        let arguments: Option<Vec<_>> = operands[usize::from(has_result)..]
-            .iter()
-            .map(|operand| instruction_operand(operand, asm))
-            .collect();
-        let Some(arguments) = arguments.filter(|arguments| arguments.len() == parameters.len()) else {
-            return Ok(None);
-        };
-        // PTX registers have no types, but a conversion here would change the bits.
-        let keeps_bits = |from: &Type, to: &Type| from.scalar().is_some() && from.is_float() == to.is_float();
-        if !arguments.iter().zip(&parameters).all(|(argument, (ty, _))| keeps_bits(&argument.ty, ty)) {
-            return Ok(None);
-        }
-        let result = self.call_builtin(&name, arguments, asm.at)?;
-        let Some((_, target)) = asm.outputs.first() else { return Ok(Some(result.expr)) };
-        if !keeps_bits(&target.ty, result.ty()) {
-            return Ok(None);
-        }
-        Ok(Some(self.assignment(None, Value::lvalue(target.clone()), result.into(), asm.at)?.expr))
-    }
 }
 
 fn without_comments(text: &str) -> String {
@@ -110,14 +67,4 @@ fn without_comments(text: &str) -> String {
     let (code, comment) = text.split_at(start);
     let end = if comment.starts_with("//") { "\n" } else { "*/" };
     format!("{code} {}", without_comments(comment[2..].split_once(end).map_or("", |(_, rest)| rest)))
-}
-
-fn instruction_operand(text: &str, asm: &Asm) -> Option<Expr> {
-    match text.strip_prefix('%') {
-        Some(index) => {
-            asm.outputs.iter().chain(&asm.inputs).nth(index.parse().ok()?).map(|(_, operand)| operand.clone())
-        }
-        None if text.starts_with('-') => Some(Expr::integer(text.parse::<i32>().ok()?, Scalar::Int, asm.at)),
-        None => literal::number(symbol(text), asm.at).ok(),
-    }
 }

@@ -55,6 +55,16 @@ impl Front<'_> {
                         self.entity_value(whole, &variable.name)?.expr
                     }
                 };
+                if let Some(parts) = self.parts_by_get(&whole, names.len(), variable.start)? {
+                    for (name, part) in names.iter().zip(parts) {
+                        let ty = part.ty().clone().reference(false);
+                        let address = self.address_of_value(part)?;
+                        let pointer = self.bind_local_reference(*name, &ty, address, out)?;
+                        let entity = self.local_entity(pointer.dereferenced(), ty.without_reference(), None);
+                        self.bind(self.scope, *name, variable.start, entity);
+                    }
+                    return Ok(());
+                }
                 let parts = self.parts_of(&whole)?;
                 if parts.len() != names.len() {
                     return fail(
@@ -71,13 +81,34 @@ impl Front<'_> {
                 Ok(())
             }
             // It may name local variables, so it cannot wait until it is used.
-            ast::Declaration::Alias(alias) => {
+            ast::Declaration::Alias(alias) if alias.alignment.is_empty() => {
                 let ty = self.resolve_type(&alias.ty, alias.at)?;
                 self.bind(self.scope, alias.name, alias.at, Entity::Type(ty));
                 Ok(())
             }
             _ => self.declare(declaration),
         }
+    }
+
+    /// The results of `get<0>` and so on, if `std::tuple_size` says that the object is like a tuple.
+    fn parts_by_get(&mut self, whole: &Expr, count: usize, at: At) -> Result<Option<Vec<Value>>> {
+        let Some(record) = whole.ty.record() else { return Ok(None) };
+        let is_pair = self.module[record].identity.builtin && self.module[record].identity.name == "pair";
+        let size = self.standard_instance("tuple_size", record.into(), at)?;
+        if is_pair || self.class_scope(size, at).is_err() {
+            return Ok(None);
+        }
+        let (object, name) = (Value::lvalue(whole.clone()), symbol("get"));
+        let part = |index: usize| {
+            let arguments = Some(vec![Argument::Integer(index as i128, kport_ir::Scalar::ULong.into())]);
+            let mut get = Overloads { name, arguments, ..Overloads::of(self.methods(record, "get", at)?) };
+            if !get.callables.is_empty() {
+                return self.call_overloads(&get, Some(object.clone()), Vec::new(), at);
+            }
+            self.add_associated(&mut get, &[object.clone().into()], at);
+            self.call_overloads(&get, None, vec![object.clone().into()], at)
+        };
+        (0..count).map(part).collect::<Result<_>>().map(Some)
     }
 
     fn local_variable(
@@ -95,11 +126,11 @@ impl Front<'_> {
             }
             entity
         } else if attributes.is_extern {
-            return refuse(
-                at,
-                "an `extern` variable cannot be declared inside a function",
-                "declare it at file scope",
-            );
+            let outer = self.enclosing_namespace(self.scope);
+            match self.find_in(outer, name, scope::Wanted::Anything, At::END).pop() {
+                Some(entity) => entity,
+                None => self.in_scope(outer, |front| front.define_variable(variable))?,
+            }
         } else {
             self.automatic_variable(variable, given, out)?
         };
@@ -118,7 +149,7 @@ impl Front<'_> {
     /// In its own initializer a name already means the new variable, and not one that it hides.
     fn own_initializer(&mut self, variable: &ast::Variable) -> Result<Init> {
         let (name, at) = (variable.name.last().name, variable.name.at);
-        if deduce::is_deduced(&variable.ty) {
+        if deduce::is_deduced(&variable.ty) || self.placeholder_template(&variable.ty).is_some() {
             return self.read_initializer(variable.initializer.as_ref());
         }
         // Few initializers name their own variable, and where it hides nothing, those fail here.
@@ -165,7 +196,7 @@ impl Front<'_> {
                 .transpose()?;
         }
         let (id, local) = self.new_local(name, &ty, at);
-        self.frame.locals[id.index()].alignment = self.alignment(&variable.attributes, at)?;
+        self.frame.locals[id.index()].alignment = self.declared_alignment(variable)?;
         self.frame.constants.extend(constant.clone().map(|constant| (id, constant)));
         self.full_expression(out, |_| Ok(Some(Stmt::Declare(id, value))))?;
         self.destroy_at_scope_end(local.clone())?;

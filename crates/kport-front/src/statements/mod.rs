@@ -2,4 +2,5 @@
 
 pub mod asm;
 pub mod local;
+pub mod ptx;
 pub mod statement;

@@ -42,7 +42,7 @@ impl Front<'_> {
                 })?;
             }
             Written::Switch(head, body) => self.with_setup(&head.setup, out, |front, out| {
-                let selector = front.conditionally(|front| {
+                let selector = front.complete_operand(|front| {
                     front.value(&head.condition).and_then(|value| front.arithmetic_operand(value, None))
                 })?;
                 front.declare_temporaries(out);
@@ -106,7 +106,7 @@ impl Front<'_> {
 
     fn test(&mut self, condition: &ast::Expr, out: &mut Vec<Stmt>) -> Result<Expr> {
         let condition =
-            self.conditionally(|front| front.value(condition).and_then(|value| front.condition(value)))?;
+            self.complete_operand(|front| front.value(condition).and_then(|value| front.condition(value)))?;
         self.declare_temporaries(out);
         Ok(condition)
     }
@@ -189,7 +189,9 @@ impl Front<'_> {
                 looping.step = step
                     .as_ref()
                     .map(|step| {
-                        self.conditionally(|front| front.value(step).and_then(|value| front.discard(value)))
+                        self.complete_operand(|front| {
+                            front.value(step).and_then(|value| front.discard(value))
+                        })
                     })
                     .transpose()?;
                 self.declare_temporaries(before);
@@ -238,9 +240,15 @@ impl Front<'_> {
         for name in ["begin", "end"] {
             let end = match &object.ty.kind {
                 Kind::Record(record) => {
-                    let methods =
+                    let mut found =
                         Overloads { name: symbol(name), ..Overloads::of(self.methods(*record, name, at)?) };
-                    self.call_overloads(&methods, Some(Value::lvalue(object.clone())), Vec::new(), at)?.expr
+                    let (mut object, mut operands) = (Some(Value::lvalue(object.clone())), Vec::new());
+                    if found.callables.is_empty() {
+                        operands.extend(object.take().map(Operand::from));
+                        self.add_associated(&mut found, &operands, at);
+                    }
+                    let end = self.call_overloads(&found, object, operands, at)?;
+                    self.copy(end)?
                 }
                 Kind::Array(_, length) if name == "end" => {
                     let length = length

@@ -40,7 +40,7 @@ impl<'a> Deduction<'a> {
             || same_argument(self.found[index].get_or_insert_with(|| argument.clone()), &argument)
     }
 
-    fn mentions_parameter(&self, name: &ast::Name) -> bool {
+    pub fn mentions_parameter(&self, name: &ast::Name) -> bool {
         fn in_type(deduction: &Deduction, ty: &ast::Type) -> bool {
             !matches!(ty.innermost(), ast::Type::Named(name) if !deduction.mentions_parameter(name))
                 && !matches!(ty.innermost(), ast::Type::Fundamental(_))
@@ -132,10 +132,51 @@ impl Front<'_> {
                 });
                 length_fits && self.deduce(pattern, element, loose, deduction)
             }
+            (ast::Type::Function(written), _) => self.deduce_signature(written, actual, deduction),
+            (ast::Type::Pointer(to) | ast::Type::Reference { to, .. }, Kind::Enum(..))
+                if self.is_function_pointer(actual) =>
+            {
+                match (&**to, self.function_behind(actual)) {
+                    (ast::Type::Function(written), Some(function)) => {
+                        self.deduce_signature(written, &function, deduction)
+                    }
+                    (_, Some(function)) if matches!(pattern, ast::Type::Pointer(_)) => {
+                        self.deduce(to, &function, loose, deduction)
+                    }
+                    _ => loose,
+                }
+            }
+            (ast::Type::MemberPointer { member, class }, _) => {
+                let pointed =
+                    self.member_pointer(actual).map(|known| (known.class.clone(), known.member.clone()));
+                pointed.is_some_and(|(owner, ty)| {
+                    self.deduce_named(class, &owner, false, deduction)
+                        && self.deduce(member, &ty, loose, deduction)
+                })
+            }
             // A null pointer or a conversion may still make the call work if nothing is left to deduce.
             (ast::Type::Pointer(_) | ast::Type::Reference { .. } | ast::Type::Array(..), _) => loose,
             _ => true,
         }
+    }
+
+    fn deduce_signature(
+        &mut self,
+        written: &ast::Signature,
+        actual: &Type,
+        deduction: &mut Deduction,
+    ) -> bool {
+        let Some((result, parameters)) = self.parts_of_function(actual) else {
+            return actual.kind == Kind::Function || actual.record().is_some();
+        };
+        let pattern = |parameter: &ast::Parameter| {
+            let one = TemplateArgument::Type(parameter.ty.clone());
+            parameter.pack.map_or(one.clone(), |pack| TemplateArgument::Expansion(Box::new(one), pack))
+        };
+        let patterns: Vec<_> = written.parameters.iter().map(pattern).collect();
+        let parameters: Vec<_> = parameters.into_iter().map(Argument::Type).collect();
+        self.deduce(&written.result, &result, false, deduction)
+            && self.deduce_arguments(&patterns, &parameters, deduction)
     }
 
     fn deduce_named(
@@ -184,12 +225,8 @@ impl Front<'_> {
         loose: bool,
         deduction: &mut Deduction,
     ) -> Option<bool> {
-        let found = self.in_scope(deduction.scope, |front| match front.qualifier_scope(name) {
-            Ok(Some(scope)) => front.find_in(scope, name.last().name, Wanted::Type, At::END),
-            Ok(None) => front.find(name.last().name, Wanted::Type, name.at),
-            Err(_) => Vec::new(),
-        });
-        let Entity::Alias(alias, scope) = found.first()? else { return None };
+        let found = self.in_scope(deduction.scope, |front| front.unresolved(name, Wanted::Type))?;
+        let Entity::Alias(alias, scope) = &found else { return None };
         let mut inner = Deduction::new(alias.template.as_ref()?, *scope);
         if !self.deduce(&alias.ty, actual, loose, &mut inner) {
             return Some(false);
@@ -233,6 +270,9 @@ impl Front<'_> {
         match (pattern, actual) {
             (TemplateArgument::Type(pattern), Argument::Type(actual)) => {
                 self.deduce(pattern, actual, false, deduction)
+            }
+            (_, Argument::Type(actual)) => {
+                bare_name(pattern).is_none_or(|name| self.deduce_named(name, actual, false, deduction))
             }
             _ => true,
         }
@@ -279,8 +319,13 @@ impl Front<'_> {
         }
         let (name, mut pattern) = (symbol("(auto)"), written.clone());
         pattern.replace_auto(&ast::Name::plain(name, at));
-        let head =
-            [TemplateParameter { name, kind: ast::TemplateParameterKind::Type, default: None, pack: false }];
+        let head = [TemplateParameter {
+            name,
+            kind: ast::TemplateParameterKind::Type,
+            default: None,
+            pack: false,
+            constraints: Vec::new(),
+        }];
         let mut deduction = Deduction::new(&head, self.scope);
         if !self.deduce_from_operand(&pattern, operand, &mut deduction) || deduction.found[0].is_none() {
             return fail(at, "`auto` cannot be deduced from this initializer");

@@ -13,13 +13,15 @@ impl Front<'_> {
         }
     }
 
-    /// The packs that a pattern names, other than in `sizeof...`.
+    /// The packs that a pattern names, other than in `sizeof...` and in expansions of their own.
     fn packs_in(&self, pattern: ast::Pattern) -> Vec<(Symbol, Rc<[Entity]>)> {
         let tokens = pattern.tokens(self.unit);
         let counted =
             |index: usize| index >= 3 && tokens[index - 3].is("sizeof") && tokens[index - 2].is("...");
-        let names =
-            tokens.iter().enumerate().filter(|&(index, token)| token.is_identifier() && !counted(index));
+        let inner = inner_expansions(tokens);
+        let names = tokens.iter().enumerate().filter(|&(index, token)| {
+            token.is_identifier() && !counted(index) && !inner.iter().any(|range| range.contains(&index))
+        });
         let invented = tokens.iter().any(|token| token.is("auto")).then(|| {
             (0..=tokens.len() as u32).map(|offset| ast::invented_name(At(pattern.start.0 + offset)))
         });
@@ -94,4 +96,41 @@ impl Front<'_> {
             }
         })
     }
+}
+
+/// The patterns of the expansions and folds inside a pattern.
+fn inner_expansions(tokens: &[kport_syntax::Token]) -> Vec<std::ops::Range<usize>> {
+    // For each open bracket: what it is, where it stands, and where its current element starts.
+    let (mut open, mut found, mut folds) = (Vec::<(&str, usize, usize)>::new(), Vec::new(), Vec::new());
+    for (index, token) in tokens.iter().enumerate() {
+        let before = index.checked_sub(1).map(|before| &tokens[before]);
+        match token.text.as_str() {
+            text @ ("(" | "[" | "{") => open.push((text, index, index + 1)),
+            "<" if before.is_some_and(|before| before.is_identifier()) => open.push(("<", index, index + 1)),
+            ">" => _ = open.pop_if(|(bracket, ..)| *bracket == "<"),
+            ")" | "]" | "}" => {
+                // A `<` that is still open was a comparison.
+                while open.pop_if(|(bracket, ..)| *bracket == "<").is_some() {}
+                found.extend(
+                    open.pop()
+                        .filter(|(_, start, _)| folds.contains(start))
+                        .map(|(_, start, _)| start..index),
+                );
+            }
+            "," | ";" => open.last_mut().into_iter().for_each(|(.., element)| *element = index + 1),
+            "..." if before.is_some_and(|before| !before.is("sizeof")) => {
+                let ends_operand = |token: &kport_syntax::Token| {
+                    token.is_identifier() || matches!(token.text.as_str(), ")" | "]" | "}" | ">")
+                };
+                let is_in_angles = open.last().is_some_and(|(bracket, ..)| *bracket == "<");
+                match (open.last(), before.is_some_and(ends_operand) || is_in_angles) {
+                    (Some(&(_, _, element)), true) => found.push(element..index),
+                    (Some(&(_, start, _)), false) => folds.push(start),
+                    _ => {}
+                }
+            }
+            _ => {}
+        }
+    }
+    found
 }

@@ -62,6 +62,9 @@ impl Front<'_> {
                 Entity::ClassTemplate(template) => return Ok(Argument::Template(template)),
                 entity => self.entity_value(entity, name)?,
             },
+            (_, TemplateArgument::Type(ast::Type::Function(signature))) => {
+                return self.function_type(signature, at).map(Argument::Type);
+            }
             (_, TemplateArgument::Type(ty)) => {
                 return Ok(Argument::Type(self.resolve_type(ty, at)?.kind_and_qualifiers()));
             }
@@ -120,6 +123,9 @@ impl Front<'_> {
                 front.bind(scope, parameter.name, At(0), argument_entity(&argument, at));
                 arguments.push(argument);
             }
+            if !front.is_ordering {
+                front.require_constraints(head.iter().flat_map(|parameter| &parameter.constraints))?;
+            }
             Ok((scope, arguments))
         })
     }
@@ -140,6 +146,11 @@ impl Front<'_> {
             | (TemplateParameterKind::Template, argument @ Argument::Template(_))
             | (TemplateParameterKind::Value(_), argument @ Argument::Function(_))
             | (TemplateParameterKind::Value(ast::Type::Auto), argument @ Argument::Integer(..)) => argument,
+            (TemplateParameterKind::Template, Argument::Type(ty))
+                if self.as_class_template(&Entity::Type(ty.clone())).is_some() =>
+            {
+                Argument::Template(self.as_class_template(&Entity::Type(ty)).unwrap_or_default())
+            }
             (TemplateParameterKind::Value(ty), Argument::Integer(value, _)) => {
                 let ty = self.resolve_type(ty, at)?.unqualified().kind_and_qualifiers();
                 Argument::Integer(ty.scalar().map_or(value, |scalar| scalar.wrap(value)), ty)
@@ -177,12 +188,8 @@ impl Front<'_> {
         if let Some(&record) = template.instances.get(&written) {
             return Ok(record);
         }
-        let defaults = |class: &&Rc<ast::Class>| {
-            head_of(class).iter().filter(|parameter| parameter.default.is_some()).count()
-        };
-        let (primary, parent) = (template.declarations.iter().max_by_key(defaults).cloned(), template.scope);
-        let primary = primary.ok_or_else(|| Diagnostic::new(at, "this template is only ever specialised"))?;
-        let (_, arguments) = self.bind_written_arguments(head_of(&primary), parent, written, at)?;
+        let parent = template.scope;
+        let (primary, arguments) = self.with_defaults(index, written, at)?;
         let key = flatten(&arguments);
         if let Some(&record) = self.class_templates[index].instances.get(&key) {
             return Ok(record);
@@ -193,6 +200,44 @@ impl Front<'_> {
         self.classes[record.index()].instance = Some((index, arguments));
         self.class_templates[index].instances.insert(key, record);
         Ok(record)
+    }
+
+    /// All of an instance's arguments, and the declaration that has the defaults.
+    fn with_defaults(
+        &mut self,
+        index: usize,
+        written: Vec<Argument>,
+        at: At,
+    ) -> Result<(Rc<ast::Class>, Vec<Argument>)> {
+        let template = &self.class_templates[index];
+        let defaults = |class: &&Rc<ast::Class>| {
+            head_of(class).iter().filter(|parameter| parameter.default.is_some()).count()
+        };
+        let (primary, parent) = (template.declarations.iter().max_by_key(defaults).cloned(), template.scope);
+        let primary = primary.ok_or_else(|| Diagnostic::new(at, "this template is only ever specialised"))?;
+        let (_, arguments) = self.bind_written_arguments(head_of(&primary), parent, written, at)?;
+        Ok((primary, arguments))
+    }
+
+    /// As `match_pattern`, where each argument that the specialisation leaves out must be the default.
+    fn match_specialization(
+        &mut self,
+        index: usize,
+        class: &ast::Class,
+        arguments: &[Argument],
+        at: At,
+    ) -> Result<Option<ScopeId>> {
+        let (pattern, actual) = (pattern_of(class), flatten(arguments));
+        let matched =
+            self.match_pattern(head_of(class), pattern, self.class_templates[index].scope, arguments, at)?;
+        if matched.is_none()
+            || pattern.len() >= actual.len()
+            || matches!(pattern.last(), Some(TemplateArgument::Expansion(..)))
+        {
+            return Ok(matched);
+        }
+        let full = well_formed(self.with_defaults(index, actual[..pattern.len()].to_vec(), at))?;
+        Ok(matched.filter(|_| full.is_some_and(|(_, full)| flatten(&full) == actual)))
     }
 
     /// Chooses the definition of an instance, and gives the scope of its template arguments.
@@ -213,7 +258,7 @@ impl Front<'_> {
             .and_then(|(name, _)| self.unread_specialization(name));
         for class in self.class_templates[index].specializations.clone() {
             let matched = self.while_substituting(Some(class.name.last().name), |front| {
-                front.match_pattern(head_of(&class), pattern_of(&class), parent, arguments, at)
+                front.match_specialization(index, &class, arguments, at)
             });
             let scope = match matched {
                 Ok(Some(scope)) => scope,
@@ -225,7 +270,13 @@ impl Front<'_> {
             };
             let is_better = match &best {
                 Some((rival, _)) => {
-                    rival.members.is_none() || self.is_instance_of_pattern(&class, rival, parent, at)
+                    let [own, other] =
+                        [&class, rival].map(|class| (constraint::of_head(head_of(class)), parent));
+                    let is_special = self.is_instance_of_pattern(&class, rival, index, at);
+                    rival.members.is_none()
+                        || is_special
+                            && !(self.is_instance_of_pattern(rival, &class, index, at)
+                                && self.is_more_constrained(other, own))
                 }
                 None => true,
             };
@@ -302,15 +353,18 @@ impl Front<'_> {
         &mut self,
         class: &ast::Class,
         rival: &ast::Class,
-        parent: ScopeId,
+        index: usize,
         at: At,
     ) -> bool {
+        let parent = self.class_templates[index].scope;
         let general = self.bind_placeholders(head_of(class), parent, at);
-        let Ok(general) = self.detached(general, at, |front| front.template_arguments(pattern_of(class), at))
-        else {
-            return false;
-        };
-        matches!(self.match_pattern(head_of(rival), pattern_of(rival), parent, &general, at), Ok(Some(_)))
+        let outer = std::mem::replace(&mut self.is_ordering, true);
+        let matched = self
+            .detached(general, at, |front| front.template_arguments(pattern_of(class), at))
+            .map(|general| self.with_defaults(index, general.clone(), at).map_or(general, |(_, full)| full))
+            .and_then(|general| self.match_specialization(index, rival, &general, at));
+        self.is_ordering = outer;
+        matches!(matched, Ok(Some(_)))
     }
 
     /// Binds each parameter to an argument that equals no other, for ordering templates by how special they are.

@@ -16,9 +16,12 @@ impl Front<'_> {
                 return Ok(Expr::integer(0, *self.unsigned_enums.get(index).unwrap_or(stored), at));
             }
             ("is_device_lambda" | "is_host_device_lambda", ..) => {
-                let runs_on_host = ty.record().and_then(|record| self.program.lambdas.runs_on_host.get(&record));
+                let runs_on_host =
+                    ty.record().and_then(|record| self.program.lambdas.runs_on_host.get(&record));
                 runs_on_host == Some(&name.contains("host"))
             }
+            ("is_function", kind, _) => *kind == Kind::Function || self.pointer_to_function(ty).is_some(),
+            ("is_aggregate", ..) => self.is_aggregate(ty, at)?,
             ("is_enum", kind, _) => matches!(kind, Kind::Enum(..)),
             ("is_class", kind, _) => matches!(kind, Kind::Record(_)) && !self.is_union(ty),
             ("is_union", ..) => self.is_union(ty),

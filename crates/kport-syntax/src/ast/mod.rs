@@ -22,6 +22,11 @@ pub fn invented_name(at: At) -> Symbol {
     format!("(auto {})", at.0).as_str().into()
 }
 
+/// The name under which the deduction guides of a class template are declared.
+pub fn guide_name(class: Symbol) -> Symbol {
+    format!("(guide {class})").as_str().into()
+}
+
 #[derive(Clone, Debug)]
 pub struct Name {
     /// Starts with `::`.
@@ -96,6 +101,11 @@ pub enum Type {
         rvalue: bool,
     },
     Array(Box<Type>, Option<Rc<Expr>>),
+    /// `member class::*`
+    MemberPointer {
+        member: Box<Type>,
+        class: Name,
+    },
     Function(Rc<Signature>),
     /// In a declaration that could not be read, for this reason.
     Unread(Rc<Diagnostic>),
@@ -155,6 +165,17 @@ pub struct Signature {
     pub parameters: Vec<Parameter>,
     pub variadic: bool,
     pub qualifiers: Qualifiers,
+    /// For a method with `&` or `&&` after its parameters, whether it is for rvalues.
+    pub for_rvalues: Option<bool>,
+    /// The `requires` clause after the parameters.
+    pub constraint: Option<Rc<Expr>>,
+}
+
+impl Signature {
+    pub fn giving(result: Type) -> Self {
+        let (parameters, qualifiers) = Default::default();
+        Signature { result, parameters, variadic: false, qualifiers, for_rvalues: None, constraint: None }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -163,7 +184,15 @@ pub struct Parameter {
     pub ty: Type,
     pub default: Option<Rc<Expr>>,
     pub pack: Option<Pattern>,
+    /// The one before its `auto`.
+    pub concept: Option<Name>,
     pub at: At,
+}
+
+impl Parameter {
+    pub fn of_type(ty: Type, at: At) -> Self {
+        Parameter { name: None, ty, default: None, pack: None, concept: None, at }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -172,6 +201,8 @@ pub struct TemplateParameter {
     pub kind: TemplateParameterKind,
     pub default: Option<TemplateArgument>,
     pub pack: bool,
+    /// Its own concept. The last parameter has the `requires` clause too.
+    pub constraints: Vec<Rc<Expr>>,
 }
 
 #[derive(Clone, Debug)]
@@ -194,9 +225,14 @@ pub struct Attributes {
     pub is_extern: bool,
     pub c_linkage: bool,
     pub is_constexpr: bool,
+    pub is_concept: bool,
     pub is_typedef: bool,
     pub is_virtual: bool,
     pub is_explicit: bool,
+    /// The operand of `explicit(…)`.
+    pub explicit_if: Option<Rc<Expr>>,
+    pub is_inline: bool,
+    pub shares_address: bool,
     pub is_friend: bool,
     pub is_mutable: bool,
     pub force_inline: bool,
@@ -224,6 +260,8 @@ pub enum Declaration {
     NamespaceAlias(Symbol, Name),
     UsingNamespace(Name),
     Using(Name),
+    /// `using Bases::name...;`
+    UsingEach(Name, Pattern),
     Alias(Rc<Alias>),
     Class(Rc<Class>),
     Enum(Rc<Enum>),
@@ -256,7 +294,7 @@ pub struct Alias {
     pub name: Symbol,
     pub ty: Type,
     pub template: Option<TemplateHead>,
-    pub aligned: bool,
+    pub alignment: Vec<TemplateArgument>,
     pub at: At,
 }
 
@@ -330,8 +368,16 @@ pub struct LazyBody {
 
 #[derive(Debug)]
 pub struct Body {
-    pub member_initializers: Vec<(Name, Initializer)>,
+    pub member_initializers: Vec<MemberInitializer>,
     pub statements: Vec<Statement>,
+}
+
+#[derive(Debug)]
+pub struct MemberInitializer {
+    pub name: Name,
+    pub initializer: Initializer,
+    /// For `Bases(arguments)...`.
+    pub pack: Option<Pattern>,
 }
 
 #[derive(Debug)]
@@ -468,11 +514,22 @@ pub enum ExprKind {
     Statements(Vec<Statement>),
     Fold(Box<Fold>),
     Lambda(Box<Lambda>),
+    /// `requires (parameters) { … }`, with its parameters as those of a function.
+    Requires(Rc<Function>, Vec<Requirement>),
+    /// `object.*pointer`; for `->*` the object is a `Deref`.
+    PointedMember(Box<Expr>, Box<Expr>),
     New(Box<New>),
     /// True for `delete[]`.
     Delete(Box<Expr>, bool),
     /// Valid in host code alone; the text names it.
     HostOnly(&'static str),
+}
+
+#[derive(Debug)]
+pub enum Requirement {
+    Type(Type),
+    Valid(Expr),
+    Holds(Expr),
 }
 
 /// `new (placement) T[length] initializer`

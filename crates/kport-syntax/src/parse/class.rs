@@ -142,9 +142,12 @@ impl Parser<'_> {
         }
         let scope = if scoped { self.scope.child() } else { self.scope.clone() };
         let enumerators = self.within(scope, |parser| parser.list("{", "}", Self::enumerator))?;
-        if self.is("__attribute__") || attributes.packed {
+        while self.is("__attribute__") {
+            self.attributes(&mut attributes)?;
+        }
+        if attributes.packed || !attributes.alignment.is_empty() {
             return Err(self
-                .error("attributes on an enum are not supported")
+                .error("packing and alignment are not supported on an enum")
                 .help("give it an underlying type instead"));
         }
         defined.push(Declaration::Enum(Rc::new(Enum {

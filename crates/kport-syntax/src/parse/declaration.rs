@@ -40,7 +40,7 @@ impl Parser<'_> {
                 name,
                 ty,
                 template: None,
-                aligned: false,
+                alignment: Vec::new(),
                 at: start,
             })));
             return Ok(());
@@ -66,6 +66,7 @@ impl Parser<'_> {
             (";", _) => self.expect(";"),
             ("namespace", _) | ("inline", "namespace") => self.namespace(into),
             ("static_assert", _) => self.static_assertion(into),
+            ("_Static_assert", _) if !self.unit.is_opencl => self.static_assertion(into),
             ("extern", "template") => self.skip_item(),
             ("extern", linkage)
                 if self.ahead(1).kind == TokenKind::String
@@ -112,7 +113,9 @@ impl Parser<'_> {
             return self.expect(";");
         }
         let mut members = Vec::new();
-        self.scoped(|parser| parser.braced_declarations(&mut members))?;
+        let scope =
+            path.segments.iter().fold(self.scope.clone(), |outer, segment| outer.namespace(segment.name));
+        self.within(scope, |parser| parser.braced_declarations(&mut members))?;
         for Segment { name, .. } in path.segments.into_iter().rev() {
             members = vec![Declaration::Namespace {
                 name,
@@ -154,11 +157,19 @@ impl Parser<'_> {
     }
 
     fn using(&mut self, common: &Common) -> Result<Declaration> {
-        if self.eat("namespace") {
+        if self.eat("namespace") || self.eat("enum") {
             return Ok(Declaration::UsingNamespace(self.name(NameUse::Declared)?));
         }
-        let is_type = self.eat("typename");
+        let (is_type, start) = (self.eat("typename"), self.at());
         let name = self.name(NameUse::Declared)?;
+        if name.last().name == CONVERSION {
+            self.type_id()?;
+        }
+        let pattern = self.since(start);
+        if self.eat("...") {
+            return Ok(Declaration::UsingEach(name, pattern));
+        }
+        self.attributes(&mut Attributes::default())?;
         if !self.eat("=") {
             let meaning = if is_type { Meaning::of_type(false) } else { self.meaning(&name) };
             if meaning != Meaning::default() {
@@ -172,7 +183,7 @@ impl Parser<'_> {
             name: name.last().name,
             ty,
             template,
-            aligned: false,
+            alignment: Vec::new(),
             at: name.at,
         })))
     }
@@ -188,6 +199,13 @@ impl Parser<'_> {
     fn simple_declaration(&mut self, common: &Common, into: &mut Vec<Declaration>) -> Result<()> {
         if self.eat("using") {
             into.push(self.using(common)?);
+            while self.eat(",") {
+                into.push(self.using(common)?);
+            }
+            return self.expect(";");
+        }
+        if let Some(declaration) = self.attempt(|parser| parser.concept_or_guide(common)).flatten() {
+            into.push(declaration);
             return self.expect(";");
         }
         let owner = Owner { class: common.class, template: common.templates.last(), home: Some(common.home) };
@@ -234,6 +252,40 @@ impl Parser<'_> {
         }
     }
 
+    /// A concept is read as a variable template, and a deduction guide as a function.
+    fn concept_or_guide(&mut self, common: &Common) -> Result<Option<Declaration>> {
+        let (start, mut attributes) = (self.next, Attributes { device: true, ..Attributes::default() });
+        if !common.templates.is_empty() && self.at_keyword_of_cpp20("concept") {
+            self.advance();
+            let name = self.name(NameUse::Declared)?;
+            self.declare(common, name.last().name, Meaning { is_concept: true, ..Meaning::of_value(true) });
+            let attributes = Attributes { is_concept: true, ..Attributes::default() };
+            let concept = variable(common, name, Type::Fundamental("bool"), attributes);
+            return Ok(Some(Declaration::Variable(Rc::new(Variable {
+                initializer: self.initializer()?,
+                ..concept
+            }))));
+        }
+        self.attributes(&mut attributes)?;
+        let (at, word) = (self.at(), self.peek().text);
+        let meaning = self.scope.unqualified(word);
+        if meaning.is_type
+            && meaning.is_template
+            && self.ahead(1).is("(")
+            && common.class != Some(word)
+            && !self.in_block
+        {
+            self.advance();
+            let signature = Rc::new(self.scoped(|parser| parser.signature(Type::Auto, &mut attributes))?);
+            let (name, templates) = (Name::plain(guide_name(word), at), common.templates.to_vec());
+            let definition = Definition::Elsewhere;
+            let guide = Function { name, templates, signature, attributes, definition, start: common.start };
+            return Ok(Some(Declaration::Function(Rc::new(guide))));
+        }
+        self.next = start;
+        Ok(None)
+    }
+
     fn declared_entity(
         &mut self,
         common: &Common,
@@ -244,21 +296,30 @@ impl Parser<'_> {
         let word = name.last().name;
         if attributes.is_typedef {
             self.declare(common, word, Meaning { is_vector: self.is_vector(&ty), ..Meaning::of_type(false) });
-            let aligned = !attributes.alignment.is_empty();
+
             return Ok(Declaration::Alias(Rc::new(Alias {
                 name: word,
                 ty,
                 template: None,
-                aligned,
+                alignment: attributes.alignment,
                 at: name.at,
             })));
         }
         if !name.is_qualified() {
             self.declare(common, word, Meaning::of_value(!common.templates.is_empty()));
         }
-        if let Type::Function(signature) = ty {
+        if let Type::Function(mut signature) = ty {
             let definition = self.definition(&signature)?;
-            let templates = common.templates.to_vec();
+            let (mut templates, mut invented) = (common.templates.to_vec(), Vec::new());
+            super::primary::invent_template_parameters(Rc::make_mut(&mut signature), &mut invented);
+            if !invented.is_empty() {
+                // A head that belongs to a class in the name is not the function's own.
+                let of_classes =
+                    name.segments.iter().rev().skip(1).filter(|outer| outer.arguments.is_some()).count();
+                let own = if templates.len() > of_classes { templates.pop() } else { None };
+                templates.push([own.as_deref().unwrap_or_default(), &invented].concat().into());
+                self.declare(common, word, Meaning::of_value(true));
+            }
             return Ok(Declaration::Function(Rc::new(Function {
                 name,
                 templates,

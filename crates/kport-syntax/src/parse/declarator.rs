@@ -30,7 +30,9 @@ impl Parser<'_> {
 
     /// A type, in a place where an expression could stand too.
     pub(super) fn likely_type(&mut self) -> Result<Type> {
-        if starts_type(self.text()) || self.in_epilogue() && self.at_name() { return self.type_id(); }
+        if starts_type(self.text()) || self.in_epilogue() && self.at_name() {
+            return self.type_id();
+        }
         let base = if self.is("decltype") {
             let ty = self.specifiers(None, &mut Vec::new())?.required_type(self)?;
             if matches!(&ty, Type::Named(name) if !self.meaning(name).is_type) {
@@ -46,7 +48,7 @@ impl Parser<'_> {
             }
             let name = self.name(NameUse::Operand)?;
             let meaning = self.meaning(&name);
-            let points = matches!(self.text(), "*" | "&")
+            let points = matches!(self.text(), "*" | "&" | "&&")
                 && matches!(self.ahead(1).text.as_str(), ")" | ">" | "," | "*" | "const");
             if !(meaning.is_type && !meaning.is_value || points || self.is("const")) {
                 return Err(self.expected("a type"));
@@ -63,7 +65,10 @@ impl Parser<'_> {
             ty = match self.text() {
                 "*" => Type::Pointer(Box::new(ty)),
                 text @ ("&" | "&&") => Type::Reference { to: Box::new(ty), rvalue: text == "&&" },
-                _ => return Ok(ty),
+                _ => match self.class_before_star() {
+                    Some(class) => Type::MemberPointer { member: Box::new(ty), class },
+                    None => return Ok(ty),
+                },
             };
             self.deeper()?;
             self.advance();
@@ -72,10 +77,36 @@ impl Parser<'_> {
             while self.qualifier(&mut qualifiers) {
                 self.attributes(attributes)?;
             }
-            if matches!(ty, Type::Pointer(_)) {
+            if !matches!(ty, Type::Reference { .. }) {
                 ty = qualified(ty, qualifiers);
             }
         }
+    }
+
+    /// Reads the `Class::` of `Class::*`.
+    fn class_before_star(&mut self) -> Option<Name> {
+        let may_be =
+            (self.at_identifier() || self.is("::")) && matches!(self.ahead(1).text.as_str(), "::" | "<");
+        may_be.then_some(())?;
+        self.attempt(|parser| {
+            let class = parser.name(NameUse::Declared)?;
+            parser.expect("::")?;
+            if parser.is("*") { Ok(class) } else { Err(parser.expected("`*`")) }
+        })
+    }
+
+    /// Whether a `(` encloses part of the declarator, as in `(*name)[4]` or `(min)(a, b)`.
+    fn at_inner_declarator(&mut self, naming: Naming) -> bool {
+        let start = self.next;
+        let found = self.eat("(")
+            && (matches!(self.text(), "*" | "&" | "&&")
+                || self.class_before_star().is_some()
+                || naming == Naming::Required
+                    && self.at_name()
+                    && self.attempt(|parser| parser.name(NameUse::Declared)).is_some()
+                    && self.is(")"));
+        self.next = start;
+        found
     }
 
     pub(super) fn declarator(
@@ -86,7 +117,7 @@ impl Parser<'_> {
     ) -> Result<Declarator> {
         self.nested(|parser| {
             let mut ty = parser.pointers(base, attributes)?;
-            if parser.is("(") && matches!(parser.ahead(1).text.as_str(), "*" | "&" | "&&") {
+            if parser.at_inner_declarator(naming) {
                 return parser.inner_declarator(ty, naming, attributes);
             }
             let pack = naming == Naming::Optional && parser.eat("...");
@@ -147,7 +178,10 @@ impl Parser<'_> {
         }
         let first = self.ahead(1);
         let is_typed = starts_type(&first.text) || starts_declaration(&first.text);
-        if first.is(")") || first.is("...") || first.is("[") && !self.in_block {
+        // In a function, only `T name(int, …)` surely declares another.
+        let is_prototype =
+            is_typed && !matches!(self.ahead(2).text.as_str(), "(" | "{") && !first.is("typename");
+        if is_prototype || first.is(")") || first.is("...") || first.is("[") && !self.in_block {
             return true;
         }
         if self.in_block || !first.is_identifier() && !first.is("::") {
@@ -162,8 +196,7 @@ impl Parser<'_> {
 
     /// A parameter list and what may follow it. The parameters are declared in the current scope.
     pub(super) fn signature(&mut self, result: Type, attributes: &mut Attributes) -> Result<Signature> {
-        let mut signature =
-            Signature { result, parameters: Vec::new(), variadic: false, qualifiers: Qualifiers::default() };
+        let mut signature = Signature::giving(result);
         if self.is("(") && self.ahead(1).is("void") && self.ahead(2).is(")") {
             self.skip_group()?;
         } else if self.is("(") {
@@ -181,6 +214,10 @@ impl Parser<'_> {
                 }
             } else if self.eat("->") {
                 signature.result = self.type_id()?;
+            } else if matches!(self.text(), "&" | "&&") && signature.constraint.is_none() {
+                signature.for_rvalues = Some(self.advance().is("&&"));
+            } else if let Some(constraint) = self.requires_clause()? {
+                signature.constraint = Some(constraint);
             } else if self.eat("override") {
                 attributes.is_virtual = true;
             } else if !self.qualifier(&mut signature.qualifiers) && !self.eat("final") {
@@ -190,8 +227,8 @@ impl Parser<'_> {
     }
 
     fn parameter(&mut self) -> Result<Parameter> {
-        let start = self.at();
-        let base = self.specifiers(None, &mut Vec::new())?.required_type(self)?;
+        let (start, mut specifiers) = (self.at(), self.specifiers(None, &mut Vec::new())?);
+        let (concept, base) = (specifiers.concept.take(), specifiers.required_type(self)?);
         let Declarator { name, ty, pack } =
             self.declarator(base, Naming::Optional, &mut Attributes::default())?;
         let pack = pack.then(|| self.since(start));
@@ -201,6 +238,6 @@ impl Parser<'_> {
         if let Some(name) = name {
             self.scope.declare_local(name, Meaning::of_value(false));
         }
-        Ok(Parameter { name, ty, default, pack, at })
+        Ok(Parameter { name, ty, default, pack, concept, at })
     }
 }

@@ -59,7 +59,7 @@ impl Parser<'_> {
     /// The operator at the current position and how many tokens spell it.
     pub(super) fn operator(&self) -> (&'static str, usize) {
         match (self.text(), self.peek().joined) {
-            (">" | ">=", _) if self.in_angles => ("", 0),
+            (">", _) if self.in_angles => ("", 0),
             (">", true) => (if self.ahead(1).is(">") { ">>" } else { ">>=" }, 2),
             (text, _) if self.peek().kind == TokenKind::Punctuator => (text, 1),
             _ => ("", 0),
@@ -84,14 +84,18 @@ impl Parser<'_> {
         if !self.eat("?") {
             return Ok(condition);
         }
-        let then = self.expression()?;
+        // `>` is a comparison between `?` and `:`.
+        let in_angles = std::mem::take(&mut self.in_angles);
+        let then = self.expression();
+        self.in_angles = in_angles;
+        let then = then?;
         self.expect(":")?;
         let otherwise = self.nested(Self::assignment)?;
         Ok(node(ExprKind::Conditional(Box::new(condition), Box::new(then), Box::new(otherwise)), at))
     }
 
     fn binary(&mut self, above: u8) -> Result<Expr> {
-        let mut left = self.unary()?;
+        let mut left = self.pointed_member()?;
         loop {
             let (at, (spelling, length)) = (self.at(), self.operator());
             let op = BinaryOp::from_spelling(spelling).filter(|op| op.precedence() > above);
@@ -101,6 +105,21 @@ impl Parser<'_> {
             let right = self.nested(|parser| parser.binary(op.precedence()))?;
             left = node(ExprKind::Binary(op, Box::new(left), Box::new(right)), at);
         }
+    }
+
+    /// An operand with any `.*` and `->*` after it.
+    fn pointed_member(&mut self) -> Result<Expr> {
+        let mut object = self.unary()?;
+        while self.is("->*") || self.is(".") && self.ahead(1).is("*") {
+            let at = self.at();
+            match self.advance().is("->*") {
+                true => object = node(ExprKind::Deref(Box::new(object)), at),
+                false => self.next += 1,
+            }
+            self.deeper()?;
+            object = node(ExprKind::PointedMember(Box::new(object), Box::new(self.unary()?)), at);
+        }
+        Ok(object)
     }
 
     fn unary(&mut self) -> Result<Expr> {
@@ -221,10 +240,15 @@ impl Parser<'_> {
             operand = match self.text() {
                 "(" => node(ExprKind::Call(Box::new(operand), self.arguments()?), start),
                 "[" => node(
-                    ExprKind::Index(Box::new(operand), Box::new(self.enclosed("[", "]", Self::expression)?)),
+                    ExprKind::Index(
+                        Box::new(operand),
+                        Box::new(self.enclosed("[", "]", |parser| {
+                            if parser.is("{") { parser.argument() } else { parser.expression() }
+                        })?),
+                    ),
                     at,
                 ),
-                "." | "->" => {
+                "." | "->" if !self.ahead(1).is("*") => {
                     let arrow = self.advance().is("->");
                     let name = self.name(NameUse::Member)?;
                     node(ExprKind::Member { object: Box::new(operand), arrow, name }, At(at.0 + 1))

@@ -4,6 +4,7 @@
 //! name resolution then rejects a wrong guess: a misreading is an error, never another meaning.
 
 mod class;
+mod constraint;
 mod declaration;
 mod declarator;
 mod expression;

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use super::Parser;
+use super::constraint::constrained_parameter;
 use super::declarator::Naming;
 use super::scope::Meaning;
 use crate::ast::*;
@@ -36,7 +37,12 @@ impl Parser<'_> {
             let meaning = if qualified { self.scope.member(word) } else { self.scope.unqualified(word) };
             let arguments = if !self.is("<") {
                 None
-            } else if announced || self.in_epilogue() || usage == NameUse::Declared
+            } else if announced
+                || self.in_epilogue()
+                || usage == NameUse::Declared
+                || meaning == Meaning::default()
+                    && self.in_angles
+                    && name.segments.first().is_some_and(|first| first.name == "std")
                 || meaning == Meaning::default() && word.starts_with("is_") && word.ends_with("_v")
                 || meaning.is_template && !qualified && !meaning.is_value
             {
@@ -68,6 +74,9 @@ impl Parser<'_> {
     fn segment_name(&mut self) -> Result<Symbol> {
         if self.eat("~") {
             self.identifier()?;
+            if self.is("<") {
+                self.template_arguments()?;
+            }
             return Ok(DESTRUCTOR.into());
         }
         if !self.eat("operator") {
@@ -78,6 +87,9 @@ impl Parser<'_> {
         }
         if self.peek().is_identifier() || self.is("::") {
             return Ok(CONVERSION.into());
+        }
+        if self.eat("\"\"") {
+            return Ok(format!("operator\"\"{}", self.advance().text).as_str().into());
         }
         let mut spelling = format!("operator{}", self.text());
         let first = self.advance();
@@ -121,19 +133,27 @@ impl Parser<'_> {
     /// `T(U)` is a function's type, but `T(value)` is a cast.
     fn is_surely_type(&self, ty: &Type) -> bool {
         let Type::Function(signature) = ty else { return true };
-        signature.parameters.iter().all(|parameter| match &parameter.ty {
-            Type::Named(name) => {
-                let meaning = self.meaning(name);
-                meaning.is_type && !meaning.is_value || self.in_epilogue()
+        signature.parameters.iter().all(|parameter| match (parameter.ty.innermost(), &parameter.ty) {
+            _ if self.in_epilogue() => true,
+            (_, Type::Function(_) | Type::Array(..)) => false,
+            (Type::Named(name), _) => {
+                let (meaning, before) = (self.meaning(name), self.unit.tokens[name.at.index() - 1].text);
+                matches!(before.as_str(), "typename" | "const")
+                    || meaning.is_type
+                        && !meaning.is_value
+                        && (parameter.name.is_none() || !name.is_qualified())
             }
-            other => !matches!(other, Type::Function(_) | Type::Array(..)),
+            _ => true,
         })
     }
 
     /// `template <…>`, whose parameters are declared in the current scope.
     pub(super) fn template_head(&mut self) -> Result<TemplateHead> {
         self.expect("template")?;
-        Ok(self.template_parameters()?.into())
+        let mut head = self.template_parameters()?;
+        let clause = self.requires_clause()?;
+        head.last_mut().into_iter().for_each(|last| last.constraints.extend(clause.clone()));
+        Ok(head.into())
     }
 
     pub(super) fn template_parameters(&mut self) -> Result<Vec<TemplateParameter>> {
@@ -149,6 +169,18 @@ impl Parser<'_> {
         let after_name = self.ahead(if self.ahead(1).is_identifier() { 2 } else { 1 });
         let takes_type = matches!(self.text(), "typename" | "class")
             && matches!(after_name.text.as_str(), "," | ">" | "=" | "...");
+        let start = self.at();
+        let concept = self.attempt(|parser| match parser.name(NameUse::Declared)? {
+            name if parser.meaning(&name).is_concept && !parser.is("auto") => Ok(name),
+            _ => Err(parser.expected("a concept")),
+        });
+        if concept.is_some() {
+            let (pack, name) = (self.eat("..."), self.identifier().unwrap_or(unnamed));
+            self.scope.declare_local(name, Meaning::of_type(false));
+            let parameter = constrained_parameter(concept, name, pack.then(|| self.since(start)), start);
+            let default = if self.eat("=") { Some(TemplateArgument::Type(self.type_id()?)) } else { None };
+            return Ok(TemplateParameter { default, ..parameter });
+        }
         let (name, kind, pack) = if takes_type {
             self.advance();
             let pack = self.eat("...");
@@ -173,6 +205,6 @@ impl Parser<'_> {
             }
             (true, _) => Some(TemplateArgument::Type(self.type_id()?)),
         };
-        Ok(TemplateParameter { name, kind, default, pack })
+        Ok(TemplateParameter { name, kind, default, pack, constraints: Vec::new() })
     }
 }

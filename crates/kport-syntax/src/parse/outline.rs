@@ -28,7 +28,7 @@ impl Parser<'_> {
         let (mut variadic, mut is_new) = (false, true);
         for (_, token) in outermost(inside).take_while(|(_, token)| !token.is(")")) {
             if std::mem::replace(&mut is_new, token.is(",")) {
-                parameters.push(Parameter { name: None, ty: unread.clone(), default: None, pack: None, at });
+                parameters.push(Parameter::of_type(unread.clone(), at));
             }
             variadic |= token.is("...");
             if token.is("=") || token.is("...") {
@@ -40,7 +40,7 @@ impl Parser<'_> {
         Some(Rc::new(Function {
             name: Name::plain(word.into(), at),
             templates: Vec::new(),
-            signature: Rc::new(Signature { result: unread, parameters, variadic, qualifiers }),
+            signature: Rc::new(Signature { parameters, variadic, qualifiers, ..Signature::giving(unread) }),
             attributes: Attributes {
                 device: true,
                 is_friend: has("friend"),

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use super::Parser;
+use super::constraint::constrained_parameter;
 use super::expression::node;
 use super::name::NameUse;
 use super::scope::Meaning;
@@ -33,9 +34,12 @@ impl Parser<'_> {
                 let ty = self.enclosed("<", ">", Self::type_id)?;
                 ExprKind::Cast(kind, ty, Box::new(self.enclosed("(", ")", Self::expression)?))
             }
+            (_, "requires") if self.at_keyword_of_cpp20("requires") => {
+                self.scoped(Self::requires_expression)?
+            }
             (_, "__builtin_offsetof") => self.offset_of()?,
             (_, word)
-                if word.starts_with("__kport_") && self.ahead(1).is("(")
+                if (word.starts_with("__kport_") || word == "noexcept") && self.ahead(1).is("(")
                     || word == "vec_step" && self.unit.is_opencl =>
             {
                 ExprKind::Trait(self.advance().text, self.list("(", ")", Self::expandable_argument)?)
@@ -112,7 +116,7 @@ impl Parser<'_> {
     fn lambda(&mut self) -> Result<ExprKind> {
         let (at, mut default_by_reference) = (self.at(), None);
         let captures = self.list("[", "]", |parser| {
-            if matches!(parser.text(), "=" | "&") && !parser.ahead(1).is_identifier() {
+            if matches!(parser.text(), "=" | "&") && matches!(parser.ahead(1).text.as_str(), "," | "]") {
                 default_by_reference = Some(parser.advance().is("&"));
                 return Ok(None);
             }
@@ -148,7 +152,15 @@ impl Parser<'_> {
             return Ok(Capture { name: self.advance().text, by_reference: !copied, value: None, at });
         }
         let name = self.identifier()?;
-        let value = if self.eat("=") { Some(self.assignment()?) } else { None };
+        self.eat("...");
+        let value = match self.initializer()? {
+            Some(Initializer::Copy(value)) => Some(value),
+            Some(
+                Initializer::Direct(mut only)
+                | Initializer::Braced(Expr { kind: ExprKind::List(mut only), .. }),
+            ) => only.pop(),
+            _ => None,
+        };
         self.scope.declare_local(name, Meaning::of_value(false));
         Ok(Capture { name, by_reference, value, at })
     }
@@ -159,8 +171,12 @@ pub fn invent_template_parameters(signature: &mut Signature, invented: &mut Vec<
     for parameter in &mut signature.parameters {
         let name = invented_name(parameter.at);
         if parameter.ty.replace_auto(&Name::plain(name, parameter.at)) {
-            let pack = parameter.pack.is_some();
-            invented.push(TemplateParameter { name, kind: TemplateParameterKind::Type, default: None, pack });
+            invented.push(constrained_parameter(
+                parameter.concept.take(),
+                name,
+                parameter.pack,
+                parameter.at,
+            ));
         }
     }
 }

@@ -10,6 +10,7 @@ pub struct Meaning {
     pub is_type: bool,
     pub is_value: bool,
     pub is_template: bool,
+    pub is_concept: bool,
     /// One of OpenCL's vector types, whose cast may start a literal.
     pub is_vector: bool,
 }
@@ -28,15 +29,23 @@ impl Meaning {
         self.is_value |= other.is_value;
         self.is_template |= other.is_template;
         self.is_vector |= other.is_vector;
+        self.is_concept |= other.is_concept;
     }
 }
 
 #[derive(Default)]
+struct Namespaces(RefCell<SymbolMap<(Rc<Meanings>, Rc<Namespaces>)>>);
+
+type Meanings = RefCell<SymbolMap<Meaning>>;
+
+#[derive(Default)]
 pub struct NameScope {
     parent: Option<Rc<NameScope>>,
-    names: RefCell<SymbolMap<Meaning>>,
+    names: Rc<Meanings>,
+    /// The names of the namespaces within this one, which each may be opened again.
+    namespaces: Rc<Namespaces>,
     /// Every meaning that a name has in any namespace or class. It answers for qualified and inherited names.
-    members: Rc<RefCell<SymbolMap<Meaning>>>,
+    members: Rc<Meanings>,
 }
 
 impl std::fmt::Debug for NameScope {
@@ -53,9 +62,15 @@ impl NameScope {
     pub(super) fn child(self: &Rc<Self>) -> Rc<Self> {
         Rc::new(NameScope {
             parent: Some(self.clone()),
-            names: RefCell::default(),
+            names: Rc::default(),
+            namespaces: Rc::default(),
             members: self.members.clone(),
         })
+    }
+
+    pub(super) fn namespace(self: &Rc<Self>, name: Symbol) -> Rc<Self> {
+        let (names, namespaces) = self.namespaces.0.borrow_mut().entry(name).or_default().clone();
+        Rc::new(NameScope { parent: Some(self.clone()), names, namespaces, members: self.members.clone() })
     }
 
     pub(super) fn declare_local(&self, name: Symbol, meaning: Meaning) {

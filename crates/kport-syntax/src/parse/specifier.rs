@@ -12,6 +12,8 @@ pub struct Specifiers {
     pub attributes: Attributes,
     /// They define a class that has no name.
     pub unnamed_class: bool,
+    /// The one before `auto`.
+    pub concept: Option<Name>,
 }
 
 impl Specifiers {
@@ -61,7 +63,7 @@ pub fn starts_declaration(word: &str) -> bool {
             | "friend" | "using" | "static_assert" | "namespace" | "template" | "thread_local" | "alignas"
             | "__attribute__" | "__declspec" | "__align__" | "__device__" | "__host__" | "__global__" | "__shared__"
             | "__constant__" | "__managed__" | "__grid_constant__" | "__forceinline__" | "__noinline__" | "__inline__"
-            | "__inline" | "__launch_bounds__" | "__maxnreg__" | "__cluster_dims__" | "__opencl" | "__role"
+            | "consteval" | "constinit" | "__inline" | "__launch_bounds__" | "__maxnreg__" | "__cluster_dims__" | "__opencl" | "__role"
     )
 }
 
@@ -95,7 +97,8 @@ impl Parser<'_> {
         owner: Option<Owner>,
         defined: &mut Vec<Declaration>,
     ) -> Result<Specifiers> {
-        let mut found = Specifiers { ty: None, attributes: Attributes::default(), unnamed_class: false };
+        let mut found =
+            Specifiers { ty: None, attributes: Attributes::default(), unnamed_class: false, concept: None };
         found.attributes.c_linkage = self.c_linkage;
         found.attributes.device = self.unit.is_opencl;
         let (mut qualifiers, mut words, start) = (Qualifiers::default(), Vec::new(), self.at());
@@ -106,6 +109,11 @@ impl Parser<'_> {
             if is_fundamental(self.text()) && found.ty.is_none() {
                 words.push(self.advance().text.as_str());
                 continue;
+            }
+            if self.is("auto")
+                && let Some(Type::Named(concept)) = found.ty.take_if(|ty| matches!(ty, Type::Named(_)))
+            {
+                found.concept = Some(concept);
             }
             if found.ty.is_some() || !words.is_empty() {
                 break;
@@ -195,13 +203,19 @@ impl Parser<'_> {
             "__forceinline__" => &mut attributes.force_inline,
             "static" => &mut attributes.is_static,
             "extern" => &mut attributes.is_extern,
-            "constexpr" => &mut attributes.is_constexpr,
+            "constexpr" | "consteval" => &mut attributes.is_constexpr,
             "typedef" => &mut attributes.is_typedef,
             "virtual" => &mut attributes.is_virtual,
+            "explicit" if self.ahead(1).is("(") => {
+                self.advance();
+                attributes.explicit_if = Some(Rc::new(self.enclosed("(", ")", Self::expression)?));
+                return Ok(true);
+            }
             "explicit" => &mut attributes.is_explicit,
             "friend" => &mut attributes.is_friend,
             "mutable" => &mut attributes.is_mutable,
-            "inline" | "__inline__" | "__inline" | "__noinline__" | "register" | "thread_local"
+            "inline" | "__inline__" | "__inline" => &mut attributes.is_inline,
+            "__noinline__" | "__inline_hint__" | "constinit" | "register" | "thread_local"
             | "__grid_constant__" => &mut false,
             _ => return self.attribute_with_arguments(attributes),
         };
@@ -214,12 +228,10 @@ impl Parser<'_> {
 
     fn attribute_with_arguments(&mut self, attributes: &mut Attributes) -> Result<bool> {
         if self.is("[") && self.ahead(1).is("[") {
-            if self.ahead(2).is("gnu") || self.ahead(2).is("no_unique_address") {
-                return Err(self
-                    .error("this attribute may change the layout")
-                    .help("write it as __attribute__((…))"));
-            }
-            return self.skip_group().map(|()| true);
+            self.enclosed("[", "]", |parser| {
+                parser.list("[", "]", |parser| parser.standard_attribute(attributes))
+            })?;
+            return Ok(true);
         }
         let (word, start) = (self.text(), self.next);
         self.advance();
@@ -243,6 +255,18 @@ impl Parser<'_> {
             }
         }
         Ok(true)
+    }
+
+    fn standard_attribute(&mut self, attributes: &mut Attributes) -> Result<()> {
+        if matches!(self.text(), "gnu" | "__gnu__") && self.ahead(1).is("::") {
+            self.next += 2;
+            return self.gnu_attribute(attributes);
+        }
+        attributes.shares_address |= self.text().trim_matches('_') == "no_unique_address";
+        while !self.is(",") && !self.is("]") && self.peek().kind != crate::TokenKind::End {
+            if self.is("(") { self.skip_group()? } else { self.next += 1 }
+        }
+        Ok(())
     }
 
     fn gnu_attribute(&mut self, attributes: &mut Attributes) -> Result<()> {

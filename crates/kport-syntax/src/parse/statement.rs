@@ -16,8 +16,10 @@ impl Parser<'_> {
         self.in_block = true;
         let mut member_initializers = Vec::new();
         while self.eat(if member_initializers.is_empty() { ":" } else { "," }) {
-            let name = self.name(NameUse::Declared)?;
-            member_initializers.push((name, self.initializer()?.ok_or_else(|| self.expected("`(`"))?));
+            let (start, name) = (self.at(), self.name(NameUse::Declared)?);
+            let initializer = self.initializer()?.ok_or_else(|| self.expected("`(`"))?;
+            let pack = Some(self.since(start)).filter(|_| self.eat("..."));
+            member_initializers.push(MemberInitializer { name, initializer, pack });
         }
         Ok(Body { member_initializers, statements: self.block()? })
     }
@@ -152,13 +154,14 @@ impl Parser<'_> {
         if starts_declaration(self.text()) || starts_type(self.text()) || self.is("decltype") {
             return !self.ahead(1).is("(")
                 || !starts_type(self.text())
-                || matches!(self.ahead(2).text.as_str(), "*" | "&");
+                || matches!(self.ahead(2).text.as_str(), "*" | "&")
+                || self.ahead(3).is("::") && self.ahead(4).is("*");
         }
         if !self.at_identifier() && !self.is("::") {
             return false;
         }
         let first = self.scope.unqualified(self.peek().text);
-        if first.is_value && !self.ahead(1).is("::") {
+        if first.is_value && !first.is_concept && !self.ahead(1).is("::") {
             return first.is_type && self.ahead(1).is_identifier();
         }
         let start = self.next;
@@ -250,6 +253,10 @@ impl Parser<'_> {
             return self.range_for();
         }
         let init = Box::new(self.statement()?);
+        if !self.semicolon_is_ahead() {
+            let looping = Statement { at: self.at(), kind: self.range_for()? };
+            return Ok(StatementKind::Block(vec![*init, looping]));
+        }
         let mut clause = |end: &str| -> Result<Option<Expr>> {
             let clause = if self.is(end) { None } else { Some(self.expression()?) };
             self.expect(end).map(|()| clause)
@@ -291,7 +298,7 @@ impl Parser<'_> {
     }
 
     fn asm(&mut self) -> Result<Asm> {
-        let volatile = self.eat("volatile") || self.eat("__volatile__");
+        let volatile = self.eat("volatile") || self.eat("__volatile__") || self.eat("__volatile");
         self.enclosed("(", ")", |parser| {
             let text = parser.text_literal()?;
             let mut asm =

@@ -32,12 +32,7 @@ impl Parser<'_> {
         let function = Rc::new(Function {
             name: Name::plain("operator()".into(), at),
             templates: Vec::new(),
-            signature: Rc::new(Signature {
-                result: Type::Auto,
-                parameters: Vec::new(),
-                variadic: false,
-                qualifiers,
-            }),
+            signature: Rc::new(Signature { qualifiers, ..Signature::giving(Type::Auto) }),
             attributes: Attributes { device: true, ..Attributes::default() },
             definition: Definition::Body(Rc::new(body)),
             start: at,

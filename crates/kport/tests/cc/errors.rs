@@ -41,9 +41,7 @@ fn what_is_not_supported_fails_by_name() {
     assert_holds(&refusal("int main() {}", "kernels.ptx"), &["kernels.ptx", "CUDA source"]);
     assert_holds(&refusal("__global__ void k() {}\nint main() { k<<<1, 1(); }", ""), &["bad.cu:2", ">>>"]);
     assert_holds(&refusal(SAXPY, "-Xcompiler -static"), &["-static", "cannot load an OpenCL driver"]);
-    let literal = "constexpr int operator\"\"_k(unsigned long long n) { return n; }\n\
-                   __global__ void k(int *p) { *p = 2_k; }";
-    assert_holds(&refusal(literal, ""), &["bad.cu:2", "user-defined literals"]);
+
     let reading =
         "#include <cstdio>\nstruct S { FILE *log; };\n__global__ void k(S s, int *p) { *p = sizeof *s.log; }";
     assert_holds(&refusal(reading, ""), &["bad.cu:3", "FILE"]);
@@ -51,7 +49,7 @@ fn what_is_not_supported_fails_by_name() {
 
 #[test]
 fn a_class_that_the_host_lays_out_otherwise_cannot_be_shared() {
-    let source = "struct A { int a; __device__ virtual int f() { return a; } };\nstruct B : A { int b; };\n\
+    let source = "struct A { int a; __device__ virtual int f() { return a; } };\nstruct C { int b; }; struct B : A, C {};\n\
                   __global__ void k(B *all) { all->b = 1; }\nint main() {}\n";
     assert_holds(&refusal(source, ""), &["bad.cu:3:", "another layout"]);
 }

@@ -80,7 +80,8 @@ extern "C" void work() {
 
 #[test]
 fn what_would_go_wrong_unseen_is_refused() {
-    let padded = "struct A { int a; __device__ virtual void f() {} }; struct B : A { int b; };";
+    let padded =
+        "struct A { int a; __device__ virtual void f() {} }; struct C { int b; }; struct B : A, C {};";
     let pinned = "struct S { S *self; __device__ S() : self(this) {} __device__ ~S() { self = 0; } };";
     for (first, second, message) in [
         (padded, "__global__ void k(void *p) { ((B *)p)->b = 1; }", "another layout"),
@@ -88,7 +89,7 @@ fn what_would_go_wrong_unseen_is_refused() {
         (padded, "__global__ void k(int *p) { *p = sizeof(B); }", "another layout"),
         (
             "struct A { int a; char b; void operator=(const A &); };",
-            "struct B : A { char c; }; __global__ void k(B b) {}",
+            "struct C { char c; }; struct B : A, C {}; __global__ void k(B b) {}",
             "padding",
         ),
         ("", "struct S { long double x; int y; }; __global__ void k(S s) {}", "`long double`"),
@@ -102,7 +103,7 @@ fn what_would_go_wrong_unseen_is_refused() {
             "__global__ void k(S<long double> *s) { s->y = 1; }",
             "`long double`",
         ),
-        ("", "#include <cuda/atomic>", "use atomicAdd"),
+        ("", "#include <cuda/std/variant>", "part of the C++ library"),
         ("", "__global__ void k(long double *p) { p[1] = 1; }", "`long double`"),
         (padded, "__global__ void k(A *a) { static_cast<B *>(a)->b = 1; }", "another layout"),
         (padded, "__global__ void k(A *a) { static_cast<B &>(*a).b = 1; }", "another layout"),

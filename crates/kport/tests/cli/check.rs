@@ -319,7 +319,10 @@ fn nvidia_only() {
     assert_eq!(opencl("o[t] = down(t);", "--profile nvidia.json"), "");
     assert_eq!(opencl("asm(\"membar.gl;\");", ""), "error nvidia-only 3");
     assert_eq!(opencl("#ifdef __NV_CL_C_VERSION\nasm(\"membar.gl;\");\n#endif", ""), "");
-    assert_eq!(cuda("asm volatile(\"prefetch.global.L2 [%0];\" :: \"l\"(o));", ""), "error nvidia-only 3");
+    assert_eq!(
+        cuda("asm volatile(\"discard.global.L2 [%0], 128;\" :: \"l\"(o));", ""),
+        "error nvidia-only 3"
+    );
 }
 
 #[test]

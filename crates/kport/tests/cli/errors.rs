@@ -96,8 +96,12 @@ fn an_overload_or_a_specialisation_that_cannot_be_read_is_not_passed_over() {
             "cudaSetDevice",
         ),
         ("__device__ int f(GLint);", "f(1)", "GLint"),
-        ("struct A { __device__ int f(long); __device__ int f(int) &&; };", "A().f(1)", "expected"),
-        ("struct A { int n; __device__ A(int, int A::*member = 0); };", "A{1}.n", "expected"),
+        (
+            "struct A { __device__ int f(long); __device__ int f(int, int v __attribute__((mode(QI))) = 0); };",
+            "A().f(1)",
+            "mode",
+        ),
+        ("struct A { int n; __device__ A(int, int v __attribute__((mode(QI))) = 0); };", "A{1}.n", "mode"),
         (
             "template <class T> struct S<T, std::enable_if_t<std::is_final<T>::value>> {};",
             "S<int>::v",
@@ -113,7 +117,7 @@ fn an_overload_or_a_specialisation_that_cannot_be_read_is_not_passed_over() {
             "S<int>::v",
             "boost",
         ),
-        ("template <class T> struct S<T, std::enable_if_t<noexcept(T())>> {};", "S<int>::v", "noexcept"),
+        ("template <class T> struct S<T, std::enable_if_t<noexcept(T())>> {};", "S<int>::v", "may throw"),
         ("template <> struct S<GLint> {};", "S<int>::v", "GLint"),
     ];
     for (declaration, value, cause) in cases {

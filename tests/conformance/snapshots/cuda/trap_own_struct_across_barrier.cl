@@ -21,7 +21,7 @@ typedef struct __attribute__((aligned(4))) {
     ulong v3[3];
     long v4;
     ushort bits;
-    uint bits_2 __attribute__((aligned(4)));
+    uint bits_2;
 } S;
 
 static inline uint kp_thread(void) {

@@ -418,7 +418,8 @@ int kp_coalesced_group_shfl(kp_coalesced_group self, int value, uint rank, __loc
     for (uint skipped = 0; skipped < rank; ++skipped) {
         rest &= rest - 1;
     }
-    return kp_shfl_sync_int(self.lanes, value, rest ? kp_ffs(rest) - 1 : kp_lane(), 32, kp_words);
+    int source = rest ? kp_ffs(rest) - 1 : kp_lane();
+    return kp_shfl_sync_int(self.lanes, value, source, 32, kp_words);
 }
 
 kp_coalesced_group kp_binary_partition(
@@ -717,6 +718,7 @@ __kernel void k(__global const int *ii, __global const float *fi, __global int *
     int value_22 = 0;
     uint rank_3 = 0u;
     uint rest = 0u;
+    int source = 0;
     int shfl_sync = 0;
     uint mask_17 = 0u;
     int value_23 = 0;
@@ -1135,9 +1137,10 @@ __kernel void k(__global const int *ii, __global const float *fi, __global int *
             for (uint skipped = 0; skipped < rank_3; ++skipped) {
                 rest &= rest - 1;
             }
+            source = rest ? kp_ffs(rest) - 1 : kp_lane();
             mask_17 = self_5.lanes;
             value_23 = value_22;
-            operand_22 = rest ? kp_ffs(rest) - 1 : kp_lane();
+            operand_22 = source;
             width_11 = 32;
             mask_18 = mask_17;
             value_24 = (uint)value_23;

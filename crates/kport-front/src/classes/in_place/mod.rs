@@ -27,13 +27,17 @@ impl Plan {
         }
     }
 
+    pub fn is_assignment(&self, expr: &Expr) -> bool {
+        matches!(&expr.kind, ExprKind::Assign(None, target, value) if self.assignments.contains(&(target.at, value.at)))
+    }
+
     pub fn note_own_address(&mut self, temporary: &Expr) {
         self.addressed.insert((temporary.at, temporary.ty.clone()));
     }
 
     fn initializes(&self, expr: &Expr) -> bool {
-        matches!(&expr.kind, ExprKind::Assign(None, target, value)
-            if self.needs_place(value) && !self.assignments.contains(&(target.at, value.at)))
+        matches!(&expr.kind, ExprKind::Assign(None, _, value) if self.needs_place(value))
+            && !self.is_assignment(expr)
     }
 
     fn needs_place(&self, value: &Expr) -> bool {

@@ -1,0 +1,20 @@
+// An alignment on a typedef.
+#include <cstdio>
+typedef float Wide __attribute__((aligned(16)));
+struct Slot {
+    char c;
+    Wide v;
+};
+__global__ void probe(long long *out, int one) { out[0] = sizeof(Slot); }
+
+int main() {
+    long long *out, host[1];
+    cudaMalloc(&out, sizeof host);
+    cudaMemset(out, 0, sizeof host);
+    probe<<<1, 1>>>(out, 1);
+    cudaError_t status = cudaMemcpy(host, out, sizeof host, cudaMemcpyDeviceToHost);
+    printf("status %d:", status ? status : cudaGetLastError());
+    for (long long value : host) printf(" %lld", value);
+    printf("\n");
+    return 0;
+}
