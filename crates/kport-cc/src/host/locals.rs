@@ -305,8 +305,8 @@ impl Tokens {
     fn add_declared(&self, start: usize, end: usize, found: &mut Enclosing) {
         let mut add = |name, kind| found.locals.push(Local { name, kind, is_pack: false, end });
         if self.text(start) == "using" && self.text(start + 2) == "=" {
- return add(start + 1, Kind::Type);
- }
+            return add(start + 1, Kind::Type);
+        }
         let Some(first) = self.after_type(self.after_specifiers(start)) else { return };
         let is_last = |&at: &usize| matches!(self.text(at), ";" | ")" | "}");
         let last = self.outermost(first..self.len()).find(is_last).unwrap_or(first);
