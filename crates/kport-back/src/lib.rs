@@ -10,6 +10,7 @@ mod inventory;
 mod macros;
 mod manifest;
 mod names;
+pub mod native;
 mod opencl;
 mod statement;
 mod types;

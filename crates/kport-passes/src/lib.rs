@@ -7,6 +7,7 @@ mod legalize;
 mod normalize;
 mod pipeline;
 mod quirks;
+pub mod simd;
 mod target;
 #[cfg(test)]
 mod testing;

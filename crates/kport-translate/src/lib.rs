@@ -5,6 +5,7 @@
 
 mod host;
 pub mod indexing;
+pub mod native;
 mod opencl;
 pub mod program;
 mod spec;

@@ -1,8 +1,9 @@
-//! Translates each case in `tests/conformance/cuda`, runs it on every OpenCL platform and under Oclgrind, and
+//! Translates each case in `tests/conformance/cuda`, runs it on the device `native`, on every OpenCL platform and under Oclgrind, and
 //! compares the result with the one recorded from nvcc. Those in `opencl` go to CUDA and back. Random kernels are
 //! compared with the host compiler's result.
 
 mod case;
+mod native;
 mod opencl;
 mod random;
 
@@ -31,6 +32,8 @@ static ENVIRONMENT: LazyLock<Vec<(OsString, OsString)>> = LazyLock::new(|| std::
 enum Target {
     Platform(usize),
     Oclgrind,
+    /// With this instruction set.
+    Native(&'static str),
 }
 
 fn main() {
@@ -38,7 +41,8 @@ fn main() {
     if let [_, flag, platform, files @ ..] = std::env::args().collect::<Vec<_>>().as_slice()
         && flag == "--run"
     {
-        if let Err(message) = run_here(platform.parse().unwrap(), files) {
+        let outcome = platform.parse().map_or_else(|_| run_natively(files), |index| run_here(index, files));
+        if let Err(message) = outcome {
             eprintln!("{message}");
             std::process::exit(1);
         }
@@ -54,6 +58,8 @@ fn main() {
         targets.push(("opencl".into(), None));
     }
     targets.push(("oclgrind".into(), Path::new(OCLGRIND).exists().then_some(Target::Oclgrind)));
+    let sets = native::instruction_sets().into_iter();
+    targets.extend(sets.map(|set| (format!("native with {set}"), Some(Target::Native(set)))));
 
     let mut paths: Vec<_> = CASES
         .iter()
@@ -70,9 +76,11 @@ fn main() {
         if matches!(target, Some(Target::Oclgrind)) && !Case::read(path).suits_oclgrind {
             continue;
         }
-        let route = if Case::read(path).is_opencl() { " by round trip" } else { "" };
+        let is_native = matches!(target, Some(Target::Native(_)));
+        let route = if Case::read(path).is_opencl() && !is_native { " by round trip" } else { "" };
         let name = format!("{}{route} on {device}", path.file_stem().unwrap().display());
-        let differs = route.is_empty() && PER_DRIVER_CASES.iter().any(|start| name.starts_with(start));
+        let differs =
+            route.is_empty() && !is_native && PER_DRIVER_CASES.iter().any(|start| name.starts_with(start));
         for driver in ["any"].into_iter().chain(differs.then(|| own_target(device))) {
             let name = if driver == "any" { name.clone() } else { format!("{name}, for {driver}") };
             let (path, target, is_missing) = (path.clone(), target.clone(), target.is_none());
@@ -87,15 +95,13 @@ fn main() {
         let name = format!("{} compiles with NVRTC", path.file_stem().unwrap().display());
         trials.push(Trial::test(name, move || compile_as_cuda(&path)).with_ignored_flag(lacks_nvrtc));
     }
-    let is_platform = |target: &Target| matches!(target, Target::Platform(_));
+    let is_platform = |target: &Target| !matches!(target, Target::Oclgrind);
     let platforms: Vec<_> =
         targets.into_iter().filter_map(|(name, it)| Some((name, it.filter(is_platform)?))).collect();
     for (seeds, family) in batch::seeds().flat_map(|seeds| FAMILIES.iter().map(move |it| (seeds.clone(), it)))
     {
-        let (platforms, is_skipped) = (platforms.clone(), platforms.is_empty() && !is_required);
-        let name = format!("random {} {seeds:?}", family.name);
-        let trial = Trial::test(name, move || run_random(Batch::write(family, seeds)?, platforms));
-        trials.push(trial.with_ignored_flag(is_skipped));
+        let (name, platforms) = (format!("random {} {seeds:?}", family.name), platforms.clone());
+        trials.push(Trial::test(name, move || run_random(Batch::write(family, seeds)?, platforms)));
     }
     libtest_mimic::run(&Arguments::from_args(), trials).exit();
 }
@@ -129,15 +135,21 @@ fn run_here(platform: usize, files: &[String]) -> Result<(), String> {
     })
 }
 
+/// `files` is one case, or a CUDA file and then the cases whose kernels it holds.
+fn run_natively(files: &[String]) -> Result<(), String> {
+    let cases =
+        Vec::from_iter(files[usize::from(files.len() > 1)..].iter().map(|path| Case::read(Path::new(path))));
+    let source =
+        if files.len() > 1 { std::fs::read_to_string(&files[0]).unwrap() } else { cases[0].as_cuda()? };
+    native::run(Path::new(&files[0]), &source, &cases).map_err(|error| error.to_string())
+}
+
 /// The folder of a batch that fails stays, and its kernels are run again one by one to tell which are at fault.
 fn run_random(batch: Batch, platforms: Vec<(String, Target)>) -> Result<(), Failed> {
-    if platforms.is_empty() {
-        return Err("there is no OpenCL device".into());
-    }
-    let all: Vec<_> =
-        [&batch.translation].into_iter().chain(&batch.cases).map(|path| path.as_path()).collect();
     let mut failures = Vec::new();
     for (device, platform) in platforms {
+        let first = if let Target::Native(_) = platform { &batch.source } else { &batch.translation };
+        let all: Vec<_> = [first].into_iter().chain(&batch.cases).map(|path| path.as_path()).collect();
         let mut passes = |files: &[&Path]| {
             let Err(why) = run(files, platform.clone(), "any") else { return true };
             failures.push(format!(
@@ -166,6 +178,7 @@ fn run(files: &[&Path], target: Target, driver: &str) -> Result<(), Failed> {
     command.env_clear().envs(ENVIRONMENT.iter().cloned()).env(FOR_ONE_DRIVER, driver);
     match target {
         Target::Platform(index) => command.args(["--run", &index.to_string()]),
+        Target::Native(set) => command.args(["--run", "native"]).env("KPORT_NATIVE_VECTORS", set),
         Target::Oclgrind => {
             // Oclgrind cannot run some of what its own optimiser makes.
             command.env("OCLGRIND_BUILD_OPTIONS", "-cl-opt-disable");

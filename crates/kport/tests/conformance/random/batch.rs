@@ -27,6 +27,8 @@ pub fn seeds() -> impl Iterator<Item = Range<u64>> {
 pub struct Batch {
     pub folder: PathBuf,
     pub cases: Vec<PathBuf>,
+    /// One CUDA file with all their kernels.
+    pub source: PathBuf,
     pub translation: PathBuf,
 }
 
@@ -53,11 +55,12 @@ impl Batch {
             cases.push(path);
         }
         record_on_host(&folder, &kernels, &launches)?;
-        let translated =
-            kport_translate::cuda_to_opencl(&folder.join("all.cu"), &kernels, &Default::default())?;
+        let source = folder.join("all.cu");
+        std::fs::write(&source, &kernels)?;
+        let translated = kport_translate::cuda_to_opencl(&source, &kernels, &Default::default())?;
         let translation = folder.join("all.cl");
         std::fs::write(&translation, translated.source)?;
-        Ok(Batch { folder, cases, translation })
+        Ok(Batch { folder, cases, source, translation })
     }
 }
 

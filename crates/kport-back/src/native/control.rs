@@ -1,0 +1,146 @@
+//! Branches and loops within one gang.
+//!
+//! A scalar condition is a plain branch. A varying one runs each arm with its own lanes, unless it has none. Lanes
+//! that break out of a block are parked in that block's mask, and go on from its end:
+//!
+//! ```text
+//! for (j = start; j < end; j += 32) …        parked = 0;
+//!                                            for (;;) {
+//!                                                parked |= m & ~less, m &= less;
+//!                                                if (!m) goto end;
+//!                                                …
+//!                                            }
+//!                                            end: m |= parked;
+//! ```
+//!
+//! When no lane is left running, the code jumps to `idle`: the nearest place at which some could join again.
+
+use kport_passes::simd::code::*;
+use kport_passes::simd::dependence::Level;
+
+use super::lines::FIELD;
+use super::vector::Printer;
+
+/// Whether some break in `statements` leaves them.
+pub fn escapes(statements: &[Statement]) -> bool {
+    let (mut inner, mut found) = (std::collections::HashSet::new(), false);
+    walk(statements, &mut |statement| match statement {
+        Statement::Block(label, _) => drop(inner.insert(*label)),
+        Statement::Break(label) => found |= !inner.contains(label),
+        _ => {}
+    });
+    found
+}
+
+impl Printer<'_> {
+    pub fn list(&mut self, statements: &[Statement], idle: &str) {
+        statements.iter().for_each(|statement| self.statement(statement, idle));
+    }
+
+    fn diverges(&self, label: Label) -> bool {
+        self.dependence.control(label) == Level::Lane
+    }
+
+    pub fn statement(&mut self, statement: &Statement, idle: &str) {
+        match statement {
+            Statement::Let(value) => self.instruction(*value),
+            Statement::Set(variable, value) => self.set(*variable, *value),
+            Statement::Fresh(_) => {}
+            Statement::If(label, condition, then, otherwise) if !self.diverges(*label) => {
+                self.lines.effect(format!("if ({}) {{", self.scalar(*condition)));
+                self.list(then, idle);
+                self.lines.effect("} else {");
+                self.list(otherwise, idle);
+                self.lines.effect("}");
+            }
+            Statement::If(label, condition, then, otherwise) => {
+                let [others, joined] = ["others", "joined"].map(|name| format!("{name}{}", label.0));
+                let bits = self.vector(*condition, 0);
+                self.diverge(*label);
+                self.lines.assign(&others, "u32", &format!("m & ~({bits})"));
+                self.lines.effect(format!("m &= {bits};"));
+                self.arm(then, &format!("then{}", label.0));
+                self.lines.assign(&joined, "u32", "m");
+                self.lines.effect(format!("m = {others};"));
+                self.arm(otherwise, &format!("else{}", label.0));
+                let is_left = matches!(then.last(), Some(Statement::Break(_)));
+                self.rejoin(statement, if is_left { "0" } else { &joined }, idle);
+            }
+            Statement::Block(label, body) if !self.diverges(*label) => {
+                self.list(body, idle);
+                self.lines.effect(format!("end{}:;", label.0));
+            }
+            Statement::Block(label, body) => {
+                let (parked, end) = (format!("parked{}", label.0), format!("end{}", label.0));
+                self.diverge(*label);
+                self.lines.assign(&parked, "u32", "0");
+                self.list(body, &end);
+                self.lines.effect(format!("{end}:;"));
+                self.rejoin(statement, &parked, idle);
+            }
+            Statement::Loop(_, body) => {
+                self.lines.effect("for (;;) {");
+                self.list(body, idle);
+                self.lines.effect("}");
+            }
+            Statement::Break(label) if self.diverges(*label) || self.regions.is_block_wide(*label) => {
+                let parked = format!(
+                    "{}parked{}",
+                    if self.regions.is_block_wide(*label) { FIELD } else { "" },
+                    label.0
+                );
+                self.lines.assign(&parked, "u32", &format!("{parked} | m"));
+                self.lines.effect(format!("m = 0; goto {idle};"));
+            }
+            Statement::Break(label) => self.lines.effect(format!("goto end{};", label.0)),
+        }
+    }
+
+    fn arm(&mut self, statements: &[Statement], end: &str) {
+        if !statements.is_empty() {
+            self.lines.effect("if (m) {");
+            self.list(statements, end);
+            self.lines.effect(format!("}} {end}:;"));
+        }
+    }
+
+    /// Its variables are set for some lanes at a time. Clearing them first tells the compiler where their lives start.
+    fn diverge(&mut self, label: Label) {
+        self.lines.assign(&format!("entered{}", label.0), "u32", "m");
+        for variable in self.owned[label.index()].clone() {
+            let (shape, ty) = (self.dependence.variable(variable), self.code.variables[variable.index()].ty);
+            for (_, name, ty) in self.parts(shape, ty, self.variable_home(variable)) {
+                self.lines.assign(&name, &ty, &format!("{ty}{{}}"));
+            }
+        }
+    }
+
+    fn rejoin(&mut self, statement: &Statement, others: &str, idle: &str) {
+        self.lines.effect(match statement.label().filter(|_| !escapes(std::slice::from_ref(statement))) {
+            Some(label) => format!("m = entered{};", label.0),
+            None => format!("m |= {others}; if (!m) goto {idle};"),
+        });
+    }
+
+    pub fn set(&mut self, variable: Variable, value: Value) {
+        if self.code[value].op == Op::Undefined {
+            return;
+        }
+        let VariableInfo { ty, owner } = self.code.variables[variable.index()];
+        let is_masked = owner.is_some_and(|owner| self.diverges(owner));
+        for (register, name, kind) in
+            self.parts(self.dependence.variable(variable), ty, self.variable_home(variable))
+        {
+            let text = match register.map(|register| (register, self.vector(value, register))) {
+                None => self.scalar(value),
+                Some((_, new)) if !is_masked => new,
+                Some((_, new)) if ty == Ty::Bool => format!("({name} & ~m) | ({new} & m)"),
+                Some((register, new)) => {
+                    format!("kp::blend({}, {new}, {name})", self.mask_part("m", ty, register))
+                }
+            };
+            self.lines.declare(&name, &kind, true);
+            self.lines.assign(&name, &kind, &text);
+        }
+    }
+}
