@@ -46,6 +46,7 @@ pub const DEFERRED_ENTRIES: usize = 1 << 14;
 pub struct Gang {
     pub index: [u32; 3],
     pub lanes: u32,
+    pub block: u32,
 }
 
 #[repr(C)]
@@ -54,7 +55,8 @@ pub struct Launch {
     pub block: [u32; 3],
     pub arguments: *const *const u8,
     pub gangs: *const Gang,
-    pub gang_count: u32,
+    pub gangs_per_block: u32,
+    pub joined_blocks: u32,
     pub is_one_row: u32,
 }
 
@@ -106,6 +108,7 @@ pub struct Version {
     pub pointers: *const Pointer,
     pub pointer_count: u32,
     pub scatters_updates: u32,
+    pub joins_blocks: u32,
 }
 
 #[repr(C)]

@@ -16,6 +16,8 @@ use crate::{Fault, Kernel, allocations, coroutine, pool, worker};
 const LEAST_SHARE: Duration = Duration::from_micros(2);
 /// A range is taken in up to this many pieces.
 const PIECES: u64 = 64;
+/// Blocks that are joined read this many neighbouring elements in each step of a grid-stride loop.
+const JOINED_THREADS: u64 = 8192;
 /// Updates all over a larger allocation would seldom be combined.
 const MAX_SCATTERED_BYTES: usize = 128 << 10;
 
@@ -77,7 +79,10 @@ impl Job<'_> {
         let piece = if is_ordered {
             1
         } else {
-            (count / ranges / PIECES).max(least_piece).clamp(1, count.div_ceil(ranges))
+            (count / ranges / PIECES)
+                .max(least_piece)
+                .max(self.launch.joined_blocks.into())
+                .clamp(1, count.div_ceil(ranges))
         };
         let nanoseconds = AtomicU64::new(0);
         pool::run(helpers, &|own, invite| {
@@ -158,13 +163,17 @@ impl Kernel {
         }
         coroutine::catch_bad_accesses();
         let version = self.version_for(grid, block);
-        let gangs = version.map_or_else(Vec::new, |version| gangs(version, block));
+        let joins_blocks = version.is_some_and(|version| version.joins_blocks != 0);
+        let joined_blocks =
+            if joins_blocks { (JOINED_THREADS / threads).clamp(1, grid[0].min(64).into()) as u32 } else { 1 };
+        let gangs = version.map_or_else(Vec::new, |version| gangs(version, block, joined_blocks));
         let launch = abi::Launch {
             grid,
             block,
             arguments: arguments.as_ptr(),
             gangs: gangs.as_ptr(),
-            gang_count: gangs.len() as u32,
+            gangs_per_block: gangs.len() as u32 / joined_blocks,
+            joined_blocks,
             is_one_row: (block[1] * block[2] == 1).into(),
         };
         // SAFETY: the caller vouches for the arguments.
@@ -198,15 +207,20 @@ impl Kernel {
     }
 }
 
-fn gangs(version: &abi::Version, block: [u32; 3]) -> Vec<abi::Gang> {
+fn gangs(version: &abi::Version, block: [u32; 3], joined_blocks: u32) -> Vec<abi::Gang> {
     let [length, rows, layers] = match version.blocks {
         blocks::WARPS_ACROSS_ROWS => [block.iter().product(), 1, 1],
         _ => block,
     };
-    let mut gangs = Vec::with_capacity((length.div_ceil(version.width) * rows * layers) as usize);
-    for (z, y) in (0..layers).flat_map(|z| (0..rows).map(move |y| (z, y))) {
-        let gang =
-            |x: u32| abi::Gang { index: [x, y, z], lanes: u32::MAX >> (32 - version.width.min(length - x)) };
+    let mut gangs =
+        Vec::with_capacity((length.div_ceil(version.width) * rows * layers * joined_blocks) as usize);
+    for row in 0..joined_blocks * layers * rows {
+        let (y, z, block) = (row % rows, row / rows % layers, row / rows / layers);
+        let gang = |x: u32| abi::Gang {
+            index: [x, y, z],
+            block,
+            lanes: u32::MAX >> (32 - version.width.min(length - x)),
+        };
         gangs.extend((0..length).step_by(version.width as usize).map(gang));
     }
     gangs

@@ -84,10 +84,11 @@ struct Task<'a> {
 fn run_straight(job: &Job, memory: &mut Memory, next: Next) -> Result<(), Fault> {
     static SERVICES: abi::Services = abi::Services { wait: give_up, check: cooperative::check };
     memory.stack.reserve(STACK_BYTES + job.kernel.compiled.stack_bytes as usize)?;
-    memory.shared.reserve(abi::SHARED_BYTES)?;
-    memory
-        .gangs
-        .reserve(job.version.map_or(0, |it| it.gang_bytes as usize * job.launch.gang_count as usize))?;
+    // A vector load may look at what lies up to this far beyond a shared variable's start.
+    memory.shared.reserve(abi::SHARED_BYTES + (65 << 10))?;
+    memory.gangs.reserve(job.version.map_or(0, |it| {
+        it.gang_bytes as usize * (job.launch.gangs_per_block * job.launch.joined_blocks) as usize
+    }))?;
     let mut thread = new_thread(job, &SERVICES, &memory.shared);
     thread.stack_limit = memory.stack.start() + STACK_MARGIN;
     if job.defers {

@@ -29,13 +29,15 @@ enum {
 // The index of a gang's first thread, and its lanes that are threads of the block.
 struct Gang {
     u32 x, y, z, all;
+    // Among joined blocks.
+    u32 block;
 };
 
 struct Launch {
     u32 grid[3], block[3];
     const void *const *arguments;
     const Gang *gangs;
-    u32 gang_count, is_one_row;
+    u32 gangs_per_block, joined_blocks, is_one_row;
 };
 
 struct Thread;
@@ -76,6 +78,8 @@ struct Version {
     // If there are any, it can put updates off.
     const Pointer *pointers;
     u32 pointer_count, scatters_updates;
+    // It runs neighbouring blocks as one, and so takes the gangs of several.
+    u32 joins_blocks;
 };
 
 struct Kernel {

@@ -120,12 +120,10 @@ KP_INLINE void store_indexed(u64 base, Indices<T> index, u32 mask, Of<T> x) {
     store_lanes<T, scale, is_signed>(base, index, mask, x);
 }
 
-template <class T, int stride> KP_INLINE Of<T> load_strided(u64 address, u32 mask) {
+template <class T, int stride> KP_INLINE Of<T> load_close(u64 address, u32 mask) {
     constexpr u32 words = sizeof(T) / 4, step = sizeof(T) * stride;
-    if constexpr (words > 0 && stride == 1) {
+    if constexpr (words > 0) {
         return (Of<T>)__builtin_ia32_maskloadd256((const vi32 *)address, spread<sizeof(T)>(mask));
-    } else if constexpr (words > 0) {
-        return load_indexed<T, 1, true>(address, iota<T>() * step, mask);
     } else {
         if (stride > 1 || ~mask & 0xff) return load_lanes<T, 1, true>(address, KP_IOTA_u32 * step, mask);
         hu32 packed = {};
@@ -135,7 +133,7 @@ template <class T, int stride> KP_INLINE Of<T> load_strided(u64 address, u32 mas
 }
 
 // A masked store is slow on many processors, so a whole register goes without.
-template <class T, int stride> KP_INLINE void store_strided(u64 address, u32 mask, Of<T> x) {
+template <class T, int stride> KP_INLINE void store_close(u64 address, u32 mask, Of<T> x) {
     if (stride == 1 && __builtin_expect(!(~mask & Register<T>::all), 1)) {
         if constexpr (sizeof(T) >= 4) {
             __builtin_memcpy((void *)address, &x, sizeof x);
@@ -150,6 +148,14 @@ template <class T, int stride> KP_INLINE void store_strided(u64 address, u32 mas
     } else {
         store_lanes<T, 1, true>(address, iota<T>() * u32(sizeof(T) * stride), mask, x);
     }
+}
+
+KP_INLINE vu32 load_words(u64 address, u32 mask) { return load_close<u32, 1>(address, mask); }
+KP_INLINE void store_words(u64 address, u32 mask, vu32 x) { store_close<u32, 1>(address, mask, x); }
+
+// Spreads the low bits out to the places that are set.
+KP_INLINE u64 deposit(u64 bits, u64 places) {
+    return __builtin_ia32_pdep_di(bits, places);
 }
 
 } // namespace kp

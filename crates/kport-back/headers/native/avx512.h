@@ -117,14 +117,10 @@ KP_INLINE void store_words(u64 address, u32 mask, vu32 x) {
 #define KP_POINTER(Element, Vector) Element *
 #endif
 
-// A bit for each word of `stride` registers: those of the running lanes' elements.
-template <class T, int stride> KP_INLINE u64 words_of(u32 mask) {
-    constexpr int words = sizeof(T) / 4;
-    constexpr u64 firsts = ~0ul / ((1ul << words * stride) - 1) >> (64 % (words * stride));
-    return __builtin_ia32_pdep_di(mask & Register<T>::all, firsts) * (words == 2 ? 3 : 1);
-}
+KP_INLINE u64 deposit(u64 bits, u64 places) { return __builtin_ia32_pdep_di(bits, places); }
 
 template <class T, int scale, bool is_signed> KP_INLINE Of<T> load_indexed(u64 base, Indices<T> index, u32 mask) {
+    if (!(mask & Register<T>::all)) return Of<T>{};
     // The instruction's indices are signed.
     const void *middle = (void *)(base + (is_signed ? 0 : (u64)scale << 31));
     Indices<T> offset = is_signed ? index : index ^ 1u << 31;
@@ -135,6 +131,7 @@ template <class T, int scale, bool is_signed> KP_INLINE Of<T> load_indexed(u64 b
 
 template <class T, int scale, bool is_signed>
 KP_INLINE void store_indexed(u64 base, Indices<T> index, u32 mask, Of<T> x) {
+    if (!(mask & Register<T>::all)) return;
     void *middle = (void *)(base + (is_signed ? 0 : (u64)scale << 31));
     Indices<T> offset = is_signed ? index : index ^ 1u << 31;
     if constexpr (sizeof(T) == 4) __builtin_ia32_scattersiv16si(middle, mask, (vi32)offset, (vi32)x, scale);
@@ -168,7 +165,7 @@ template <class T, int stride> KP_INLINE u64 bytes_of(u32 mask) {
     return __builtin_ia32_pdep_di(mask & 0xffff, ~0ul / ((1ul << step) - 1) >> (64 % step)) * (sizeof(T) == 2 ? 3 : 1);
 }
 
-template <class T, int stride> KP_INLINE Of<T> load_strided(u64 address, u32 mask) {
+template <class T, int stride> KP_INLINE Of<T> load_close(u64 address, u32 mask) {
     constexpr u32 words = sizeof(T) / 4, step = sizeof(T) * stride;
     if constexpr (step == 1) {
         return extended(__builtin_ia32_loaddquqi128_mask((const KP_POINTER(char, Bytes))address, Bytes{}, mask));
@@ -180,21 +177,14 @@ template <class T, int stride> KP_INLINE Of<T> load_strided(u64 address, u32 mas
         return step == 4 ? all : permute(KP_IOTA_u32 * step / 4, all, all) >> KP_IOTA_u32 * step % 4 * 8 & 0xff;
     } else if constexpr (words == 0) {
         return load_lanes<T, 1, true>(address, KP_IOTA_u32 * step, mask);
-    } else if constexpr (stride == 1 && words == 1) {
+    } else if constexpr (words == 1) {
         return load_words(address, mask);
-    } else if constexpr (stride == 1) {
-        return (vu64)__builtin_ia32_loaddqudi512_mask((const long long *)address, Quads{}, mask);
     } else {
-        u64 wanted = words_of<T, stride>(mask);
-        vu32 index = KP_IOTA_u32 / words * (words * stride) + KP_IOTA_u32 % words;
-        vu32 first = permute(index, load_words(address, wanted), load_words(address + 64, wanted >> 16));
-        if constexpr (stride == 2) return (Of<T>)first;
-        vu32 last = stride == 4 ? load_words(address + 192, wanted >> 48) : vu32{};
-        return (Of<T>)(index < 32 ? first : permute(index, load_words(address + 128, wanted >> 32), last));
+        return (vu64)__builtin_ia32_loaddqudi512_mask((const long long *)address, Quads{}, mask);
     }
 }
 
-template <class T, int stride> KP_INLINE void store_strided(u64 address, u32 mask, Of<T> x) {
+template <class T, int stride> KP_INLINE void store_close(u64 address, u32 mask, Of<T> x) {
     constexpr u32 words = sizeof(T) / 4, step = sizeof(T) * stride;
     if constexpr (step == 1) {
         __builtin_ia32_storedquqi128_mask((KP_POINTER(char, Bytes))address, low_bytes(x), mask);
@@ -210,16 +200,10 @@ template <class T, int stride> KP_INLINE void store_strided(u64 address, u32 mas
         __builtin_ia32_storedquqi512_mask((KP_POINTER(char, AllBytes))address, (AllBytes)x, bytes_of<T, stride>(mask));
     } else if constexpr (words == 0) {
         store_lanes<T, 1, true>(address, KP_IOTA_u32 * step, mask, x);
-    } else if constexpr (stride == 1 && words == 1) {
+    } else if constexpr (words == 1) {
         store_words(address, mask, x);
-    } else if constexpr (stride == 1) {
-        __builtin_ia32_storedqudi512_mask((long long *)address, (Quads)x, mask);
     } else {
-        u64 wanted = words_of<T, stride>(mask);
-        _Pragma("GCC unroll 4") for (u32 part = 0; part < stride; ++part) {
-            vu32 word = KP_IOTA_u32 + 16 * part, index = word / (words * stride) * words + word % words;
-            store_words(address + 64 * part, wanted >> 16 * part, permute(index, (vu32)x, (vu32)x));
-        }
+        __builtin_ia32_storedqudi512_mask((long long *)address, (Quads)x, mask);
     }
 }
 

@@ -64,6 +64,12 @@ KP_INLINE vf64 fma(vf64 a, vf64 b, vf64 c) {
     return c;
 }
 
+KP_INLINE vu32 permute(vu32 index, vu32 low, vu32 high) {
+    index &= 7;
+    return vu32{(index[0] < 4 ? low : high)[index[0] & 3], (index[1] < 4 ? low : high)[index[1] & 3],
+                (index[2] < 4 ? low : high)[index[2] & 3], (index[3] < 4 ? low : high)[index[3] & 3]};
+}
+
 template <class... V> KP_INLINE vu32 permute(vu32 index, V... registers) {
     const vu32 all[] = {registers...};
     const u32 *words = (const u32 *)all;
@@ -80,7 +86,7 @@ KP_INLINE void store_indexed(u64 base, Indices<T> index, u32 mask, Of<T> x) {
     store_lanes<T, scale, is_signed>(base, index, mask, x);
 }
 
-template <class T, int stride> KP_INLINE Of<T> load_strided(u64 address, u32 mask) {
+template <class T, int stride> KP_INLINE Of<T> load_close(u64 address, u32 mask) {
     typedef T Packed __attribute__((vector_size(Register<T>::lanes * sizeof(T))));
     if (stride > 1 || __builtin_expect(~mask & Register<T>::all, 0))
         return load_lanes<T, 1, true>(address, iota<T>() * u32(sizeof(T) * stride), mask);
@@ -89,12 +95,22 @@ template <class T, int stride> KP_INLINE Of<T> load_strided(u64 address, u32 mas
     return __builtin_convertvector(packed, Of<T>);
 }
 
-template <class T, int stride> KP_INLINE void store_strided(u64 address, u32 mask, Of<T> x) {
+template <class T, int stride> KP_INLINE void store_close(u64 address, u32 mask, Of<T> x) {
     typedef T Packed __attribute__((vector_size(Register<T>::lanes * sizeof(T))));
     if (stride > 1 || __builtin_expect(~mask & Register<T>::all, 0))
         return store_lanes<T, 1, true>(address, iota<T>() * u32(sizeof(T) * stride), mask, x);
     Packed packed = __builtin_convertvector(x, Packed);
     __builtin_memcpy((void *)address, &packed, sizeof packed);
+}
+
+KP_INLINE vu32 load_words(u64 address, u32 mask) { return load_close<u32, 1>(address, mask); }
+KP_INLINE void store_words(u64 address, u32 mask, vu32 x) { store_close<u32, 1>(address, mask, x); }
+
+// Spreads the low bits out to the places that are set.
+KP_INLINE u64 deposit(u64 bits, u64 places) {
+    u64 spread = 0;
+    _Pragma("GCC unroll 4") for (int lane = 0; lane < 4; ++lane, places &= places - 1) spread |= (bits >> lane & 1) * (places & -places);
+    return spread;
 }
 
 } // namespace kp

@@ -8,16 +8,24 @@
 KP_VECTOR(u32) KP_VECTOR(i32) KP_VECTOR(f32) KP_VECTOR(u64) KP_VECTOR(i64) KP_VECTOR(f64)
 // clang-format on
 
-#define KP_BEGIN_TASK(Type)                                                                                  \
-    const Launch launch = *kp_thread->launch;                                                                \
-    const u64 kp_shared = kp_thread->shared;                                                                 \
-    Type *const gangs = (Type *)scratch, *const gangs_end = gangs + launch.gang_count, *g;                   \
-    KP_EACH_GANG __builtin_memcpy(g, launch.gangs + (g - gangs), sizeof(Gang));                              \
-    u32 block0 = first % launch.grid[0], block1 = first / launch.grid[0] % launch.grid[1];                   \
-    u32 block2 = first / launch.grid[0] / launch.grid[1], m, alive;
-#define KP_EACH_BLOCK                                                                                        \
-    for (; count--;                                                                                          \
-         ++block0 == launch.grid[0] && (block0 = 0, ++block1 == launch.grid[1]) && (block1 = 0, ++block2))
+#define KP_BEGIN_TASK(Type, joins) \
+    const Launch launch = *kp_thread->launch; \
+    const u64 kp_shared = kp_thread->shared; \
+    Deferred *const deferred = kp_thread->deferred; \
+    u32 step = joins ? kp::least<u64>(count, launch.joined_blocks) : 1, m, alive; \
+    Type *const gangs = (Type *)scratch, *gangs_end = gangs + step * launch.gangs_per_block, *g; \
+    KP_EACH_GANG __builtin_memcpy(g, launch.gangs + (g - gangs), joins ? sizeof(Gang) : 4 * sizeof(u32)); \
+    u32 block0 = first % launch.grid[0], block1 = first / launch.grid[0] % launch.grid[1]; \
+    u32 block2 = first / launch.grid[0] / launch.grid[1];
+#define KP_JOIN_BLOCKS \
+    (step = kp::least<u64>(kp::least(launch.joined_blocks, launch.grid[0] - block0), count), \
+     gangs_end = gangs + step * launch.gangs_per_block)
+#define KP_EACH_BLOCK(joins) \
+    for (; count && (!joins || KP_JOIN_BLOCKS); count -= step, \
+         (block0 += step) == launch.grid[0] && (block0 = 0, ++block1 == launch.grid[1]) && (block1 = 0, ++block2))
+#define KP_ALL_LANES(width, ...)                                                                             \
+    if (m == ~0u >> (32 - width)) _Pragma("GCC unroll 4") for (u32 l = 0; l < width; ++l) __VA_ARGS__;        \
+    else KP_EACH_LANE(m) __VA_ARGS__;
 #define KP_EACH_GANG for (g = gangs; g != gangs_end; ++g)
 #define KP_ENTER(x, y, z) kp::enter(kp_thread, block0, block1, block2, x, y, z, l)
 #define KP_ENTER_THREAD KP_ENTER(g->x + l, g->y, g->z)
@@ -121,15 +129,28 @@ KP_INLINE void enter(Thread *thread, u32 block0, u32 block1, u32 block2, u32 x, 
     thread->lane = lane;
 }
 
-// The lanes in which first + lane < limit, where the sum may wrap around.
-template <u32 width, class T> KP_INLINE u32 lanes_below(T first, T limit) {
-    constexpr u64 bias = T(-1) < 0 ? 1ul << (8 * sizeof(T) - 1) : 0, all = ~0ul >> (64 - 8 * sizeof(T));
-    u64 count = first < limit ? ((u64)limit - (u64)first) & all : 0, to_wrap = (bias - (u64)first) & all;
-    if (__builtin_expect(count >= width, 1)) return ~0u;
-    u32 lanes = (1u << count) - 1;
-    if (__builtin_expect(to_wrap - 1 < width - 1, 0))
-        lanes |= ((1ul << least<u64>(((u64)limit - bias) & all, 32)) - 1) << to_wrap;
+// The lanes in which first + lane < limit.
+template <class T> KP_INLINE u32 plain_lanes_below(T first, T limit) {
+    u64 count = (u64)greatest(first, limit) - (u64)first;
+    return ~(~0ul << least<u64>(count, 32));
+}
+
+template <class T> __attribute__((noinline, cold)) static u32 wrapping_lanes_below(T first, T limit) {
+    u32 lanes = 0;
+    for (u32 lane = 0; lane < 32; ++lane) lanes |= u32(T(first + lane) < limit) << lane;
     return lanes;
+}
+
+template <u32 width, bool may_wrap, class T> KP_INLINE u32 lanes_below(T first, T limit) {
+    if (__builtin_expect(first < limit && (u64)limit - (u64)first >= width, 1)) return ~0u;
+    if (may_wrap && __builtin_expect(T(first + (width - 1)) < first, 0)) return wrapping_lanes_below(first, limit);
+    return plain_lanes_below(first, limit);
+}
+
+KP_INLINE u32 lane_at(u64 lane) { return lane < 32 ? 1u << lane : 0; }
+
+template <u32 bytes> KP_INLINE void prefetch(u64 address) {
+    _Pragma("GCC unroll 16") for (u32 line = 0; line < bytes; line += 64) __builtin_prefetch((void *)(address + line));
 }
 
 KP_INLINE vu32 shift_left(vu32 x, vu32 n) { return n < 32 ? x << (n & 31) : 0; }
@@ -198,20 +219,94 @@ KP_INLINE vi32 saturated_i32(vf64 low, vf64 high) {
     return truncated(low == low ? least(low, most) : 0, high == high ? least(high, most) : 0);
 }
 
-// Whether the running lanes' indices are the first lane's plus `steps`.
-template <class T> KP_INLINE bool follow(Indices<T> index, Indices<T> steps, u32 mask) {
-    return !(differing(index, index[0] + steps) & mask & Register<T>::all) && index[0] < 0x7fffff00;
+// With one divisor for all lanes, a product does: half a unit more keeps it on the right side of whole numbers.
+template <bool is_natural, class V, class T> KP_INLINE vu32 quotient(V a, T b) {
+    if (is_natural && b > 0 && !(b & (b - 1))) return (vu32)a >> __builtin_ctz(b);
+    if (!is_natural && T(-1) > 0 && b == 1) return (vu32)a;
+    vf64 inverse = 1 / (f64)b - vf64{}, halves[2];
+    if constexpr (is_natural) halves[0] = to_double(half<0>((vi32)a)), halves[1] = to_double(half<1>((vi32)a));
+    else halves[0] = to_double(half<0>(a)), halves[1] = to_double(half<1>(a));
+    for (vf64 &x : halves) x = (x + (is_natural || T(-1) > 0 ? 0.5 - vf64{} : x < 0 ? -0.5 - vf64{} : 0.5)) * inverse;
+    return (vu32)truncated(halves[0], halves[1]);
 }
 
-template <class T, int scale, bool is_signed> KP_INLINE Of<T> load_regular(u64 base, Indices<T> index, u32 mask) {
-    if (follow<T>(index, iota<T>(), mask)) return load_strided<T, 1>(base + (u64)index[0] * scale, mask);
-    if (follow<T>(index, Indices<T>{}, mask) && mask & 1) return Of<T>{} + *(T *)(base + (u64)index[0] * scale);
+template <bool is_natural, class V, class T> KP_INLINE vu32 rest(V a, T b) {
+    if (is_natural && b > 0 && !(b & (b - 1))) return (vu32)a & u32(b - 1);
+    return (vu32)a - quotient<is_natural>(a, b) * (u32)b;
+}
+
+// A bit for each word of `stride` registers of structs: those of the running lanes' `fields`.
+template <class T, int stride, u32 fields> KP_INLINE u64 words_of(u32 mask) {
+    constexpr int words = sizeof(T) / 4;
+    constexpr u64 firsts = ~0ul / ((1ul << words * stride) - 1) >> (64 % (words * stride));
+    constexpr u64 each = words == 1 ? fields : ((fields & 1) | (fields & 2) << 1 | (fields & 4) << 2 | (fields & 8) << 3) * 3;
+    return deposit(mask & Register<T>::all, firsts) * each;
+}
+
+// Loads one field of each lane's struct. The loads of the other `fields` are the same, so the compiler shares them.
+template <class T, int stride, u32 fields, u32 field> KP_INLINE Of<T> load_fields(u64 address, u32 mask) {
+    constexpr u32 words = sizeof(T) / 4, n = KP_LANES;
+    u64 wanted = words_of<T, stride, fields>(mask);
+    vu32 index = KP_IOTA_u32 / words * (words * stride) + KP_IOTA_u32 % words + field * words;
+    vu32 first = permute(index, load_words(address, wanted), load_words(address + 4 * n, wanted >> n));
+    if constexpr (stride == 2) return (Of<T>)first;
+    vu32 third = load_words(address + 8 * n, wanted >> 2 * n);
+    vu32 last = stride == 4 ? load_words(address + 12 * n, wanted >> 3 * n) : third;
+    return (Of<T>)(index < 2 * n ? first : permute(index, third, last));
+}
+
+// Stores whole structs, or with one value the first field of each.
+template <class T, int stride, u32 fields, u32, class... V> KP_INLINE void store_fields(u64 address, u32 mask, V... values) {
+    constexpr u32 words = sizeof(T) / 4, n = KP_LANES, count = sizeof...(V);
+    const vu32 all[] = {(vu32)values...};
+    u64 wanted = words_of<T, stride, fields>(mask);
+    _Pragma("GCC unroll 4") for (u32 part = 0; part < stride; ++part) {
+        vu32 word = KP_IOTA_u32 + n * part, field = word / words % stride;
+        vu32 index = word / (words * stride) * words + word % words + field % 2 * n;
+        vu32 low = permute(index, all[0], all[1 % count]), high = permute(index, all[2 % count], all[3 % count]);
+        store_words(address + 4 * n * part, wanted >> n * part, field < 2 ? low : high);
+    }
+}
+
+template <class T, int stride> KP_INLINE Of<T> load_strided(u64 address, u32 mask) {
+    if constexpr (stride == 1 || sizeof(T) < 4) return load_close<T, stride>(address, mask);
+    else return load_fields<T, stride, 1, 0>(address, mask);
+}
+
+template <class T, int stride> KP_INLINE void store_strided(u64 address, u32 mask, Of<T> x) {
+    if constexpr (stride == 1 || sizeof(T) < 4) store_close<T, stride>(address, mask, x);
+    else store_fields<T, stride, 1, 0>(address, mask, x);
+}
+
+// Whether the running lanes' indices are consecutive.
+template <class T> KP_INLINE bool are_consecutive(Indices<T> index, u32 mask) {
+    return !(differing(index, index[0] + iota<T>()) & mask & Register<T>::all) && index[0] < 0x7fffff00;
+}
+
+// Indices often lie close together, whether consecutive, equal, reversed or swapped. Then the two aligned registers
+// at the first lane's element hold them all. Unless the memory is padded, each is read only if a lane needs it.
+template <class T, int scale, bool is_signed, bool is_padded> KP_INLINE Of<T> load_regular(u64 base, Indices<T> index, u32 mask) {
+    if constexpr (sizeof(T) == 4 && KP_LANES > 4) {
+        u32 first = index[0];
+        u64 address = base + (u64)first * 4, start = address & -sizeof(vu32);
+        u32 lowest = first - u32(address - start) / 4;
+        vu32 place = index - lowest;
+        bool exists = is_padded ? first < 1 << 14 : mask & 1 && first < 0x7fffff00 && (is_signed || lowest <= first);
+        if (exists && !(less_equal(vu32{} + 2 * KP_LANES, place) & mask)) {
+            u64 next = is_padded || less_equal(vu32{} + KP_LANES, place) & mask ? sizeof(vu32) : 0;
+            return permute(place, *(vu32 *)start, *(vu32 *)(start + next));
+        }
+    } else {
+        if (are_consecutive<T>(index, mask)) return load_strided<T, 1>(base + (u64)index[0] * scale, mask);
+        if (!(differing(index, index[0] + Indices<T>{}) & mask & Register<T>::all) && mask & 1)
+            return Of<T>{} + *(T *)element<T>(base, index, 0, scale, is_signed);
+    }
     return load_indexed<T, scale, is_signed>(base, index, mask);
 }
 
-template <class T, int scale, bool is_signed>
+template <class T, int scale, bool is_signed, bool>
 KP_INLINE void store_regular(u64 base, Indices<T> index, u32 mask, Of<T> x) {
-    if (follow<T>(index, iota<T>(), mask)) store_strided<T, 1>(base + (u64)index[0] * scale, mask, x);
+    if (are_consecutive<T>(index, mask)) store_strided<T, 1>(base + (u64)index[0] * scale, mask, x);
     else store_indexed<T, scale, is_signed>(base, index, mask, x);
 }
 
@@ -230,9 +325,9 @@ template <class Op, class T> __attribute__((noinline)) static void replace(Threa
     entry.address = (u64)address, entry.apply = apply<Op, T>, *(T *)&entry.bits = x;
 }
 
-template <class Op, class T> KP_INLINE void defer(Op op, Thread *thread, T *address, T x) {
-    Deferred *entry = thread->deferred + (u64)address / sizeof(T) % DEFERRED_ENTRIES;
-    if (thread->deferred && entry->address == (u64)address) *(T *)&entry->bits = op(*(T *)&entry->bits, x);
+template <class Op, class T> KP_INLINE void defer(Op op, Thread *thread, Deferred *table, T *address, T x) {
+    Deferred *entry = table + (u64)address / sizeof(T) % DEFERRED_ENTRIES;
+    if (__builtin_expect(table && entry->address == (u64)address, 1)) *(T *)&entry->bits = op(*(T *)&entry->bits, x);
     else replace<Op>(thread, address, x);
 }
 

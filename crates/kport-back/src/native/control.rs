@@ -57,6 +57,15 @@ impl Printer<'_> {
                 let [others, joined] = ["others", "joined"].map(|name| format!("{name}{}", label.0));
                 let bits = self.vector(*condition, 0);
                 self.diverge(*label);
+                // An arm that only passes values on does so for all lanes beforehand, and the other arm overwrites them.
+                let only_assigns = |arm: &[Statement]| arm.iter().all(|it| matches!(it, Statement::Set(..)));
+                let (mut then, mut otherwise) = (then.as_slice(), otherwise.as_slice());
+                for early in [&mut otherwise, &mut then].into_iter().filter(|arm| only_assigns(arm)).take(1) {
+                    for statement in std::mem::take(early) {
+                        let Statement::Set(variable, value) = statement else { continue };
+                        self.assign(*variable, *value, false);
+                    }
+                }
                 self.lines.assign(&others, "u32", &format!("m & ~({bits})"));
                 self.lines.effect(format!("m &= {bits};"));
                 self.arm(then, &format!("then{}", label.0));
@@ -79,8 +88,14 @@ impl Printer<'_> {
                 self.rejoin(statement, &parked, idle);
             }
             Statement::Loop(_, body) => {
+                // The block's own loop covers what lies just ahead, and the next block usually goes on from there.
+                let ahead = self.ahead;
+                if self.is_one_dimensional {
+                    self.ahead = "(u64)2048";
+                }
                 self.lines.effect("for (;;) {");
                 self.list(body, idle);
+                self.ahead = ahead;
                 self.lines.effect("}");
             }
             Statement::Break(label) if self.diverges(*label) || self.regions.is_block_wide(*label) => {
@@ -123,11 +138,15 @@ impl Printer<'_> {
     }
 
     pub fn set(&mut self, variable: Variable, value: Value) {
+        let owner = self.code.variables[variable.index()].owner;
+        self.assign(variable, value, owner.is_some_and(|owner| self.diverges(owner)));
+    }
+
+    fn assign(&mut self, variable: Variable, value: Value, is_masked: bool) {
         if self.code[value].op == Op::Undefined {
             return;
         }
-        let VariableInfo { ty, owner } = self.code.variables[variable.index()];
-        let is_masked = owner.is_some_and(|owner| self.diverges(owner));
+        let ty = self.code.variables[variable.index()].ty;
         for (register, name, kind) in
             self.parts(self.dependence.variable(variable), ty, self.variable_home(variable))
         {

@@ -3,11 +3,9 @@
 use kport_passes::simd::code::*;
 use kport_passes::simd::is_shared;
 
+use super::fields::MAX_PERMUTED_STRIDE;
 use super::operation::{self, stored_name, type_name};
 use super::vector::Printer;
-
-/// The largest stride, in elements, for which whole vectors and permutes beat a gather.
-const MAX_PERMUTED_STRIDE: i64 = 4;
 
 impl Printer<'_> {
     /// The end of the name of the library's function for one register, and its arguments that give the addresses.
@@ -23,9 +21,14 @@ impl Printer<'_> {
                 _ => self.vector(operands[1], register),
             };
             let tests = scale == access.bytes && self.may_be_regular(operands[1], 6);
-            let name = if tests { "_regular" } else { "_indexed" };
+            let (name, is_padded) = match tests {
+                true => {
+                    ("_regular", format!(", {}", is_shared(self.context.module, self.code[operands[0]].op)))
+                }
+                false => ("_indexed", String::new()),
+            };
             return Some(format!(
-                "{name}<{element}, {scale}, {is_signed}>({}, {index}",
+                "{name}<{element}, {scale}, {is_signed}{is_padded}>({}, {index}",
                 self.scalar(operands[0])
             ));
         }
@@ -43,6 +46,15 @@ impl Printer<'_> {
         let start =
             format!("{} + {}ul", self.scalar(operands[0]), shape.stride.wrapping_mul(first.into()) as u64);
         let elements = shape.stride / bytes;
+        if let Some(group) = self.groups.get(&value) {
+            let place = group.members.iter().position(|member| *member == Some(value))?;
+            let fields =
+                group.members.iter().rev().fold(0, |fields, member| 2 * fields + u32::from(member.is_some()));
+            return Some(format!(
+                "_fields<{element}, {elements}, {fields}, {place}>({start} - {}",
+                place as i64 * bytes
+            ));
+        }
         if shape.stride % bytes == 0 && (1..=MAX_PERMUTED_STRIDE).contains(&elements) {
             return Some(format!("_strided<{element}, {elements}>({start}"));
         }
@@ -65,6 +77,23 @@ impl Printer<'_> {
         }
     }
 
+    /// Fetches what the same access will want two blocks on. A block's rows, and the gaps of a grid-stride loop, hide
+    /// that from the processor's own prefetcher.
+    fn prefetch(&mut self, value: Value, access: Access) {
+        let address = self.code[value].operands[0];
+        let (stride, (base, offset)) = (self.shape(address).stride, self.code.split(address));
+        let is_dense = (1..=MAX_PERMUTED_STRIDE * i64::from(access.bytes)).contains(&stride);
+        if is_dense && !self.is_cached(address) && self.prefetched.insert((base, (offset as i64 + 32) >> 6)) {
+            let (width, address, ahead) = (self.version.width, self.scalar(address), self.ahead);
+            self.lines.effect(format!("kp::prefetch<{width} * {stride}>({address} + {ahead} * {stride});"));
+        }
+    }
+
+    fn is_cached(&self, address: Value) -> bool {
+        let root = self.code[self.code.root(address)].op;
+        is_shared(self.context.module, root) || matches!(root, Op::GangMemory | Op::Argument(_))
+    }
+
     fn order(&mut self, access: Access) {
         if access.is_volatile {
             self.lines.effect("kp::fence(false);");
@@ -79,6 +108,7 @@ impl Printer<'_> {
         };
         let ty = self.ty(value);
         self.order(access);
+        self.prefetch(value, access);
         for ((_, name, vector), register) in self.own_parts(value).into_iter().zip(0..) {
             let Some(addressing) = self.addressing(value, access, ty, register) else {
                 return self.plainly_each_lane(value);
@@ -99,15 +129,22 @@ impl Printer<'_> {
                 format!("const u32 l = 31 - __builtin_clz(m); {store};")
             });
         }
+        let fields = match self.groups.get(&value) {
+            Some(group) if group.last != value => return,
+            Some(group) => {
+                group.members.iter().flatten().map(|&member| self.code[member].operands[1]).collect()
+            }
+            None => vec![stored],
+        };
+        self.prefetch(value, access);
         for register in self.registers(ty) {
             let Some(addressing) = self.addressing(value, access, ty, register) else {
                 return self.plainly_each_lane(value);
             };
             let (mask, bits) = (self.mask_part("m", ty, register), type_name(ty.integer()));
-            self.lines.effect(format!(
-                "kp::store{addressing}, {mask}, (v{bits}){});",
-                self.vector(stored, register)
-            ));
+            let values: String =
+                fields.iter().map(|&field| format!(", (v{bits}){}", self.vector(field, register))).collect();
+            self.lines.effect(format!("kp::store{addressing}, {mask}{values});"));
         }
         self.order(access);
     }
@@ -119,7 +156,10 @@ impl Printer<'_> {
         let is_deferred = self.version.deferral.atomics.contains(&value);
         let single = move |names: &[String]| match atomic {
             Atomic::Update(op) if is_deferred => {
-                format!("kp::defer(kp::{op:?}(), kp_thread, ({name} *)({}), ({name}){})", names[0], names[1])
+                format!(
+                    "kp::defer(kp::{op:?}(), kp_thread, deferred, ({name} *)({}), ({name}){})",
+                    names[0], names[1]
+                )
             }
             _ => {
                 let is_private =
@@ -142,7 +182,10 @@ impl Printer<'_> {
                     _ => format!("{total} total = {update}; KP_EACH_LANE(m) {result}total, total += {};", names[1]),
                 }
             }),
-            _ => self.each_lane(value, &single),
+            _ => {
+                let width = self.version.width;
+                self.around_lanes(value, &|names, result| format!("KP_ALL_LANES({width}, {result}{})", single(names)))
+            }
         }
     }
 }

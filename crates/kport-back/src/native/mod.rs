@@ -6,6 +6,7 @@
 
 mod control;
 mod data;
+mod fields;
 mod lines;
 mod memory;
 mod operation;
@@ -216,11 +217,12 @@ fn describe_version(name: &str, set: &InstructionSet, version: &Version, places:
     let (count, pointers) = (pointers.len(), pointers.collect::<String>());
     let has_scalar_address =
         |&atomic: &Value| version.dependence.shape(version.code[atomic].operands[0]).is_scalar();
+    let joins = u8::from(version.dependence.facts.joins_blocks);
     let scatters = u8::from(!version.deferral.atomics.iter().all(has_scalar_address));
     format!(
         "static const Pointer {name}_pointers[] = {{{pointers}{{}}}};\n\
          KP_HIDDEN extern const Version {name} = \
-         {{{name}_run, {}, {}, {blocks}, {}, sizeof({name}_gang), {}ull, {name}_pointers, {count}, {scatters}}};\n",
+         {{{name}_run, {}, {}, {blocks}, {}, sizeof({name}_gang), {}ull, {name}_pointers, {count}, {scatters}, {joins}}};\n",
         set.number,
         version.width,
         version.dependence.index_scale,

@@ -118,6 +118,7 @@ pub fn scalar(code: &Code, value: Value, operands: &[String]) -> Option<String> 
         Op::Convert { is_signed: true } => format!("({name})({}){first}", signed_name(from)),
         Op::Convert { is_signed: false } => format!("({name}){first}"),
         Op::Reinterpret => format!("kp::as<{name}>({first})"),
+        Op::FirstLane => first.clone(),
         Op::Rounded => format!("kp::rounded({first})"),
         Op::Math(math) => format!("kp::{}({})", math.name, operands.join(", ")),
         Op::ReadArgument(bytes) => place(*ty, Access::plain(bytes.into())),

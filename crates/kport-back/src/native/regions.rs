@@ -18,6 +18,7 @@ use std::collections::HashMap;
 use kport_ir::Query;
 use kport_passes::simd::code::*;
 use kport_passes::simd::dependence::{Dependence, Level};
+use kport_passes::simd::strides_by_grid;
 
 use super::control::escapes;
 use super::lines::FIELD;
@@ -220,6 +221,7 @@ impl<'a> Printer<'a> {
         let is_guard = code[index].op == Op::Launch(Query::ThreadIndex, 0)
             && self.shape(limit).level == Level::Block
             && !pending.values.contains(&limit)
+            && !self.dependence.facts.joins_blocks
             && otherwise.is_empty()
             && !escapes(then)
             && first.iter().all(is_local);
@@ -282,8 +284,13 @@ impl<'a> Printer<'a> {
                 self.lines.effect(format!("if (!alive) goto {idle};"));
             }
             Statement::Loop(_, body) => {
+                let ahead = self.ahead;
+                if strides_by_grid(self.code, self.dependence, body) && !self.dependence.facts.joins_blocks {
+                    self.ahead = "(u64)launch.grid[0] * launch.block[0] * 2";
+                }
                 self.lines.effect("for (;;) {");
                 self.block_list(body, idle);
+                self.ahead = ahead;
                 self.lines.effect("}");
             }
             Statement::Break(label) => self.lines.effect(format!("goto end{};", label.0)),

@@ -5,6 +5,7 @@
 //! `b7`. `m` holds the lanes that are running, and is never 0 where code runs. This file prints the arithmetic,
 //! `memory.rs` the accesses, `control.rs` the branches, and `regions.rs` the loops over gangs between barriers.
 
+use std::collections::{HashMap, HashSet};
 use std::fmt::Write;
 
 use kport_ir::Query;
@@ -14,6 +15,7 @@ use kport_passes::simd::{Blocks, Version};
 
 use super::Context;
 use super::data::{self, Places};
+use super::fields::{self, Group};
 use super::lines::{FIELD, Lines};
 use super::operation::{self, signed_name, type_name};
 use super::regions::Regions;
@@ -27,6 +29,14 @@ pub struct Printer<'a> {
     pub lines: Lines,
     pub regions: Regions,
     pub uses: Vec<u32>,
+    pub is_one_dimensional: bool,
+    /// For each value, whether it depends on nothing but the lane, and so is the same for every gang.
+    is_fixed: Vec<bool>,
+    /// C++ for how many elements ahead to prefetch.
+    pub ahead: &'static str,
+    /// The cache lines that have a prefetch, by their base address and their distance from it.
+    pub prefetched: HashSet<(Value, i64)>,
+    pub groups: HashMap<Value, Group>,
     /// The variables of each branch, block and loop.
     pub owned: Vec<Vec<Variable>>,
 }
@@ -37,6 +47,12 @@ pub fn print(context: &Context, places: &Places, version: &Version, lanes: u32, 
     for (index, variable) in code.variables.iter().enumerate() {
         variable.owner.iter().for_each(|owner| owned[owner.index()].push(Variable(index as u32)));
     }
+    let mut is_fixed = Vec::new();
+    for Instruction { op, operands, .. } in &code.instructions {
+        let is_derived = matches!(op, Op::Binary(_) | Op::Compare(_) | Op::Select)
+            && operands.iter().all(|it| is_fixed[it.index()]);
+        is_fixed.push(is_derived || matches!(op, Op::Lane | Op::Constant(_)));
+    }
     let mut printer = Printer {
         context,
         version,
@@ -46,6 +62,11 @@ pub fn print(context: &Context, places: &Places, version: &Version, lanes: u32, 
         lines: Lines::default(),
         regions: Regions::of(code, &version.dependence),
         uses: code.use_counts(&code.body),
+        groups: fields::groups(code, &version.dependence),
+        prefetched: HashSet::new(),
+        ahead: "(u64)launch.block[0] * 2",
+        is_fixed,
+        is_one_dimensional: !code.leaves().any(|op| matches!(op, Op::Launch(Query::ThreadIndex, 1..))),
         owned,
     };
     let mut addresses = String::new();
@@ -60,11 +81,12 @@ pub fn print(context: &Context, places: &Places, version: &Version, lanes: u32, 
     }
     printer.whole_block();
     let (fields, variables, body) = printer.lines.finish();
-    let memory = version.memory_bytes;
+    let (memory, joins) = (version.memory_bytes, version.dependence.facts.joins_blocks);
+    let block = if joins { ", block" } else { "" };
     format!(
-        "struct {name}_gang {{\nu32 x, y, z, all;\n{fields}alignas({}) char memory[{memory}];\n}};\n\
+        "struct {name}_gang {{\nu32 x, y, z, all{block};\n{fields}alignas({}) char memory[{memory}];\n}};\n\
          static void {name}_run(Thread *kp_thread, void *scratch, u64 first, u64 count) {{\n\
-         KP_BEGIN_TASK({name}_gang)\n{addresses}{variables}KP_EACH_BLOCK {{\n{body}}}\n}}\n",
+         KP_BEGIN_TASK({name}_gang, {joins})\n{addresses}{variables}KP_EACH_BLOCK({joins}) {{\n{body}}}\n}}\n",
         if memory > 0 { 64 } else { 4 }
     )
 }
@@ -91,6 +113,9 @@ impl Printer<'_> {
             Op::Constant(bits) => operation::constant(ty, bits),
             Op::Launch(Query::ThreadIndex, axis) => format!("g->{}", ["x", "y", "z"][usize::from(axis)]),
             Op::GangStart => "g->x".into(),
+            Op::Launch(Query::BlockIndex, 0) if self.dependence.facts.joins_blocks => {
+                "(block0 + g->block)".into()
+            }
             Op::Launch(Query::BlockIndex, axis) => format!("block{axis}"),
             Op::Launch(Query::BlockSize, axis) => format!("launch.block[{axis}]"),
             Op::Launch(_, axis) => format!("launch.grid[{axis}]"),
@@ -109,7 +134,9 @@ impl Printer<'_> {
         if let Some(variable) = self.regions.alias(self.code, value) {
             return self.variable_home(variable);
         }
-        let is_saved = self.shape(value).level != Level::Block && self.regions.is_from_elsewhere(value);
+        let is_saved = self.shape(value).level != Level::Block
+            && !self.is_fixed[value.index()]
+            && self.regions.is_from_elsewhere(value);
         (if is_saved { FIELD } else { "" }, value.0.to_string())
     }
 
@@ -302,7 +329,14 @@ impl Printer<'_> {
         if !matches!(op, Compare::Equal | Compare::NotEqual) && counts(index) {
             let name = if operation::is_signed(op) { signed_name(ty) } else { type_name(ty) };
             let (counter, limit) = (self.scalar(operands[index]), self.scalar(operands[1 - index]));
-            return format!("{inverse}kp::lanes_below<{width}>(({name}){counter}, ({name}){limit})");
+            let may_wrap = !self.dependence.is_never_negative(operands[index]);
+            return format!(
+                "{inverse}kp::lanes_below<{width}, {may_wrap}>(({name}){counter}, ({name}){limit})"
+            );
+        }
+        if matches!(op, Compare::Equal | Compare::NotEqual) && counts(0) {
+            let (inverse, counter) = (if op == Compare::Equal { "" } else { "~" }, self.scalar(operands[0]));
+            return format!("{inverse}kp::lane_at({} - {counter})", self.scalar(operands[1]));
         }
         let function = match op {
             Compare::Equal => "equal",
@@ -321,7 +355,24 @@ impl Printer<'_> {
     fn number(&self, value: Value, register: u32) -> Option<String> {
         let Instruction { op, ty, ref operands, .. } = self.code[value];
         let operand = |index: usize| self.vector(operands[index], register);
+        let has_scalar_divisor = || {
+            ty == Ty::I32 && self.shape(operands[1]).is_scalar() && self.code.constant(operands[1]).is_none()
+        };
         Some(match op {
+            Op::Binary(
+                op
+                @ (Binary::Divide | Binary::Remainder | Binary::UnsignedDivide | Binary::UnsignedRemainder),
+            ) if has_scalar_divisor() => {
+                let name = if matches!(op, Binary::Divide | Binary::Remainder) { "i32" } else { "u32" };
+                let function =
+                    if matches!(op, Binary::Divide | Binary::UnsignedDivide) { "quotient" } else { "rest" };
+                let is_natural = self.dependence.is_never_negative(operands[0]);
+                format!(
+                    "kp::{function}<{is_natural}>((v{name}){}, ({name}){})",
+                    operand(0),
+                    self.scalar(operands[1])
+                )
+            }
             Op::Binary(op) => {
                 operation::binary(op, ty, "v", &operand(0), &operand(1), self.code.constant(operands[1]))
             }

@@ -51,6 +51,9 @@ pub fn place_slots(old: &Code, width: u64) -> (Code, u64) {
 /// in which any offset fits 32 bits.
 pub fn index_gathers(old: &Code, dependence: &Dependence, is_small: &dyn Fn(Op) -> bool) -> Code {
     simplify::run(old, false, &mut |new, value, operands, values| {
+        if dependence.is_lane(value) && old[value].ty == Ty::I32 {
+            return Some(new.leaf(Op::Lane, Ty::I32));
+        }
         let (Op::Load(access) | Op::Store(access)) = old[value].op else { return None };
         let address =
             Some(old[value].operands[0]).filter(|&address| dependence.shape(address).is_varying())?;

@@ -77,8 +77,7 @@ impl Builder {
     }
 
     pub fn label(&mut self) -> Label {
-        self.code.labels += 1;
-        Label(self.code.labels - 1)
+        self.code.add_label()
     }
 
     pub fn variable(&mut self, ty: Ty, owner: Option<Label>) -> Variable {

@@ -183,6 +183,8 @@ pub enum Op {
     /// Its operand, which the C++ compiler must not fuse with what uses it.
     Rounded,
     Math(Math),
+    /// What an affine value is in the gang's first lane, whether or not that lane is running.
+    FirstLane,
     /// A load from a kernel's arguments, which never change.
     ReadArgument(u8),
 
@@ -219,7 +221,7 @@ impl Op {
         use Op::*;
         self.is_leaf()
             || matches!(self, Binary(_) | Compare(_) | Select | Convert { .. } | Reinterpret | Rounded)
-            || matches!(self, Math(_) | ReadArgument(_))
+            || matches!(self, Math(_) | FirstLane | ReadArgument(_))
     }
 
     /// Whether it must run even if its result is unused.
@@ -322,6 +324,31 @@ pub fn walk<'a>(statements: &'a [Statement], visit: &mut impl FnMut(&'a Statemen
     }
 }
 
+/// For passes that edit code in place, and leave folding to `simplify`.
+impl Code {
+    pub fn add(&mut self, op: Op, ty: Ty, operands: &[Value], out: &mut Statements) -> Value {
+        let value = Value(self.instructions.len() as u32);
+        self.instructions.push(Instruction { op, ty, operands: operands.into(), at: At::END });
+        out.extend((!op.is_leaf()).then_some(Statement::Let(value)));
+        value
+    }
+
+    pub fn add_variable(&mut self, ty: Ty) -> Variable {
+        self.variables.push(VariableInfo { ty, owner: None });
+        Variable(self.variables.len() as u32 - 1)
+    }
+
+    pub fn add_label(&mut self) -> Label {
+        self.labels += 1;
+        Label(self.labels - 1)
+    }
+
+    pub fn read_instead(&mut self, value: Value, variable: Variable) {
+        let instruction = &mut self.instructions[value.index()];
+        (instruction.op, instruction.operands) = (Op::Get(variable), Vec::new());
+    }
+}
+
 impl Code {
     pub fn constant(&self, value: Value) -> Option<u64> {
         if let Op::Constant(bits) = self[value].op { Some(bits) } else { None }
@@ -377,6 +404,12 @@ impl Code {
             address = pointer;
         }
         address
+    }
+
+    /// An address as a base and a constant offset.
+    pub fn split(&self, address: Value) -> (Value, u64) {
+        let sum = self.as_binary(address, Binary::Add);
+        sum.and_then(|(base, offset)| Some((base, self.constant(offset)?))).unwrap_or((address, 0))
     }
 
     /// For tests and for `KPORT_DUMP`.

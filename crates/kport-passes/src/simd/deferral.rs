@@ -11,7 +11,6 @@ use std::collections::BTreeMap;
 use kport_ir::GlobalId;
 
 use super::code::*;
-use super::promote;
 
 /// Where a pointer came from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -84,7 +83,7 @@ fn origins(code: &Code, is_private: &dyn Fn(Op) -> bool) -> Vec<Option<Origin>> 
                     Op::Select => join(values[operands[1].index()], values[operands[2].index()]),
                     Op::Get(variable) => variables[variable.index()],
                     Op::ReadArgument(8) => {
-                        let (base, offset) = promote::split(code, operands[0]);
+                        let (base, offset) = code.split(operands[0]);
                         Some(if let Op::Argument(index) = code[base].op {
                             Origin::Argument(index, offset)
                         } else {

@@ -76,6 +76,8 @@ pub struct Facts {
     pub width: u32,
     /// `blockDim.x` is a multiple of the width.
     pub has_whole_gangs: bool,
+    /// Blocks that are neighbours along x run as one.
+    pub joins_blocks: bool,
 }
 
 #[derive(Clone)]
@@ -85,7 +87,8 @@ pub struct Dependence {
     labels: Vec<Level>,
     /// For values that are never negative, in any lane.
     largest: Vec<Option<u64>>,
-    facts: Facts,
+    counters: Vec<Option<u64>>,
+    pub facts: Facts,
     /// `gridDim.x` times this, and times `blockDim.x` if it is not 0, must be at most [`MAX_GRID_THREADS`].
     pub index_scale: u64,
     has_changed: bool,
@@ -98,16 +101,23 @@ impl Dependence {
             variables: vec![None; code.variables.len()],
             labels: vec![Level::Block; code.labels as usize],
             largest: Vec::new(),
+            counters: vec![None; code.variables.len()],
             facts,
             index_scale: 0,
             has_changed: true,
         };
-        for (index, instruction) in code.instructions.iter().enumerate() {
-            let largest = this.range(code, instruction).filter(|&it| it <= instruction.ty.all_ones() >> 1);
-            this.largest.push(largest);
-            if instruction.op.is_leaf() {
-                this.values[index] = this.transfer(code, instruction);
+        // A loop's counter may be bounded by an outer loop's.
+        for _ in 0..3 {
+            this.largest.clear();
+            for instruction in &code.instructions {
+                let largest =
+                    this.range(code, instruction).filter(|&it| it <= instruction.ty.all_ones() >> 1);
+                this.largest.push(largest);
             }
+            this.bound_counters(code);
+        }
+        for (index, instruction) in code.instructions.iter().enumerate().filter(|(_, it)| it.op.is_leaf()) {
+            this.values[index] = this.transfer(code, instruction);
         }
         while std::mem::take(&mut this.has_changed) {
             this.visit(code, &code.body, &mut Vec::new());
@@ -130,6 +140,12 @@ impl Dependence {
 
     pub fn is_never_negative(&self, value: Value) -> bool {
         self.largest[value.index()].is_some()
+    }
+
+    /// Whether it is the lane's own number.
+    pub fn is_lane(&self, value: Value) -> bool {
+        self.is_aligned(self.shape(value), 1)
+            && self.largest[value.index()].is_some_and(|it| it < self.facts.width.into())
     }
 
     /// Whether the two would lead to the same code.
@@ -159,11 +175,13 @@ impl Dependence {
             _ if instruction.ty.is_float() => None,
             Op::Constant(bits) => Some(bits),
             Op::Lane => Some(31),
+            Op::Get(variable) => self.counters[variable.index()],
             Op::GangStart => Some(1024 - u64::from(self.facts.width)),
             Op::Launch(Query::ThreadIndex, _) => Some(1023),
             Op::Launch(Query::BlockSize, _) => Some(1024),
             Op::Launch(_, axis) => Some(if axis == 0 { i32::MAX as u64 } else { 65535 }),
             Op::Load(Access { bytes: bytes @ (1 | 2), .. }) => Some((1 << (8 * bytes)) - 1),
+            Op::FirstLane => operand(0),
             Op::Select => Some(operand(1)?.max(operand(2)?)),
             Op::Convert { is_signed } if !code[instruction.operands[0]].ty.is_float() => {
                 operand(0).or((!is_signed).then_some(u32::MAX.into()))
@@ -190,10 +208,42 @@ impl Dependence {
             Op::Binary(Binary::Divide | Binary::UnsignedDivide) => {
                 operand(0)?.checked_div(operand(1).and(constant(1))?)
             }
+            Op::Binary(Binary::Or | Binary::Xor) => {
+                Some((operand(0)?.max(operand(1)?) + 1).next_power_of_two() - 1)
+            }
             Op::Binary(Binary::Remainder) => operand(0).and(operand(1).and(constant(1))?.checked_sub(1)),
             Op::Binary(Binary::UnsignedRemainder) => constant(1)?.checked_sub(1),
             _ => None,
         }
+    }
+
+    /// Bounds the `i` of `for (i = start; i < limit; i += step)`, where those three are bounded.
+    fn bound_counters(&mut self, code: &Code) {
+        let mut assigned = vec![Vec::new(); code.variables.len()];
+        walk(&code.body, &mut |statement| {
+            if let Statement::Set(variable, value) = statement {
+                assigned[variable.index()].push(*value);
+            }
+        });
+        let bound = |test: &Statement, label: Label| {
+            let Statement::If(_, condition, then, _) = test else { return None };
+            let Instruction { op: Op::Compare(op), operands, .. } = &code[*condition] else { return None };
+            let Op::Get(variable) = code[operands[1]].op else { return None };
+            let leaves = matches!(then.last(), Some(Statement::Break(_)))
+                && !matches!(op, Compare::Equal | Compare::NotEqual);
+            let [start, next] = assigned[variable.index()][..] else { return None };
+            let (_, step) =
+                code.as_binary(next, Binary::Add).filter(|&(counter, _)| counter == operands[1])?;
+            (leaves && code.variables[variable.index()].owner == Some(label)).then_some(())?;
+            let parts = [start, operands[0], step].map(|part| self.largest[part.index()]);
+            Some((variable, parts.into_iter().try_fold(0u64, |sum, part| sum.checked_add(part?))))
+        };
+        walk(&code.body, &mut |statement| {
+            if let Statement::Loop(label, body) = statement {
+                let bounds = body.iter().filter_map(|test| bound(test, *label));
+                bounds.for_each(|(variable, bound)| self.counters[variable.index()] = bound);
+            }
+        });
     }
 
     /// `around` holds the statements around the list, outermost first.
@@ -242,6 +292,8 @@ impl Dependence {
             Op::Lane => Shape::affine(Level::Gang, 1, 64, true),
             Op::Launch(Query::ThreadIndex, 0) => Shape::affine(Level::Gang, 1, gang_bits, true),
             Op::Launch(Query::ThreadIndex, _) | Op::GangMemory => Shape::uniform(Level::Gang, 0),
+            Op::Launch(Query::BlockIndex, 0) if self.facts.joins_blocks => Shape::uniform(Level::Gang, 0),
+            Op::FirstLane => Shape::uniform(shape(0).level, 0),
             Op::GangStart => Shape::uniform(Level::Gang, gang_bits),
             Op::Launch(Query::BlockSize, 0) if self.facts.has_whole_gangs => {
                 Shape::uniform(Level::Block, gang_bits)

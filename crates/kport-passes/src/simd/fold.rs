@@ -197,6 +197,34 @@ impl Builder {
     }
 
     fn fold_comparison(&mut self, op: Compare, left: Value, right: Value) -> Option<Value> {
+        // `x <= 3` is `x < 4`, and `3 < x` is `4 <= x`: the two forms that are cheap for a thread's index.
+        let ty = self.ty(left);
+        let next = |value: Value| {
+            self.code.constant(value).filter(|&bits| !ty.is_float() && bits < ty.all_ones() / 2)
+        };
+        match (op, next(left), next(right)) {
+            (Compare::LessEqual, _, Some(bits)) => {
+                return Some(self.compare_with(Compare::Less, left, bits + 1));
+            }
+            (Compare::UnsignedLessEqual, _, Some(bits)) => {
+                return Some(self.compare_with(Compare::UnsignedLess, left, bits + 1));
+            }
+            (Compare::Less | Compare::UnsignedLess, Some(bits), _) => {
+                let above = self.constant(ty, bits + 1);
+                return Some(self.compare(
+                    if op == Compare::Less { Compare::LessEqual } else { Compare::UnsignedLessEqual },
+                    above,
+                    right,
+                ));
+            }
+            _ => {}
+        }
+        if let (Compare::Equal | Compare::NotEqual, Some(left), Some(right)) =
+            (op, self.as_truth(left), self.as_truth(right))
+        {
+            let differ = self.binary(Binary::Xor, left, right);
+            return Some(if op == Compare::Equal { self.not(differ) } else { differ });
+        }
         let tests_zero = !self.ty(left).is_float() && self.code.constant(right) == Some(0);
         let condition = self.as_truth(left).filter(|_| tests_zero)?;
         match op {

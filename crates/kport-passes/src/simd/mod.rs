@@ -11,7 +11,10 @@ mod builder;
 pub mod code;
 pub mod deferral;
 pub mod dependence;
+mod divisions;
 mod fold;
+mod forward;
+mod interchange;
 mod lifetimes;
 mod lower;
 mod progress;
@@ -30,6 +33,7 @@ use kport_ir::{FunctionId, GlobalId, Module, Storage};
 use kport_syntax::Result;
 
 use code::{Code, Label, Op, Statement, Ty};
+pub use interchange::strides_by_grid;
 pub use lower::value_type;
 pub use vectorize::{Blocks, Version, vectorize};
 

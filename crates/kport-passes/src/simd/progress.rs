@@ -96,9 +96,7 @@ impl<'a> Taint<'a> {
                         self.values.insert(*value);
                     }
                 }
-                Statement::Set(variable, _) if reads || is_controlled => {
-                    drop(self.variables.insert(*variable))
-                }
+                Statement::Set(variable, _) if reads || is_controlled => _ = self.variables.insert(*variable),
                 Statement::Break(label) if is_controlled => match inner.contains(label) {
                     true => drop(self.blocks.insert(*label)),
                     false => self.reaches_exit = true,

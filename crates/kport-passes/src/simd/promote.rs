@@ -50,12 +50,6 @@ pub fn slot_usages(code: &Code) -> Vec<Usage> {
     usages(code, code.slots.len(), |op| if let Op::Slot(slot) = op { Some(slot.index()) } else { None })
 }
 
-/// An address as a base and a constant offset.
-pub fn split(code: &Code, address: Value) -> (Value, u64) {
-    let sum = code.as_binary(address, Binary::Add);
-    sum.and_then(|(base, offset)| Some((base, code.constant(offset)?))).unwrap_or((address, 0))
-}
-
 /// The size and the variable of each piece, by its offset.
 type Pieces = BTreeMap<u64, (u64, Variable)>;
 
@@ -74,7 +68,7 @@ pub fn run(old: &Code) -> Option<Code> {
 fn cut(code: &Code, usage: &Usage, new: &mut Builder) -> Option<Pieces> {
     let mut accesses = Vec::new();
     for &(address, bytes, ty) in &usage.accesses {
-        let (base, offset) = split(code, address);
+        let (base, offset) = code.split(address);
         matches!(code[base].op, Op::Slot(_)).then_some(())?;
         accesses.push((offset, offset.checked_add(bytes.into())?, ty));
     }
@@ -139,7 +133,7 @@ impl Pass<'_> {
     /// Each piece that the access covers: its position and width in bits, and its variable.
     fn covered(&self, instruction: &Instruction) -> Option<(Access, Vec<(u64, u32, Variable)>)> {
         let (Op::Load(access) | Op::Store(access)) = instruction.op else { return None };
-        let (base, start) = split(self.old, instruction.operands[0]);
+        let (base, start) = self.old.split(instruction.operands[0]);
         let Op::Slot(slot) = self.old[base].op else { return None };
         let pieces = self.pieces[slot.index()].as_ref()?.range(start..start + u64::from(access.bytes));
         Some((

@@ -9,12 +9,17 @@ use kport_ir::{Module, Query, Storage};
 use super::code::*;
 use super::deferral::{self, Deferral};
 use super::dependence::{Dependence, Facts};
-use super::{Kernel, addresses, is_shared, progress, settled, simplify};
+use super::{
+    Kernel, addresses, divisions, forward, interchange, is_shared, progress, settled, simplified, simplify,
+};
 
 /// A larger kernel would take the C++ compiler minutes as vectors.
 const MAX_INSTRUCTIONS: usize = 30_000;
-/// A kernel with loops and up to this size gets gangs of two registers or more, whose work overlaps.
+/// A kernel of up to this size gets gangs of two registers or more, whose work overlaps.
 const MAX_WIDENED_INSTRUCTIONS: usize = 300;
+
+/// Interchanged loops keep the arrays of all gangs in use at once.
+const MAX_INTERCHANGED_MEMORY: u64 = 2048;
 
 /// The blocks that a version can run.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -35,6 +40,7 @@ pub struct Version {
     /// The size of `Op::GangMemory`.
     pub memory_bytes: u64,
     pub deferral: Deferral,
+    meets_across_arms: bool,
 }
 
 /// The versions for registers of `lanes` words, best first. There is none if threads must run independently.
@@ -52,20 +58,36 @@ pub fn vectorize(module: &Module, kernel: &Kernel, lanes: u32, serves_every_bloc
         || code.contains(&code.body, |op| matches!(op, Op::Warp(_)));
     let mut has_loop = false;
     walk(&code.body, &mut |statement| has_loop |= matches!(statement, Statement::Loop(..)));
-    let width = match (sees_warps, has_rows) {
+    let has_shared = leaves.iter().any(|&op| is_shared(module, op));
+    let is_small = size <= MAX_WIDENED_INSTRUCTIONS;
+    let mut width = match (sees_warps, has_rows) {
         (true, _) => 32,
-        (_, false) if leaves.iter().any(|&op| is_shared(module, op)) => 32,
-        (_, false) if has_loop && size <= MAX_WIDENED_INSTRUCTIONS => 2 * lanes,
-        _ if has_loop && size <= MAX_WIDENED_INSTRUCTIONS => 16,
+        (_, false) if has_shared => 32,
+        (_, false) if is_small => 2 * lanes,
+        _ if has_loop && is_small => 16,
         _ => lanes.max(8),
     };
-    let first = version(module, code, width, if sees_warps { Blocks::RowsOfWholeWarps } else { Blocks::Any });
-    if progress::meets_across_arms(&first.code, &first.dependence) {
+    let mut forwarded = code.clone();
+    let is_forwarded = !kernel.relies_on_lock_step && forward::run(&mut forwarded);
+    let code = &if is_forwarded { settled(forwarded) } else { forwarded };
+    let mut first =
+        version(module, code, width, if sees_warps { Blocks::RowsOfWholeWarps } else { Blocks::Any });
+    // A kernel that makes rows of 16 threads itself, with `threadIdx.x / 16`, has fewer gathers in narrower gangs.
+    if !sees_warps && width == 32 && gathers(&first.code, &first.dependence) > 0 {
+        let narrow = version(module, code, 16, Blocks::Any);
+        if gathers(&narrow.code, &narrow.dependence) < gathers(&first.code, &first.dependence) {
+            (first, width) = (narrow, 16);
+        }
+    }
+    if first.meets_across_arms {
         return Vec::new();
     }
     let mut versions = vec![first];
     if sees_warps {
-        let relaxed = Dependence::of(&versions[0].code, Facts { width, has_whole_gangs: false });
+        let relaxed = Dependence::of(
+            &versions[0].code,
+            Facts { has_whole_gangs: false, ..versions[0].dependence.facts },
+        );
         let needs_whole_warps = !relaxed.agrees_with(&versions[0].dependence);
         if !needs_whole_warps {
             versions[0].blocks = Blocks::WarpsWithinRows;
@@ -77,13 +99,27 @@ pub fn vectorize(module: &Module, kernel: &Kernel, lanes: u32, serves_every_bloc
     versions
 }
 
+fn gathers(code: &Code, dependence: &Dependence) -> usize {
+    let is_gather = |value: &Value| match code[*value].op {
+        Op::Load(access) | Op::Store(access) => {
+            access.index.is_some() || dependence.shape(code[*value].operands[0]).is_varying()
+        }
+        _ => false,
+    };
+    code.values_in(&code.body).into_iter().filter(is_gather).count()
+}
+
 fn version(module: &Module, code: &Code, width: u32, blocks: Blocks) -> Version {
-    let facts = Facts { width, has_whole_gangs: blocks == Blocks::RowsOfWholeWarps };
+    let mut facts = Facts { width, has_whole_gangs: blocks == Blocks::RowsOfWholeWarps, joins_blocks: false };
     let (mut code, memory_bytes) = addresses::place_slots(code, width.into());
     if blocks == Blocks::WarpsAcrossRows {
         code = across_rows(&code);
     }
     code = settled(code);
+    let dependence = Dependence::of(&code, facts);
+    if blocks != Blocks::WarpsAcrossRows && divisions::run(&mut code, &dependence, width) {
+        code = settled(simplified(&code, false));
+    }
     let is_small = |op| {
         is_shared(module, op)
             || matches!(op, Op::GangMemory | Op::Argument(_))
@@ -93,7 +129,15 @@ fn version(module: &Module, code: &Code, width: u32, blocks: Blocks) -> Version 
     super::dump("vectors", &code);
     let deferral =
         deferral::find(&code, &|op| is_small(op) || matches!(op, Op::String(_))).unwrap_or_default();
-    Version { dependence: Dependence::of(&code, facts), code, width, blocks, memory_bytes, deferral }
+    let mut dependence = Dependence::of(&code, facts);
+    let meets_across_arms = progress::meets_across_arms(&code, &dependence);
+    let is_independent = !code.contains(&code.body, |op| matches!(op, Op::Barrier | Op::Call(_)))
+        && !code.leaves().any(|op| is_shared(module, op));
+    if memory_bytes <= MAX_INTERCHANGED_MEMORY && interchange::run(&mut code, &dependence) {
+        facts.joins_blocks = is_independent;
+        dependence = Dependence::of(&code, facts);
+    }
+    Version { meets_across_arms, dependence, code, width, blocks, memory_bytes, deferral }
 }
 
 /// Computes each thread's indices from its place in the block.
