@@ -28,7 +28,8 @@ __global__ void saxpy(const float *x, float *y, int n) {
 }
 
 __global__ void grid_stride_triad(const float *x, const float *y, float *out, int n) {
-    for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < n; i += gridDim.x * blockDim.x) out[i] = x[i] + 3 * y[i];
+    for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < n; i += gridDim.x * blockDim.x)
+        out[i] = x[i] + 3 * y[i];
 }
 
 __global__ void scale_float4(const float4 *in, float4 *out, int n) {
@@ -71,7 +72,8 @@ __global__ void shuffle_sum(const float *in, float *out, int n) {
 
 __global__ void grid_stride_dot(const float *x, const float *y, float *out, int n) {
     float sum = 0;
-    for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < n; i += gridDim.x * blockDim.x) sum += x[i] * y[i];
+    for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < n; i += gridDim.x * blockDim.x)
+        sum += x[i] * y[i];
     sum = block_sum(sum);
     if (threadIdx.x == 0) atomicAdd(out, sum);
 }
@@ -95,7 +97,8 @@ __global__ void layer_norm(const float *in, float *out, int columns) {
     float mean = block_sum(sum) / columns;
     for (int j = threadIdx.x; j < columns; j += blockDim.x) squares += (x[j] - mean) * (x[j] - mean);
     float scale = rsqrtf(block_sum(squares) / columns + 1e-5f);
-    for (int j = threadIdx.x; j < columns; j += blockDim.x) out[blockIdx.x * columns + j] = (x[j] - mean) * scale;
+    for (int j = threadIdx.x; j < columns; j += blockDim.x)
+        out[blockIdx.x * columns + j] = (x[j] - mean) * scale;
 }
 
 __global__ void shuffle_scan(const float *in, float *out) {
@@ -183,7 +186,8 @@ __global__ void register_gemm(const float *a, const float *b, float *c, int n) {
         __syncthreads();
     }
     for (int i = 0; i < 4; ++i)
-        for (int j = 0; j < 4; ++j) c[(blockIdx.y * 64 + 4 * y + i) * n + blockIdx.x * 64 + 4 * x + j] = sums[i][j];
+        for (int j = 0; j < 4; ++j)
+            c[(blockIdx.y * 64 + 4 * y + i) * n + blockIdx.x * 64 + 4 * x + j] = sums[i][j];
 }
 
 __global__ void naive_gemm(const float *a, const float *b, float *c, int n) {
@@ -221,7 +225,8 @@ __global__ void halo_stencil(const float *in, float *out, int n) {
     if (ty == 15) tile[17][tx + 1] = y < n - 1 ? in[(y + 1) * n + x] : 0;
     __syncthreads();
     if (x > 0 && y > 0 && x < n - 1 && y < n - 1)
-        out[y * n + x] = 0.2f * (tile[ty + 1][tx + 1] + tile[ty][tx + 1] + tile[ty + 2][tx + 1] + tile[ty + 1][tx] + tile[ty + 1][tx + 2]);
+        out[y * n + x] = 0.2f * (tile[ty + 1][tx + 1] + tile[ty][tx + 1] + tile[ty + 2][tx + 1] +
+                                 tile[ty + 1][tx] + tile[ty + 1][tx + 2]);
 }
 
 __global__ void convolution(const float *in, const float *taps, float *out, int n) {
@@ -240,14 +245,16 @@ __global__ void convolution(const float *in, const float *taps, float *out, int 
 __global__ void flat_stencil(const float *in, float *out, int n) {
     int i = blockIdx.x * blockDim.x + threadIdx.x, y = i / n, x = i % n;
     if (x > 0 && y > 0 && x < n - 1 && y < n - 1)
-        out[y * n + x] = 0.2f * (in[y * n + x] + in[(y - 1) * n + x] + in[(y + 1) * n + x] + in[y * n + x - 1] + in[y * n + x + 1]);
+        out[y * n + x] = 0.2f * (in[y * n + x] + in[(y - 1) * n + x] + in[(y + 1) * n + x] +
+                                 in[y * n + x - 1] + in[y * n + x + 1]);
 }
 
 __global__ void histogram(const unsigned char *in, unsigned *bins, int n) {
     __shared__ unsigned counts[256];
     counts[threadIdx.x] = 0;
     __syncthreads();
-    for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < n; i += gridDim.x * blockDim.x) atomicAdd(&counts[in[i]], 1);
+    for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < n; i += gridDim.x * blockDim.x)
+        atomicAdd(&counts[in[i]], 1);
     __syncthreads();
     atomicAdd(&bins[threadIdx.x], counts[threadIdx.x]);
 }
@@ -257,7 +264,8 @@ __global__ void global_histogram(const unsigned char *in, unsigned *bins, int n)
     if (i < n) atomicAdd(&bins[in[i]], 1);
 }
 
-__global__ void sparse_rows(const int *starts, const int *columns, const float *values, const float *x, float *y, int rows) {
+__global__ void sparse_rows(const int *starts, const int *columns, const float *values, const float *x,
+                            float *y, int rows) {
     int row = (blockIdx.x * blockDim.x + threadIdx.x) / 32, lane = threadIdx.x & 31;
     if (row >= rows) return;
     float sum = 0;
@@ -276,7 +284,8 @@ __global__ void n_body(const float4 *bodies, float *pull, int n) {
         __syncthreads();
         for (int j = 0; j < blockDim.x; ++j) {
             float x = tile[j].x - own.x, y = tile[j].y - own.y, z = tile[j].z - own.z;
-            float inverse = rsqrtf(x * x + y * y + z * z + 0.01f), scale = tile[j].w * inverse * inverse * inverse;
+            float inverse = rsqrtf(x * x + y * y + z * z + 0.01f),
+                  scale = tile[j].w * inverse * inverse * inverse;
             sum.x += x * scale, sum.y += y * scale, sum.z += z * scale;
         }
         __syncthreads();
@@ -313,7 +322,8 @@ __global__ void compact(const float *in, float *out, unsigned *count, int n) {
 }
 
 __global__ void mandelbrot(float *out, int n) {
-    int column = blockIdx.x * blockDim.x + threadIdx.x, row = blockIdx.y * blockDim.y + threadIdx.y, count = 0;
+    int column = blockIdx.x * blockDim.x + threadIdx.x, row = blockIdx.y * blockDim.y + threadIdx.y,
+        count = 0;
     float cx = 3.0f * column / n - 2, cy = 2.0f * row / n - 1;
     for (float x = 0, y = 0; count < 64 && x * x + y * y < 4; ++count) {
         float next = x * x - y * y + cx;

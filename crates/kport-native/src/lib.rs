@@ -16,11 +16,12 @@ mod mapping;
 mod pool;
 mod processor;
 mod sanitizer;
+pub mod standalone;
 mod worker;
 
 pub use library::{Kernel, Library, LoadError};
 pub use pool::{for_each_part, threads};
-pub use processor::{instruction_set, processor_name};
+pub use processor::{Processor, instruction_set};
 
 /// The most shared memory that a block can have, static and dynamic together.
 pub const MAX_SHARED_BYTES: usize = 227 << 10;

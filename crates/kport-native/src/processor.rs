@@ -17,11 +17,31 @@ pub fn instruction_set() -> &'static str {
     VECTORS.map_or("none", |number| ["neon", "avx2", "avx512"][number as usize])
 }
 
-pub fn processor_name() -> String {
-    let information = std::fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
-    let model =
-        information.lines().find(|line| line.starts_with("model name")).and_then(|line| line.split_once(':'));
-    model.map_or("CPU", |(_, name)| name.trim()).into()
+/// What tells results on this device from those on others.
+pub struct Processor {
+    pub name: String,
+    /// One word in lower case.
+    pub vendor: String,
+    /// kport's version and the instruction set.
+    pub driver: String,
+}
+
+impl Processor {
+    pub fn describe() -> Self {
+        let information = std::fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
+        let field = |name: &str| {
+            Some(information.lines().find(|line| line.starts_with(name))?.split_once(':')?.1.trim())
+        };
+        Processor {
+            name: field("model name").unwrap_or("CPU").into(),
+            vendor: field("vendor_id")
+                .unwrap_or("arm")
+                .to_lowercase()
+                .replace("genuine", "")
+                .replace("authentic", ""),
+            driver: format!("kport {}, {}", env!("CARGO_PKG_VERSION"), instruction_set()),
+        }
+    }
 }
 
 #[cfg(target_arch = "x86_64")]

@@ -139,6 +139,7 @@ pub fn translate(
     source: &str,
     options: &Options,
     compiler: &Compiler,
+    switches: Switches,
 ) -> Result<Translation, Error> {
     crate::on_large_stack(path, |unit| {
         let alone = |error: Box<kport_syntax::Diagnostic>| vec![*error];
@@ -150,8 +151,7 @@ pub fn translate(
         if !failures.is_empty() || kernels.is_empty() {
             return Err(if failures.is_empty() { alone(crate::no_kernels(path, options)) } else { failures });
         }
-        let printed =
-            back::native::print(&module, unit, &kernels, &compiler.instruction_sets, Switches::default());
+        let printed = back::native::print(&module, unit, &kernels, &compiler.instruction_sets, switches);
         let symbol = |id: kport_ir::GlobalId| {
             let global = &module[id];
             let mut initial = vec![0; module.size_of(&global.ty) as usize];

@@ -29,6 +29,7 @@ pub struct Kernel {
     pub blobs: Vec<u8>,
     pub opencl_parameters: Vec<Parameter>,
     pub cuda_parameters: Vec<Parameter>,
+    pub native_parameters: Vec<Parameter>,
 }
 
 /// How a winner compares with the files on disk, worst first.
@@ -183,6 +184,7 @@ impl Collection {
             blobs,
             opencl_parameters: signature::of(&winners, Api::OpenCl).map_err(refuse)?,
             cuda_parameters: signature::of(&winners, Api::Cuda).map_err(refuse)?,
+            native_parameters: signature::of(&winners, Api::Native).map_err(refuse)?,
         })
     }
 }

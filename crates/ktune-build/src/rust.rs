@@ -11,7 +11,7 @@ use std::path::Path;
 const RESERVED: &str = "as async await break const continue crate dyn else enum extern false fn \
     for gen if impl in let loop match mod move mut pub ref return self Self static struct super \
     trait true try type unsafe use where while abstract become box do final macro override priv \
-    typeof unsized virtual yield None Some Ok Err BUNDLE OpenCl Cuda Split Size queue stream rt";
+    typeof unsized virtual yield None Some Ok Err BUNDLE OpenCl Cuda Native Split Size queue stream rt";
 
 const LINE: &str = "\n                ";
 
@@ -25,6 +25,7 @@ pub fn files(kernels: &[Kernel], file_name: &str) -> Vec<(String, Vec<u8>)> {
         let sizes = unique_names(&kernel.index.size_names, RESERVED);
         let each_size = |form: fn(&String) -> String| sizes.iter().map(form).collect::<String>();
         let [opencl, cuda] = [opencl(&kernel.opencl_parameters), cuda(&kernel.cuda_parameters)];
+        let native = native(&kernel.native_parameters);
         let bundle_name = Path::new(&bundle).file_name().unwrap_or_default().to_string_lossy();
         let (split, can_split) = (
             split(&kernel.opencl_parameters),
@@ -46,6 +47,10 @@ pub fn files(kernels: &[Kernel], file_name: &str) -> Vec<(String, Vec<u8>)> {
             ("@cuda_parameters@", cuda.parameters),
             ("@cuda_preparation@", cuda.preparation),
             ("@cuda_arguments@", cuda.arguments),
+            ("@native_generics@", native.generics),
+            ("@native_parameters@", native.parameters),
+            ("@native_preparation@", native.preparation),
+            ("@native_arguments@", native.arguments),
             ("@bundle@", format!("{bundle_name:?}")),
         ];
         let template = include_str!("module.rs.in").to_owned();
@@ -110,6 +115,13 @@ fn cuda(parameters: &[Parameter]) -> Launch {
             format!("&mut impl rt::cudarc::driver::DevicePtrMut<{element}>"),
             format!("rt::cuda_buffer_mut({name}, stream)"),
         ),
+    })
+}
+
+fn native(parameters: &[Parameter]) -> Launch {
+    launch(parameters, |name, element, is_const| {
+        let (borrow, pointer) = if is_const { ("&", "as_ptr") } else { ("&mut ", "as_mut_ptr") };
+        (format!("{borrow}[{element}]"), format!("({name}.{pointer}(), ::std::mem::size_of_val({name}))"))
     })
 }
 

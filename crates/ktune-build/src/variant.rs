@@ -65,6 +65,7 @@ pub fn convert(
 fn identity(device: &Device) -> Identity {
     let (api, driver) = match device.api {
         ktune_model::Api::OpenCl => (Api::OpenCl, &*device.driver),
+        ktune_model::Api::Native => (Api::Native, &*device.driver),
         // The versions of the kernel module and NVRTC follow, which an application cannot ask for.
         ktune_model::Api::Cuda => (Api::Cuda, device.driver.split(',').next().unwrap_or_default()),
     };

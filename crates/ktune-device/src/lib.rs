@@ -1,4 +1,4 @@
-//! OpenCL and CUDA behind one trait. Internal to ktune: it has no stable API.
+//! OpenCL, CUDA and kport's CPU back end behind one trait. Internal to ktune: it has no stable API.
 //!
 //! Drivers are loaded at run time, and only by worker processes. A kernel is foreign code that can
 //! corrupt or end the process that runs it; nothing here can prevent that, and the parent expects it.
@@ -7,11 +7,13 @@ pub mod capture;
 mod cuda;
 mod image;
 mod info;
+mod native;
 mod opencl;
 
 pub use cuda::nvrtc::compile as compile_cuda;
 pub use image::Image;
 pub use info::DeviceInfo;
+pub use native::describe as native_device;
 
 use ktune_model::Api;
 use serde::{Deserialize, Serialize};
@@ -27,6 +29,7 @@ pub fn list(api: Api) -> Listing {
     match api {
         Api::Cuda => cuda::list(),
         Api::OpenCl => opencl::list(),
+        Api::Native => native::list(),
     }
 }
 
@@ -35,6 +38,7 @@ pub fn open(info: &DeviceInfo) -> Result<Box<dyn Device>> {
     Ok(match info.identity.api {
         Api::Cuda => Box::new(cuda::Cuda::open(info)?),
         Api::OpenCl => Box::new(opencl::OpenCl::open(info)?),
+        Api::Native => Box::new(native::Native::default()),
     })
 }
 
@@ -134,6 +138,17 @@ pub enum Error {
     /// Not the kernel's fault.
     #[error("{0}")]
     Driver(String),
+}
+
+fn check_parameters(wanted: &[usize], values: &[Vec<u8>]) -> Result<()> {
+    let given: Vec<usize> = values.iter().map(Vec::len).collect();
+    if wanted == given {
+        return Ok(());
+    }
+    Err(Error::Launch(format!(
+        "the compiled kernel takes arguments of {wanted:?} bytes, not {given:?}; \
+         set `type` for the one that ktune misread"
+    )))
 }
 
 fn unknown(what: &str) -> Error {

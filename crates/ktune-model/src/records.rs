@@ -36,7 +36,7 @@ macro_rules! named_enum {
     };
 }
 
-named_enum!(Api { Cuda = "cuda", OpenCl = "opencl" });
+named_enum!(Api { Cuda = "cuda", OpenCl = "opencl", Native = "native" });
 named_enum!(DeviceKind { Cpu = "cpu", Gpu = "gpu", Accelerator = "accelerator" });
 named_enum!(
     /// How a trial ended.
@@ -61,7 +61,7 @@ pub struct Device {
     /// `sm_90`, `gfx1100` or, for a CPU, `x86_64`. Empty if unknown.
     pub architecture: String,
     pub kind: DeviceKind,
-    /// The OpenCL platform's name, or `CUDA`.
+    /// The OpenCL platform's name, `CUDA` or `native`.
     pub platform: String,
     pub driver: String,
 }

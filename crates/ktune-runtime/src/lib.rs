@@ -1,6 +1,6 @@
 //! Picks, loads and launches the tuned kernels that `ktune-build` embedded.
 //!
-//! Enable the feature `opencl`, `cuda` or both. The functions to call are generated, one module
+//! Enable the feature `opencl`, `cuda` or `native`, or several. The functions to call are generated, one module
 //! per kernel; this crate holds the types that they return.
 //!
 //! ```ignore
@@ -20,6 +20,8 @@ mod choice;
 #[cfg(feature = "cuda")]
 mod cuda;
 mod format;
+#[cfg(feature = "native")]
+mod native;
 #[cfg(feature = "opencl")]
 mod opencl;
 mod plan;
@@ -54,6 +56,8 @@ pub enum Error {
 /// For `ktune-build` and the code that it generates. It may change in any release.
 #[doc(hidden)]
 pub mod internal {
+    #[cfg(feature = "native")]
+    pub use crate::native::NativeKernel;
     pub use crate::{format::*, plan::Arg, select::load};
     #[cfg(any(feature = "opencl", feature = "cuda"))]
     pub use crate::{
@@ -82,6 +86,18 @@ macro_rules! if_opencl { ($($item:item)*) => { $($item)* }; }
 #[macro_export]
 #[cfg(not(feature = "opencl"))]
 macro_rules! if_opencl {
+    ($($item:item)*) => {};
+}
+
+#[doc(hidden)]
+#[macro_export]
+#[cfg(feature = "native")]
+macro_rules! if_native { ($($item:item)*) => { $($item)* }; }
+
+#[doc(hidden)]
+#[macro_export]
+#[cfg(not(feature = "native"))]
+macro_rules! if_native {
     ($($item:item)*) => {};
 }
 

@@ -106,11 +106,11 @@ fn trust(variant: &Variant, device: &Identity) -> Result<(), String> {
     }
 }
 
-/// A cubin is defined by its architecture. An OpenCL binary promises nothing beyond its driver.
+/// A cubin and a shared object are defined by their architecture. An OpenCL binary promises nothing beyond its driver.
 fn binary_suits(variant: &Variant, device: &Identity, matched: Match) -> bool {
     variant.binary.length > 0
         && match device.api {
-            Api::Cuda => variant.device.architecture == device.architecture,
+            Api::Cuda | Api::Native => variant.device.architecture == device.architecture,
             Api::OpenCl => matched == Match::DeviceAndDriver,
         }
 }

@@ -88,7 +88,7 @@ pub fn properties(device: &DeviceInfo) -> Value {
         .filter(|(key, _)| !["identity", "index", "part"].contains(&key.as_str()));
     shown.for_each(|(key, value)| flat[key] = value.clone());
     // CUDA grants more than 48 KiB only to dynamic shared memory.
-    let most = if device.identity.api == Api::Cuda { 48 << 10 } else { u64::MAX };
+    let most = if device.identity.api == Api::OpenCl { u64::MAX } else { 48 << 10 };
     flat["static_local_mem_size"] = device.local_mem_size.min(most).into();
     flat
 }
@@ -107,6 +107,15 @@ fn target(device: &DeviceInfo) -> Target {
             let flags =
                 ["__CUDACC__", "__CUDACC_RTC__", "__cplusplus"].map(|name| (name.into(), "201703".into()));
             (Dialect::Cuda, [&flags[..], &[("__CUDA_ARCH__".into(), format!("{capability}0"))]].concat())
+        }
+        Api::Native => {
+            let flags = [
+                ("__CUDACC__", "1"),
+                ("__KPORT__", "1"),
+                ("__cplusplus", "201703"),
+                ("__CUDA_ARCH__", "800"),
+            ];
+            (Dialect::Cuda, flags.map(|(name, value)| (name.into(), value.into())).into())
         }
         Api::OpenCl => (Dialect::OpenCl, versions.clone()),
     };

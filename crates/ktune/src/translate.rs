@@ -101,11 +101,14 @@ pub fn indexing(request: &Translation) -> Option<indexing::Indexing> {
 }
 
 fn options(request: &Translation) -> Options {
+    Options { include_dirs: request.include_dirs.into(), ..choosing(request.kernels, request.defines) }
+}
+
+pub fn choosing(kernels: &[String], defines: &[(String, String)]) -> Options {
     Options {
-        include_dirs: request.include_dirs.into(),
-        defines: request.defines.into(),
-        instantiate: request.kernels.iter().filter(|name| name.contains('<')).cloned().collect(),
-        kernels: request.kernels.iter().map(|name| selector(name).into()).collect(),
+        defines: defines.into(),
+        instantiate: kernels.iter().filter(|name| name.contains('<')).cloned().collect(),
+        kernels: kernels.iter().map(|name| selector(name).into()).collect(),
         ..Options::default()
     }
 }
@@ -121,14 +124,18 @@ fn refuse_symbols(kernel: &Kernel) -> Result<(), String> {
     })
 }
 
-/// The translator spells template arguments in its own way, so an only instance is taken as it is.
 fn find<'a>(kernels: &'a [Kernel], name: &str) -> Result<&'a Kernel, String> {
+    let names = Vec::from_iter(kernels.iter().map(|kernel| kernel.source_name.as_str()));
+    position(&names, name).map(|index| &kernels[index])
+}
+
+/// The translator spells template arguments in its own way, so an only instance is taken as it is.
+pub fn position(names: &[&str], name: &str) -> Result<usize, String> {
     let mut named =
-        kernels.iter().filter(|kernel| without_arguments(&kernel.source_name) == without_arguments(name));
-    let is_exact = |kernel: &&Kernel| kernel.source_name.replace(' ', "") == name.replace(' ', "");
+        (0..names.len()).filter(|&index| without_arguments(names[index]) == without_arguments(name));
+    let is_exact = |&index: &usize| names[index].replace(' ', "") == name.replace(' ', "");
     let only = named.clone().next().filter(|_| named.clone().count() == 1);
     named.find(is_exact).or(only).ok_or_else(|| {
-        let names: Vec<_> = kernels.iter().map(|kernel| kernel.source_name.as_str()).collect();
         format!("error: `{name}` is not among the translated kernels; write one of: {}", names.join("; "))
     })
 }

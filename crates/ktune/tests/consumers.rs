@@ -38,6 +38,7 @@ fn tune(directory: &Path) -> Option<Contents> {
     for (file, size) in [("../../kernels/gemm.cu", "n=128"), ("blend.cl", "n=1000"), ("sum.cu", "n=1000")] {
         let mut search = Command::new(KTUNE);
         search.arg("search").arg(consumers().join(file)).arg("--db").arg(&database);
+        search.args(if file == "sum.cu" { ["--device", "native"].as_slice() } else { &[] });
         output(search.args(["--device", "opencl", "--size", size, "--budget", "1"])).unwrap();
     }
     Some(Contents::read(&database).unwrap())
@@ -61,7 +62,8 @@ fn check_consumer(directory: &Path, tuned: &Contents, program: &Path, build: imp
     };
 
     assert!(!rebuild(|_| {}).contains("stale"));
-    expect("128", "(this device and driver), from its binary");
+    let text = expect("128", "(this device and driver), from its binary");
+    assert!(text.contains("the native pipeline is right") || !program.ends_with("consumer"), "{text}");
     expect("192", "(this device and driver), from its binary");
     let refusal = output(Command::new(program).arg("100")).unwrap_err();
     assert!(refusal.contains("does not divide evenly"), "{refusal}");

@@ -11,8 +11,10 @@ typedef char Bytes __attribute__((vector_size(32)));
 KP_INLINE u32 bits_of(vi32 holds) { return __builtin_ia32_movmskps256((vf32)holds); }
 KP_INLINE u32 bits_of(vi64 holds) { return __builtin_ia32_movmskpd256((vf64)holds); }
 template <class V> KP_INLINE auto truth(V holds) {
-    if constexpr (sizeof holds[0] == 4) return (vi32)holds;
-    else return (vi64)holds;
+    if constexpr (sizeof holds[0] == 4)
+        return (vi32)holds;
+    else
+        return (vi64)holds;
 }
 template <class V> KP_INLINE u32 equal(V a, V b) { return bits_of(truth(a == b)); }
 template <class V> KP_INLINE u32 less(V a, V b) { return bits_of(truth(a < b)); }
@@ -22,7 +24,9 @@ KP_INLINE u32 differing(vu32 a, vu32 b) { return unequal(a, b); }
 KP_INLINE u32 differing(hu32 a, hu32 b) { return __builtin_ia32_movmskps((hf32)(a != b)); }
 
 // Each lane's bit of the mask as the top bit of its words, which is all that the instructions look at.
-template <int bytes> KP_INLINE vi32 spread(u32 mask) { return (vi32)((vu32{} + mask) << (31 - KP_IOTA_u32 / (bytes / 4))); }
+template <int bytes> KP_INLINE vi32 spread(u32 mask) {
+    return (vi32)((vu32{} + mask) << (31 - KP_IOTA_u32 / (bytes / 4)));
+}
 
 template <class V> KP_INLINE V blend(u32 mask, V then, V otherwise) {
     return (V)__builtin_ia32_blendvps256((vf32)otherwise, (vf32)then, (vf32)spread<sizeof then[0]>(mask));
@@ -39,22 +43,21 @@ template <class V> KP_INLINE V blend(u32 mask, V then, V otherwise) {
     KP_INSTRUCTION(vf64, name, vf64, "vroundpd $" #mode ",")
 // clang-format off
 KP_ROUNDING(rint, 8) KP_ROUNDING(floor, 9) KP_ROUNDING(ceil, 10) KP_ROUNDING(trunc, 11)
-// clang-format on
-KP_INSTRUCTION(vf32, sqrt, vf32, "vsqrtps")
-KP_INSTRUCTION(vf64, sqrt, vf64, "vsqrtpd")
-KP_INSTRUCTION(vi64, widen, hi32, "vpmovsxdq")
-KP_INSTRUCTION(vu64, widen, hu32, "vpmovzxdq")
-KP_INSTRUCTION(vf64, widen, hf32, "vcvtps2pd")
-KP_INSTRUCTION(vf64, to_double, hi32, "vcvtdq2pd")
-KP_INSTRUCTION(vi32, truncated, vf32, "vcvttps2dq")
-KP_INSTRUCTION(hu32, truncated_half, vf64, "vcvttpd2dq")
-KP_INSTRUCTION(hu32, narrowed_half, vf64, "vcvtpd2ps")
-KP_INSTRUCTION(vu32, extended_bytes, hu32, "vpmovzxbd")
-KP_INSTRUCTION(vu32, extended_shorts, hu32, "vpmovzxwd")
-KP_INSTRUCTION(vu32, floats_of_halves, hu32, "vcvtph2ps")
-KP_INSTRUCTION(hu32, halves_of_floats, vu32, "vcvtps2ph $0,")
+    // clang-format on
+    KP_INSTRUCTION(vf32, sqrt, vf32, "vsqrtps") KP_INSTRUCTION(vf64, sqrt, vf64, "vsqrtpd")
+        KP_INSTRUCTION(vi64, widen, hi32, "vpmovsxdq") KP_INSTRUCTION(vu64, widen, hu32, "vpmovzxdq")
+            KP_INSTRUCTION(vf64, widen, hf32, "vcvtps2pd") KP_INSTRUCTION(vf64, to_double, hi32, "vcvtdq2pd")
+                KP_INSTRUCTION(vi32, truncated, vf32, "vcvttps2dq")
+                    KP_INSTRUCTION(hu32, truncated_half, vf64, "vcvttpd2dq")
+                        KP_INSTRUCTION(hu32, narrowed_half, vf64, "vcvtpd2ps")
+                            KP_INSTRUCTION(vu32, extended_bytes, hu32, "vpmovzxbd")
+                                KP_INSTRUCTION(vu32, extended_shorts, hu32, "vpmovzxwd")
+                                    KP_INSTRUCTION(vu32, floats_of_halves, hu32, "vcvtph2ps")
+                                        KP_INSTRUCTION(hu32, halves_of_floats, vu32, "vcvtps2ph $0,")
 
-KP_INLINE vf32 fma(vf32 a, vf32 b, vf32 c) { return __builtin_ia32_vfmaddps256(a, b, c); }
+                                            KP_INLINE vf32 fma(vf32 a, vf32 b, vf32 c) {
+    return __builtin_ia32_vfmaddps256(a, b, c);
+}
 KP_INLINE vf64 fma(vf64 a, vf64 b, vf64 c) { return __builtin_ia32_vfmaddpd256(a, b, c); }
 
 KP_INLINE vu32 joined(hu32 low, hu32 high) {
@@ -63,7 +66,9 @@ KP_INLINE vu32 joined(hu32 low, hu32 high) {
     return result;
 }
 
-KP_INLINE vu32 permute(vu32 index, vu32 words) { return (vu32)__builtin_ia32_permvarsi256((vi32)words, (vi32)index); }
+KP_INLINE vu32 permute(vu32 index, vu32 words) {
+    return (vu32)__builtin_ia32_permvarsi256((vi32)words, (vi32)index);
+}
 
 KP_INLINE vu32 permute(vu32 index, vu32 low, vu32 high) {
 #ifdef __clang__
@@ -77,7 +82,9 @@ KP_INLINE vu32 permute(vu32 index, vu32 a, vu32 b, vu32 c, vu32 d) {
     return (vi32)(index << 27) < 0 ? permute(index, c, d) : permute(index, a, b);
 }
 
-KP_INLINE vi32 truncated(vf64 low, vf64 high) { return (vi32)joined(truncated_half(low), truncated_half(high)); }
+KP_INLINE vi32 truncated(vf64 low, vf64 high) {
+    return (vi32)joined(truncated_half(low), truncated_half(high));
+}
 KP_INLINE vf32 narrow(vf64 low, vf64 high) { return (vf32)joined(narrowed_half(low), narrowed_half(high)); }
 KP_INLINE vu32 narrow(vi64 low, vi64 high) { return permute(2 * KP_IOTA_u32, (vu32)low, (vu32)high); }
 
@@ -97,7 +104,8 @@ KP_INLINE vu32 leading_zeros(vu32 x) {
     return (vi32)x < 0 ? 0 : least(158 - exponent, vu32{} + 32);
 }
 
-template <class T, int scale, bool is_signed> KP_INLINE Of<T> load_indexed(u64 base, Indices<T> index, u32 mask) {
+template <class T, int scale, bool is_signed>
+KP_INLINE Of<T> load_indexed(u64 base, Indices<T> index, u32 mask) {
     if constexpr (sizeof(T) < 4) {
         return load_lanes<T, scale, is_signed>(base, index, mask);
     } else {
@@ -106,11 +114,17 @@ template <class T, int scale, bool is_signed> KP_INLINE Of<T> load_indexed(u64 b
         Indices<T> offset = is_signed ? index : index ^ 1u << 31;
         vi32 lanes = spread<sizeof(T)>(mask);
 #ifdef __clang__
-        if constexpr (sizeof(T) == 4) return (vu32)__builtin_ia32_gatherd_d256(vi32{}, (int *)middle, (vi32)offset, lanes, scale);
-        else return (vu64)__builtin_ia32_gatherd_q256(Quads{}, (long long *)middle, (hi32)offset, (Quads)lanes, scale);
+        if constexpr (sizeof(T) == 4)
+            return (vu32)__builtin_ia32_gatherd_d256(vi32{}, (int *)middle, (vi32)offset, lanes, scale);
+        else
+            return (vu64)__builtin_ia32_gatherd_q256(Quads{}, (long long *)middle, (hi32)offset, (Quads)lanes,
+                                                     scale);
 #else
-        if constexpr (sizeof(T) == 4) return (vu32)__builtin_ia32_gathersiv8si(vi32{}, (int *)middle, (vi32)offset, lanes, scale);
-        else return (vu64)__builtin_ia32_gathersiv4di(Quads{}, (long long *)middle, (hi32)offset, (Quads)lanes, scale);
+        if constexpr (sizeof(T) == 4)
+            return (vu32)__builtin_ia32_gathersiv8si(vi32{}, (int *)middle, (vi32)offset, lanes, scale);
+        else
+            return (vu64)__builtin_ia32_gathersiv4di(Quads{}, (long long *)middle, (hi32)offset, (Quads)lanes,
+                                                     scale);
 #endif
     }
 }
@@ -154,9 +168,7 @@ KP_INLINE vu32 load_words(u64 address, u32 mask) { return load_close<u32, 1>(add
 KP_INLINE void store_words(u64 address, u32 mask, vu32 x) { store_close<u32, 1>(address, mask, x); }
 
 // Spreads the low bits out to the places that are set.
-KP_INLINE u64 deposit(u64 bits, u64 places) {
-    return __builtin_ia32_pdep_di(bits, places);
-}
+KP_INLINE u64 deposit(u64 bits, u64 places) { return __builtin_ia32_pdep_di(bits, places); }
 
 } // namespace kp
 

@@ -12,9 +12,15 @@ typedef char Bytes __attribute__((vector_size(16)));
 
 #define KP_COMPARISON(name, on_integers, on_floats)                                                          \
     KP_INLINE u32 name(vi32 a, vi32 b) { return __builtin_ia32_cmpd512_mask(a, b, on_integers, -1); }        \
-    KP_INLINE u32 name(vu32 a, vu32 b) { return __builtin_ia32_ucmpd512_mask((vi32)a, (vi32)b, on_integers, -1); } \
-    KP_INLINE u32 name(vi64 a, vi64 b) { return __builtin_ia32_cmpq512_mask((Quads)a, (Quads)b, on_integers, -1); } \
-    KP_INLINE u32 name(vu64 a, vu64 b) { return __builtin_ia32_ucmpq512_mask((Quads)a, (Quads)b, on_integers, -1); } \
+    KP_INLINE u32 name(vu32 a, vu32 b) {                                                                     \
+        return __builtin_ia32_ucmpd512_mask((vi32)a, (vi32)b, on_integers, -1);                              \
+    }                                                                                                        \
+    KP_INLINE u32 name(vi64 a, vi64 b) {                                                                     \
+        return __builtin_ia32_cmpq512_mask((Quads)a, (Quads)b, on_integers, -1);                             \
+    }                                                                                                        \
+    KP_INLINE u32 name(vu64 a, vu64 b) {                                                                     \
+        return __builtin_ia32_ucmpq512_mask((Quads)a, (Quads)b, on_integers, -1);                            \
+    }                                                                                                        \
     KP_INLINE u32 name(vf32 a, vf32 b) { return __builtin_ia32_cmpps512_mask(a, b, on_floats, -1, 4); }      \
     KP_INLINE u32 name(vf64 a, vf64 b) { return __builtin_ia32_cmppd512_mask(a, b, on_floats, -1, 4); }
 KP_COMPARISON(equal, 0, 0)
@@ -27,11 +33,15 @@ KP_INLINE u32 differing(hu32 a, hu32 b) { return __builtin_ia32_cmpd256_mask((hi
 
 template <class V> KP_INLINE V blend(u32 mask, V then, V otherwise) {
 #ifdef __clang__
-    if constexpr (sizeof then[0] == 4) return (V)__builtin_ia32_selectd_512(mask, (vi32)then, (vi32)otherwise);
-    else return (V)__builtin_ia32_selectq_512(mask, (Quads)then, (Quads)otherwise);
+    if constexpr (sizeof then[0] == 4)
+        return (V)__builtin_ia32_selectd_512(mask, (vi32)then, (vi32)otherwise);
+    else
+        return (V)__builtin_ia32_selectq_512(mask, (Quads)then, (Quads)otherwise);
 #else
-    if constexpr (sizeof then[0] == 4) return (V)__builtin_ia32_blendmd_512_mask((vi32)otherwise, (vi32)then, mask);
-    else return (V)__builtin_ia32_blendmq_512_mask((Quads)otherwise, (Quads)then, mask);
+    if constexpr (sizeof then[0] == 4)
+        return (V)__builtin_ia32_blendmd_512_mask((vi32)otherwise, (vi32)then, mask);
+    else
+        return (V)__builtin_ia32_blendmq_512_mask((Quads)otherwise, (Quads)then, mask);
 #endif
 }
 
@@ -46,26 +56,28 @@ template <class V> KP_INLINE V blend(u32 mask, V then, V otherwise) {
     KP_INSTRUCTION(vf64, name, vf64, "vrndscalepd $" #mode ",")
 // clang-format off
 KP_ROUNDING(rint, 8) KP_ROUNDING(floor, 9) KP_ROUNDING(ceil, 10) KP_ROUNDING(trunc, 11)
-// clang-format on
-KP_INSTRUCTION(vf32, sqrt, vf32, "vsqrtps")
-KP_INSTRUCTION(vf64, sqrt, vf64, "vsqrtpd")
-KP_INSTRUCTION(vi64, widen, hi32, "vpmovsxdq")
-KP_INSTRUCTION(vu64, widen, hu32, "vpmovzxdq")
-KP_INSTRUCTION(vf64, widen, hf32, "vcvtps2pd")
-KP_INSTRUCTION(vf64, to_double, hi32, "vcvtdq2pd")
-KP_INSTRUCTION(vi32, truncated, vf32, "vcvttps2dq")
-KP_INSTRUCTION(hu32, truncated_half, vf64, "vcvttpd2dq")
-KP_INSTRUCTION(hu32, narrowed_half, vf64, "vcvtpd2ps")
-KP_INSTRUCTION(vu32, leading_zeros, vu32, "vplzcntd")
-KP_INSTRUCTION(vu32, extended, Bytes, "vpmovzxbd")
-KP_INSTRUCTION(vu32, extended, Shorts, "vpmovzxwd")
-KP_INSTRUCTION(Shorts, low_halves, vu32, "vpmovdw")
-KP_INSTRUCTION(Bytes, low_bytes, vu32, "vpmovdb")
-KP_INSTRUCTION(vu32, floats_of_halves, Shorts, "vcvtph2ps")
-KP_INSTRUCTION(Shorts, halves_of_floats, vu32, "vcvtps2ph $0,")
+    // clang-format on
+    KP_INSTRUCTION(vf32, sqrt, vf32, "vsqrtps") KP_INSTRUCTION(vf64, sqrt, vf64, "vsqrtpd")
+        KP_INSTRUCTION(vi64, widen, hi32, "vpmovsxdq") KP_INSTRUCTION(vu64, widen, hu32, "vpmovzxdq")
+            KP_INSTRUCTION(vf64, widen, hf32, "vcvtps2pd") KP_INSTRUCTION(vf64, to_double, hi32, "vcvtdq2pd")
+                KP_INSTRUCTION(vi32, truncated, vf32, "vcvttps2dq")
+                    KP_INSTRUCTION(hu32, truncated_half, vf64, "vcvttpd2dq")
+                        KP_INSTRUCTION(hu32, narrowed_half, vf64, "vcvtpd2ps")
+                            KP_INSTRUCTION(vu32, leading_zeros, vu32, "vplzcntd")
+                                KP_INSTRUCTION(vu32, extended, Bytes, "vpmovzxbd")
+                                    KP_INSTRUCTION(vu32, extended, Shorts, "vpmovzxwd")
+                                        KP_INSTRUCTION(Shorts, low_halves, vu32, "vpmovdw")
+                                            KP_INSTRUCTION(Bytes, low_bytes, vu32, "vpmovdb")
+                                                KP_INSTRUCTION(vu32, floats_of_halves, Shorts, "vcvtph2ps")
+                                                    KP_INSTRUCTION(Shorts, halves_of_floats, vu32,
+                                                                   "vcvtps2ph $0,")
 
-KP_INLINE vu32 widen_half(vu32 bits) { return floats_of_halves(low_halves(bits)); }
-KP_INLINE vu32 narrow_half(vu32 bits) { return (vf32)bits == (vf32)bits ? extended(halves_of_floats(bits)) : 0x7fff; }
+                                                        KP_INLINE vu32 widen_half(vu32 bits) {
+    return floats_of_halves(low_halves(bits));
+}
+KP_INLINE vu32 narrow_half(vu32 bits) {
+    return (vf32)bits == (vf32)bits ? extended(halves_of_floats(bits)) : 0x7fff;
+}
 
 #define KP_PAIR(V, name, text)                                                                               \
     KP_INLINE V name(V a, V b) {                                                                             \
@@ -99,7 +111,9 @@ KP_INLINE vu32 permute(vu32 index, vu32 low, vu32 high) {
 #endif
 }
 
-KP_INLINE vi32 truncated(vf64 low, vf64 high) { return (vi32)joined(truncated_half(low), truncated_half(high)); }
+KP_INLINE vi32 truncated(vf64 low, vf64 high) {
+    return (vi32)joined(truncated_half(low), truncated_half(high));
+}
 KP_INLINE vf32 narrow(vf64 low, vf64 high) { return (vf32)joined(narrowed_half(low), narrowed_half(high)); }
 KP_INLINE vu32 narrow(vi64 low, vi64 high) { return permute(2 * KP_IOTA_u32, (vu32)low, (vu32)high); }
 
@@ -119,14 +133,18 @@ KP_INLINE void store_words(u64 address, u32 mask, vu32 x) {
 
 KP_INLINE u64 deposit(u64 bits, u64 places) { return __builtin_ia32_pdep_di(bits, places); }
 
-template <class T, int scale, bool is_signed> KP_INLINE Of<T> load_indexed(u64 base, Indices<T> index, u32 mask) {
+template <class T, int scale, bool is_signed>
+KP_INLINE Of<T> load_indexed(u64 base, Indices<T> index, u32 mask) {
     if (!(mask & Register<T>::all)) return Of<T>{};
     // The instruction's indices are signed.
     const void *middle = (void *)(base + (is_signed ? 0 : (u64)scale << 31));
     Indices<T> offset = is_signed ? index : index ^ 1u << 31;
-    if constexpr (sizeof(T) == 4) return (vu32)__builtin_ia32_gathersiv16si(vi32{}, middle, (vi32)offset, mask, scale);
-    else if constexpr (sizeof(T) == 8) return (vu64)__builtin_ia32_gathersiv8di(Quads{}, middle, (hi32)offset, mask, scale);
-    else return load_lanes<T, scale, is_signed>(base, index, mask);
+    if constexpr (sizeof(T) == 4)
+        return (vu32)__builtin_ia32_gathersiv16si(vi32{}, middle, (vi32)offset, mask, scale);
+    else if constexpr (sizeof(T) == 8)
+        return (vu64)__builtin_ia32_gathersiv8di(Quads{}, middle, (hi32)offset, mask, scale);
+    else
+        return load_lanes<T, scale, is_signed>(base, index, mask);
 }
 
 template <class T, int scale, bool is_signed>
@@ -134,9 +152,12 @@ KP_INLINE void store_indexed(u64 base, Indices<T> index, u32 mask, Of<T> x) {
     if (!(mask & Register<T>::all)) return;
     void *middle = (void *)(base + (is_signed ? 0 : (u64)scale << 31));
     Indices<T> offset = is_signed ? index : index ^ 1u << 31;
-    if constexpr (sizeof(T) == 4) __builtin_ia32_scattersiv16si(middle, mask, (vi32)offset, (vi32)x, scale);
-    else if constexpr (sizeof(T) == 8) __builtin_ia32_scattersiv8di(middle, mask, (hi32)offset, (Quads)x, scale);
-    else store_lanes<T, scale, is_signed>(base, index, mask, x);
+    if constexpr (sizeof(T) == 4)
+        __builtin_ia32_scattersiv16si(middle, mask, (vi32)offset, (vi32)x, scale);
+    else if constexpr (sizeof(T) == 8)
+        __builtin_ia32_scattersiv8di(middle, mask, (hi32)offset, (Quads)x, scale);
+    else
+        store_lanes<T, scale, is_signed>(base, index, mask, x);
 }
 
 KP_INLINE vu64 load_scattered(vu64 addresses, u32 mask) {
@@ -162,19 +183,23 @@ typedef char AllBytes __attribute__((vector_size(64)));
 // For elements of one or two bytes that lie a word or less apart: a bit for each of their bytes.
 template <class T, int stride> KP_INLINE u64 bytes_of(u32 mask) {
     constexpr int step = sizeof(T) * stride;
-    return __builtin_ia32_pdep_di(mask & 0xffff, ~0ul / ((1ul << step) - 1) >> (64 % step)) * (sizeof(T) == 2 ? 3 : 1);
+    return __builtin_ia32_pdep_di(mask & 0xffff, ~0ul / ((1ul << step) - 1) >> (64 % step)) *
+           (sizeof(T) == 2 ? 3 : 1);
 }
 
 template <class T, int stride> KP_INLINE Of<T> load_close(u64 address, u32 mask) {
     constexpr u32 words = sizeof(T) / 4, step = sizeof(T) * stride;
     if constexpr (step == 1) {
-        return extended(__builtin_ia32_loaddquqi128_mask((const KP_POINTER(char, Bytes))address, Bytes{}, mask));
+        return extended(
+            __builtin_ia32_loaddquqi128_mask((const KP_POINTER(char, Bytes))address, Bytes{}, mask));
     } else if constexpr (sizeof(T) == 2 && stride == 1) {
-        return extended(__builtin_ia32_loaddquhi256_mask((const KP_POINTER(short, Shorts))address, Shorts{}, mask));
+        return extended(
+            __builtin_ia32_loaddquhi256_mask((const KP_POINTER(short, Shorts))address, Shorts{}, mask));
     } else if constexpr (words == 0 && step <= 4) {
-        vu32 all = (vu32)__builtin_ia32_loaddquqi512_mask((const KP_POINTER(char, AllBytes))address, AllBytes{},
-                                                          bytes_of<T, stride>(mask));
-        return step == 4 ? all : permute(KP_IOTA_u32 * step / 4, all, all) >> KP_IOTA_u32 * step % 4 * 8 & 0xff;
+        vu32 all = (vu32)__builtin_ia32_loaddquqi512_mask((const KP_POINTER(char, AllBytes))address,
+                                                          AllBytes{}, bytes_of<T, stride>(mask));
+        return step == 4 ? all
+                         : permute(KP_IOTA_u32 * step / 4, all, all) >> KP_IOTA_u32 * step % 4 * 8 & 0xff;
     } else if constexpr (words == 0) {
         return load_lanes<T, 1, true>(address, KP_IOTA_u32 * step, mask);
     } else if constexpr (words == 1) {
@@ -197,7 +222,8 @@ template <class T, int stride> KP_INLINE void store_close(u64 address, u32 mask,
             x &= 0xff;
             x = (permute(lane, x, x) | permute(lane + 1, x, x) << 8 * step) << shift;
         }
-        __builtin_ia32_storedquqi512_mask((KP_POINTER(char, AllBytes))address, (AllBytes)x, bytes_of<T, stride>(mask));
+        __builtin_ia32_storedquqi512_mask((KP_POINTER(char, AllBytes))address, (AllBytes)x,
+                                          bytes_of<T, stride>(mask));
     } else if constexpr (words == 0) {
         store_lanes<T, 1, true>(address, KP_IOTA_u32 * step, mask, x);
     } else if constexpr (words == 1) {

@@ -19,7 +19,8 @@ template <> struct Real<vf64> {
     static constexpr f64 least_normal = 0x1p-1022;
 };
 
-#define KP_REAL template <class V, class T = typename Real<V>::type, class I = typename Real<V>::bits> static inline
+#define KP_REAL                                                                                              \
+    template <class V, class T = typename Real<V>::type, class I = typename Real<V>::bits> static inline
 #define KP_IS_SINGLE (sizeof(T) == 4)
 #define KP_ALL(x) (T(x) - V{})
 
@@ -39,18 +40,26 @@ template <class V, class T> __attribute__((noinline)) static V by_lane(T (*funct
     for (u32 l = 0; l < sizeof x / sizeof(T); ++l) x[l] = function(x[l], y[l]);
     return x;
 }
-#define KP_BY_LANE(name, x) by_lane<V, T>(+[](T a) { return c::name(a); }, x)
-#define KP_BY_LANES(name, x, y) by_lane<V, T>(+[](T a, T b) { return c::name(a, b); }, x, y)
+#define KP_BY_LANE(name, x)                                                                                  \
+    by_lane<V, T>(                                                                                           \
+        +[](T a) { return c::name(a); }, x)
+#define KP_BY_LANES(name, x, y)                                                                              \
+    by_lane<V, T>(                                                                                           \
+        +[](T a, T b) { return c::name(a, b); }, x, y)
 
 KP_REAL V fabs(V x) { return (V)((I)x & ~(I)KP_ALL(-0.0)); }
 KP_REAL V copysign(V x, V sign) { return (V)((I)fabs(x) | ((I)sign & (I)KP_ALL(-0.0))); }
 KP_REAL V rsqrt(V x) { return 1 / sqrt(x); }
 KP_REAL V saturate(V x) { return x > 0 ? least(x, KP_ALL(1)) : 0; }
-KP_REAL V round(V x) { return trunc(x + copysign(KP_ALL(KP_IS_SINGLE ? 0x1.fffffep-2 : 0x1.fffffffffffffp-2), x)); }
+KP_REAL V round(V x) {
+    return trunc(x + copysign(KP_ALL(KP_IS_SINGLE ? 0x1.fffffep-2 : 0x1.fffffffffffffp-2), x));
+}
 KP_REAL V fdim(V x, V y) { return x <= y ? 0 : x - y; }
 
 // Whole numbers of moderate size, between floats and integers.
-KP_REAL I whole_bits(V x) { return (I)(x + T(3ul << (Real<V>::mantissa - 1))) - (I)KP_ALL(3ul << (Real<V>::mantissa - 1)); }
+KP_REAL I whole_bits(V x) {
+    return (I)(x + T(3ul << (Real<V>::mantissa - 1))) - (I)KP_ALL(3ul << (Real<V>::mantissa - 1));
+}
 KP_REAL V whole_number(typename Real<V>::bits n, V) {
     return (V)(n + (I)KP_ALL(3ul << (Real<V>::mantissa - 1))) - T(3ul << (Real<V>::mantissa - 1));
 }
@@ -71,7 +80,10 @@ KP_REAL V clamped(V x, f64 limit) { return greatest(KP_ALL(-limit), least(KP_ALL
 // e^r - 1, for r within ln 2 / 2.
 KP_REAL V small_expm1(V r) {
     if constexpr (KP_IS_SINGLE) {
-        return fma(r * r, polynomial(r, 0.0001989126851, 0.001393390005, 0.008333310675, 0.04166646267, 0.1666666668, 0.5), r);
+        return fma(
+            r * r,
+            polynomial(r, 0.0001989126851, 0.001393390005, 0.008333310675, 0.04166646267, 0.1666666668, 0.5),
+            r);
     } else {
         V tail = polynomial(r, 2.09148987271842988e-9, 2.51055135418470849e-8, 2.75572731328960118e-7,
                             2.75572546857288025e-6, 0.0000248015873259511094, 0.000198412698753854795,
@@ -99,7 +111,8 @@ KP_REAL V exp2(V x) {
 }
 
 KP_REAL V exp10(V x) {
-    constexpr T ln10 = 2.302585092994045684, ln10_low = KP_IS_SINGLE ? 2.302585092994045684 - ln10 : -2.1707562233822494e-16;
+    constexpr T ln10 = 2.302585092994045684,
+                ln10_low = KP_IS_SINGLE ? 2.302585092994045684 - ln10 : -2.1707562233822494e-16;
     x = clamped(x, 400);
     V product = rounded(x * ln10), n, rest = exp_rest(product, n);
     return scaled(small_expm1(rest + fma(x, KP_ALL(ln10_low), fma(x, KP_ALL(ln10), -product))) + 1, n);
@@ -121,10 +134,12 @@ KP_REAL V log_rest(V x, V &n) {
 // ln(1 + f) - f, from the series of 2 atanh(s) with s = f / (2 + f).
 KP_REAL V log_tail(V f) {
     V s = f / (2 + f), z = s * s, half_square = T(0.5) * f * f, series;
-    if constexpr (KP_IS_SINGLE) series = polynomial(z, 0.2958215895, 0.3998873183, 0.6666668516);
+    if constexpr (KP_IS_SINGLE)
+        series = polynomial(z, 0.2958215895, 0.3998873183, 0.6666668516);
     else
-        series = polynomial(z, 0.130896291606746226, 0.132684856806544268, 0.153862504479401886, 0.181817954423719854,
-                            0.222222223935666087, 0.285714285707954309, 0.400000000000008904, 0.666666666666666665);
+        series = polynomial(z, 0.130896291606746226, 0.132684856806544268, 0.153862504479401886,
+                            0.181817954423719854, 0.222222223935666087, 0.285714285707954309,
+                            0.400000000000008904, 0.666666666666666665);
     return fma(s, fma(z, series, half_square), -half_square);
 }
 
@@ -135,7 +150,8 @@ KP_REAL V log_or_limit(V x, V result) {
 
 KP_REAL V log(V x) {
     V n, f = log_rest(x, n);
-    return log_or_limit(x, fma(n, KP_ALL(Real<V>::ln2_high), fma(n, KP_ALL(Real<V>::ln2_low), log_tail(f)) + f));
+    return log_or_limit(x,
+                        fma(n, KP_ALL(Real<V>::ln2_high), fma(n, KP_ALL(Real<V>::ln2_low), log_tail(f)) + f));
 }
 
 // n a + (f + tail) b, where each constant is a float and what that leaves.
@@ -145,7 +161,10 @@ KP_REAL V log_in_base(V x, f64 a, f64 a_low, f64 b, f64 b_low) {
     return log_or_limit(x, fma(n, KP_ALL(a), fma(f, KP_ALL(b), low)));
 }
 KP_REAL V log2(V x) { return log_in_base(x, 1, 0, 1.4426950408889634, 2.0355273740931033e-17); }
-KP_REAL V log10(V x) { return log_in_base(x, 0.3010299956639812, -2.8037281277851704e-18, 0.4342944819032518, 1.098319650216765e-17); }
+KP_REAL V log10(V x) {
+    return log_in_base(x, 0.3010299956639812, -2.8037281277851704e-18, 0.4342944819032518,
+                       1.098319650216765e-17);
+}
 
 KP_REAL V log1p(V x) {
     V sum = 1 + x, n, f = log_rest(sum, n), lost = (x - (sum - 1)) / sum;
@@ -160,19 +179,25 @@ KP_REAL V pow(V x, V y) {
     u32 is_plain = less(size, infinity) & less(fabs(y), KP_ALL(KP_IS_SINGLE ? 0x1p22 : 200));
     if (is_plain != all) return KP_BY_LANES(pow, x, y);
     if constexpr (KP_IS_SINGLE) {
-        auto exponent = [](vf64 n, vf64 f, vf64 y) { return y * fma(n, 0.6931471805599453 - vf64{}, f + log_tail(f)); };
+        auto exponent = [](vf64 n, vf64 f, vf64 y) {
+            return y * fma(n, 0.6931471805599453 - vf64{}, f + log_tail(f));
+        };
         vf64 low = exponent(widen(half<0>(n)), widen(half<0>(f)), widen(half<0>(y)));
         vf64 high = exponent(widen(half<1>(n)), widen(half<1>(f)), widen(half<1>(y)));
-        V nearest = narrow(low, high), lost = narrow(low - widen(half<0>(nearest)), high - widen(half<1>(nearest)));
+        V nearest = narrow(low, high),
+          lost = narrow(low - widen(half<0>(nearest)), high - widen(half<1>(nearest)));
         V rest = exp_rest(nearest, n) + clamped(lost, 0x1p-10);
         result = scaled(small_expm1(rest) + 1, n);
     } else {
         V sum = 2 + f, s = f / sum, s_low = (fma(-s, sum, f) - s * (f - (sum - 2))) / sum, z = s * s;
-        V series = polynomial(z, 0.130896291606746226, 0.132684856806544268, 0.153862504479401886, 0.181817954423719854,
-                              0.222222223935666087, 0.285714285707954309, 0.400000000000008904, 0.666666666666666665);
+        V series = polynomial(z, 0.130896291606746226, 0.132684856806544268, 0.153862504479401886,
+                              0.181817954423719854, 0.222222223935666087, 0.285714285707954309,
+                              0.400000000000008904, 0.666666666666666665);
         V whole = n * Real<V>::ln2_high, high = whole + 2 * s;
-        V low = (whole - high + 2 * s) + fma(n, KP_ALL(Real<V>::ln2_low), fma(s * z, series, 2 * s_low * (1 + z)));
-        V total = high + low, product = rounded(y * total), lost = fma(y, high - total + low, fma(y, total, -product));
+        V low = (whole - high + 2 * s) +
+                fma(n, KP_ALL(Real<V>::ln2_low), fma(s * z, series, 2 * s_low * (1 + z)));
+        V total = high + low, product = rounded(y * total),
+          lost = fma(y, high - total + low, fma(y, total, -product));
         V rest = exp_rest(product, n) + clamped(lost, 0x1p-10);
         result = scaled(small_expm1(rest) + 1, n);
     }
@@ -189,7 +214,8 @@ KP_REAL void small_sincos(V r, V &sine, V &cosine) {
         even = polynomial(z, 2.454147693e-5, -0.001388827273, 0.0416666645, -0.5);
     } else {
         odd = polynomial(z, -7.58515362986117548e-13, 1.60585050996287875e-10, -2.50521060629838703e-8,
-                         2.75573192188450091e-6, -0.000198412698412644216, 0.00833333333333333119, -0.166666666666666667);
+                         2.75573192188450091e-6, -0.000198412698412644216, 0.00833333333333333119,
+                         -0.166666666666666667);
         even = polynomial(z, -1.13803831008214522e-11, 2.08761146479300423e-9, -2.75573171180605595e-7,
                           0.0000248015872984656115, -0.00138888888888871963, 0.0416666666666666652, -0.5);
     }
@@ -213,7 +239,8 @@ KP_REAL V angle_rest(V x, typename Real<V>::bits &quarters) {
 
 #define KP_CIRCULAR(name, result)                                                                            \
     KP_REAL V name(V x) {                                                                                    \
-        if (__builtin_expect(less(KP_ALL(KP_IS_SINGLE ? 1e5 : 1e9), fabs(x)), 0)) return KP_BY_LANE(name, x); \
+        if (__builtin_expect(less(KP_ALL(KP_IS_SINGLE ? 1e5 : 1e9), fabs(x)), 0))                            \
+            return KP_BY_LANE(name, x);                                                                      \
         I quarters;                                                                                          \
         V rest = angle_rest(x, quarters);                                                                    \
         return result;                                                                                       \
@@ -224,7 +251,8 @@ KP_CIRCULAR(tan, turned_sine(rest, quarters) / turned_sine(rest, quarters + 1))
 
 KP_REAL V half_turns(V x, int quarters) {
     V within = x - 2 * rint(x * T(0.5)), n = rint(2 * within), rest = within - n * T(0.5);
-    constexpr T pi = 3.141592653589793, pi_low = KP_IS_SINGLE ? 3.141592653589793 - pi : 1.2246467991473532e-16;
+    constexpr T pi = 3.141592653589793,
+                pi_low = KP_IS_SINGLE ? 3.141592653589793 - pi : 1.2246467991473532e-16;
     V result = turned_sine(fma(rest, KP_ALL(pi), rest * pi_low), whole_bits(n) + quarters);
     return result == 0 ? (quarters ? V{} : copysign(V{}, x)) : result;
 }
@@ -245,13 +273,15 @@ KP_REAL V small_atan(V ratio) {
                             0.0585813625190614628, -0.0666450998981804447, 0.0769218308734202595,
                             -0.0909090457366905996, 0.111111110151467146, -0.142857142846651796,
                             0.199999999999955141, -0.333333333333333302);
-        return is_large ? fma(t * z, tail, KP_ALL(3.061616997868383e-17)) + t + 0.7853981633974483 : fma(t * z, tail, t);
+        return is_large ? fma(t * z, tail, KP_ALL(3.061616997868383e-17)) + t + 0.7853981633974483
+                        : fma(t * z, tail, t);
     }
 }
 
 // Some quarter turns plus an angle.
 KP_REAL V from_quarters(int quarters, V angle) {
-    constexpr T high = 1.5707963267948966, low = KP_IS_SINGLE ? 1.5707963267948966 - high : 6.123233995736766e-17;
+    constexpr T high = 1.5707963267948966,
+                low = KP_IS_SINGLE ? 1.5707963267948966 - high : 6.123233995736766e-17;
     return quarters * high + (quarters * low + angle);
 }
 
@@ -260,20 +290,25 @@ KP_REAL V atan2(V y, V x) {
     I is_steep = up > across;
     V ratio = (is_steep ? across : up) / (is_steep ? up : across);
     V angle = small_atan(up == across ? (up == 0 ? V{} : KP_ALL(1)) : ratio);
-    angle = is_steep ? from_quarters(1, (I)x < 0 ? angle : -angle) : (I)x < 0 ? from_quarters(2, -angle) : angle;
+    angle = is_steep   ? from_quarters(1, (I)x < 0 ? angle : -angle)
+            : (I)x < 0 ? from_quarters(2, -angle)
+                       : angle;
     return copysign(angle, y);
 }
 KP_REAL V atan(V x) { return atan2(x, KP_ALL(1)); }
 
 // The arcsine of |x| up to 1/2, and beyond that of the root of (1 - |x|) / 2.
 KP_REAL V small_asin(V x) {
-    V size = fabs(x), z = size > T(0.5) ? (1 - size) * T(0.5) : x * x, t = size > T(0.5) ? sqrt(z) : size, tail;
-    if constexpr (KP_IS_SINGLE) tail = polynomial(z, 0.03808502356, 0.02655454221, 0.04500138007, 0.07498855073, 0.1666667241);
+    V size = fabs(x), z = size > T(0.5) ? (1 - size) * T(0.5) : x * x, t = size > T(0.5) ? sqrt(z) : size,
+      tail;
+    if constexpr (KP_IS_SINGLE)
+        tail = polynomial(z, 0.03808502356, 0.02655454221, 0.04500138007, 0.07498855073, 0.1666667241);
     else
         tail = polynomial(z, 0.0287578513674215647, -0.0148518870712472032, 0.0174008794426940224,
-                          0.0054575067186403583, 0.0103228143501857793, 0.0114791774151849059, 0.0139712129735529333,
-                          0.0173523927208699729, 0.0223721729421498879, 0.0303819441385312473, 0.0446428571463554298,
-                          0.0749999999999843293, 0.166666666666666678);
+                          0.0054575067186403583, 0.0103228143501857793, 0.0114791774151849059,
+                          0.0139712129735529333, 0.0173523927208699729, 0.0223721729421498879,
+                          0.0303819441385312473, 0.0446428571463554298, 0.0749999999999843293,
+                          0.166666666666666678);
     return fma(t * z, tail, t);
 }
 
@@ -284,7 +319,9 @@ KP_REAL V asin(V x) {
 
 KP_REAL V acos(V x) {
     V angle = small_asin(x);
-    return x > T(0.5) ? 2 * angle : x < T(-0.5) ? from_quarters(2, -2 * angle) : from_quarters(1, -copysign(angle, x));
+    return x > T(0.5)    ? 2 * angle
+           : x < T(-0.5) ? from_quarters(2, -2 * angle)
+                         : from_quarters(1, -copysign(angle, x));
 }
 
 // Half of e^|x|, which overflows later than e^|x| does.
@@ -306,30 +343,35 @@ KP_REAL V sinh(V x) {
 KP_REAL V tanh(V x) {
     V size = fabs(x), z = x * x;
     if constexpr (!KP_IS_SINGLE) return KP_BY_LANE(tanh, x);
-    V small = fma(size * z, polynomial(z, -0.006096714166, 0.020997179, -0.05385090958, 0.1333276974, -0.3333332894), size);
+    V small =
+        fma(size * z,
+            polynomial(z, -0.006096714166, 0.020997179, -0.05385090958, 0.1333276974, -0.3333332894), size);
     return copysign(size < T(0.625) ? small : 1 - 2 / (exp(2 * size) + 1), x);
 }
 
 KP_REAL V erf(V x) {
     if constexpr (!KP_IS_SINGLE) return KP_BY_LANE(erf, x);
     V size = fabs(clamped(x, 4));
-    V small = polynomial(x * x, 7.875875063e-5, -0.0008016864287, 0.005189087423, -0.02685421201, 0.1128359472,
-                         -0.3761262667, 0.1283791658);
-    V log_of_rest = polynomial(size - T(2.5), 1.637151415e-6, -1.33150144e-5, 7.729137615e-5, -0.0004201225235,
-                               0.002165303549, -0.01085854164, -0.9438937036, -5.352680674, -7.806815273);
+    V small = polynomial(x * x, 7.875875063e-5, -0.0008016864287, 0.005189087423, -0.02685421201,
+                         0.1128359472, -0.3761262667, 0.1283791658);
+    V log_of_rest =
+        polynomial(size - T(2.5), 1.637151415e-6, -1.33150144e-5, 7.729137615e-5, -0.0004201225235,
+                   0.002165303549, -0.01085854164, -0.9438937036, -5.352680674, -7.806815273);
     return copysign(size < 1 ? fma(size, small, size) : 1 - exp(log_of_rest), x);
 }
 
 KP_REAL V hypot(V x, V y) {
     V squares = fma(x, x, y * y), larger = greatest(fabs(x), fabs(y));
-    u32 is_rare = unequal(squares - squares, V{}) | (less(squares, KP_ALL(Real<V>::least_normal * 0x1p30)) & unequal(larger, V{}));
+    u32 is_rare = unequal(squares - squares, V{}) |
+                  (less(squares, KP_ALL(Real<V>::least_normal * 0x1p30)) & unequal(larger, V{}));
     return is_rare ? KP_BY_LANES(hypot, x, y) : sqrt(squares);
 }
 
 // A step of Newton's method mends the guess.
 KP_REAL V cbrt(V x) {
     V size = fabs(x), guess = exp2(log2(size) * T(1.0 / 3)), square = rounded(guess * guess);
-    V error = fma(-square, guess * T(0.125), size * T(0.125)) - fma(guess, guess, -square) * (guess * T(0.125));
+    V error =
+        fma(-square, guess * T(0.125), size * T(0.125)) - fma(guess, guess, -square) * (guess * T(0.125));
     if (less(size, KP_ALL(Real<V>::least_normal * 0x1p60)) & unequal(size, V{})) return KP_BY_LANE(cbrt, x);
     return size + size == size ? x : copysign(guess + 8 * error / (3 * square), x);
 }
@@ -349,7 +391,8 @@ template <class T> struct Lanes;
 template <> struct Lanes<f32> { typedef vf32 type; };
 template <> struct Lanes<f64> { typedef vf64 type; };
 #define KP_ON_SCALARS(name)                                                                                  \
-    template <class T, class... Others, class V = typename Lanes<T>::type> KP_INLINE T name(T x, Others... others) { \
+    template <class T, class... Others, class V = typename Lanes<T>::type>                                   \
+    KP_INLINE T name(T x, Others... others) {                                                                \
         return name(KP_ALL(x), KP_ALL(others)...)[0];                                                        \
     }
 // clang-format off
@@ -358,8 +401,10 @@ KP_ON_SCALARS(log10) KP_ON_SCALARS(log1p) KP_ON_SCALARS(pow) KP_ON_SCALARS(sin) 
 KP_ON_SCALARS(sinpi) KP_ON_SCALARS(cospi) KP_ON_SCALARS(asin) KP_ON_SCALARS(acos) KP_ON_SCALARS(atan)
 KP_ON_SCALARS(atan2) KP_ON_SCALARS(sinh) KP_ON_SCALARS(cosh) KP_ON_SCALARS(hypot) KP_ON_SCALARS(cbrt)
 KP_ON_SCALARS(fdim)
-// clang-format on
-KP_INLINE f32 tanh(f32 x) { return tanh(x - vf32{})[0]; }
+    // clang-format on
+    KP_INLINE f32 tanh(f32 x) {
+    return tanh(x - vf32{})[0];
+}
 KP_INLINE f32 erf(f32 x) { return erf(x - vf32{})[0]; }
 KP_INLINE f64 tanh(f64 x) { return c::tanh(x); }
 KP_INLINE f64 erf(f64 x) { return c::erf(x); }

@@ -34,20 +34,26 @@ template <class V> KP_INLINE V blend(u32 mask, V then, V otherwise) {
 // clang-format off
 KP_ON_FLOATS(rint, "frintn") KP_ON_FLOATS(floor, "frintm") KP_ON_FLOATS(ceil, "frintp")
 KP_ON_FLOATS(trunc, "frintz") KP_ON_FLOATS(sqrt, "fsqrt")
-// clang-format on
-KP_INSTRUCTION(vi32, truncated, vf32, "fcvtzs %0.4s, %1.4s")
-KP_INSTRUCTION(vi64, truncated_wide, vf64, "fcvtzs %0.2d, %1.2d")
-KP_INSTRUCTION(vu32, leading_zeros, vu32, "clz %0.4s, %1.4s")
-KP_INSTRUCTION(vu32, widen_half, vu32, "xtn %0.4h, %1.4s\n\tfcvtl %0.4s, %0.4h")
-KP_INSTRUCTION(vu32, halves_of_floats, vu32, "fcvtn %0.4h, %1.4s\n\tuxtl %0.4s, %0.4h")
+    // clang-format on
+    KP_INSTRUCTION(vi32, truncated, vf32, "fcvtzs %0.4s, %1.4s")
+        KP_INSTRUCTION(vi64, truncated_wide, vf64, "fcvtzs %0.2d, %1.2d")
+            KP_INSTRUCTION(vu32, leading_zeros, vu32, "clz %0.4s, %1.4s")
+                KP_INSTRUCTION(vu32, widen_half, vu32, "xtn %0.4h, %1.4s\n\tfcvtl %0.4s, %0.4h")
+                    KP_INSTRUCTION(vu32, halves_of_floats, vu32, "fcvtn %0.4h, %1.4s\n\tuxtl %0.4s, %0.4h")
 
-KP_INLINE vu32 narrow_half(vu32 bits) { return (vf32)bits == (vf32)bits ? halves_of_floats(bits) : 0x7fff; }
+                        KP_INLINE vu32 narrow_half(vu32 bits) {
+    return (vf32)bits == (vf32)bits ? halves_of_floats(bits) : 0x7fff;
+}
 KP_INLINE vi64 widen(hi32 x) { return __builtin_convertvector(x, vi64); }
 KP_INLINE vu64 widen(hu32 x) { return __builtin_convertvector(x, vu64); }
 KP_INLINE vf64 widen(hf32 x) { return __builtin_convertvector(x, vf64); }
 KP_INLINE vf64 to_double(hi32 x) { return __builtin_convertvector(widen(x), vf64); }
-KP_INLINE vf32 narrow(vf64 low, vf64 high) { return vf32{(f32)low[0], (f32)low[1], (f32)high[0], (f32)high[1]}; }
-KP_INLINE vu32 narrow(vi64 low, vi64 high) { return vu32{(u32)low[0], (u32)low[1], (u32)high[0], (u32)high[1]}; }
+KP_INLINE vf32 narrow(vf64 low, vf64 high) {
+    return vf32{(f32)low[0], (f32)low[1], (f32)high[0], (f32)high[1]};
+}
+KP_INLINE vu32 narrow(vi64 low, vi64 high) {
+    return vu32{(u32)low[0], (u32)low[1], (u32)high[0], (u32)high[1]};
+}
 
 KP_INLINE vi32 truncated(vf64 low, vf64 high) {
     vf64 fewest = -0x1p31 - vf64{};
@@ -77,7 +83,8 @@ template <class... V> KP_INLINE vu32 permute(vu32 index, V... registers) {
     return vu32{words[index[0]], words[index[1]], words[index[2]], words[index[3]]};
 }
 
-template <class T, int scale, bool is_signed> KP_INLINE Of<T> load_indexed(u64 base, Indices<T> index, u32 mask) {
+template <class T, int scale, bool is_signed>
+KP_INLINE Of<T> load_indexed(u64 base, Indices<T> index, u32 mask) {
     return load_lanes<T, scale, is_signed>(base, index, mask);
 }
 
@@ -109,7 +116,8 @@ KP_INLINE void store_words(u64 address, u32 mask, vu32 x) { store_close<u32, 1>(
 // Spreads the low bits out to the places that are set.
 KP_INLINE u64 deposit(u64 bits, u64 places) {
     u64 spread = 0;
-    _Pragma("GCC unroll 4") for (int lane = 0; lane < 4; ++lane, places &= places - 1) spread |= (bits >> lane & 1) * (places & -places);
+    _Pragma("GCC unroll 4") for (int lane = 0; lane < 4; ++lane, places &= places - 1) spread |=
+        (bits >> lane & 1) * (places & -places);
     return spread;
 }
 

@@ -1,7 +1,8 @@
 // Operations on one thread's numbers, with CUDA's results where C++ leaves them undefined.
 
 #define KP_IS_SHARED(address) ((address)-kp_shared < (256u << 10))
-#define KP_EACH_LANE(mask) for (u32 rest = (mask), l; rest && (l = __builtin_ctz(rest), true); rest &= rest - 1)
+#define KP_EACH_LANE(mask)                                                                                   \
+    for (u32 rest = (mask), l; rest && (l = __builtin_ctz(rest), true); rest &= rest - 1)
 #define KP_DECLARE_INDICES                                                                                   \
     const kp::Index threadIdx = *(kp::Index *)kp_thread->index, blockIdx = *(kp::Index *)kp_thread->block,   \
                     blockDim = *(kp::Index *)kp_thread->launch->block,                                       \
@@ -66,9 +67,9 @@ template <class I, class F> KP_INLINE I saturated(F x) {
 KP_UNARY(ceil) KP_UNARY(floor) KP_UNARY(rint) KP_UNARY(round) KP_UNARY(trunc) KP_UNARY(fabs) KP_UNARY(sqrt)
 KP_UNARY(acosh) KP_UNARY(asinh) KP_UNARY(atanh) KP_UNARY(lgamma) KP_UNARY(tgamma) KP_UNARY(logb)
 KP_BINARY(copysign) KP_BINARY(nextafter) KP_BINARY(remainder)
-// clang-format on
+    // clang-format on
 
-f32 power_of_ten(f32) asm("exp10f");
+    f32 power_of_ten(f32) asm("exp10f");
 f64 power_of_ten(f64) asm("exp10");
 
 namespace c {
@@ -77,8 +78,11 @@ KP_UNARY(exp) KP_UNARY(exp2) KP_UNARY(expm1) KP_UNARY(log) KP_UNARY(log2) KP_UNA
 KP_UNARY(sin) KP_UNARY(cos) KP_UNARY(tan) KP_UNARY(asin) KP_UNARY(acos) KP_UNARY(atan) KP_UNARY(cbrt)
 KP_UNARY(sinh) KP_UNARY(cosh) KP_UNARY(tanh) KP_UNARY(erf) KP_UNARY(erfc)
 KP_BINARY(pow) KP_BINARY(atan2) KP_BINARY(hypot) KP_BINARY(fdim) KP_BINARY(fmod)
-// clang-format on
-template <class T> KP_INLINE T exp10(T x) { return power_of_ten(x); }
+    // clang-format on
+    template <class T>
+    KP_INLINE T exp10(T x) {
+    return power_of_ten(x);
+}
 
 // The argument is brought within a quarter of a period first, which is exact.
 template <class T> static T sine_of_half_turns(T x, int quarters) {
@@ -130,14 +134,21 @@ template <class From> static f64 directed(From bits, bool is_signed, bool to_sin
     if (towards > 0 ? !(nearest < exact) : !(nearest > exact)) return nearest;
     return to_single ? nextafter((f32)nearest, (f32)towards) : nextafter(nearest, towards);
 }
-template <class T> KP_INLINE f64 towards_zero(T x, bool is_signed, bool single) { return directed(x, is_signed, single, 0); }
-template <class T> KP_INLINE f64 upwards(T x, bool is_signed, bool single) { return directed(x, is_signed, single, 1); }
-template <class T> KP_INLINE f64 downwards(T x, bool is_signed, bool single) { return directed(x, is_signed, single, -1); }
+template <class T> KP_INLINE f64 towards_zero(T x, bool is_signed, bool single) {
+    return directed(x, is_signed, single, 0);
+}
+template <class T> KP_INLINE f64 upwards(T x, bool is_signed, bool single) {
+    return directed(x, is_signed, single, 1);
+}
+template <class T> KP_INLINE f64 downwards(T x, bool is_signed, bool single) {
+    return directed(x, is_signed, single, -1);
+}
 
 // These take and give bits.
 static inline u32 widen_half(u32 bits) {
     u32 magnitude = bits & 0x7fff, bias = magnitude < 0x7c00 ? 112 : 224;
-    return (magnitude < 0x400 ? as<u32>(magnitude * 0x1p-24f) : (magnitude << 13) + (bias << 23)) | (bits >> 15 << 31);
+    return (magnitude < 0x400 ? as<u32>(magnitude * 0x1p-24f) : (magnitude << 13) + (bias << 23)) |
+           (bits >> 15 << 31);
 }
 
 static inline u32 half_of_double(f64 x) {

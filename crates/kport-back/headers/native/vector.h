@@ -8,24 +8,27 @@
 KP_VECTOR(u32) KP_VECTOR(i32) KP_VECTOR(f32) KP_VECTOR(u64) KP_VECTOR(i64) KP_VECTOR(f64)
 // clang-format on
 
-#define KP_BEGIN_TASK(Type, joins) \
-    const Launch launch = *kp_thread->launch; \
-    const u64 kp_shared = kp_thread->shared; \
-    Deferred *const deferred = kp_thread->deferred; \
-    u32 step = joins ? kp::least<u64>(count, launch.joined_blocks) : 1, m, alive; \
-    Type *const gangs = (Type *)scratch, *gangs_end = gangs + step * launch.gangs_per_block, *g; \
-    KP_EACH_GANG __builtin_memcpy(g, launch.gangs + (g - gangs), joins ? sizeof(Gang) : 4 * sizeof(u32)); \
-    u32 block0 = first % launch.grid[0], block1 = first / launch.grid[0] % launch.grid[1]; \
+#define KP_BEGIN_TASK(Type, joins)                                                                           \
+    const Launch launch = *kp_thread->launch;                                                                \
+    const u64 kp_shared = kp_thread->shared;                                                                 \
+    Deferred *const deferred = kp_thread->deferred;                                                          \
+    u32 step = joins ? kp::least<u64>(count, launch.joined_blocks) : 1, m, alive;                            \
+    Type *const gangs = (Type *)scratch, *gangs_end = gangs + step * launch.gangs_per_block, *g;             \
+    KP_EACH_GANG __builtin_memcpy(g, launch.gangs + (g - gangs), joins ? sizeof(Gang) : 4 * sizeof(u32));    \
+    u32 block0 = first % launch.grid[0], block1 = first / launch.grid[0] % launch.grid[1];                   \
     u32 block2 = first / launch.grid[0] / launch.grid[1];
-#define KP_JOIN_BLOCKS \
-    (step = kp::least<u64>(kp::least(launch.joined_blocks, launch.grid[0] - block0), count), \
+#define KP_JOIN_BLOCKS                                                                                       \
+    (step = kp::least<u64>(kp::least(launch.joined_blocks, launch.grid[0] - block0), count),                 \
      gangs_end = gangs + step * launch.gangs_per_block)
-#define KP_EACH_BLOCK(joins) \
-    for (; count && (!joins || KP_JOIN_BLOCKS); count -= step, \
-         (block0 += step) == launch.grid[0] && (block0 = 0, ++block1 == launch.grid[1]) && (block1 = 0, ++block2))
+#define KP_EACH_BLOCK(joins)                                                                                 \
+    for (; count && (!joins || KP_JOIN_BLOCKS);                                                              \
+         count -= step, (block0 += step) == launch.grid[0] && (block0 = 0, ++block1 == launch.grid[1]) &&    \
+                            (block1 = 0, ++block2))
 #define KP_ALL_LANES(width, ...)                                                                             \
-    if (m == ~0u >> (32 - width)) _Pragma("GCC unroll 4") for (u32 l = 0; l < width; ++l) __VA_ARGS__;        \
-    else KP_EACH_LANE(m) __VA_ARGS__;
+    if (m == ~0u >> (32 - width))                                                                            \
+        _Pragma("GCC unroll 4") for (u32 l = 0; l < width; ++l) __VA_ARGS__;                                 \
+    else                                                                                                     \
+        KP_EACH_LANE(m) __VA_ARGS__;
 #define KP_EACH_GANG for (g = gangs; g != gangs_end; ++g)
 #define KP_ENTER(x, y, z) kp::enter(kp_thread, block0, block1, block2, x, y, z, l)
 #define KP_ENTER_THREAD KP_ENTER(g->x + l, g->y, g->z)
@@ -33,60 +36,63 @@ KP_VECTOR(u32) KP_VECTOR(i32) KP_VECTOR(f32) KP_VECTOR(u64) KP_VECTOR(i64) KP_VE
     KP_ENTER((g->x + l) % launch.block[0], (g->x + l) / launch.block[0] % launch.block[1],                   \
              (g->x + l) / launch.block[0] / launch.block[1])
 
-namespace kp {
+    namespace kp {
 
-// The register that holds elements of a type, the indices of its lanes, and all its lanes as a mask.
-template <class T> struct Register {
-    typedef vu32 type, index;
-    static constexpr u32 lanes = KP_LANES, all = (1u << lanes) - 1;
-};
-template <> struct Register<u64> {
-    typedef vu64 type;
-    typedef hu32 index;
-    static constexpr u32 lanes = KP_LANES / 2, all = (1u << lanes) - 1;
-};
-template <class T> using Of = typename Register<T>::type;
-template <class T> using Indices = typename Register<T>::index;
+    // The register that holds elements of a type, the indices of its lanes, and all its lanes as a mask.
+    template <class T> struct Register {
+        typedef vu32 type, index;
+        static constexpr u32 lanes = KP_LANES, all = (1u << lanes) - 1;
+    };
+    template <> struct Register<u64> {
+        typedef vu64 type;
+        typedef hu32 index;
+        static constexpr u32 lanes = KP_LANES / 2, all = (1u << lanes) - 1;
+    };
+    template <class T> using Of = typename Register<T>::type;
+    template <class T> using Indices = typename Register<T>::index;
 
-template <class T> KP_INLINE u64 element(u64 base, Indices<T> index, u32 lane, u32 scale, bool is_signed) {
-    return base + (is_signed ? (u64)(i32)index[lane] : index[lane]) * scale;
-}
+    template <class T>
+    KP_INLINE u64 element(u64 base, Indices<T> index, u32 lane, u32 scale, bool is_signed) {
+        return base + (is_signed ? (u64)(i32)index[lane] : index[lane]) * scale;
+    }
 
-// For what no instruction does.
-template <class T, int scale, bool is_signed> static Of<T> load_lanes(u64 base, Indices<T> index, u32 mask) {
-    Of<T> x = {};
-    if (~mask & Register<T>::all) {
-        KP_EACH_LANE(mask & Register<T>::all) x[l] = *(T *)element<T>(base, index, l, scale, is_signed);
+    // For what no instruction does.
+    template <class T, int scale, bool is_signed>
+    static Of<T> load_lanes(u64 base, Indices<T> index, u32 mask) {
+        Of<T> x = {};
+        if (~mask & Register<T>::all) {
+            KP_EACH_LANE(mask & Register<T>::all) x[l] = *(T *)element<T>(base, index, l, scale, is_signed);
+            return x;
+        }
+        _Pragma("GCC unroll 16") for (u32 l = 0; l < Register<T>::lanes; ++l) x[l] =
+            *(T *)element<T>(base, index, l, scale, is_signed);
         return x;
     }
-    _Pragma("GCC unroll 16") for (u32 l = 0; l < Register<T>::lanes; ++l) x[l] =
-        *(T *)element<T>(base, index, l, scale, is_signed);
-    return x;
-}
 
-template <class T, int scale, bool is_signed> static void store_lanes(u64 base, Indices<T> index, u32 mask, Of<T> x) {
-    KP_EACH_LANE(mask & Register<T>::all) *(T *)element<T>(base, index, l, scale, is_signed) = x[l];
-}
+    template <class T, int scale, bool is_signed>
+    static void store_lanes(u64 base, Indices<T> index, u32 mask, Of<T> x) {
+        KP_EACH_LANE(mask & Register<T>::all) * (T *)element<T>(base, index, l, scale, is_signed) = x[l];
+    }
 
-template <int part, class V> KP_INLINE auto half(V x) {
-    typedef __typeof__(x[0]) Half __attribute__((vector_size(sizeof(V) / 2)));
+    template <int part, class V> KP_INLINE auto half(V x) {
+        typedef __typeof__(x[0]) Half __attribute__((vector_size(sizeof(V) / 2)));
 #if defined(__clang__) || __GNUC__ >= 12
 #if KP_LANES == 16
-    constexpr int n = 8 * part;
-    return (Half)__builtin_shufflevector(x, x, n, n + 1, n + 2, n + 3, n + 4, n + 5, n + 6, n + 7);
+        constexpr int n = 8 * part;
+        return (Half)__builtin_shufflevector(x, x, n, n + 1, n + 2, n + 3, n + 4, n + 5, n + 6, n + 7);
 #elif KP_LANES == 8
-    return (Half)__builtin_shufflevector(x, x, 4 * part, 4 * part + 1, 4 * part + 2, 4 * part + 3);
+        return (Half)__builtin_shufflevector(x, x, 4 * part, 4 * part + 1, 4 * part + 2, 4 * part + 3);
 #else
-    return (Half)__builtin_shufflevector(x, x, 2 * part, 2 * part + 1);
+        return (Half)__builtin_shufflevector(x, x, 2 * part, 2 * part + 1);
 #endif
 #else
-    Half chosen;
-    __builtin_memcpy(&chosen, (char *)&x + part * sizeof chosen, sizeof chosen);
-    return chosen;
+        Half chosen;
+        __builtin_memcpy(&chosen, (char *)&x + part * sizeof chosen, sizeof chosen);
+        return chosen;
 #endif
-}
+    }
 
-template <class T> KP_INLINE Indices<T> iota();
+    template <class T> KP_INLINE Indices<T> iota();
 
 } // namespace kp
 
@@ -95,8 +101,10 @@ template <class T> KP_INLINE Indices<T> iota();
 namespace kp {
 
 template <class T> KP_INLINE Indices<T> iota() {
-    if constexpr (sizeof(T) == 8) return half<0>(KP_IOTA_u32);
-    else return KP_IOTA_u32;
+    if constexpr (sizeof(T) == 8)
+        return half<0>(KP_IOTA_u32);
+    else
+        return KP_IOTA_u32;
 }
 
 #ifdef KP_SCATTERS_BY_LANE
@@ -114,12 +122,12 @@ static inline vu32 load_scattered(vu64 low, vu64 high, u32 mask) {
 }
 
 static inline void store_scattered(vu64 addresses, u32 mask, vu64 x) {
-    KP_EACH_LANE(mask & Register<u64>::all) *(u64 *)addresses[l] = x[l];
+    KP_EACH_LANE(mask & Register<u64>::all) * (u64 *)addresses[l] = x[l];
 }
 
 static inline void store_scattered(vu64 low, vu64 high, u32 mask, vu32 x) {
     vu64 addresses[] = {low, high};
-    KP_EACH_LANE(mask & Register<u32>::all) *((u32 **)addresses)[l] = x[l];
+    KP_EACH_LANE(mask & Register<u32>::all) * ((u32 **)addresses)[l] = x[l];
 }
 #endif
 
@@ -143,14 +151,16 @@ template <class T> __attribute__((noinline, cold)) static u32 wrapping_lanes_bel
 
 template <u32 width, bool may_wrap, class T> KP_INLINE u32 lanes_below(T first, T limit) {
     if (__builtin_expect(first < limit && (u64)limit - (u64)first >= width, 1)) return ~0u;
-    if (may_wrap && __builtin_expect(T(first + (width - 1)) < first, 0)) return wrapping_lanes_below(first, limit);
+    if (may_wrap && __builtin_expect(T(first + (width - 1)) < first, 0))
+        return wrapping_lanes_below(first, limit);
     return plain_lanes_below(first, limit);
 }
 
 KP_INLINE u32 lane_at(u64 lane) { return lane < 32 ? 1u << lane : 0; }
 
 template <u32 bytes> KP_INLINE void prefetch(u64 address) {
-    _Pragma("GCC unroll 16") for (u32 line = 0; line < bytes; line += 64) __builtin_prefetch((void *)(address + line));
+    _Pragma("GCC unroll 16") for (u32 line = 0; line < bytes; line += 64)
+        __builtin_prefetch((void *)(address + line));
 }
 
 KP_INLINE vu32 shift_left(vu32 x, vu32 n) { return n < 32 ? x << (n & 31) : 0; }
@@ -164,11 +174,13 @@ KP_INLINE vf64 to_double(hu32 x) { return to_double((hi32)(x ^ 1u << 31)) + 0x1p
 
 // A double holds the quotient of two 32-bit numbers closely enough to round it right.
 KP_INLINE vi32 divide(vi32 a, vi32 b) {
-    return truncated(to_double(half<0>(a)) / to_double(half<0>(b)), to_double(half<1>(a)) / to_double(half<1>(b)));
+    return truncated(to_double(half<0>(a)) / to_double(half<0>(b)),
+                     to_double(half<1>(a)) / to_double(half<1>(b)));
 }
 
 KP_INLINE vu32 divide(vu32 a, vu32 b) {
-    vf64 low = to_double(half<0>(a)) / to_double(half<0>(b)), high = to_double(half<1>(a)) / to_double(half<1>(b));
+    vf64 low = to_double(half<0>(a)) / to_double(half<0>(b)),
+         high = to_double(half<1>(a)) / to_double(half<1>(b));
     return b == 1 ? a : (vu32)truncated(low, high);
 }
 
@@ -189,9 +201,9 @@ KP_INLINE vu64 divide(vu64 a, vu64 b) { return divide_wide(a, b); }
     KP_INLINE V remainder_of(V a, V b) { return (V)((U)a - (U)divide(a, b) * (U)b); }
 // clang-format off
 KP_REMAINDER(vi32, vu32) KP_REMAINDER(vu32, vu32) KP_REMAINDER(vi64, vu64) KP_REMAINDER(vu64, vu64)
-// clang-format on
+    // clang-format on
 
-KP_INLINE vu32 count_ones(vu32 x) {
+    KP_INLINE vu32 count_ones(vu32 x) {
     x -= x >> 1 & 0x55555555;
     x = (x & 0x33333333) + (x >> 2 & 0x33333333);
     return ((x + (x >> 4)) & 0x0f0f0f0f) * 0x01010101 >> 24;
@@ -224,9 +236,12 @@ template <bool is_natural, class V, class T> KP_INLINE vu32 quotient(V a, T b) {
     if (is_natural && b > 0 && !(b & (b - 1))) return (vu32)a >> __builtin_ctz(b);
     if (!is_natural && T(-1) > 0 && b == 1) return (vu32)a;
     vf64 inverse = 1 / (f64)b - vf64{}, halves[2];
-    if constexpr (is_natural) halves[0] = to_double(half<0>((vi32)a)), halves[1] = to_double(half<1>((vi32)a));
-    else halves[0] = to_double(half<0>(a)), halves[1] = to_double(half<1>(a));
-    for (vf64 &x : halves) x = (x + (is_natural || T(-1) > 0 ? 0.5 - vf64{} : x < 0 ? -0.5 - vf64{} : 0.5)) * inverse;
+    if constexpr (is_natural)
+        halves[0] = to_double(half<0>((vi32)a)), halves[1] = to_double(half<1>((vi32)a));
+    else
+        halves[0] = to_double(half<0>(a)), halves[1] = to_double(half<1>(a));
+    for (vf64 &x : halves)
+        x = (x + (is_natural || T(-1) > 0 ? 0.5 - vf64{} : x < 0 ? -0.5 - vf64{} : 0.5)) * inverse;
     return (vu32)truncated(halves[0], halves[1]);
 }
 
@@ -239,7 +254,8 @@ template <bool is_natural, class V, class T> KP_INLINE vu32 rest(V a, T b) {
 template <class T, int stride, u32 fields> KP_INLINE u64 words_of(u32 mask) {
     constexpr int words = sizeof(T) / 4;
     constexpr u64 firsts = ~0ul / ((1ul << words * stride) - 1) >> (64 % (words * stride));
-    constexpr u64 each = words == 1 ? fields : ((fields & 1) | (fields & 2) << 1 | (fields & 4) << 2 | (fields & 8) << 3) * 3;
+    constexpr u64 each =
+        words == 1 ? fields : ((fields & 1) | (fields & 2) << 1 | (fields & 4) << 2 | (fields & 8) << 3) * 3;
     return deposit(mask & Register<T>::all, firsts) * each;
 }
 
@@ -256,26 +272,32 @@ template <class T, int stride, u32 fields, u32 field> KP_INLINE Of<T> load_field
 }
 
 // Stores whole structs, or with one value the first field of each.
-template <class T, int stride, u32 fields, u32, class... V> KP_INLINE void store_fields(u64 address, u32 mask, V... values) {
+template <class T, int stride, u32 fields, u32, class... V>
+KP_INLINE void store_fields(u64 address, u32 mask, V... values) {
     constexpr u32 words = sizeof(T) / 4, n = KP_LANES, count = sizeof...(V);
     const vu32 all[] = {(vu32)values...};
     u64 wanted = words_of<T, stride, fields>(mask);
     _Pragma("GCC unroll 4") for (u32 part = 0; part < stride; ++part) {
         vu32 word = KP_IOTA_u32 + n * part, field = word / words % stride;
         vu32 index = word / (words * stride) * words + word % words + field % 2 * n;
-        vu32 low = permute(index, all[0], all[1 % count]), high = permute(index, all[2 % count], all[3 % count]);
+        vu32 low = permute(index, all[0], all[1 % count]),
+             high = permute(index, all[2 % count], all[3 % count]);
         store_words(address + 4 * n * part, wanted >> n * part, field < 2 ? low : high);
     }
 }
 
 template <class T, int stride> KP_INLINE Of<T> load_strided(u64 address, u32 mask) {
-    if constexpr (stride == 1 || sizeof(T) < 4) return load_close<T, stride>(address, mask);
-    else return load_fields<T, stride, 1, 0>(address, mask);
+    if constexpr (stride == 1 || sizeof(T) < 4)
+        return load_close<T, stride>(address, mask);
+    else
+        return load_fields<T, stride, 1, 0>(address, mask);
 }
 
 template <class T, int stride> KP_INLINE void store_strided(u64 address, u32 mask, Of<T> x) {
-    if constexpr (stride == 1 || sizeof(T) < 4) store_close<T, stride>(address, mask, x);
-    else store_fields<T, stride, 1, 0>(address, mask, x);
+    if constexpr (stride == 1 || sizeof(T) < 4)
+        store_close<T, stride>(address, mask, x);
+    else
+        store_fields<T, stride, 1, 0>(address, mask, x);
 }
 
 // Whether the running lanes' indices are consecutive.
@@ -285,13 +307,15 @@ template <class T> KP_INLINE bool are_consecutive(Indices<T> index, u32 mask) {
 
 // Indices often lie close together, whether consecutive, equal, reversed or swapped. Then the two aligned registers
 // at the first lane's element hold them all. Unless the memory is padded, each is read only if a lane needs it.
-template <class T, int scale, bool is_signed, bool is_padded> KP_INLINE Of<T> load_regular(u64 base, Indices<T> index, u32 mask) {
+template <class T, int scale, bool is_signed, bool is_padded>
+KP_INLINE Of<T> load_regular(u64 base, Indices<T> index, u32 mask) {
     if constexpr (sizeof(T) == 4 && KP_LANES > 4) {
         u32 first = index[0];
         u64 address = base + (u64)first * 4, start = address & -sizeof(vu32);
         u32 lowest = first - u32(address - start) / 4;
         vu32 place = index - lowest;
-        bool exists = is_padded ? first < 1 << 14 : mask & 1 && first < 0x7fffff00 && (is_signed || lowest <= first);
+        bool exists =
+            is_padded ? first < 1 << 14 : mask & 1 && first < 0x7fffff00 && (is_signed || lowest <= first);
         if (exists && !(less_equal(vu32{} + 2 * KP_LANES, place) & mask)) {
             u64 next = is_padded || less_equal(vu32{} + KP_LANES, place) & mask ? sizeof(vu32) : 0;
             return permute(place, *(vu32 *)start, *(vu32 *)(start + next));
@@ -306,29 +330,38 @@ template <class T, int scale, bool is_signed, bool is_padded> KP_INLINE Of<T> lo
 
 template <class T, int scale, bool is_signed, bool>
 KP_INLINE void store_regular(u64 base, Indices<T> index, u32 mask, Of<T> x) {
-    if (are_consecutive<T>(index, mask)) store_strided<T, 1>(base + (u64)index[0] * scale, mask, x);
-    else store_indexed<T, scale, is_signed>(base, index, mask, x);
+    if (are_consecutive<T>(index, mask))
+        store_strided<T, 1>(base + (u64)index[0] * scale, mask, x);
+    else
+        store_indexed<T, scale, is_signed>(base, index, mask, x);
 }
 
 // Updates whose results nobody reads are combined in a table of the processor's own, which has one entry for each
 // remainder of the address. The list of the entries in use follows it, and the runtime applies those in the end.
 enum { DEFERRED_ENTRIES = 1 << 14 };
 
-template <class Op, class T> static void apply(u64 address, u64 bits) { locked(Op(), (T *)address, *(T *)&bits); }
+template <class Op, class T> static void apply(u64 address, u64 bits) {
+    locked(Op(), (T *)address, *(T *)&bits);
+}
 
 template <class Op, class T> __attribute__((noinline)) static void replace(Thread *thread, T *address, T x) {
-    if (!thread->deferred) return (void)atomic(Op(), (u64)address - thread->shared < (256u << 10), address, x);
+    if (!thread->deferred)
+        return (void)atomic(Op(), (u64)address - thread->shared < (256u << 10), address, x);
     u32 position = (u64)address / sizeof(T) % DEFERRED_ENTRIES;
     Deferred &entry = thread->deferred[position];
-    if (entry.address) entry.apply(entry.address, entry.bits);
-    else ((u32 *)(thread->deferred + DEFERRED_ENTRIES))[thread->deferred_count++] = position;
+    if (entry.address)
+        entry.apply(entry.address, entry.bits);
+    else
+        ((u32 *)(thread->deferred + DEFERRED_ENTRIES))[thread->deferred_count++] = position;
     entry.address = (u64)address, entry.apply = apply<Op, T>, *(T *)&entry.bits = x;
 }
 
 template <class Op, class T> KP_INLINE void defer(Op op, Thread *thread, Deferred *table, T *address, T x) {
     Deferred *entry = table + (u64)address / sizeof(T) % DEFERRED_ENTRIES;
-    if (__builtin_expect(table && entry->address == (u64)address, 1)) *(T *)&entry->bits = op(*(T *)&entry->bits, x);
-    else replace<Op>(thread, address, x);
+    if (__builtin_expect(table && entry->address == (u64)address, 1))
+        *(T *)&entry->bits = op(*(T *)&entry->bits, x);
+    else
+        replace<Op>(thread, address, x);
 }
 
 } // namespace kp

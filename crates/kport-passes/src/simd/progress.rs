@@ -92,9 +92,8 @@ impl<'a> Taint<'a> {
             let reads = self.code.operands(statement).iter().any(|operand| self.values.contains(operand));
             match statement {
                 Statement::Let(value) => {
-                    if reads || matches!(self.code[*value].op, Op::Get(it) if self.variables.contains(&it)) {
-                        self.values.insert(*value);
-                    }
+                    let gets = matches!(self.code[*value].op, Op::Get(it) if self.variables.contains(&it));
+                    self.values.extend((reads || gets).then_some(*value));
                 }
                 Statement::Set(variable, _) if reads || is_controlled => _ = self.variables.insert(*variable),
                 Statement::Break(label) if is_controlled => match inner.contains(label) {

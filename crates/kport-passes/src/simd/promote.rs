@@ -53,6 +53,9 @@ pub fn slot_usages(code: &Code) -> Vec<Usage> {
 /// The size and the variable of each piece, by its offset.
 type Pieces = BTreeMap<u64, (u64, Variable)>;
 
+/// A piece within an access: its position and width in bits, and its variable.
+type Covered = (u64, u32, Variable);
+
 /// Gives `None` if no slot can be promoted.
 pub fn run(old: &Code) -> Option<Code> {
     let mut new = Builder::replacing(old);
@@ -130,8 +133,7 @@ impl Pass<'_> {
         }
     }
 
-    /// Each piece that the access covers: its position and width in bits, and its variable.
-    fn covered(&self, instruction: &Instruction) -> Option<(Access, Vec<(u64, u32, Variable)>)> {
+    fn covered(&self, instruction: &Instruction) -> Option<(Access, Vec<Covered>)> {
         let (Op::Load(access) | Op::Store(access)) = instruction.op else { return None };
         let (base, start) = self.old.split(instruction.operands[0]);
         let Op::Slot(slot) = self.old[base].op else { return None };

@@ -18,7 +18,7 @@ pub fn instruction_sets() -> Vec<&'static str> {
 pub fn run(path: &Path, source: &str, cases: &[Case]) -> Result<(), Box<dyn std::error::Error>> {
     let (compiler, folder) =
         (Compiler::for_this_machine(kport_native::instruction_set())?, tempfile::tempdir()?);
-    let translation = native::translate(path, source, &Default::default(), &compiler)?;
+    let translation = native::translate(path, source, &Default::default(), &compiler, Switches::default())?;
     let compiled = compiler.build(&translation.sources, Switches::default(), &folder.path().join("case"))?;
     // SAFETY: kport has just compiled it.
     let library = unsafe { Library::load(&compiled)? };

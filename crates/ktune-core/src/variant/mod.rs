@@ -11,8 +11,8 @@ mod split;
 mod to_cuda;
 mod translated;
 
-pub use compose::{Translate, Translated, Translation};
-pub(crate) use compose::{choose, define_lines, option_macros};
+pub use compose::{Translate, Translated, Translation, option_macros};
+pub(crate) use compose::{choose, define_lines};
 pub use plan::{Argument, Buffer, Plan, Step};
 pub use sizes::Groups;
 

@@ -179,14 +179,7 @@ fn check_parameters(function: CUfunction, values: &[Vec<u8>]) -> Result<()> {
             (unsafe { get(function, index, &mut offset, &mut size) } == 0).then_some(size)
         })
         .collect();
-    let given: Vec<usize> = values.iter().map(Vec::len).collect();
-    if wanted == given {
-        return Ok(());
-    }
-    Err(Error::Launch(format!(
-        "the compiled kernel takes arguments of {wanted:?} bytes, not {given:?}; \
-         set `type` for the one that ktune misread"
-    )))
+    crate::check_parameters(&wanted, values)
 }
 
 fn refusal(function: CUfunction, launch: &Launch, error: &DriverError) -> Error {

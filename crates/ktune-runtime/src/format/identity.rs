@@ -9,6 +9,7 @@ pub enum Api {
     #[default]
     OpenCl,
     Cuda,
+    Native,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -39,7 +39,7 @@ size_t ktune_global_linear_id(void) {{
                 renamed.concat()
             )
         }
-        Api::Cuda => {
+        Api::Cuda | Api::Native => {
             let axis = ["x", "y", "z"][axis];
             format!(
                 "__constant__ unsigned {FIRST_BLOCK};

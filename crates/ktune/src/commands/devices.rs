@@ -22,7 +22,7 @@ pub struct Args {
 pub fn run(args: Args) -> Result<()> {
     let scratch = Scratch::new()?;
     let devices = devices::discover(Api::ALL, &scratch)?;
-    if devices.is_empty() {
+    if devices.iter().all(|found| found.info.identity.api == Api::Native) {
         text::note(devices::WHAT_TO_INSTALL);
     }
     let measured = devices.iter().map(|device| (device, args.peak.then(|| peak::measure(device)).flatten()));

@@ -19,10 +19,11 @@ use std::{env, fs, thread, time::Duration};
 
 const LISTING_LIMIT: Duration = Duration::from_secs(60);
 
-pub const WHAT_TO_INSTALL: &str = "no CUDA or OpenCL device was found
-  For the CPU, install PoCL: `apt install pocl-opencl-icd` on Debian and Ubuntu, `dnf install pocl` on Fedora.
+pub const WHAT_TO_INSTALL: &str =
+    "no CUDA or OpenCL device was found, so the CPU runs kernels as the device `native`
   For an NVIDIA GPU, install its driver, and the CUDA toolkit for NVRTC.
-  For an AMD GPU, install ROCm's OpenCL or `mesa-opencl-icd`; for an Intel GPU, `intel-opencl-icd`.";
+  For an AMD GPU, install ROCm's OpenCL or `mesa-opencl-icd`; for an Intel GPU, `intel-opencl-icd`.
+  For OpenCL on the CPU, install PoCL: `apt install pocl-opencl-icd`, or `dnf install pocl`.";
 
 #[derive(Clone)]
 pub struct Found {

@@ -14,7 +14,9 @@ pub fn select(selectors: &[String], scratch: &Scratch) -> Result<Vec<Found>> {
         let excludes = |selector: &String| {
             matches!(
                 (api, selector.split(':').next()),
-                (Api::Cuda, Some("opencl" | "cpu")) | (Api::OpenCl, Some("cuda"))
+                (Api::Cuda, Some("opencl" | "cpu" | "native"))
+                    | (Api::OpenCl, Some("cuda" | "native"))
+                    | (Api::Native, Some("cuda" | "opencl" | "gpu"))
             )
         };
         !selectors.iter().all(excludes)
@@ -25,21 +27,23 @@ pub fn select(selectors: &[String], scratch: &Scratch) -> Result<Vec<Found>> {
         selectors.iter().find(|selector| !devices.iter().any(|found| found.matches(selector)))
     {
         let all = if apis == Api::ALL { devices } else { discover(Api::ALL, scratch)? };
-        if all.is_empty() {
-            bail!(WHAT_TO_INSTALL);
-        }
         let names = all.iter().map(|found| format!("{} {}", found.id, text::device(&found.info.identity)));
         let names: Vec<_> = names.collect();
         let all_words = format!("all cpu gpu cuda opencl pocl {}", names.join(" ").to_lowercase());
         let words = all_words.split([' ', '(', ')']).filter(|word| word.len() > 2 && word != selector);
         let near = Some(ktune_core::did_you_mean(selector, words)).filter(|help| help.starts_with("did"));
         let near = near.map_or(String::new(), |help| format!(" {help}"));
-        bail!("no device matches `{selector}`;{near} these are here:\n  {}", names.join("\n  "));
+        let advice = if names.len() == 1 { format!("\n{WHAT_TO_INSTALL}") } else { String::new() };
+        bail!("no device matches `{selector}`;{near} these are here:\n  {}{advice}", names.join("\n  "));
     }
     let mut chosen: Vec<Found> = Vec::new();
     for whole in &devices {
-        for (_, division) in selectors.iter().zip(&divisions).filter(|(selector, _)| whole.matches(selector))
-        {
+        // `native` needs no driver, so it is always there. It is chosen by its name, or where nothing else matches.
+        let is_chosen = |selector: &str| {
+            let is_only = || devices.iter().filter(|found| found.matches(selector)).count() == 1;
+            whole.matches(selector) && (whole.info.identity.api != Api::Native || is_only())
+        };
+        for (_, division) in selectors.iter().zip(&divisions).filter(|(selector, _)| is_chosen(selector)) {
             let mut named = division.map_or(Ok(vec![whole.clone()]), |division| division.apply(whole))?;
             named.retain(|found| chosen.iter().all(|known| known.id != found.id));
             chosen.extend(named);
@@ -54,8 +58,10 @@ impl Found {
         match selector {
             "all" => true,
             "cpu" | "gpu" => identity.kind.name() == selector,
-            "cuda" | "opencl" => identity.api.name() == selector,
-            _ if selector.starts_with("cuda:") || selector.starts_with("opencl:") => self.id == selector,
+            "cuda" | "opencl" | "native" => identity.api.name() == selector,
+            _ if ["cuda:", "opencl:", "native:"].iter().any(|api| selector.starts_with(api)) => {
+                self.id == selector
+            }
             _ => {
                 let short = short_name(&identity.platform);
                 let names =

@@ -46,7 +46,7 @@ impl Tables<'_> {
     fn variant(&mut self, variant: &Variant) -> String {
         let options = match variant.device.api {
             Api::OpenCl => vec![variant.options.join(" ")],
-            Api::Cuda => variant.options.clone(),
+            Api::Cuda | Api::Native => variant.options.clone(),
         };
         let params = variant.params.iter().flat_map(|(name, value)| [string(name), string(value)]);
         let requirements = variant.requirements.iter();

@@ -36,7 +36,7 @@ pub fn measure(device: &Found) -> Option<Peak> {
 fn try_measure(device: &Found) -> Result<Peak, Stop> {
     let info = &device.info;
     let mut probes = vec![Probe::Copy { lanes: 4 }];
-    match info.is_cpu() {
+    match info.is_cpu() && info.identity.api == Api::OpenCl {
         true => probes.extend([
             Probe::Copy { lanes: 16 },
             Probe::Chains { count: 6, lanes: 16 },
@@ -45,7 +45,7 @@ fn try_measure(device: &Found) -> Result<Peak, Stop> {
         false => probes.push(Probe::Chains { count: 12, lanes: 1 }),
     }
     let text = match info.identity.api {
-        Api::Cuda => include_str!("kernels.cu"),
+        Api::Cuda | Api::Native => include_str!("kernels.cu"),
         Api::OpenCl => include_str!("kernels.cl"),
     };
     let source = Source {

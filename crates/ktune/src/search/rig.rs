@@ -56,7 +56,7 @@ impl<'a> Rig<'a> {
         };
         // OpenCL needs a context to compile, and a GPU's driver creates those one at a time. Starting
         // workers in turn puts the first to work sooner: 5.6 s against 6.1 s for 288 variants.
-        let max_starting = if device.info.identity.api == Api::Cuda { usize::MAX } else { 1 };
+        let max_starting = if device.info.identity.api == Api::OpenCl { 1 } else { usize::MAX };
         let is_cpu = device.info.is_cpu();
         Self {
             settings,

@@ -25,6 +25,9 @@ fn try_load(job: &Job, part: &Part) -> Result<(Box<dyn Engine>, Shape), Stop> {
     let entries = match device.info.identity.api {
         Api::Cuda => job.build(device, variant, None)?.1.entries,
         Api::OpenCl => variant.kernels.clone(),
+        Api::Native => {
+            return Err(Stop::Fatal("`ktune run` needs an OpenCL or CUDA device, not `native`".into()));
+        }
     };
     details.launches.iter_mut().zip(entries).for_each(|(launch, entry)| launch.entry = entry);
     let winner = Winner {

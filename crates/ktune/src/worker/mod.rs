@@ -4,6 +4,7 @@ mod bench;
 mod guard;
 pub mod machine;
 mod member;
+mod native;
 mod poison;
 mod process;
 pub mod protocol;

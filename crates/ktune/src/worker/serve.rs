@@ -78,7 +78,7 @@ impl Server {
         if setup.only_builds {
             unix::yield_to_others();
         }
-        if !setup.only_builds || setup.device.identity.api != Api::Cuda {
+        if !setup.only_builds || setup.device.identity.api == Api::OpenCl {
             self.bench = Some(Bench::new(&setup)?);
         }
         self.setup = Some(setup);
@@ -91,6 +91,11 @@ impl Server {
 
     fn build(&mut self, id: ProgramId, source: &Source) -> Result<Built, Stop> {
         let setup = self.setup.as_ref().ok_or_else(Stop::out_of_turn)?;
+        if setup.device.identity.api == Api::Native {
+            let built = super::native::compile(source)?;
+            self.bench.iter_mut().try_for_each(|bench| bench.device.load(id, source, &built))?;
+            return Ok(built);
+        }
         let Some(Bench { device, .. }) = &mut self.bench else {
             return Ok(ktune_device::compile_cuda(source, &setup.device.identity.architecture)?);
         };

@@ -50,6 +50,10 @@ fn run() -> Result<()> {
         check_blend(Device::new(id))?;
         check_opencl_pipeline(Device::new(id))?;
     }
+    match sum::Native::load(sum::Size { n: SUMMED.len() }) {
+        Ok(sum) => check_native_pipeline(&sum)?,
+        Err(error) => println!("{error}"),
+    }
     if gpus == 0 && devices.is_empty() {
         return Err("there is no device".into());
     }
@@ -92,6 +96,16 @@ fn check_opencl_pipeline(device: Device) -> Result<()> {
         queue.enqueue_read_buffer(&output, CL_BLOCKING, 0, &mut result, &[])?;
     }
     assert_eq!(result, [13.5]);
+    Ok(())
+}
+
+fn check_native_pipeline(sum: &sum::Native) -> Result<()> {
+    let (mut partial, mut result) =
+        (vec![0.0; sum.choice().buffer_bytes("partial").ok_or("no scratch")? / 4], [0.0]);
+    // SAFETY: the kernel checks its index.
+    unsafe { sum.launch(&mut partial, &SUMMED, SUMMED.len() as i32, 3.0, &mut result) }?;
+    assert_eq!(result, [13.5]);
+    println!("  the native pipeline is right: {}", sum.choice());
     Ok(())
 }
 
