@@ -192,11 +192,12 @@ impl Printer<'_> {
 
     /// Whether the function in hand has a pointer to this variable rather than the variable.
     pub(crate) fn is_passed(&self, id: GlobalId) -> bool {
-        !matches!((self.module[id].storage, self.owns_shared), (Storage::Table, _) | (Storage::Shared, true))
+        let storage = self.module[id].storage;
+        !(self.inventory.defines(storage) || storage == Storage::Shared && self.owns_shared)
     }
 
     fn global(&self, id: GlobalId) -> Piece {
-        if self.module[id].storage == Storage::Table {
+        if self.inventory.defines(self.module[id].storage) {
             return (self.name_of(Definition::Table(id)).into(), POSTFIX);
         }
         let name = self.variable(Variable::Global(id));
@@ -253,12 +254,13 @@ impl Printer<'_> {
     fn call(&self, id: FunctionId, arguments: &[Expr]) -> Piece {
         let callee = &self.module[id];
         let Some(spelling) = callee.spelling else {
-            let passed = self.inventory.passed[&id].iter().filter(|_| !self.names.is_cuda()).map(|&global| {
+            let passes = !self.names.is_cuda() || self.names.is_program();
+            let passed = self.inventory.passed[&id].iter().filter(|_| passes).map(|&global| {
                 let takes_address = !self.is_passed(global) && !self.module[global].ty.is_array();
                 format!("{}{}", if takes_address { "&" } else { "" }, self.variable(Variable::Global(global)))
             });
             let arguments: Vec<_> =
-                arguments.iter().map(|argument| self.operand(argument, ASSIGNMENT)).chain(passed).collect();
+                arguments.iter().map(|argument| self.value(argument)).chain(passed).collect();
             return (
                 format!("{}({})", self.name_of(Definition::Function(id)), arguments.join(", ")),
                 POSTFIX,
@@ -282,7 +284,14 @@ impl Printer<'_> {
             text += &at_least(self.exact(&arguments[index]), if stands_alone { ASSIGNMENT } else { UNARY });
             text += rest;
         }
-        (text, if spelling.starts_with(char::is_alphabetic) { POSTFIX } else { UNARY })
+        (
+            text,
+            if spelling.starts_with(|first: char| first.is_alphabetic() || first == ':') {
+                POSTFIX
+            } else {
+                UNARY
+            },
+        )
     }
 
     /// A value where C allows a list in braces.

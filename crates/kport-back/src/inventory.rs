@@ -9,6 +9,7 @@ pub enum Definition {
     Constant(ConstantId),
     Alias(AliasId),
     Record(RecordId),
+    /// A variable that the file defines.
     Table(GlobalId),
     Function(FunctionId),
 }
@@ -33,15 +34,24 @@ pub struct Inventory {
     /// The shared variables and symbols that each function or its callees use. OpenCL passes them as parameters.
     pub passed: HashMap<FunctionId, BTreeSet<GlobalId>>,
     seen: HashSet<Definition>,
+    /// The kinds of variable, besides tables, that are defined in the file rather than passed.
+    defined: Vec<Storage>,
 }
 
 impl Inventory {
     pub fn of(module: &Module, kernels: &[FunctionId]) -> Self {
+        Self::defining(module, kernels, |_| false)
+    }
+
+    /// For a language in which a file can define variables of these kinds.
+    pub fn defining(module: &Module, kernels: &[FunctionId], is_defined: impl Fn(Storage) -> bool) -> Self {
+        let kinds = [Storage::Shared, Storage::DynamicShared, Storage::ConstantSymbol, Storage::DeviceSymbol];
         let mut everything = module.reachable(module.with_other_bodies(kernels));
         everything.sort_by_key(|&id| (!module[id].identity.builtin, module[id].identity.at));
         let other_bodies: HashSet<_> =
             kernels.iter().filter_map(|&id| module[id].kernel.as_ref()?.other_body()).collect();
-        let mut inventory = Inventory::default();
+        let defined = kinds.into_iter().filter(|&kind| is_defined(kind)).collect();
+        let mut inventory = Inventory { defined, ..Inventory::default() };
         // Built-in functions come first, so those that a portable body calls precede its kernel.
         for id in module.reachable(everything).into_iter().filter(|&id| module[id].body.is_some()) {
             inventory.function(module, id);
@@ -59,6 +69,10 @@ impl Inventory {
         let mut inventory = Inventory::default();
         fields.iter().for_each(|field| inventory.ty(module, &field.ty));
         inventory
+    }
+
+    pub fn defines(&self, storage: Storage) -> bool {
+        storage == Storage::Table || self.defined.contains(&storage)
     }
 
     pub fn includes(&self, definition: Definition) -> bool {
@@ -85,9 +99,7 @@ impl Inventory {
         walk_exprs(function.statements(), &mut |expr| {
             self.expr(module, expr);
             match expr.kind {
-                ExprKind::Global(global) if module[global].storage != Storage::Table => {
-                    passed.extend([global])
-                }
+                ExprKind::Global(global) if !self.defines(module[global].storage) => passed.extend([global]),
                 ExprKind::Call(callee, _) => passed.extend(self.passed.get(&callee).into_iter().flatten()),
                 _ => {}
             }
@@ -98,7 +110,7 @@ impl Inventory {
     pub fn expr(&mut self, module: &Module, expr: &Expr) {
         match &expr.kind {
             ExprKind::Constant(id) => self.require(module, Definition::Constant(*id)),
-            ExprKind::Global(id) if module[*id].storage == Storage::Table => {
+            ExprKind::Global(id) if self.defines(module[*id].storage) => {
                 self.require(module, Definition::Table(*id))
             }
             ExprKind::Global(id) => self.ty(module, &module[*id].ty),

@@ -16,6 +16,8 @@ pub enum Output {
     /// For the runtime or a derived variant.
     OpenClUnderOwnMacros,
     Cuda,
+    /// A CUDA program's kernels, for the runtime.
+    CudaProgram,
 }
 
 #[derive(Default)]
@@ -68,7 +70,11 @@ fn first_free(
 
 impl Names {
     pub fn is_cuda(&self) -> bool {
-        self.output == Output::Cuda
+        matches!(self.output, Output::Cuda | Output::CudaProgram)
+    }
+
+    pub fn is_program(&self) -> bool {
+        self.output == Output::CudaProgram
     }
 
     fn is_reserved(&self) -> fn(&str) -> bool {
@@ -78,6 +84,9 @@ impl Names {
                 |name| reserved::is_reserved(name) || reserved::is_own_macro(name)
             }
             Output::Cuda => cuda::reserved::is_reserved,
+            Output::CudaProgram => {
+                |name| cuda::reserved::is_reserved(name) || name.starts_with("get_") && name.ends_with("_id")
+            }
         }
     }
 
@@ -85,7 +94,7 @@ impl Names {
         match self.output {
             Output::OpenCl => reserved::is_keyword,
             Output::OpenClUnderOwnMacros => |name| reserved::is_keyword(name) || reserved::is_own_macro(name),
-            Output::Cuda => cuda::reserved::is_keyword,
+            Output::Cuda | Output::CudaProgram => cuda::reserved::is_keyword,
         }
     }
 

@@ -61,7 +61,10 @@ impl Printer<'_> {
             Stmt::Break => self.line("break;"),
             Stmt::Continue => self.line("continue;"),
             Stmt::Return(None) => self.line("return;"),
-            Stmt::Return(Some(value)) => self.line(&format!("return {};", self.expr(value))),
+            Stmt::Return(Some(value)) => self.line(&format!(
+                "return {};",
+                if value.ty.is_volatile() { self.value(value) } else { self.expr(value) }
+            )),
             Stmt::Goto(label) => {
                 if self.current.is_some_and(|function| self.labels.contains(&(function, *label))) {
                     self.lines(self.hints.before_backward_jump());
@@ -70,6 +73,7 @@ impl Printer<'_> {
             }
             Stmt::Asm(asm) => self.asm(asm),
             Stmt::Refusal(message) => self.line(&format!("#error {}", quote(message.as_bytes()))),
+            Stmt::IfPtx { with, .. } if self.names.is_program() => self.braced("", with, ""),
             Stmt::IfPtx { with, without } => {
                 self.ptx_branches(with, without, rest.iter().all(Stmt::is_remark))
             }
@@ -165,8 +169,12 @@ impl Printer<'_> {
     /// nvcc expands no macro in `#pragma unroll`, so a count that has one is first given a name.
     fn unroll_pragma(&mut self, unroll: &Unroll) -> String {
         let Unroll::By(count) = unroll else { return "#pragma unroll".into() };
-        let has_macro =
-            count.any(|part| matches!(part.kind, ExprKind::Constant(id) if self.module[id].is_macro));
+        let has_macro = count.any(|part| match part.kind {
+            ExprKind::Constant(id) => self.module[id].is_macro,
+            // A macro of a derived kernel.
+            ExprKind::Call(..) => true,
+            _ => false,
+        });
         let count = self.macro_body(count);
         if !has_macro || !self.names.is_cuda() {
             return format!("#pragma unroll {count}");

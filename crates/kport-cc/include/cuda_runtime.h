@@ -8,10 +8,13 @@
 #ifdef __cplusplus
 extern "C++" {
 
+#include "kport/graph_overloads.h"
 #include "kport/textures.h"
 
 template <class T> cudaError_t cudaMalloc(T **pointer, size_t bytes) { return cudaMalloc((void **)(void *)pointer, bytes); }
 template <class T> cudaError_t cudaMallocAsync(T **pointer, size_t bytes, cudaStream_t stream) { return cudaMallocAsync((void **)(void *)pointer, bytes, stream); }
+template <class T> cudaError_t cudaMallocFromPoolAsync(T **pointer, size_t bytes, cudaMemPool_t pool, cudaStream_t stream) { return cudaMallocFromPoolAsync((void **)(void *)pointer, bytes, pool, stream); }
+template <class T> cudaError_t cudaMallocAsync(T **pointer, size_t bytes, cudaMemPool_t pool, cudaStream_t stream) { return cudaMallocFromPoolAsync(pointer, bytes, pool, stream); }
 template <class T> cudaError_t cudaMallocPitch(T **pointer, size_t *pitch, size_t width, size_t height) { return cudaMallocPitch((void **)(void *)pointer, pitch, width, height); }
 template <class T> cudaError_t cudaMallocManaged(T **pointer, size_t bytes, unsigned flags = cudaMemAttachGlobal) { return cudaMallocManaged((void **)(void *)pointer, bytes, flags); }
 template <class T> cudaError_t cudaMallocHost(T **pointer, size_t bytes, unsigned flags = 0) { return cudaHostAlloc((void **)(void *)pointer, bytes, flags); }
@@ -46,6 +49,12 @@ template <class T> cudaError_t cudaGetSymbolSize(size_t *bytes, const T &symbol)
 
 template <class T> cudaError_t cudaLaunchKernel(T *kernel, dim3 grid, dim3 block, void **arguments, size_t shared = 0, cudaStream_t stream = 0) {
     return cudaLaunchKernel((const void *)kernel, grid, block, arguments, shared, stream);
+}
+template <class... Parameters, class... Arguments> cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t *configuration, void (*kernel)(Parameters...), Arguments &&...arguments) {
+    return [&](Parameters... values) {
+        void *addresses[] = {(void *)__builtin_addressof(values)..., 0};
+        return cudaLaunchKernelExC(configuration, (const void *)kernel, addresses);
+    }(static_cast<Arguments &&>(arguments)...);
 }
 template <class T> cudaError_t cudaFuncGetAttributes(cudaFuncAttributes *attributes, T *kernel) { return cudaFuncGetAttributes(attributes, (const void *)kernel); }
 template <class T> cudaError_t cudaFuncSetAttribute(T *kernel, cudaFuncAttribute attribute, int value) { return cudaFuncSetAttribute((const void *)kernel, attribute, value); }

@@ -6,6 +6,7 @@
 #define __KPORT__ 1
 
 #include "driver_types.h"
+#include "kport/per_thread.h"
 #include "kport/refused.h"
 
 #define __KPORT_STREAM cudaStream_t __KPORT_DEFAULT(0)
@@ -25,8 +26,7 @@ cudaError_t cudaGetDeviceCount(int *);
 cudaError_t cudaGetDevice(int *);
 cudaError_t cudaSetDevice(int);
 cudaError_t cudaInitDevice(int, unsigned, unsigned);
-cudaError_t cudaChooseDevice(int *, const struct cudaDeviceProp *);
-cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *, int);
+cudaError_t __kport_identify_device(struct cudaDeviceProp *, int);
 cudaError_t cudaDeviceGetAttribute(int *, enum cudaDeviceAttr, int);
 cudaError_t cudaDeviceGetPCIBusId(char *, int, int);
 cudaError_t cudaDeviceSynchronize(void);
@@ -47,9 +47,9 @@ cudaError_t cudaMalloc(void **, size_t);
 cudaError_t cudaMallocPitch(void **, size_t *, size_t, size_t);
 cudaError_t cudaMalloc3D(struct cudaPitchedPtr *, struct cudaExtent);
 cudaError_t cudaMallocManaged(void **, size_t, unsigned __KPORT_DEFAULT(cudaMemAttachGlobal));
-cudaError_t cudaMallocAsync(void **, size_t, cudaStream_t);
+
 cudaError_t cudaFree(void *);
-cudaError_t cudaFreeAsync(void *, cudaStream_t);
+
 cudaError_t cudaMallocHost(void **, size_t);
 cudaError_t cudaHostAlloc(void **, size_t, unsigned);
 cudaError_t cudaFreeHost(void *);
@@ -59,6 +59,19 @@ cudaError_t cudaHostGetDevicePointer(void **, void *, unsigned);
 cudaError_t cudaHostGetFlags(unsigned *, void *);
 cudaError_t cudaMemGetInfo(size_t *, size_t *);
 cudaError_t cudaPointerGetAttributes(struct cudaPointerAttributes *, const void *);
+
+// Stream-ordered memory
+cudaError_t cudaMallocAsync(void **, size_t, cudaStream_t);
+cudaError_t cudaMallocFromPoolAsync(void **, size_t, cudaMemPool_t, cudaStream_t);
+cudaError_t cudaFreeAsync(void *, cudaStream_t);
+cudaError_t cudaMemPoolCreate(cudaMemPool_t *, const struct cudaMemPoolProps *);
+cudaError_t cudaMemPoolDestroy(cudaMemPool_t);
+cudaError_t cudaDeviceGetDefaultMemPool(cudaMemPool_t *, int);
+cudaError_t cudaDeviceGetMemPool(cudaMemPool_t *, int);
+cudaError_t cudaDeviceSetMemPool(int, cudaMemPool_t);
+cudaError_t cudaMemPoolTrimTo(cudaMemPool_t, size_t);
+cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t, enum cudaMemPoolAttr, void *);
+cudaError_t cudaMemPoolGetAttribute(cudaMemPool_t, enum cudaMemPoolAttr, void *);
 
 // Copies
 cudaError_t cudaMemcpy(void *, const void *, size_t, enum cudaMemcpyKind);
@@ -93,6 +106,8 @@ cudaError_t cudaStreamSynchronize(cudaStream_t);
 cudaError_t cudaStreamQuery(cudaStream_t);
 cudaError_t cudaStreamGetFlags(cudaStream_t, unsigned *);
 cudaError_t cudaStreamGetPriority(cudaStream_t, int *);
+cudaError_t cudaStreamGetId(cudaStream_t, unsigned long long *);
+cudaError_t cudaStreamGetDevice(cudaStream_t, int *);
 cudaError_t cudaDeviceGetStreamPriorityRange(int *, int *);
 cudaError_t cudaStreamWaitEvent(cudaStream_t, cudaEvent_t, unsigned __KPORT_DEFAULT(0));
 cudaError_t cudaStreamAddCallback(cudaStream_t, cudaStreamCallback_t, void *, unsigned);
@@ -108,6 +123,7 @@ cudaError_t cudaEventElapsedTime(float *, cudaEvent_t, cudaEvent_t);
 
 // Kernels
 cudaError_t cudaLaunchKernel(const void *, dim3, dim3, void **, size_t, cudaStream_t);
+cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t *, const void *, void **);
 cudaError_t cudaFuncGetAttributes(struct cudaFuncAttributes *, const void *);
 cudaError_t cudaFuncSetAttribute(const void *, enum cudaFuncAttribute, int);
 cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *, const void *, int, size_t);
@@ -141,7 +157,7 @@ cudaError_t cudaCreateSurfaceObject(cudaSurfaceObject_t *, const struct cudaReso
 cudaError_t cudaDestroySurfaceObject(cudaSurfaceObject_t);
 cudaError_t cudaGetSurfaceObjectResourceDesc(struct cudaResourceDesc *, cudaSurfaceObject_t);
 
-// Hints, which are checked and have no effect
+// Hints, which change no result
 cudaError_t cudaFuncSetCacheConfig(const void *, enum cudaFuncCache);
 cudaError_t cudaFuncSetSharedMemConfig(const void *, enum cudaSharedMemConfig);
 cudaError_t cudaDeviceSetCacheConfig(enum cudaFuncCache);
@@ -153,17 +169,16 @@ cudaError_t cudaMemAdvise(const void *, size_t, enum cudaMemoryAdvise, struct cu
 cudaError_t cudaStreamAttachMemAsync(cudaStream_t, void *, size_t __KPORT_DEFAULT(0), unsigned __KPORT_DEFAULT(cudaMemAttachSingle));
 cudaError_t cudaStreamSetAttribute(cudaStream_t, cudaStreamAttrID, const cudaStreamAttrValue *);
 cudaError_t cudaCtxResetPersistingL2Cache(void);
-cudaError_t cudaDeviceGetDefaultMemPool(cudaMemPool_t *, int);
-cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t, enum cudaMemPoolAttr, void *);
+
 cudaError_t cudaProfilerStart(void);
 cudaError_t cudaProfilerStop(void);
 
 // Old names
-cudaError_t cudaThreadSynchronize(void);
-cudaError_t cudaThreadExit(void);
-cudaError_t cudaThreadSetLimit(enum cudaLimit, size_t);
-cudaError_t cudaThreadGetLimit(size_t *, enum cudaLimit);
-cudaError_t cudaThreadSetCacheConfig(enum cudaFuncCache);
+static __inline__ cudaError_t cudaThreadSynchronize(void) { return cudaDeviceSynchronize(); }
+static __inline__ cudaError_t cudaThreadExit(void) { return cudaDeviceReset(); }
+static __inline__ cudaError_t cudaThreadSetLimit(enum cudaLimit limit, size_t value) { return cudaDeviceSetLimit(limit, value); }
+static __inline__ cudaError_t cudaThreadGetLimit(size_t *value, enum cudaLimit limit) { return cudaDeviceGetLimit(value, limit); }
+static __inline__ cudaError_t cudaThreadSetCacheConfig(enum cudaFuncCache cache) { return cudaDeviceSetCacheConfig(cache); }
 cudaError_t cudaBindTexture(size_t *, const struct textureReference *, const void *, const struct cudaChannelFormatDesc *, size_t __KPORT_DEFAULT(UINT_MAX));
 cudaError_t cudaBindTexture2D(size_t *, const struct textureReference *, const void *, const struct cudaChannelFormatDesc *, size_t, size_t, size_t);
 cudaError_t cudaBindTextureToArray(const struct textureReference *, cudaArray_const_t, const struct cudaChannelFormatDesc *);
@@ -173,6 +188,9 @@ cudaError_t cudaBindSurfaceToArray(const struct surfaceReference *, cudaArray_co
 #ifdef __cplusplus
 }
 #endif
+
+#include "kport/graphs.h"
+#include "kport/properties.h"
 
 #undef __KPORT_STREAM
 #endif

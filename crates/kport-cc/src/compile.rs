@@ -68,7 +68,7 @@ fn compile_halves(tools: &Tools, job: &Job, preprocessed: &Path) -> Result<()> {
         }
     };
     let mut wanted = instances::plain(&half.kernels);
-    let (host_object, program) = if half.kernels.iter().any(|kernel| kernel.is_template) {
+    let (host_object, mut program) = if half.kernels.iter().any(|kernel| kernel.is_template) {
         let host_object = compile_host()?;
         wanted.extend(instances::of_templates(&host_object, &half.kernels)?);
         (host_object, translate(tools, job, &half, &wanted)?)
@@ -85,10 +85,13 @@ fn compile_halves(tools: &Tools, job: &Job, preprocessed: &Path) -> Result<()> {
     for warning in program.warnings.iter().filter(|_| !tools.flags.quiet) {
         kport_text::note(format_args!("{warning}\n"));
     }
-    for kernel in &program.kernels {
-        keep(tools, job, &format!("{}.cl", kernel.name), kernel.source.as_bytes())?;
+    module::complete(&mut program.code, &wanted, &half.managed, tools.flags);
+    for (suffix, source) in tools.flags.keep_folder.iter().flat_map(|_| module::sources(&program.code)) {
+        keep(tools, job, &suffix, source.as_bytes())?;
     }
-    let embedded = module::assembly(&module::encode(&program, &wanted, tools.flags));
+    let device_code = job.stem.with_extension("device");
+    write(&device_code, module::encode(&program.code))?;
+    let embedded = module::assembly(&device_code);
     write(&assembly, [read(&assembly)?, embedded.into_bytes()].concat())?;
     if !has_device_code || tools.flags.wants_debugging() {
         return assemble(tools, &assembly, &job.object);

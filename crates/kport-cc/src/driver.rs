@@ -36,7 +36,7 @@ fn carry_out(mut flags: Flags, is_temporary: bool) -> Result<Option<ExitStatus>>
             return Ok(None);
         }
         Goal::Toolkit => {
-            let toolkit = Toolkit::cached()?;
+            let toolkit = Toolkit::lasting()?;
             unix::add_compiler(&toolkit)?;
             print(&[toolkit.root.as_os_str().as_encoded_bytes(), b"\n"].concat())?;
             return Ok(None);
@@ -48,7 +48,7 @@ fn carry_out(mut flags: Flags, is_temporary: bool) -> Result<Option<ExitStatus>>
         let name = flags.files().next().and_then(Path::file_stem).unwrap_or_default();
         flags.output = Some(scratch.path().join(name));
     }
-    let toolkit = Toolkit::cached().or_else(|_| Toolkit::unpack(scratch.path()))?;
+    let toolkit = Toolkit::find().or_else(|_| Toolkit::unpack(scratch.path().join("toolkit")))?;
     let tools = Tools { flags: &flags, toolkit, scratch: scratch.path() };
     match flags.goal {
         Goal::Preprocessed => preprocess(&tools, "-E")?,
@@ -169,7 +169,7 @@ fn link(tools: &Tools) -> Result<PathBuf> {
         tools.flags.host.iter().find(|flag| ["-static", "-static-pie"].contains(&flag.as_str()))
     {
         return Err(Error::Input(format!(
-            "with {flag} a program cannot load an OpenCL driver; use -static-libstdc++ and -static-libgcc"
+            "with {flag} a program cannot load a driver; use -static-libstdc++ and -static-libgcc"
         )));
     }
     let program = output_or(tools.flags, "a.out")?;

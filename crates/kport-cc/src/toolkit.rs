@@ -1,16 +1,20 @@
 //! The headers and the runtime library, unpacked into a folder that is laid out like CUDA's toolkit.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::fs;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
 
 use include_dir::{Dir, include_dir};
 
 use crate::{Result, cannot};
 
 static HEADERS: Dir = include_dir!("$CARGO_MANIFEST_DIR/include");
-const LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/libcudart.a"));
+const PACKED_LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/libcudart.a.lz4"));
+const LIBRARY_HASH: &str = env!("KPORT_RUNTIME_HASH");
 /// A linker script, so that `-lcudart` brings the C++ library to a program that is linked as C.
 const LIBRARY_AND_ITS_NEEDS: &[u8] = b"INPUT(libcudart.a -lstdc++ -lm -ldl -lpthread)\n";
+/// A toolkit in the cache that has not been used for this long is removed.
+const MAX_IDLE: Duration = Duration::from_secs(7 * 24 * 3600);
 const EMPTY_ARCHIVE: &[u8] = b"!<arch>\n";
 
 /// Headers whose contents `cuda_runtime.h` has.
@@ -130,55 +134,73 @@ fn headers() -> Vec<(PathBuf, String)> {
     headers
 }
 
-fn cache_folder() -> Option<PathBuf> {
-    let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
-    let usual = || variable("XDG_CACHE_HOME").or_else(|| Some(variable("HOME")?.join(".cache")));
-    std::path::absolute(variable("KPORT_CACHE").or_else(|| Some(usual()?.join("kport")))?).ok()
-}
-
 impl Toolkit {
-    /// Finds or makes it in the user's cache.
-    pub fn cached() -> Result<Self> {
-        let headers = headers();
-        let mut hasher = DefaultHasher::new();
-        (&headers, LIBRARY, LIBRARY_AND_ITS_NEEDS).hash(&mut hasher);
-        let cache = cache_folder()
-            .ok_or_else(|| crate::Error::Input("there is no cache folder; set KPORT_CACHE".into()))?;
-        let toolkit = Toolkit { root: cache.join(format!("toolkit-{:016x}", hasher.finish())) };
-        let is_whole = || {
-            toolkit.library().is_file()
-                && headers.iter().all(|(name, _)| toolkit.include().join(name).is_file())
-        };
-        if is_whole() {
-            return Ok(toolkit);
+    /// The one whose place `--toolkit` has given out, if it has, and otherwise one in the cache.
+    pub fn find() -> Result<Self> {
+        match Self::lasting_root() {
+            Ok(root) if root.is_dir() => Self::unpack(root),
+            _ => Self::cached(),
         }
-        // Builds that run side by side each unpack a copy, and one of them takes the name.
-        std::fs::create_dir_all(&cache).map_err(cannot("create", &cache))?;
-        let draft = tempfile::tempdir_in(&cache).map_err(cannot("write to", &cache))?;
-        let moved = std::fs::rename(Self::unpack(draft.path())?.root, &toolkit.root);
-        if !is_whole() {
-            moved.map_err(cannot("replace the damaged", &toolkit.root))?;
-        }
-        Ok(toolkit)
     }
 
-    pub fn unpack(folder: &Path) -> Result<Self> {
-        let toolkit = Toolkit { root: folder.join("toolkit") };
-        let libraries = [
-            ("cudart.a", LIBRARY),
+    /// For `--toolkit`. Build systems remember its place, so it stays when the cache is deleted or kport is upgraded.
+    pub fn lasting() -> Result<Self> {
+        Self::unpack(Self::lasting_root()?)
+    }
+
+    /// Each installation of kport has its own.
+    fn lasting_root() -> Result<PathBuf> {
+        let kport = std::env::current_exe().map_err(cannot("find", Path::new("kport")))?;
+        let folder = kport_text::data_folder()
+            .ok_or_else(|| crate::Error::Input("there is no home folder; set XDG_DATA_HOME".into()))?;
+        Ok(folder
+            .join(format!("toolkit-{:.16}", blake3::hash(kport.as_os_str().as_encoded_bytes()).to_hex())))
+    }
+
+    fn cached() -> Result<Self> {
+        let cache = kport_text::cache_folder()
+            .ok_or_else(|| crate::Error::Input("there is no cache folder; set KPORT_CACHE".into()))?;
+        let mut hasher = blake3::Hasher::new();
+        headers().iter().for_each(|(_, text)| _ = hasher.update(text.as_bytes()));
+        let root =
+            cache.join(format!("toolkit-{:.16}", hasher.update(LIBRARY_HASH.as_bytes()).finalize().to_hex()));
+        if fs::File::open(&root).and_then(|folder| folder.set_modified(SystemTime::now())).is_err() {
+            remove_idle_toolkits(&cache);
+        }
+        Self::unpack(root)
+    }
+
+    /// Writes each file that is missing, damaged or of another version. Builds may do so side by side.
+    pub fn unpack(root: PathBuf) -> Result<Self> {
+        let toolkit = Toolkit { root };
+        let put = |path: &Path, bytes: &[u8]| {
+            let parent = path.parent().unwrap_or(path);
+            fs::create_dir_all(parent)
+                .map_err(cannot("create", parent))
+                .and_then(|()| crate::write(path, bytes))
+        };
+        let small_libraries = [
             ("cudart.so", LIBRARY_AND_ITS_NEEDS),
             ("cudart_static.a", LIBRARY_AND_ITS_NEEDS),
             ("cudadevrt.a", EMPTY_ARCHIVE),
             ("cuda.a", EMPTY_ARCHIVE),
         ];
+        let libraries = small_libraries
+            .map(|(name, bytes)| (toolkit.root.join(format!("lib64/lib{name}")), bytes.to_vec()));
         let headers =
             headers().into_iter().map(|(name, text)| (toolkit.include().join(name), text.into_bytes()));
-        for (path, bytes) in headers.chain(
-            libraries.map(|(name, bytes)| (toolkit.root.join(format!("lib64/lib{name}")), bytes.to_vec())),
-        ) {
-            let parent = path.parent().unwrap_or(folder);
-            std::fs::create_dir_all(parent).map_err(cannot("create", parent))?;
-            crate::write(&path, bytes)?;
+        for (path, bytes) in headers.chain(libraries) {
+            if !fs::read(&path).is_ok_and(|present| present == bytes) {
+                put(&path, &bytes)?;
+            }
+        }
+        if !fs::read(toolkit.library())
+            .is_ok_and(|present| blake3::hash(&present).to_hex().as_str() == LIBRARY_HASH)
+        {
+            put(
+                &toolkit.library(),
+                &lz4_flex::decompress_size_prepended(PACKED_LIBRARY).expect("the build script packed it"),
+            )?;
         }
         Ok(toolkit)
     }
@@ -189,5 +211,21 @@ impl Toolkit {
 
     pub fn library(&self) -> PathBuf {
         self.root.join("lib64/libcudart.a")
+    }
+}
+
+/// One that has a `bin` folder is left, since a build system may know of it.
+fn remove_idle_toolkits(cache: &Path) {
+    for entry in fs::read_dir(cache).into_iter().flatten().flatten() {
+        let is_idle = entry
+            .metadata()
+            .and_then(|it| it.modified())
+            .is_ok_and(|it| it.elapsed().is_ok_and(|idle| idle > MAX_IDLE));
+        if is_idle
+            && entry.file_name().to_string_lossy().starts_with("toolkit-")
+            && !entry.path().join("bin").exists()
+        {
+            _ = fs::remove_dir_all(entry.path());
+        }
     }
 }

@@ -1,4 +1,4 @@
-// What device code gains in a whole program, where kport's runtime provides two buffers (see its report.cpp).
+// What device code gains in a whole program, where kport's runtime provides two buffers (see its report.rs).
 
 template <class...> void __kp_instance();
 #define __nv_is_extended_device_lambda_closure_type(...) __kport_is_device_lambda(__VA_ARGS__)
@@ -96,7 +96,7 @@ template <class... T> __device__ int printf(const char *format, T... values) {
 }
 __KP_STD(printf)
 
-// OpenCL cannot stop a kernel, so off NVIDIA the thread goes on. The host sees the error either way.
+// OpenCL cannot end a thread here, so off NVIDIA a pass makes the kernel return after this call.
 __device__ void __kp_stop(unsigned status) {
     atomicCAS(&__kp_report.status, 0u, status);
     if (__kport_has_ptx) asm volatile("exit;");
@@ -137,57 +137,80 @@ __device__ long long clock64() {
 }
 __device__ clock_t clock() { return clock64(); }
 
-// The heap. A chunk has a power of two of units, and a freed one waits in the list for its size.
+// The heap. A bitmap has a bit for each unit of 16 bytes, so freed neighbours join by themselves. An allocation is a
+// header and its units: a run of bits within one word, or else whole words. Each search starts where the last one did,
+// plus its size, which keeps threads apart. The runtime's quota keeps half of the bits clear, and so searches short.
 
 struct alignas(16) __kp_heap_unit {
-    unsigned next, size_class;
     unsigned long bytes;
 };
 
-struct __kp_heap_buffer {
-    unsigned long long used, capacity;
-    // The low half is a chunk, and the high half counts changes, so that a list that has changed back is noticed.
-    unsigned long long freed[62];
-    __kp_heap_unit units[1ul << 32];
+struct alignas(16) __kp_heap_buffer {
+    unsigned words, quota, cursor, unused[3];
+    unsigned long long used;
+    // The units follow the last word.
+    unsigned bits[1u << 31];
 };
 __device__ __kp_heap_buffer __kp_heap;
 
-// Gives the unit after the chunk's header, or 0.
-__device__ unsigned __kp_take_chunk(unsigned size_class) {
-    unsigned long long *list = &__kp_heap.freed[size_class], head = atomicAdd(list, 0ull);
-    while ((unsigned)head != 0) {
-        unsigned next = *(volatile unsigned *)&__kp_heap.units[(unsigned)head - 1].next;
-        unsigned long long seen = atomicCAS(list, head, ((head >> 32) + 1) << 32 | next);
-        if (seen == head) return (unsigned)head;
-        head = seen;
+__device__ __kp_heap_unit *__kp_heap_units() { return (__kp_heap_unit *)&__kp_heap.bits[__kp_heap.words]; }
+
+__device__ unsigned __kp_units_for(unsigned long bytes) {
+    unsigned units = (bytes + 15) / 16 + 1;
+    return units <= 32 ? units : (units + 31) / 32 * 32;
+}
+
+// Gives the first bit of the run that it has set, or 32.
+__device__ unsigned __kp_claim_bits(unsigned *word, unsigned count) {
+    unsigned expected, first, seen = atomicOr(word, 0u);
+    do {
+        unsigned starts = ~(expected = seen);
+        for (unsigned known = 1; known < count; known += min(known, count - known)) starts &= starts >> min(known, count - known);
+        if (starts == 0) return 32;
+        first = __ffs(starts) - 1;
+        seen = atomicCAS(word, expected, expected | 0xffffffffu >> (32 - count) << first);
+    } while (seen != expected);
+    return first;
+}
+
+// Gives the first unit, or all ones. Small runs start in the lower half, so that they seldom split the upper one.
+__device__ unsigned __kp_claim_units(unsigned units) {
+    unsigned words = __kp_heap.words, half = words / 2, needed = (units + 31) / 32;
+    unsigned at = atomicAdd(&__kp_heap.cursor, units) / 32 % half + (needed > 1 ? half : 0), taken = 0;
+    for (unsigned tried = 0; tried < words + needed; ++tried, ++at) {
+        unsigned first = at < words ? __kp_claim_bits(&__kp_heap.bits[at], min(units, 32u)) : 32;
+        if (first < 32 && ++taken == needed) return (at + 1 - needed) * 32 + first;
+        for (; first == 32 && taken > 0; --taken) atomicExch(&__kp_heap.bits[at - taken], 0u);
+        if (at >= words) at = 0xffffffff;
     }
-    unsigned long long units = (1ull << size_class) + 1;
-    if (*(volatile unsigned long long *)&__kp_heap.used + units > __kp_heap.capacity) return 0;
-    unsigned long long first = atomicAdd(&__kp_heap.used, units);
-    return first + units <= __kp_heap.capacity ? (unsigned)first + 1 : 0;
+    for (; taken > 0; --taken) atomicExch(&__kp_heap.bits[at - taken], 0u);
+    return 0xffffffff;
 }
 
 __device__ void *malloc(size_t bytes) {
-    unsigned size_class = bytes <= 16 ? 0 : 60 - __clzll(bytes - 1), chunk = __kp_take_chunk(size_class);
-    if (chunk == 0) return nullptr;
+    if (bytes / 16 >= __kp_heap.quota) return nullptr;
+    unsigned long long units = __kp_units_for(bytes), quota = __kp_heap.quota;
+    if (atomicAdd(&__kp_heap.used, 0ull) + units > quota) return nullptr;
+    unsigned first = atomicAdd(&__kp_heap.used, units) + units <= quota ? __kp_claim_units(units) : 0xffffffff;
+    if (first == 0xffffffff) {
+        atomicAdd(&__kp_heap.used, -units);
+        return nullptr;
+    }
     __threadfence();
-    __kp_heap.units[chunk - 1].size_class = size_class;
-    __kp_heap.units[chunk - 1].bytes = bytes;
-    return &__kp_heap.units[chunk];
+    __kp_heap_units()[first].bytes = bytes;
+    return &__kp_heap_units()[first + 1];
 }
 
-__device__ unsigned __kp_chunk_at(const volatile void *pointer) { return ((unsigned long)pointer - (unsigned long)&__kp_heap.units[0]) / 16; }
+__device__ unsigned __kp_header_of(const volatile void *pointer) { return ((unsigned long)pointer - (unsigned long)__kp_heap_units()) / 16 - 1; }
+__device__ unsigned long __kp_bytes_of(const volatile void *pointer) { return *(volatile unsigned long *)&__kp_heap_units()[__kp_header_of(pointer)].bytes; }
 
 __device__ void free(void *pointer) {
     if (!pointer) return;
-    unsigned chunk = __kp_chunk_at(pointer);
-    unsigned long long *list = &__kp_heap.freed[__kp_heap.units[chunk - 1].size_class], head, seen = atomicAdd(list, 0ull);
-    do {
-        head = seen;
-        *(volatile unsigned *)&__kp_heap.units[chunk - 1].next = (unsigned)head;
-        __threadfence();
-        seen = atomicCAS(list, head, ((head >> 32) + 1) << 32 | chunk);
-    } while (seen != head);
+    unsigned first = __kp_header_of(pointer), units = __kp_units_for(__kp_bytes_of(pointer));
+    __threadfence();
+    for (unsigned unit = 0; unit < units; unit += 32)
+        atomicAnd(&__kp_heap.bits[(first + unit) / 32], ~(0xffffffffu >> (32 - min(units, 32u)) << first % 32));
+    atomicAdd(&__kp_heap.used, -(unsigned long long)units);
 }
 __KP_STD(malloc)
 __KP_STD(free)
@@ -213,7 +236,7 @@ __device__ void __kp_delete(void *memory) { free(memory); }
 
 template <class T> __device__ void __kp_delete_array(T *first) {
     if constexpr (!__kport_is_trivially_copyable(T))
-        for (size_t count = first ? __kp_heap.units[__kp_chunk_at(first) - 1].bytes / sizeof(T) : 0; count > 0;) first[--count].T::~T();
+        for (size_t count = first ? __kp_bytes_of(first) / sizeof(T) : 0; count > 0;) first[--count].T::~T();
     free((void *)first);
 }
 

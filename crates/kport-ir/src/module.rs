@@ -171,6 +171,8 @@ pub struct Kernel {
     pub without_ptx: Option<FunctionId>,
     /// A body whose only barrier is in no branch, for a driver that needs one. A kernel has at most one of these two.
     pub single_barrier: Option<FunctionId>,
+    /// Threads of one warp pass values through memory with no barrier between.
+    pub relies_on_lock_step: bool,
     /// A thread comes back to memory that it reaches with a stride between threads.
     pub revisits_strided_memory: bool,
     /// A driver that runs threads as a loop must not treat its iterations as free to reorder.

@@ -10,6 +10,10 @@
 // KP_ARGUMENT_n(x)   argument n, or the constant that it was when tuned
 #if !KP_RESTRICT
 #define restrict
+#ifdef __CUDACC__
+#undef __restrict__
+#define __restrict__
+#endif
 #endif
 #if KP_STRIDED
 #define KP_STEP KP_X

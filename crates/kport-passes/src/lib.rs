@@ -22,8 +22,8 @@ pub use analysis::effects;
 pub use analysis::uniformity::first_divergent_barrier;
 pub use legalize::cuda::recursive_call;
 pub use legalize::lockstep::first_race;
-pub use legalize::recursion;
-pub use pipeline::{cuda_to_opencl, opencl_to_cuda, opencl_to_opencl};
+pub use legalize::{recursion, stopping};
+pub use pipeline::{cuda_to_opencl, opencl_to_cuda, opencl_to_opencl, order_lock_step};
 pub use quirks::{Hints, Launcher};
 pub use target::{Driver, Ptx, Target};
 

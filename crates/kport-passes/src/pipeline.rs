@@ -30,12 +30,7 @@ pub fn cuda_to_opencl(
     }
     finished("lowering", module, &kernels);
 
-    whole_copies::run(module, &kernels);
-    for &kernel in &kernels {
-        let findings = simulation::run(module, kernel, Volatile::StoresMeet);
-        lockstep::order_races(module, kernel, &findings.races, helpers);
-        module.kernel_mut(kernel).revisits_strided_memory = findings.revisits_strided_memory;
-    }
+    order_lock_step(module, &kernels, helpers);
     quirks::before_legalizing(module, &kernels, target);
     arithmetic::run(module, &kernels, helpers);
     finished("arithmetic", module, &kernels);
@@ -70,6 +65,19 @@ pub fn cuda_to_opencl(
     one_target::choose_bodies(module, &kernels, target);
     finished("quirks", module, &kernels);
     (kernels, failures)
+}
+
+/// Adds warp barriers where a kernel relies on lock-step. This is the only pass that CUDA as a target needs, since
+/// NVIDIA's compiler reorders such accesses too.
+pub fn order_lock_step(module: &mut Module, kernels: &[FunctionId], helpers: &Helpers) {
+    whole_copies::run(module, kernels);
+    for &kernel in kernels {
+        let findings = simulation::run(module, kernel, Volatile::StoresMeet);
+        lockstep::order_races(module, kernel, &findings.races, helpers);
+        let kernel = module.kernel_mut(kernel);
+        kernel.relies_on_lock_step = !findings.races.is_empty();
+        kernel.revisits_strided_memory = findings.revisits_strided_memory;
+    }
 }
 
 /// Keeps the kernels that are ready to print as CUDA, and gives the reason for each of the others.

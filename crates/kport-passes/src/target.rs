@@ -39,10 +39,12 @@ impl Target {
     /// The same, for kernels that kport's runtime launches.
     pub const RUNTIME: Target = Target { faulty_drivers: &[Driver::IntelCpu, Driver::Pocl], ..Target::ANY };
 
+    pub const NVIDIA: Target = Target { name: "nvidia", ptx: Ptx::Yes, faulty_drivers: &[] };
+
     /// The targets that take OpenCL C.
     pub const OPENCL: [Target; 6] = [
         Target::ANY,
-        Target { name: "nvidia", ptx: Ptx::Yes, faulty_drivers: &[] },
+        Target::NVIDIA,
         Target { name: "amd", ptx: Ptx::No, faulty_drivers: &[] },
         Target { name: "intel-gpu", ptx: Ptx::No, faulty_drivers: &[] },
         Target { name: "intel-cpu", ptx: Ptx::No, faulty_drivers: &[Driver::IntelCpu] },

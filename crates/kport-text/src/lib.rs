@@ -4,6 +4,7 @@
 
 mod compiled;
 mod decode;
+mod folders;
 mod name;
 mod print;
 mod read;
@@ -11,6 +12,7 @@ mod spec;
 
 pub use compiled::refuse_compiled;
 pub use decode::{FALSE_BACKSLASH, SAVE_AS_UTF8, decode, is_unreadable};
+pub use folders::{cache_folder, data_folder};
 pub use name::{did_you_mean, is_word, nearest};
 pub use print::{note, print};
 pub use read::{MAX_SOURCE_BYTES, read_bytes, read_narrow_source, read_source, too_large};

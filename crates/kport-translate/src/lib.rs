@@ -9,7 +9,7 @@ pub mod native;
 mod opencl;
 pub mod program;
 mod spec;
-mod stack;
+
 pub mod survey;
 pub mod variants;
 
@@ -98,7 +98,7 @@ fn on_large_stack<T: Send>(
     path: &Path,
     mut work: impl FnMut(&mut Unit) -> Result<T, Vec<Diagnostic>> + Send,
 ) -> Result<T, Error> {
-    let outcome = stack::run(|stack_bytes| {
+    let outcome = kport_module::stack::run(|stack_bytes| {
         let mut unit = Unit::default();
         let mut attempt = |unit: &mut Unit| {
             kport_syntax::budget::within(stack_bytes, || work(unit)).unwrap_or_else(|limit| Err(vec![*limit]))

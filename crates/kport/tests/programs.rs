@@ -34,7 +34,9 @@ fn check(path: &Path, varies_sharing: bool) -> Result<(), Failed> {
         program.display()
     ));
     let mut runs: Vec<_> = PLATFORMS.iter().map(|platform| (platform, "")).collect();
-    if varies_sharing && !name.starts_with("algo_") && !name.starts_with("device_") {
+    if name.starts_with("api_") || name.starts_with("graph_") {
+        runs.push((&PLATFORMS[0], "coarse"));
+    } else if varies_sharing && !name.starts_with("algo_") && !name.starts_with("device_") {
         runs.extend([(&PLATFORMS[0], "coarse"), (&PLATFORMS[0], "none")]);
     }
     let failure = |(platform, sharing): (&String, &str)| {

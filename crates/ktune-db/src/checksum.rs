@@ -6,7 +6,7 @@ use std::hash::Hasher;
 
 #[derive(Serialize, Deserialize)]
 pub struct StoredDetails {
-    /// `kport-cc/runtime/tuned.cpp` expects it first.
+    /// Programs that version 0.1.0 built expect it first.
     checksum: String,
     #[serde(flatten)]
     pub details: Details,
@@ -22,7 +22,7 @@ impl StoredDetails {
     }
 }
 
-/// FNV-1a, which that runtime can compute without a library.
+/// FNV-1a
 fn checksum(source: &str, binary: &[u8]) -> String {
     let mut hasher = fnv::FnvHasher::default();
     hasher.write(source.as_bytes());

@@ -72,6 +72,15 @@ impl Database {
         Ok(winners)
     }
 
+    /// Every winner, or for one whose row is damaged, that damage.
+    pub fn each_winner(&self) -> Result<Vec<Result<Winner, Error>>, Error> {
+        let rows =
+            self.select(&format!("SELECT * FROM winners {JOIN_AND_FILTER}"), Filter::default(), |row| {
+                Ok(winner(row))
+            })?;
+        Ok(rows.into_iter().map(|row| row.map_err(|error| self.error(error))).collect())
+    }
+
     /// The winner in the slot of this problem and device, which may be of another revision.
     pub fn winner(&self, problem: &Problem, device: &Device) -> Result<Option<Winner>, Error> {
         let filter = Filter { kernel: Some(&problem.kernel), problem: None, device: Some(device) };

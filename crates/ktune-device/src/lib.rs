@@ -1,14 +1,13 @@
 //! OpenCL, CUDA and kport's CPU back end behind one trait. Internal to ktune: it has no stable API.
 //!
-//! Drivers are loaded at run time, and only by worker processes. A kernel is foreign code that can
+//! Drivers are loaded at run time, and in ktune only by worker processes. A kernel is foreign code that can
 //! corrupt or end the process that runs it; nothing here can prevent that, and the parent expects it.
 
-pub mod capture;
-mod cuda;
+pub mod cuda;
 mod image;
 mod info;
 mod native;
-mod opencl;
+pub mod opencl;
 
 pub use cuda::nvrtc::compile as compile_cuda;
 pub use image::Image;
@@ -17,6 +16,11 @@ pub use native::describe as native_device;
 
 use ktune_model::Api;
 use serde::{Deserialize, Serialize};
+
+/// Environment variables that drivers must see, unless the user has set them. Two of PoCL 7's optimisations give wrong
+/// results. ktune's workers and the programs of `kport cc` both turn them off, so a program runs the code that was checked.
+pub const DRIVER_SETTINGS: [(&str, &str); 2] =
+    [("POCL_PREGION_VALUE_REMAT", "0"), ("POCL_FORCE_PARALLEL_OUTER_LOOP", "0")];
 
 /// The devices of one API, with what went wrong for any that could not be listed.
 #[derive(Debug, Default, Serialize, Deserialize)]

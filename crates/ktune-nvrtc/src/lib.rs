@@ -63,6 +63,17 @@ pub fn version() -> Result<(c_int, c_int)> {
     Ok((major, minor))
 }
 
+/// Whether it can compile for an architecture such as `sm_90`.
+pub fn knows(architecture: &str) -> bool {
+    let supported = || -> Result<Vec<c_int>> {
+        let (library, mut count) = (&library::get()?.library, 0);
+        call!(library, "nvrtcGetNumSupportedArchs", &raw mut count => *mut c_int)?;
+        let mut all = vec![0; count as usize];
+        call!(library, "nvrtcGetSupportedArchs", all.as_mut_ptr() => *mut c_int).map(|()| all)
+    };
+    supported().is_ok_and(|all| all.iter().any(|known| format!("sm_{known}") == architecture))
+}
+
 /// Compiles to a cubin for an architecture such as `sm_90`, unless `options` name another.
 /// `kernels` are names as C++ spells them; naming a template's instance creates it.
 pub fn compile(source: &str, options: &[String], kernels: &[String], architecture: &str) -> Result<Compiled> {

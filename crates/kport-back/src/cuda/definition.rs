@@ -91,7 +91,7 @@ impl Printer<'_> {
         }
     }
 
-    fn cuda_record(
+    pub(super) fn cuda_record(
         &mut self,
         id: RecordId,
         declared: &mut HashSet<RecordId>,

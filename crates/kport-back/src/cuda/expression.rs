@@ -8,6 +8,9 @@ use crate::expression::{ASSIGNMENT, POSTFIX, Piece, UNARY, at_least, quote};
 impl Printer<'_> {
     /// `None` where the two agree.
     pub(crate) fn cuda_piece(&self, expr: &Expr) -> Option<Piece> {
+        if let Some(piece) = self.names.is_program().then(|| self.program_piece(expr)).flatten() {
+            return Some(piece);
+        }
         let is_half = expr.ty.scalar() == Some(Scalar::Half);
         let text = match &expr.kind {
             ExprKind::Integer(value, spelling) if self.module.size_of(&expr.ty) == 8 => {
@@ -75,7 +78,7 @@ impl Printer<'_> {
 
     /// In braces C++ narrows nothing by itself.
     pub(crate) fn cuda_initializer(&self, value: &Expr) -> String {
-        let ExprKind::Aggregate(parts) = &value.kind else { return at_least(self.piece(value), ASSIGNMENT) };
+        let ExprKind::Aggregate(parts) = &value.kind else { return self.value(value) };
         let parts = parts.iter().map(|part| match &part.without_implicit_casts().kind {
             ExprKind::Aggregate(_) => self.cuda_initializer(part),
             ExprKind::Integer(number, _)
@@ -89,6 +92,7 @@ impl Printer<'_> {
             {
                 self.expr(&part.clone().cast(part.ty.unqualified()))
             }
+            _ if part.ty.record().is_some() => self.value(part),
             _ => self.exact_expr(part),
         });
         format!("{{{}}}", parts.collect::<Vec<_>>().join(", "))

@@ -1,10 +1,14 @@
-//! Prints lowered OpenCL as CUDA. Statements and most expressions are C's, and come from the parent module.
+//! Prints lowered OpenCL, or in `program` a CUDA program's kernels, as CUDA.
+//!
+//! Statements and most expressions are C's, and come from the parent module.
 
+mod builtins;
 mod definition;
 mod expression;
 mod kernel;
 mod lanewise;
 mod library;
+pub mod program;
 pub mod reserved;
 
 use kport_ir::Intrinsic;

@@ -20,22 +20,21 @@ pub struct Printed {
 }
 
 /// For kport's runtime.
-pub fn print(module: &Module, kernel: FunctionId) -> Printed {
-    print_for(module, kernel, Launcher::Runtime)
+pub fn print(module: &Module, kernel: FunctionId, target: Target) -> Printed {
+    print_for(module, kernel, target, Launcher::Runtime)
 }
 
 /// For any launcher.
 pub fn print_alone(module: &Module, kernel: FunctionId) -> Printed {
-    print_for(module, kernel, Launcher::OfVariant)
+    print_for(module, kernel, Target::ANY, Launcher::OfVariant)
 }
 
-fn print_for(module: &Module, kernel: FunctionId, launcher: Launcher) -> Printed {
+fn print_for(module: &Module, kernel: FunctionId, target: Target, launcher: Launcher) -> Printed {
     let takes_offsets = launcher == Launcher::Runtime;
     let inventory = Inventory::of(module, &[kernel]);
     let names = Names::assign(module, &inventory, Output::OpenClUnderOwnMacros);
-    let hints = Hints::new(module, &[kernel], Target::ANY, launcher);
-    let mut printer =
-        Printer { takes_offsets, ..Printer::new(module, &inventory, names, Target::ANY, hints) };
+    let hints = Hints::new(module, &[kernel], target, launcher);
+    let mut printer = Printer { takes_offsets, ..Printer::new(module, &inventory, names, target, hints) };
     printer.extension_pragmas();
     for definition in &inventory.definitions {
         if let Definition::Constant(id) = *definition {

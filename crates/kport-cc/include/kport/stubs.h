@@ -21,12 +21,27 @@ struct Stub {
 
 enum SymbolKind { plain_symbol, managed_symbol, texture_reference, surface_reference };
 
-void add_architecture(int);
-bool add_stub(Stub *);
-bool add_symbol(const char *module, int index, const volatile void *address, size_t bytes, SymbolKind);
-bool configure(dim3 grid, dim3 block, size_t shared = 0, cudaStream_t stream = 0);
-void launch_configured(Stub *, const void *const *arguments, const size_t *sizes, size_t count);
-[[noreturn]] void device_only(const char *function);
+}
+
+extern "C" {
+void __kport_add_architecture(int);
+bool __kport_add_stub(__kport::Stub *);
+// Gives the address at which host code is to use the variable.
+void *__kport_add_symbol(const char *module, int index, const volatile void *address, size_t bytes, __kport::SymbolKind);
+void __kport_configure(dim3 grid, dim3 block, size_t shared, cudaStream_t);
+void __kport_launch(__kport::Stub *, const void *const *arguments, const size_t *sizes, size_t count);
+[[noreturn]] void __kport_device_only(const char *function);
+}
+
+namespace __kport {
+
+static inline bool configure(dim3 grid, dim3 block, size_t shared = 0, cudaStream_t stream = 0) {
+#ifdef CUDA_API_PER_THREAD_DEFAULT_STREAM
+    if (!stream) stream = cudaStreamPerThread;
+#endif
+    __kport_configure(grid, block, shared, stream);
+    return true;
+}
 
 // The host compiler knows which instances of a kernel template are needed, and spells each in a key.
 template <class T, T> struct Value;
@@ -40,7 +55,7 @@ template <class Tag> struct Registered {
     static bool is_added;
 };
 template <class Tag> Stub Registered<Tag>::stub = {&Tag::__kport_name, nullptr};
-template <class Tag> bool Registered<Tag>::is_added = add_stub(&stub);
+template <class Tag> bool Registered<Tag>::is_added = __kport_add_stub(&stub);
 
 // Under -Wcast-qual, GCC fails on any cast of the address of a `__restrict__` pointer.
 template <class T> const void *untyped(T *typed) {
@@ -52,7 +67,7 @@ template <class T> const void *untyped(T *typed) {
 template <class Tag, class... Arguments> void launch(const Arguments &...arguments) {
     const void *addresses[] = {untyped(__builtin_addressof(arguments))..., &Registered<Tag>::is_added};
     const size_t sizes[] = {sizeof(Arguments)..., 0};
-    launch_configured(&Registered<Tag>::stub, addresses, sizes, sizeof...(Arguments));
+    __kport_launch(&Registered<Tag>::stub, addresses, sizes, sizeof...(Arguments));
 }
 
 }

@@ -62,6 +62,8 @@ pub struct Flags {
     pub relocatable: bool,
     pub flushes_denormals: bool,
     pub keeps_products: bool,
+    /// The flags for device code that only NVRTC can honour.
+    pub nvrtc: Vec<String>,
     pub keep_folder: Option<PathBuf>,
     pub verbose: bool,
     pub quiet: bool,
@@ -191,7 +193,10 @@ impl Flags {
             }
             "pg" | "profile" => self.host.push("-pg".into()),
             "w" | "disable-warnings" => (self.quiet, _) = (true, self.host.push("-w".into())),
-            "use_fast_math" => self.flushes_denormals = true,
+            "use_fast_math" => {
+                self.flushes_denormals = true;
+                self.nvrtc.push("--use_fast_math".into());
+            }
             "keep" | "save-temps" => _ = self.keep_folder.get_or_insert_default(),
             "v" | "verbose" => self.verbose = true,
             "force" => self.force = true,
@@ -254,6 +259,10 @@ impl Flags {
             "-rdc" => self.relocatable = truth()?,
             "-ftz" => self.flushes_denormals = truth()?,
             "-fmad" => self.keeps_products = !truth()?,
+            "-prec-div" | "-prec-sqrt" => self.nvrtc.push(format!("-{name}={}", truth()?)),
+            "-maxrregcount" if value.parse::<u8>().is_ok_and(|count| count > 0) => {
+                self.nvrtc.push(format!("-{name}={value}"))
+            }
             "-run-args" => self.run.get_or_insert_default().extend(list(value)),
             "-default-stream" if value == "per-thread" => {
                 self.preprocess_with("-D", "CUDA_API_PER_THREAD_DEFAULT_STREAM")

@@ -45,7 +45,7 @@ pub fn extend(tokens: &mut Tokens, close: usize, index: usize, all: &[usize]) ->
     };
     if !runs_on_host {
         tokens.remove(lambda.body.start + 1..lambda.body.end - 1);
-        tokens.append(lambda.body.start, "::__kport::device_only(\"a lambda\");");
+        tokens.append(lambda.body.start, "::__kport_device_only(\"a lambda\");");
     }
     let Some(Closure { names, meanings, added }) = closure else { return Ok(None) };
 

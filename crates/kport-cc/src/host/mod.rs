@@ -36,6 +36,8 @@ pub struct HostHalf {
     pub kernels: Vec<HostKernel>,
     /// The device variables that host code names.
     pub variables: Vec<Definition>,
+    /// The indices of those that are `__managed__`.
+    pub managed: Vec<usize>,
     pub lambdas: Vec<HostLambda>,
     pub has_texture_references: bool,
 }
@@ -46,6 +48,7 @@ struct DeviceVariable {
     end: usize,
     ordinal: usize,
     kind: &'static str,
+    is_static: bool,
 }
 
 struct Splitter {
@@ -80,12 +83,12 @@ pub fn split(preprocessed: &[u8], flags: &Flags) -> Result<HostHalf> {
         if !flags.relocatable {
             splitter.hide_unshared_variables(&externs);
         }
-        splitter.register_variables(&externs);
+        splitter.register_variables(&externs, flags.relocatable);
     }
     let mut source = splitter.tokens.write();
     // Devices report the newest architecture in the program. A file that names none counts only if it has kernels.
     if !flags.architectures.is_empty() || !splitter.half.kernels.is_empty() {
-        let call = format!("::__kport::add_architecture({})", flags.arch());
+        let call = format!("::__kport_add_architecture({})", flags.arch());
         source.extend(
             format!("\n__attribute__((constructor(101))) static void __kport_start() {{ {call}; }}\n")
                 .bytes(),
@@ -168,6 +171,11 @@ impl Splitter {
                         self.unshared.push((start, names.clone()));
                     }
                     self.add_variables(&names, end, kind);
+                } else if in_namespace && kind == "managed_symbol" && !is_definition {
+                    // It names the reference that `register_variables` makes.
+                    names.iter().for_each(|&name| {
+                        self.tokens.replace(name, format!("(&{})", self.tokens.text(name)))
+                    });
                 }
                 Ok(end)
             }
@@ -177,7 +185,8 @@ impl Splitter {
     fn add_variables(&mut self, names: &[usize], end: usize, kind: &'static str) {
         for &name in names {
             let ordinal = self.next_ordinal(false, self.tokens.text(name));
-            self.variables.push(DeviceVariable { name, end, ordinal, kind });
+            let is_static = self.tokens.has(self.tokens.start_of_declaration(name)..name, "static");
+            self.variables.push(DeviceVariable { name, end, ordinal, kind, is_static });
         }
     }
 
@@ -214,7 +223,7 @@ impl Splitter {
             // The host's copy of a device variable is constructed too.
             String::new()
         } else {
-            "::__kport::device_only(__func__);".into()
+            "::__kport_device_only(__func__);".into()
         };
         self.tokens.remove(body.start + 1..body.end - 1);
         self.tokens.append(body.start, &replacement);
@@ -249,7 +258,7 @@ impl Splitter {
         }
     }
 
-    fn register_variables(&mut self, externs: &HashSet<&str>) {
+    fn register_variables(&mut self, externs: &HashSet<&str>, is_relocatable: bool) {
         let mut last_use = HashMap::new();
         for at in self.variables.first().map_or(0..0, |first| first.name..self.tokens.len()) {
             if !self.tokens.is_removed(at) {
@@ -263,13 +272,27 @@ impl Splitter {
         self.variables.retain(is_named);
         for (index, variable) in self.variables.iter().enumerate() {
             let (name, kind) = (self.tokens.text(variable.name), variable.kind);
+            let is_managed = kind == "managed_symbol";
+            let copy = if is_managed { format!("__kport_copy_of_{name}") } else { name.into() };
             let call = format!(
-                "::__kport::add_symbol(__kport_module, {index}, __builtin_addressof({name}), sizeof {name}, ::__kport::{kind})"
+                "::__kport_add_symbol(__kport_module, {index}, __builtin_addressof({copy}), sizeof {copy}, ::__kport::{kind})"
             );
-            self.tokens.append(
-                variable.end,
-                &format!(" static const bool __kport_symbol_{index} __attribute__((unused)) = {call};"),
-            );
+            let registration = match is_managed {
+                // As under nvcc, its name becomes a reference to managed memory, which has one address on every side.
+                true => {
+                    let is_shared = !variable.is_static && (is_relocatable || externs.contains(name));
+                    let linkage = if is_shared { "" } else { "static" };
+                    self.tokens.replace(variable.name, copy.clone());
+                    self.half.managed.push(index);
+                    format!(
+                        " {linkage} __typeof__({copy}) &{name} __attribute__((unused)) = *(__typeof__({copy}) *){call};"
+                    )
+                }
+                false => {
+                    format!(" static const bool __kport_symbol_{index} __attribute__((unused)) = {call};")
+                }
+            };
+            self.tokens.append(variable.end, &registration);
             // A texture reference is another thing on each side.
             if kind.ends_with("symbol") {
                 let marker =

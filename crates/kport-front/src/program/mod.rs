@@ -47,6 +47,7 @@ pub struct LoweredProgram {
     /// What each requested variable stands for.
     pub variables: Vec<Expr>,
     pub too_deep: FunctionId,
+    pub stop: FunctionId,
     pub layouts: crate::crossing::Layouts,
 }
 
@@ -108,15 +109,15 @@ pub fn lower(
         front.keep_lent_tails()?;
         front.build_objects_in_place()?;
         let helpers = front.helpers()?;
-        Ok((helpers, front.helper("__kp_too_deep")?))
+        Ok((helpers, front.helper("__kp_too_deep")?, front.helper("__kp_stop")?))
     };
     match finish() {
-        Ok((helpers, too_deep)) if failures.is_empty() => {
+        Ok((helpers, too_deep, stop)) if failures.is_empty() => {
             front.find_tables();
             front.describe_casts();
             let Front { module, warnings, macro_constants, program, .. } = front;
             let lowered = Lowered { module, kernels, helpers, failures, warnings, macro_constants };
-            Ok(LoweredProgram { lowered, variables, too_deep, layouts: program.described.layouts })
+            Ok(LoweredProgram { lowered, variables, too_deep, stop, layouts: program.described.layouts })
         }
         finished => Err(failures.into_iter().chain(finished.err().map(|error| *error)).collect()),
     }

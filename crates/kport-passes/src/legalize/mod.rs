@@ -10,3 +10,4 @@ pub mod predication;
 pub mod recursion;
 pub mod respell;
 pub mod spaces;
+pub mod stopping;

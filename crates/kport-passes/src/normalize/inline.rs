@@ -23,6 +23,7 @@ pub enum Keeps<'a> {
     /// Barriers and exchanges, for a scheduler to replace.
     Synchronization(&'a Helpers),
     Barriers,
+    CallsOf(FunctionId),
 }
 
 pub struct Inliner<'a> {
@@ -228,6 +229,7 @@ impl Inliner<'_> {
         let kept = match (self.keeps, callee.intrinsic) {
             (Keeps::Synchronization(helpers), Some(Intrinsic::Arrived)) => Some(helpers[Helper::Arrived]),
             (Keeps::AllCalls, _) => Some(id),
+            (Keeps::CallsOf(kept), _) if kept == id => Some(id),
             (Keeps::Synchronization(_), _) if callee.depends_on_thread() => Some(id),
             _ if callee.is_block_barrier() => Some(id),
             _ => None,

@@ -109,9 +109,9 @@ fn cmake_takes_the_toolkit_for_cudas() {
         target_link_libraries(saxpy CUDA::cudart)";
     let folder = Folder::with(&[("saxpy.cu", SAXPY), ("CMakeLists.txt", project)]);
     let log = folder.output(
-        "cmake -B build -DCMAKE_CUDA_COMPILER=$(kport cc --toolkit)/bin/nvcc && cmake --build build && build/saxpy",
+        "cmake -B build -DCMAKE_CUDA_COMPILER=$(kport cc --toolkit)/bin/nvcc && rm -rf cache && cmake --build build && build/saxpy",
     );
-    assert_holds(&log, &[&format!("headers: {}", folder.path("cache").display()), "13 26 cudaSuccess"]);
+    assert_holds(&log, &[&format!("headers: {}", folder.path("data").display()), "13 26 cudaSuccess"]);
 }
 
 #[test]

@@ -46,9 +46,10 @@ int main() {
 fn a_modest_driver_is_asked_for_no_more_than_it_has() {
     require_device!();
     let folder = Folder::with(&[("program.cu", PROGRAM), ("driver.c", include_str!("modest_driver.c"))]);
-    folder.output("kport cc program.cu -o program && cc -shared -fPIC driver.c -o driver.so -ldl");
-    let run =
-        |flaw: &str| folder.shell(&format!("FLAW={flaw} KPORT_DEVICE=cpu LD_PRELOAD=./driver.so ./program"));
+    folder.output("kport cc program.cu -o program && cc -shared -fPIC driver.c -o driver.so -ldl -Wl,--no-as-needed -lOpenCL");
+    let run = |flaw: &str| {
+        folder.shell(&format!("FLAW={flaw} KPORT_DEVICE=cpu OPENCL_DYLIB_PATH=./driver.so ./program"))
+    };
     let outcome = run("none");
     let expected = "room 128 128 32768\ntimed 1\nshared cudaErrorLaunchOutOfResources\n\
                     large cudaErrorMemoryAllocation\npitch cudaErrorMemoryAllocation\nflags 0\n";
@@ -76,8 +77,8 @@ int main() {
     count<<<1, 1>>>((unsigned long long *)x);
 }"#;
     let folder = Folder::with(&[("program.cu", source), ("driver.c", include_str!("mesa_driver.c"))]);
-    folder.output("kport cc program.cu -o program && cc -shared -fPIC driver.c -o driver.so -ldl");
-    let outcome = folder.shell("KPORT_DEVICE=cpu LD_PRELOAD=./driver.so ./program");
+    folder.output("kport cc program.cu -o program && cc -shared -fPIC driver.c -o driver.so -ldl -Wl,--no-as-needed -lOpenCL");
+    let outcome = folder.shell("KPORT_DEVICE=cpu OPENCL_DYLIB_PATH=./driver.so ./program");
     assert_eq!(outcome.out, "7\n", "{}", outcome.err);
     assert_holds(&outcome.err, &["`count` uses 64-bit atomics"]);
 }
@@ -393,11 +394,12 @@ fn a_kernel_that_crashes_the_drivers_compiler_is_harmless_until_it_is_launched()
             printf("%d ", value);
         }"#;
     let folder = Folder::with(&[("program.cu", program), ("driver.c", include_str!("crashing_driver.c"))]);
-    folder.output("kport cc program.cu -o program && cc -shared -fPIC driver.c -o driver.so -ldl");
+    folder.output("kport cc program.cu -o program && cc -shared -fPIC driver.c -o driver.so -ldl -Wl,--no-as-needed -lOpenCL");
     let platforms = PLATFORMS.iter().filter(|platform| !platform.contains("NVIDIA"));
     for (platform, fault) in platforms.flat_map(|it| ["crash", "exit", "hang"].map(|fault| (it, fault))) {
-        let script =
-            format!("FAULT={fault} KPORT_DEVICE='{platform}' LD_PRELOAD=./driver.so ./program && cat log");
+        let script = format!(
+            "FAULT={fault} KPORT_DEVICE='{platform}' OPENCL_DYLIB_PATH=./driver.so ./program && cat log"
+        );
         assert_eq!(folder.output(&script), "7 once", "{fault} on {platform}");
     }
 }

@@ -31,7 +31,10 @@ fn includes_without_end_give_one_error() {
 
 #[test]
 fn what_is_not_supported_fails_by_name() {
-    assert_holds(&refusal("int main() {\n cudaGraphLaunch(0, 0); }", ""), &["bad.cu:2:", "cudaGraphLaunch"]);
+    assert_holds(
+        &refusal("int main() {\n cudaIpcCloseMemHandle(0); }", ""),
+        &["bad.cu:2:", "cudaIpcCloseMemHandle"],
+    );
     assert_holds(&refusal("#include <cuda_gl_interop.h>\n", ""), &["bad.cu:1", "graphics interop"]);
     assert_holds(&refusal("#include <cuda_d3d11_interop.h>\n", ""), &["bad.cu:1", "graphics interop"]);
     let mapping = "int main() {\n cudaGraphicsMapResources(1, 0, 0); }";
@@ -40,7 +43,7 @@ fn what_is_not_supported_fails_by_name() {
     assert_holds(&refusal(loading, ""), &["bad.cu:2", "PTX and binaries"]);
     assert_holds(&refusal("int main() {}", "kernels.ptx"), &["kernels.ptx", "CUDA source"]);
     assert_holds(&refusal("__global__ void k() {}\nint main() { k<<<1, 1(); }", ""), &["bad.cu:2", ">>>"]);
-    assert_holds(&refusal(SAXPY, "-Xcompiler -static"), &["-static", "cannot load an OpenCL driver"]);
+    assert_holds(&refusal(SAXPY, "-Xcompiler -static"), &["-static", "cannot load a driver"]);
 
     let reading =
         "#include <cstdio>\nstruct S { FILE *log; };\n__global__ void k(S s, int *p) { *p = sizeof *s.log; }";

@@ -169,7 +169,7 @@ int main() {
     let folder = built(source);
     for sharing in ["system", "coarse", "none"] {
         assert_eq!(
-            folder.output(&format!("{twice} KPORT_SVM={sharing} ./program")),
+            folder.output(&format!("{twice} KPORT_DEVICE=opencl KPORT_SVM={sharing} ./program")),
             "1 2 3 0\n",
             "{sharing}"
         );

@@ -47,6 +47,7 @@ impl Folder {
             .env_clear()
             .envs(ENVIRONMENT.iter().cloned())
             .env("KPORT_CACHE", self.path("cache"))
+            .env("XDG_DATA_HOME", self.path("data"))
             .current_dir(&self.0)
             .output()
             .unwrap();

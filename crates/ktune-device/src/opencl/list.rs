@@ -20,8 +20,20 @@ pub fn list() -> Listing {
     Listing { devices: devices.collect(), problems }
 }
 
-/// A platform or device that fails is noted, and does not hide the others.
+/// Those that can run kernels.
 pub fn all(problems: &mut Vec<String>) -> Vec<(Device, DeviceInfo)> {
+    let (usable, flawed): (Vec<_>, Vec<_>) =
+        every_device(problems).into_iter().partition(|(.., flaw)| flaw.is_none());
+    problems.extend(
+        flawed.iter().filter_map(|(_, info, flaw)| Some(format!("{} {}", info.identity.name, (*flaw)?))),
+    );
+    let numbered = |(index, (device, info, _))| (device, DeviceInfo { index, ..info });
+    usable.into_iter().enumerate().map(numbered).collect()
+}
+
+/// Each with why it can run no kernel, if it cannot. A platform or device that fails is noted, and does not hide the
+/// others.
+pub fn every_device(problems: &mut Vec<String>) -> Vec<(Device, DeviceInfo, Option<&'static str>)> {
     // PoCL 3.1 crashes when two threads are the first to list its devices.
     static LISTING: Mutex<()> = Mutex::new(());
     let _turn = LISTING.lock();
@@ -45,10 +57,7 @@ pub fn all(problems: &mut Vec<String>) -> Vec<(Device, DeviceInfo)> {
         });
         for device in ids.into_iter().map(Device::new) {
             match describe(&device, &name, devices.len()) {
-                Ok(info) => match flaw(&device) {
-                    Some(flaw) => problems.push(format!("{} {flaw}", info.identity.name)),
-                    None => devices.push((device, info)),
-                },
+                Ok(info) => devices.push((device, info, flaw(&device))),
                 Err(error) => problems.push(format!("a device of {name} fails: {error}")),
             }
         }

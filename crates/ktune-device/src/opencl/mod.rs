@@ -4,7 +4,7 @@ mod image;
 mod list;
 mod run;
 
-pub use list::list;
+pub use list::{every_device, list};
 
 use crate::{BufferId, Built, Device, DeviceInfo, Error, ProgramId, Result, Run, Source, unknown};
 use opencl3::command_queue::{CL_QUEUE_PROFILING_ENABLE, CommandQueue};

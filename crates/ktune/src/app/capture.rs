@@ -1,13 +1,16 @@
-//! One kernel's folder, as `kport-cc/runtime/capture.cpp` or `ktune-device/capture/launches.c` writes it.
+//! One kernel's folder, as ktune-capture writes it.
 
-use anyhow::{Context, Result};
-use std::collections::HashMap;
+use anyhow::{Context, Result, anyhow};
+use ktune_capture::{Facts, ORIGINAL, Origin, Saved};
+use ktune_model::Api;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 pub struct Capture {
     pub folder: PathBuf,
-    facts: HashMap<String, String>,
+    pub facts: Facts,
+    /// Covers the kernel's code and the device.
+    pub key: String,
 }
 
 impl Capture {
@@ -15,64 +18,53 @@ impl Capture {
     pub fn all_in(folder: &Path) -> Result<Vec<Self>> {
         let mut captures = Vec::new();
         for entry in fs::read_dir(folder).with_context(|| format!("cannot read {}", folder.display()))? {
-            let folder = entry?.path();
-            let Ok(text) = fs::read_to_string(folder.join("launch")) else { continue };
-            let facts = text.lines().map(|line| line.split_once(' ').unwrap_or((line, "")));
-            let mut capture =
-                Self { folder, facts: facts.map(|(name, value)| (name.into(), value.into())).collect() };
-            if capture.is_opencl() {
-                let (source, facts) =
-                    (capture.source().unwrap_or_default(), ["name", "device", "platform", "options"]);
-                let key = ktune_model::key_of(
-                    facts.map(|name| capture.fact(name)).into_iter().chain([source.as_str()]),
-                );
-                capture.facts.insert("key".into(), key);
-            }
-            captures.push(capture);
+            captures.extend(Self::read(entry?.path()));
         }
-        captures.sort_by_key(|capture| std::cmp::Reverse(capture.number("microseconds")));
+        let sort =
+            |captures: &mut [Self]| captures.sort_by(|a, b| b.facts.seconds.total_cmp(&a.facts.seconds));
+        sort(&mut captures);
         // A script may have run the program several times, and a program may build a kernel again.
         let mut distinct: Vec<Self> = Vec::new();
         for capture in captures {
-            match distinct.iter_mut().find(|known| known.fact("key") == capture.fact("key")) {
-                Some(known) => known.count_also(&capture),
+            match distinct.iter_mut().find(|known| known.key == capture.key) {
+                Some(known) => {
+                    known.facts.launches += capture.facts.launches;
+                    known.facts.seconds += capture.facts.seconds;
+                }
                 None => distinct.push(capture),
             }
         }
-        distinct.sort_by_key(|capture| std::cmp::Reverse(capture.number("microseconds")));
+        sort(&mut distinct);
         Ok(distinct)
     }
 
-    fn count_also(&mut self, other: &Self) {
-        for name in ["launches", "microseconds"] {
-            self.facts.insert(name.into(), (self.number(name) + other.number(name)).to_string());
-        }
+    fn read(folder: PathBuf) -> Option<Self> {
+        let mut capture = Self { facts: Facts::read(&folder)?, folder, key: String::new() };
+        let kernel = &capture.facts.kernel;
+        capture.key = match &kernel.origin {
+            Origin::Program { key, .. } => key.clone(),
+            Origin::Application { options, .. } => {
+                let source = capture.source().unwrap_or_default();
+                ktune_model::key_of([&kernel.name, &kernel.device, &kernel.platform, options, &source])
+            }
+        };
+        Some(capture)
     }
 
     /// Whether the program called OpenCL itself, and not through kport's runtime.
     pub fn is_opencl(&self) -> bool {
-        self.fact("api") == "opencl"
+        matches!(self.facts.kernel.origin, Origin::Application { .. })
+    }
+
+    /// The error says why no launch was saved.
+    pub fn saved(&self) -> Result<&Saved> {
+        self.facts.saved.as_ref().map_err(|obstacle| anyhow!("{obstacle}"))
     }
 
     /// A database keeps one winner for each name of a file, and programs may share a kernel's.
     pub fn kernel_path(&self) -> PathBuf {
-        self.folder.join(format!("{}-{:.9}.cl", self.fact("name"), self.fact("key")))
-    }
-
-    pub fn fact(&self, name: &str) -> &str {
-        self.facts.get(name).map_or("", String::as_str)
-    }
-
-    pub fn has(&self, name: &str, word: &str) -> bool {
-        self.fact(name).split(' ').any(|known| known == word)
-    }
-
-    pub fn numbers(&self, name: &str) -> Vec<u64> {
-        self.fact(name).split(' ').filter_map(|word| word.parse().ok()).collect()
-    }
-
-    pub fn number(&self, name: &str) -> u64 {
-        self.numbers(name).first().copied().unwrap_or(0)
+        let suffix = if self.facts.kernel.api == Api::Cuda { "cu" } else { "cl" };
+        self.folder.join(format!("{}-{:.9}.{suffix}", self.facts.kernel.name, self.key))
     }
 
     pub fn argument(&self, index: usize) -> Result<Vec<u8>> {
@@ -81,7 +73,7 @@ impl Capture {
 
     /// Without the line that PyOpenCL adds, which differs in each run.
     pub fn source(&self) -> Result<String> {
-        let text = self.text("original.cl")?;
+        let text = self.text(ORIGINAL)?;
         Ok(text
             .rsplit_once("\n\n__constant int pyopencl_defeat_cache_")
             .map_or(&text[..], |(own, _)| own)
@@ -94,6 +86,6 @@ impl Capture {
 
     fn file(&self, name: &str) -> Result<Vec<u8>> {
         fs::read(self.folder.join(name))
-            .with_context(|| format!("the capture of `{}` is not whole", self.fact("source_name")))
+            .with_context(|| format!("the capture of `{}` is not whole", self.facts.kernel.source_name))
     }
 }

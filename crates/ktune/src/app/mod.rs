@@ -2,12 +2,14 @@
 
 mod arguments;
 mod capture;
-mod cuda;
+pub mod layer;
 mod opencl;
+mod program;
 
 pub use capture::Capture;
 
 use anyhow::Result;
+use ktune_capture::Origin;
 use ktune_core::data::Layout;
 use ktune_core::{LoadOptions, Parameter, Project};
 use std::path::PathBuf;
@@ -23,9 +25,11 @@ pub struct Written<'a> {
 
 impl<'a> Written<'a> {
     pub fn new(capture: &'a Capture) -> Result<Self> {
-        let (path, mut options) =
-            if capture.is_opencl() { opencl::write(capture)? } else { cuda::write(capture)? };
-        let named = LoadOptions { kernel: Some(capture.fact("name").into()), ..options.clone() };
+        let (path, mut options) = match &capture.facts.kernel.origin {
+            Origin::Application { options, directory } => opencl::write(capture, options, directory)?,
+            Origin::Program { options, variants, .. } => program::write(capture, variants, options)?,
+        };
+        let named = LoadOptions { kernel: Some(capture.facts.kernel.name.clone()), ..options.clone() };
         let parameters = Project::parameters(&path, &named, &crate::kernel::read).unwrap_or_default();
         let reals = parameters
             .iter()
@@ -46,7 +50,7 @@ impl<'a> Written<'a> {
     /// integers may be indices, and one input of zeros can make every variant look right.
     pub fn replace_zeros(&self) -> Result<Vec<String>> {
         let mut found = Vec::new();
-        for index in 0..self.capture.fact("kinds").split_whitespace().count() {
+        for index in 0..self.capture.saved()?.arguments.len() {
             let Some(length) = arguments::zeros(self.capture, index)? else { continue };
             let Some(parameter) = self.parameters.get(index) else { return Ok(Vec::new()) };
             let Some(layout) = reals_of(parameter) else { return Ok(Vec::new()) };

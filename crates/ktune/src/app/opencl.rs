@@ -3,40 +3,44 @@
 use super::{Capture, arguments};
 use crate::translate::derive;
 use anyhow::{Result, bail, ensure};
-use ktune_core::data::signed;
+use ktune_capture::Argument;
 use ktune_core::derived::{Derived, Form};
 use ktune_core::variant::Translation;
 use ktune_core::{LoadOptions, Passing, Project};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-pub fn write(capture: &Capture) -> Result<(PathBuf, LoadOptions)> {
-    let (name, source, path) = (capture.fact("name"), capture.source()?, capture.kernel_path());
+/// The application built the kernel with `words`, in `directory`.
+pub fn write(capture: &Capture, words: &str, directory: &Path) -> Result<(PathBuf, LoadOptions)> {
+    let (name, source, path) = (&capture.facts.kernel.name, capture.source()?, capture.kernel_path());
     ensure!(
         !source.trim().is_empty(),
         "it came from a binary or was linked; turn the program's kernel cache off"
     );
-    let (options, flags) = options(capture);
+    let saved = capture.saved()?;
+    let (options, flags) = options(words, directory, saved.is_aliased);
     fs::write(&path, &source)?;
     let named = LoadOptions { kernel: Some(name.into()), ..options.clone() };
     let parameters = Project::parameters(&path, &named, &crate::kernel::read)?;
-    let kinds: Vec<_> = capture.fact("kinds").split_whitespace().collect();
+    let kinds = &saved.arguments;
     ensure!(kinds.len() == parameters.len(), "its parameters depend on macros that only its driver knows");
     let mut lines = String::new();
-    for (index, (kind, parameter)) in kinds.into_iter().zip(&parameters).enumerate() {
+    for (index, (kind, parameter)) in kinds.iter().zip(&parameters).enumerate() {
         let name = &parameter.name;
         lines += &match (kind, parameter.passing) {
-            ("buffer", Passing::Global) => arguments::buffer(capture, name, index, parameter.is_const)?,
-            ("local", Passing::Local) => arguments::local(name, signed(&capture.argument(index)?) as u64),
-            ("value", Passing::Value) => arguments::value(name, &capture.argument(index)?),
+            (Argument::Buffer { .. }, Passing::Global) => {
+                arguments::buffer(capture, name, index, parameter.is_const)?
+            }
+            (Argument::Local { bytes }, Passing::Local) => arguments::local(name, *bytes),
+            (Argument::Value, Passing::Value) => arguments::value(name, &capture.argument(index)?),
             (_, Passing::Image(_) | Passing::Sampler) => bail!("`{name}` is an image or a sampler"),
             _ => bail!("`{name}` is null, or no ordinary buffer"),
         };
     }
     ensure!(lines.contains("output = true"), "it has no buffer to write to");
-    let local = Some(capture.numbers("local")).filter(|local| !local.is_empty());
+    let local = Some(&saved.local).filter(|local| !local.is_empty());
     let local = local.map_or(String::new(), |local| format!("local = {local:?}\n"));
-    let global = capture.numbers("global");
+    let global = &saved.global;
     // At the top, so that it counts before any spec in the source.
     let spec = format!(
         "kernel = \"{name}\"\n[launch]\nglobal = {global:?}\n{local}[build]\nopencl = {flags:?}\n[args]\n{lines}"
@@ -53,11 +57,12 @@ fn derive_for_aliases(request: &Translation, form: Form) -> Result<Derived, Stri
 }
 
 /// Takes `-I` and `-D` out of the build options, so that a winner's source needs neither.
-fn options(capture: &Capture) -> (LoadOptions, Vec<String>) {
-    let (directory, mut flags) = (Path::new(capture.fact("directory")), Vec::new());
-    let derive = if capture.number("aliased") == 0 { derive } else { derive_for_aliases };
+fn options(words: &str, directory: &Path, is_aliased: bool) -> (LoadOptions, Vec<String>) {
+    let (derive, mut flags) = (if is_aliased { derive_for_aliases } else { derive }, Vec::new());
     let mut options = LoadOptions { derive: Some(derive), ..LoadOptions::default() };
-    let mut words = ktune_device::capture::split_options(capture.fact("options")).into_iter();
+    let mut words = shlex::split(words)
+        .unwrap_or_else(|| words.split_whitespace().map(String::from).collect())
+        .into_iter();
     while let Some(word) = words.next() {
         let mut operand =
             || Some(word[2..].to_owned()).filter(|rest| !rest.is_empty()).or_else(|| words.next());

@@ -1,6 +1,6 @@
 use super::DatabaseArg;
 use super::search::{Budget, parse_budget};
-use crate::app::{Capture, Written};
+use crate::app::{Capture, Written, layer};
 use crate::devices::{self, Found};
 use crate::scratch::{self, Scratch};
 use crate::search::{self, LeastGain, Report, Settings, summary};
@@ -58,17 +58,18 @@ pub fn run(args: Args) -> Result<()> {
     unix::catch_signals()?;
     let scratch = Scratch::new()?;
     let captures = args.capture(&scratch)?;
-    let time_of = |captures: &[Capture]| {
-        captures.iter().map(|capture| capture.number("microseconds")).sum::<u64>().max(1) as f64
-    };
+    let time_of =
+        |captures: &[Capture]| captures.iter().map(|capture| capture.facts.seconds).sum::<f64>().max(1e-6);
     let mut total = time_of(&captures);
     let observed_total = total;
-    let (devices, start) = (devices::discover(&[Api::OpenCl], &scratch)?, Instant::now());
+    let is_used = |api: &Api| captures.iter().any(|capture| capture.facts.kernel.api == *api);
+    let apis = Vec::from_iter([Api::Cuda, Api::OpenCl].into_iter().filter(is_used));
+    let (devices, start) = (devices::discover(&apis, &scratch)?, Instant::now());
     let (mut reports, mut rows, mut outcome) = (Vec::new(), Vec::new(), Ok(()));
     for (index, capture) in captures.iter().enumerate().take_while(|_| !unix::is_interrupted()) {
-        let name = capture.fact("source_name");
-        let (launches, own) = (capture.number("launches"), capture.number("microseconds") as f64);
-        let is_worth = |capture: &Capture| capture.number("microseconds") as f64 >= LEAST_SHARE * total;
+        let name = &capture.facts.kernel.source_name;
+        let (launches, own) = (capture.facts.launches, capture.facts.seconds);
+        let is_worth = |capture: &Capture| capture.facts.seconds >= LEAST_SHARE * total;
         let worth = &captures[index..][..captures[index..].partition_point(is_worth)];
         if worth.is_empty() {
             break;
@@ -90,7 +91,7 @@ pub fn run(args: Args) -> Result<()> {
                 // A lone launch may have paid for starting the driver's threads, and must not dwarf the other kernels.
                 let replayed_ms = report.search.reference().and_then(|original| original.trial.time_ms);
                 total -=
-                    replayed_ms.filter(|_| launches == 1).map_or(0.0, |time| (own - 1e3 * time).max(0.0));
+                    replayed_ms.filter(|_| launches == 1).map_or(0.0, |time| (own - time / 1e3).max(0.0));
                 rows.extend(row(name, &report));
                 reports.push(report);
             }
@@ -162,8 +163,8 @@ impl Args {
         let (folder, program) = (scratch.new_directory()?, self.command[0].display());
         let output = if self.json { std::io::stderr().into() } else { Stdio::inherit() };
         let mut command = Command::new(&self.command[0]);
-        command.args(&self.command[1..]).env("KPORT_CAPTURE", &folder).stdout(output);
-        ktune_device::capture::watch(&mut command, &folder).with_context(scratch::no_room)?;
+        command.args(&self.command[1..]).env(ktune_capture::RUNTIME_VARIABLE, &folder).stdout(output);
+        layer::watch(&mut command, &folder).with_context(scratch::no_room)?;
         let status = command.status().with_context(|| match program.to_string().contains('/') {
             true => format!("cannot run {program}; name an executable file"),
             false => format!("cannot run {program}; for one in this folder, write ./{program}"),
@@ -174,11 +175,13 @@ impl Args {
         );
         scratch.check_room()?;
         let captures = Capture::all_in(&folder)?;
-        let is_unsaved = |capture: &Capture| capture.fact("obstacle").contains("could not be written");
+        let is_unsaved = |capture: &Capture| {
+            capture.facts.saved.as_ref().is_err_and(|why| why == ktune_capture::UNWRITTEN)
+        };
         ensure!(!captures.iter().any(is_unsaved), scratch::no_room());
         ensure!(
             !captures.is_empty(),
-            "{program} launched no kernel through OpenCL; if it is a CUDA program, build it with `kport cc`"
+            "{program} launched no kernel through OpenCL or kport's runtime; if it is a CUDA program, build it with `kport cc`"
         );
         Ok(captures)
     }
@@ -190,9 +193,8 @@ impl Args {
         max_time: Option<Duration>,
         scratch: &Scratch,
     ) -> Result<Report> {
-        ensure!(capture.fact("obstacle").is_empty(), "{}", capture.fact("obstacle"));
-        let launch =
-            Duration::from_micros(capture.number("microseconds") / capture.number("launches").max(1));
+        capture.saved()?;
+        let launch = Duration::from_secs_f64(capture.facts.seconds / capture.facts.launches.max(1) as f64);
         ensure!(
             self.time().is_none_or(|time| LEAST_LAUNCHES * launch <= time),
             "a launch takes {:.1} s, which leaves no time for a variant; try --budget {}s",
@@ -202,16 +204,16 @@ impl Args {
 
         let is_it = |found: &&Found| {
             let identity = &found.info.identity;
-            identity.name == capture.fact("device").trim()
-                && identity.platform == capture.fact("platform").trim()
+            identity.name == capture.facts.kernel.device.trim()
+                && identity.platform == capture.facts.kernel.platform.trim()
         };
         let device = devices
             .iter()
             .find(is_it)
-            .with_context(|| format!("ktune does not see {}", capture.fact("device")))?;
+            .with_context(|| format!("ktune does not see {}", capture.facts.kernel.device))?;
         let written = Written::new(capture)?;
         let project = written.project()?;
-        let name = capture.fact("source_name");
+        let name = &capture.facts.kernel.source_name;
         project
             .warnings
             .iter()

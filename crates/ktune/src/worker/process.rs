@@ -65,12 +65,13 @@ impl Worker {
             // One queue is all that a worker uses, and each makes a context slower to create
             // (8.4 s against 10.0 s).
             ("CUDA_DEVICE_MAX_CONNECTIONS", "1"),
-            // Two of PoCL 7's optimisations give wrong results. Programs from `kport cc` turn them off too, and
-            // must run the code that was checked.
-            ("POCL_PREGION_VALUE_REMAT", "0"),
-            ("POCL_FORCE_PARALLEL_OUTER_LOOP", "0"),
         ];
-        command.envs(tuning.into_iter().filter(|(name, _)| env::var_os(name).is_none()));
+        command.envs(
+            tuning
+                .into_iter()
+                .chain(ktune_device::DRIVER_SETTINGS)
+                .filter(|(name, _)| env::var_os(name).is_none()),
+        );
         let mut child = unix::spawn_tied(command)?;
         machine::register(child.id());
         let (sender, replies) = mpsc::channel();

@@ -43,6 +43,7 @@ fn impose(lab: &Lab, settings: &str) {
                 .unwrap()
                 .to_owned();
             winner.source = winner.source.replacen(&old, &format!("#define KP_{name} {value}"), 1);
+            winner.params.insert(format!("KP_{name}"), value.parse::<u64>().unwrap().into());
         }
         winner.source = winner.source.replace("reqd_work_group_size", "work_group_size_hint");
         database.put_winner(&winner).unwrap();

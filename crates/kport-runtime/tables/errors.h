@@ -1,0 +1,1 @@
+../../kport-cc/include/kport/errors.h
