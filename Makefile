@@ -1,4 +1,4 @@
-# `make demo` ports and tunes a kernel. `make test` runs the tests, and `make lint` the checkers.
+# `make demo` runs a CUDA program, and ports and tunes a kernel. `make test` runs the tests, and `make lint` the checkers.
 # Each first installs the Debian or Ubuntu packages that it lacks.
 
 TARGET := $(or $(CARGO_TARGET_DIR),target)
@@ -11,6 +11,7 @@ demo:
 	@scripts/install-packages.sh demo
 	cargo build --release --locked -p kport -p ktune
 	@mkdir -p $(TARGET)/demo
+	$(TARGET)/release/kport run -O2 examples/matmul.cu
 	$(TARGET)/release/kport cuda2cl kernels/blur.cu -o $(TARGET)/demo/blur.cl
 	$(TARGET)/release/ktune search $(TARGET)/demo/blur.cl --db $(TARGET)/demo/ktune.db
 

@@ -16,10 +16,10 @@ if [ "$1" = lint ]; then
     need clang-format command -v clang-format
 else
     need build-essential command -v c++
-    need ocl-icd-libopencl1 has_library libOpenCL.so.1
-    need pocl-opencl-icd has_driver
 fi
 if [ "$1" = test ]; then
+    need ocl-icd-libopencl1 has_library libOpenCL.so.1
+    need pocl-opencl-icd has_driver
     need ocl-icd-opencl-dev test -e /usr/include/CL/cl.h
     need cmake command -v cmake
     need oclgrind command -v oclgrind

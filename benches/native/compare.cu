@@ -92,19 +92,26 @@ int main(int argc, char **argv) {
 
     auto block_sums = [=] {
         PARALLEL for (int block = 0; block < blocks; ++block) {
+            const float *in = x + 256 * block;
             float sum = 0;
 #pragma omp simd reduction(+ : sum)
-            for (int i = 0; i < 256; ++i) sum += x[256 * block + i];
+            for (int i = 0; i < 256; ++i) sum += in[i];
             out[block] = sum;
         }
     };
-    auto dot = [=](bool multiplies) {
-        return [=] {
-            float sum = 0;
+    auto total = [=] {
+        const float *in = x;
+        float sum = 0;
 #pragma omp parallel for simd reduction(+ : sum)
-            for (int i = 0; i < n; ++i) sum += multiplies ? x[i] * y[i] : x[i];
-            *out = sum;
-        };
+        for (int i = 0; i < n; ++i) sum += in[i];
+        *out = sum;
+    };
+    auto dot = [=] {
+        const float *left = x, *right = y;
+        float sum = 0;
+#pragma omp parallel for simd reduction(+ : sum)
+        for (int i = 0; i < n; ++i) sum += left[i] * right[i];
+        *out = sum;
     };
     auto scan = [=](bool is_inclusive) {
         return [=] {
@@ -162,9 +169,9 @@ int main(int argc, char **argv) {
     measure(
         "interleaved_sum", out, blocks, [=] { LAUNCH(interleaved_sum, blocks, 256, x, out, n); }, block_sums);
     measure(
-        "shuffle_sum", out, 1, [=] { LAUNCH(shuffle_sum, blocks, 256, x, out, n); }, dot(false));
+        "shuffle_sum", out, 1, [=] { LAUNCH(shuffle_sum, blocks, 256, x, out, n); }, total);
     measure(
-        "grid_stride_dot", out, 1, [=] { LAUNCH(grid_stride_dot, 256, 256, x, y, out, n); }, dot(true));
+        "grid_stride_dot", out, 1, [=] { LAUNCH(grid_stride_dot, 256, 256, x, y, out, n); }, dot);
     measure(
         "softmax", out, n, [=] { LAUNCH(softmax, n / 512 / 8, 256, x, out, n / 512, 512); },
         [=] {
@@ -209,9 +216,10 @@ int main(int argc, char **argv) {
         [=] { LAUNCH(row_per_thread, (side + 127) / 128, 128, x, y, out, side); },
         [=] {
             PARALLEL for (int row = 0; row < side; ++row) {
+                const float *left = x + row * side, *right = y;
                 float sum = 0;
 #pragma omp simd reduction(+ : sum)
-                for (int k = 0; k < side; ++k) sum += x[row * side + k] * y[k];
+                for (int k = 0; k < side; ++k) sum += left[k] * right[k];
                 out[row] = sum;
             }
         });
@@ -237,18 +245,17 @@ int main(int argc, char **argv) {
         [=] {
             PARALLEL for (int row = 0; row < side; ++row) {
                 auto clamped = [=](int at) { return std::min(std::max(at, 0), side - 1); };
-                auto filtered = [=](int column, auto place) {
-                    float sum = 0;
-#pragma GCC unroll 25
-                    for (int tap = 0; tap < 25; ++tap)
-                        sum += y[tap] * x[clamped(row + tap / 5 - 2) * side + place(column + tap % 5 - 2)];
-                    return sum;
-                };
+                float *sums = out + row * side;
+                std::fill(sums, sums + side, 0.0f);
+                for (int dy = 0; dy < 5; ++dy) {
+                    const float *in = x + clamped(row + dy - 2) * side, *taps = y + 5 * dy;
 #pragma omp simd
-                for (int column = 2; column < side - 2; ++column)
-                    out[row * side + column] = filtered(column, [](int at) { return at; });
-                for (int column : {0, 1, side - 2, side - 1})
-                    out[row * side + column] = filtered(column, clamped);
+                    for (int i = 2; i < side - 2; ++i)
+                        sums[i] += taps[0] * in[i - 2] + taps[1] * in[i - 1] + taps[2] * in[i] +
+                                   taps[3] * in[i + 1] + taps[4] * in[i + 2];
+                    for (int i : {0, 1, side - 2, side - 1})
+                        for (int dx = 0; dx < 5; ++dx) sums[i] += taps[dx] * in[clamped(i + dx - 2)];
+                }
             }
         });
     measure(
@@ -270,13 +277,13 @@ int main(int argc, char **argv) {
         "n_body", out, bodies, [=] { LAUNCH(n_body, bodies / 128, 128, (float4 *)x, out, bodies); },
         [=] {
             PARALLEL for (int i = 0; i < bodies; ++i) {
+                const float4 *all = (float4 *)x, own = all[i];
                 float a = 0, b = 0, c = 0;
 #pragma omp simd reduction(+ : a, b, c)
                 for (int j = 0; j < bodies; ++j) {
-                    float u = x[4 * j] - x[4 * i], v = x[4 * j + 1] - x[4 * i + 1],
-                          w = x[4 * j + 2] - x[4 * i + 2];
+                    float u = all[j].x - own.x, v = all[j].y - own.y, w = all[j].z - own.z;
                     float inverse = 1 / sqrtf(u * u + v * v + w * w + 0.01f),
-                          factor = x[4 * j + 3] * inverse * inverse * inverse;
+                          factor = all[j].w * inverse * inverse * inverse;
                     a += u * factor, b += v * factor, c += w * factor;
                 }
                 out[i] = a * a + b * b + c * c;

@@ -34,8 +34,13 @@ pub mod flag {
 /// The blocks that a version can run, where those are not all.
 pub mod blocks {
     pub const WARPS_WITHIN_ROWS: u32 = 1;
-    pub const ROWS_OF_WHOLE_WARPS: u32 = 2;
+    pub const ROWS_OF_WHOLE_GANGS: u32 = 2;
     pub const WARPS_ACROSS_ROWS: u32 = 3;
+}
+
+pub mod joining {
+    pub const IN_ORDER: u32 = 1;
+    pub const INTERLEAVED: u32 = 2;
 }
 
 pub const SHARED_BYTES: usize = 256 << 10;
@@ -46,7 +51,6 @@ pub const DEFERRED_ENTRIES: usize = 1 << 14;
 pub struct Gang {
     pub index: [u32; 3],
     pub lanes: u32,
-    pub block: u32,
 }
 
 #[repr(C)]
@@ -57,6 +61,7 @@ pub struct Launch {
     pub gangs: *const Gang,
     pub gangs_per_block: u32,
     pub joined_blocks: u32,
+    pub shared_stride: u32,
     pub is_one_row: u32,
 }
 
@@ -108,7 +113,7 @@ pub struct Version {
     pub pointers: *const Pointer,
     pub pointer_count: u32,
     pub scatters_updates: u32,
-    pub joins_blocks: u32,
+    pub joining: u32,
 }
 
 #[repr(C)]

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use crate::abi::{self, blocks, flag};
+use crate::abi::{self, blocks, flag, joining};
 use crate::processor::VECTORS;
 use crate::{Fault, Kernel, allocations, coroutine, pool, worker};
 
@@ -18,6 +18,9 @@ const LEAST_SHARE: Duration = Duration::from_micros(2);
 const PIECES: u64 = 64;
 /// Blocks that are joined read this many neighbouring elements in each step of a grid-stride loop.
 const JOINED_THREADS: u64 = 8192;
+/// Interleaved blocks hide each other's latencies, as long as their shared memory fits the first cache.
+const INTERLEAVED_BLOCKS: usize = 4;
+const INTERLEAVED_BYTES: usize = 20 << 10;
 /// Updates all over a larger allocation would seldom be combined.
 const MAX_SCATTERED_BYTES: usize = 128 << 10;
 
@@ -163,16 +166,22 @@ impl Kernel {
         }
         coroutine::catch_bad_accesses();
         let version = self.version_for(grid, block);
-        let joins_blocks = version.is_some_and(|version| version.joins_blocks != 0);
-        let joined_blocks =
-            if joins_blocks { (JOINED_THREADS / threads).clamp(1, grid[0].min(64).into()) as u32 } else { 1 };
-        let gangs = version.map_or_else(Vec::new, |version| gangs(version, block, joined_blocks));
+        let shared_stride = shared_bytes.next_multiple_of(128);
+        let joined_blocks = match version.map(|version| version.joining) {
+            Some(joining::IN_ORDER) => JOINED_THREADS / threads,
+            Some(joining::INTERLEAVED) => (INTERLEAVED_BYTES / shared_stride).min(INTERLEAVED_BLOCKS) as u64,
+            _ => 1,
+        };
+        // Every processor should get some blocks.
+        let joined_blocks = joined_blocks.min(blocks / pool::threads() as u64).clamp(1, 64) as u32;
+        let gangs = version.map_or_else(Vec::new, |version| gangs(version, block));
         let launch = abi::Launch {
             grid,
             block,
             arguments: arguments.as_ptr(),
             gangs: gangs.as_ptr(),
-            gangs_per_block: gangs.len() as u32 / joined_blocks,
+            gangs_per_block: gangs.len() as u32,
+            shared_stride: shared_stride as u32,
             joined_blocks,
             is_one_row: (block[1] * block[2] == 1).into(),
         };
@@ -196,7 +205,7 @@ impl Kernel {
         self.versions().find(|version| {
             let has_shape = match version.blocks {
                 blocks::WARPS_WITHIN_ROWS => x % 32 == 0 || y * z == 1,
-                blocks::ROWS_OF_WHOLE_WARPS => x % 32 == 0,
+                blocks::ROWS_OF_WHOLE_GANGS => x % version.width == 0,
                 _ => true,
             };
             let has_small_indices = version.index_scale == 0
@@ -207,20 +216,16 @@ impl Kernel {
     }
 }
 
-fn gangs(version: &abi::Version, block: [u32; 3], joined_blocks: u32) -> Vec<abi::Gang> {
+fn gangs(version: &abi::Version, block: [u32; 3]) -> Vec<abi::Gang> {
     let [length, rows, layers] = match version.blocks {
         blocks::WARPS_ACROSS_ROWS => [block.iter().product(), 1, 1],
         _ => block,
     };
-    let mut gangs =
-        Vec::with_capacity((length.div_ceil(version.width) * rows * layers * joined_blocks) as usize);
-    for row in 0..joined_blocks * layers * rows {
-        let (y, z, block) = (row % rows, row / rows % layers, row / rows / layers);
-        let gang = |x: u32| abi::Gang {
-            index: [x, y, z],
-            block,
-            lanes: u32::MAX >> (32 - version.width.min(length - x)),
-        };
+    let mut gangs = Vec::with_capacity((length.div_ceil(version.width) * rows * layers) as usize);
+    for row in 0..layers * rows {
+        let (y, z) = (row % rows, row / rows);
+        let gang =
+            |x: u32| abi::Gang { index: [x, y, z], lanes: u32::MAX >> (32 - version.width.min(length - x)) };
         gangs.extend((0..length).step_by(version.width as usize).map(gang));
     }
     gangs

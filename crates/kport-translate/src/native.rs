@@ -44,13 +44,19 @@ impl Compiler {
         Ok(Some(compiler))
     }
 
-    /// The system's, for this processor's instructions alone, which are named as `InstructionSet::name` does.
+    /// The system's, for the processors that have at most this instruction set.
     pub fn for_this_machine(instruction_set: &str) -> Result<Self, Error> {
         let compiler = Self::new(HostCompiler::find(None), Vec::new())?;
         let mut compiler =
             compiler.ok_or_else(|| Error("error: the device `native` needs x86-64 or AArch64".into()))?;
-        compiler.instruction_sets.retain(|set| set.name == instruction_set);
+        compiler.limit(instruction_set);
         Ok(compiler)
+    }
+
+    /// Leaves out the sets that are wider than this one, and all if there is no such set.
+    pub fn limit(&mut self, widest: &str) {
+        let wider = self.instruction_sets.iter().take_while(|set| set.name != widest).count();
+        self.instruction_sets.drain(..wider);
     }
 
     fn command(&self) -> Command {

@@ -15,6 +15,8 @@ typedef double f64;
 
 enum { KP_ABI_VERSION = 1 };
 enum { KP_BARRIER, KP_WARP, KP_SPIN, KP_STOP, KP_OVERFLOW, KP_RETURN };
+// How a version orders the gangs of neighbouring blocks that it runs as one.
+enum { KP_ALONE, KP_IN_ORDER, KP_INTERLEAVED };
 enum { KP_READ, KP_WRITE, KP_VOLATILE_READ, KP_VOLATILE_WRITE, KP_ATOMIC };
 enum {
     KP_COOPERATES = 1,
@@ -29,15 +31,13 @@ enum {
 // The index of a gang's first thread, and its lanes that are threads of the block.
 struct Gang {
     u32 x, y, z, all;
-    // Among joined blocks.
-    u32 block;
 };
 
 struct Launch {
     u32 grid[3], block[3];
     const void *const *arguments;
     const Gang *gangs;
-    u32 gangs_per_block, joined_blocks, is_one_row;
+    u32 gangs_per_block, joined_blocks, shared_stride, is_one_row;
 };
 
 struct Thread;
@@ -78,8 +78,7 @@ struct Version {
     // If there are any, it can put updates off.
     const Pointer *pointers;
     u32 pointer_count, scatters_updates;
-    // It runs neighbouring blocks as one, and so takes the gangs of several.
-    u32 joins_blocks;
+    u32 joining;
 };
 
 struct Kernel {

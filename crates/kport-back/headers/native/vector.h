@@ -6,93 +6,93 @@
     typedef T h##T __attribute__((vector_size(2 * KP_LANES)));
 // clang-format off
 KP_VECTOR(u32) KP_VECTOR(i32) KP_VECTOR(f32) KP_VECTOR(u64) KP_VECTOR(i64) KP_VECTOR(f64)
+static_assert(sizeof(vf32) == 4 * KP_LANES);
 // clang-format on
 
-#define KP_BEGIN_TASK(Type, joins)                                                                           \
+#define KP_BEGIN_TASK(Type)                                                                                  \
     const Launch launch = *kp_thread->launch;                                                                \
     const u64 kp_shared = kp_thread->shared;                                                                 \
     Deferred *const deferred = kp_thread->deferred;                                                          \
-    u32 step = joins ? kp::least<u64>(count, launch.joined_blocks) : 1, m, alive;                            \
-    Type *const gangs = (Type *)scratch, *gangs_end = gangs + step * launch.gangs_per_block, *g;             \
-    KP_EACH_GANG __builtin_memcpy(g, launch.gangs + (g - gangs), joins ? sizeof(Gang) : 4 * sizeof(u32));    \
+    Type *const gangs = (Type *)scratch, *gangs_end, *g;                                                     \
     u32 block0 = first % launch.grid[0], block1 = first / launch.grid[0] % launch.grid[1];                   \
-    u32 block2 = first / launch.grid[0] / launch.grid[1];
-#define KP_JOIN_BLOCKS                                                                                       \
-    (step = kp::least<u64>(kp::least(launch.joined_blocks, launch.grid[0] - block0), count),                 \
-     gangs_end = gangs + step * launch.gangs_per_block)
-#define KP_EACH_BLOCK(joins)                                                                                 \
-    for (; count && (!joins || KP_JOIN_BLOCKS);                                                              \
-         count -= step, (block0 += step) == launch.grid[0] && (block0 = 0, ++block1 == launch.grid[1]) &&    \
-                            (block1 = 0, ++block2))
+    u32 block2 = first / launch.grid[0] / launch.grid[1], step = 0, m, alive, more;
+// Takes the next blocks of the row, and lays their gangs out anew if their number has changed.
+#define KP_TAKE_BLOCKS(joining)                                                                              \
+    (m = joining ? kp::least<u64>(kp::least(launch.joined_blocks, launch.grid[0] - block0), count) : 1,      \
+     __builtin_expect(m == step, 1) || (step = m, gangs_end = (decltype(g))kp::lay_out(                      \
+                                                      kp_thread->launch, gangs, sizeof *g, step, joining)))
+#define KP_EACH_BLOCK(joining)                                                                               \
+    for (; count && KP_TAKE_BLOCKS(joining); count -= step, (block0 += step) == launch.grid[0] &&            \
+                                                                (block0 = 0, ++block1 == launch.grid[1]) &&  \
+                                                                (block1 = 0, ++block2))
 #define KP_ALL_LANES(width, ...)                                                                             \
     if (m == ~0u >> (32 - width))                                                                            \
         _Pragma("GCC unroll 4") for (u32 l = 0; l < width; ++l) __VA_ARGS__;                                 \
     else                                                                                                     \
         KP_EACH_LANE(m) __VA_ARGS__;
-#define KP_EACH_GANG for (g = gangs; g != gangs_end; ++g)
+// A block has one gang at least.
+#define KP_EACH_GANG for (g = gangs, more = true; more; more = __builtin_expect(++g != gangs_end, 1))
 #define KP_ENTER(x, y, z) kp::enter(kp_thread, block0, block1, block2, x, y, z, l)
 #define KP_ENTER_THREAD KP_ENTER(g->x + l, g->y, g->z)
 #define KP_ENTER_LINEAR_THREAD                                                                               \
     KP_ENTER((g->x + l) % launch.block[0], (g->x + l) / launch.block[0] % launch.block[1],                   \
              (g->x + l) / launch.block[0] / launch.block[1])
 
-    namespace kp {
+namespace kp {
 
-    // The register that holds elements of a type, the indices of its lanes, and all its lanes as a mask.
-    template <class T> struct Register {
-        typedef vu32 type, index;
-        static constexpr u32 lanes = KP_LANES, all = (1u << lanes) - 1;
-    };
-    template <> struct Register<u64> {
-        typedef vu64 type;
-        typedef hu32 index;
-        static constexpr u32 lanes = KP_LANES / 2, all = (1u << lanes) - 1;
-    };
-    template <class T> using Of = typename Register<T>::type;
-    template <class T> using Indices = typename Register<T>::index;
+// The register that holds elements of a type, the indices of its lanes, and all its lanes as a mask.
+template <class T> struct Register {
+    typedef vu32 type, index;
+    static constexpr u32 lanes = KP_LANES, all = (1u << lanes) - 1;
+};
+template <> struct Register<u64> {
+    typedef vu64 type;
+    typedef hu32 index;
+    static constexpr u32 lanes = KP_LANES / 2, all = (1u << lanes) - 1;
+};
+template <class T> using Of = typename Register<T>::type;
+template <class T> using Indices = typename Register<T>::index;
 
-    template <class T>
-    KP_INLINE u64 element(u64 base, Indices<T> index, u32 lane, u32 scale, bool is_signed) {
-        return base + (is_signed ? (u64)(i32)index[lane] : index[lane]) * scale;
-    }
+template <class T> KP_INLINE u64 element(u64 base, Indices<T> index, u32 lane, u32 scale, bool is_signed) {
+    return base + (is_signed ? (u64)(i32)index[lane] : index[lane]) * scale;
+}
 
-    // For what no instruction does.
-    template <class T, int scale, bool is_signed>
-    static Of<T> load_lanes(u64 base, Indices<T> index, u32 mask) {
-        Of<T> x = {};
-        if (~mask & Register<T>::all) {
-            KP_EACH_LANE(mask & Register<T>::all) x[l] = *(T *)element<T>(base, index, l, scale, is_signed);
-            return x;
-        }
-        _Pragma("GCC unroll 16") for (u32 l = 0; l < Register<T>::lanes; ++l) x[l] =
-            *(T *)element<T>(base, index, l, scale, is_signed);
+// For what no instruction does.
+template <class T, int scale, bool is_signed> static Of<T> load_lanes(u64 base, Indices<T> index, u32 mask) {
+    Of<T> x = {};
+    if (~mask & Register<T>::all) {
+        KP_EACH_LANE(mask & Register<T>::all) x[l] = *(T *)element<T>(base, index, l, scale, is_signed);
         return x;
     }
+    _Pragma("GCC unroll 16") for (u32 l = 0; l < Register<T>::lanes; ++l) x[l] =
+        *(T *)element<T>(base, index, l, scale, is_signed);
+    return x;
+}
 
-    template <class T, int scale, bool is_signed>
-    static void store_lanes(u64 base, Indices<T> index, u32 mask, Of<T> x) {
-        KP_EACH_LANE(mask & Register<T>::all) * (T *)element<T>(base, index, l, scale, is_signed) = x[l];
-    }
+template <class T, int scale, bool is_signed>
+static void store_lanes(u64 base, Indices<T> index, u32 mask, Of<T> x) {
+    KP_EACH_LANE(mask & Register<T>::all) * (T *)element<T>(base, index, l, scale, is_signed) = x[l];
+}
 
-    template <int part, class V> KP_INLINE auto half(V x) {
-        typedef __typeof__(x[0]) Half __attribute__((vector_size(sizeof(V) / 2)));
+template <int part, class V> KP_INLINE auto half(V x) {
+    typedef __typeof__(x[0]) Half __attribute__((vector_size(sizeof(V) / 2)));
 #if defined(__clang__) || __GNUC__ >= 12
 #if KP_LANES == 16
-        constexpr int n = 8 * part;
-        return (Half)__builtin_shufflevector(x, x, n, n + 1, n + 2, n + 3, n + 4, n + 5, n + 6, n + 7);
+    constexpr int n = 8 * part;
+    return (Half)__builtin_shufflevector(x, x, n, n + 1, n + 2, n + 3, n + 4, n + 5, n + 6, n + 7);
 #elif KP_LANES == 8
-        return (Half)__builtin_shufflevector(x, x, 4 * part, 4 * part + 1, 4 * part + 2, 4 * part + 3);
+    return (Half)__builtin_shufflevector(x, x, 4 * part, 4 * part + 1, 4 * part + 2, 4 * part + 3);
 #else
-        return (Half)__builtin_shufflevector(x, x, 2 * part, 2 * part + 1);
+    return (Half)__builtin_shufflevector(x, x, 2 * part, 2 * part + 1);
 #endif
 #else
-        Half chosen;
-        __builtin_memcpy(&chosen, (char *)&x + part * sizeof chosen, sizeof chosen);
-        return chosen;
+    Half chosen;
+    __builtin_memcpy(&chosen, (char *)&x + part * sizeof chosen, sizeof chosen);
+    return chosen;
 #endif
-    }
+}
 
-    template <class T> KP_INLINE Indices<T> iota();
+template <class T> KP_INLINE Indices<T> iota();
 
 } // namespace kp
 
@@ -131,6 +131,21 @@ static inline void store_scattered(vu64 low, vu64 high, u32 mask, vu32 x) {
 }
 #endif
 
+// Gives the end of the gangs.
+__attribute__((noinline, cold, returns_nonnull)) static void *lay_out(const Launch *launch, void *gangs,
+                                                                      u64 bytes, u32 blocks, u32 joining) {
+    for (u32 block = 0; block < blocks; ++block) {
+        for (u32 gang = 0; gang < launch->gangs_per_block; ++gang) {
+            u32 place =
+                joining == KP_INTERLEAVED ? gang * blocks + block : block * launch->gangs_per_block + gang;
+            u32 *fields = (u32 *)((char *)gangs + place * bytes);
+            *(Gang *)fields = launch->gangs[gang];
+            fields[4] = block, fields[5] = block * launch->shared_stride;
+        }
+    }
+    return (char *)gangs + blocks * launch->gangs_per_block * bytes;
+}
+
 KP_INLINE void enter(Thread *thread, u32 block0, u32 block1, u32 block2, u32 x, u32 y, u32 z, u32 lane) {
     *(Index *)thread->block = {block0, block1, block2};
     *(Index *)thread->index = {x, y, z};
@@ -139,8 +154,9 @@ KP_INLINE void enter(Thread *thread, u32 block0, u32 block1, u32 block2, u32 x, 
 
 // The lanes in which first + lane < limit.
 template <class T> KP_INLINE u32 plain_lanes_below(T first, T limit) {
-    u64 count = (u64)greatest(first, limit) - (u64)first;
-    return ~(~0ul << least<u64>(count, 32));
+    u64 count =
+        sizeof(T) == 4 ? u32(greatest(first, limit) - first) : (u64)greatest(first, limit) - (u64)first;
+    return (1ul << (count < 32 ? count : 32)) - 1;
 }
 
 template <class T> __attribute__((noinline, cold)) static u32 wrapping_lanes_below(T first, T limit) {
@@ -299,6 +315,30 @@ template <class T, int stride> KP_INLINE void store_strided(u64 address, u32 mas
     else
         store_fields<T, stride, 1, 0>(address, mask, x);
 }
+
+// The next elements of each lane's row, as one vector for each register of the gang and each step along the rows.
+template <class T, u32 width> struct Rows {
+    static constexpr u32 n = Register<T>::lanes, words = sizeof(T) / 4;
+    vu32 columns[width / n][n];
+
+    __attribute__((noinline)) void fill(const u64 *starts, u32 mask, u64 left) {
+        u32 wanted = (1u << least<u64>(left, n) * words) - 1;
+        // Dealing two registers' elements out in turn, once for each bit of n, transposes the square.
+        const vu32 dealt =
+            KP_IOTA_u32 / words / 2 * words + KP_IOTA_u32 % words + KP_IOTA_u32 / words % 2 * KP_LANES;
+        for (u32 part = 0; part < width / n; ++part, starts += n, mask >>= n) {
+            vu32 square[n], next[n];
+            _Pragma("GCC unroll 16") for (u32 row = 0; row < n; ++row) square[row] =
+                load_words(starts[row], mask >> row & 1 ? wanted : 0);
+            _Pragma("GCC unroll 4") for (u32 round = 1; round < n; round *= 2) {
+                _Pragma("GCC unroll 16") for (u32 row = 0; row < n; ++row) next[row] =
+                    permute(dealt + row % 2 * (KP_LANES / 2), square[row / 2], square[row / 2 + n / 2]);
+                _Pragma("GCC unroll 16") for (u32 row = 0; row < n; ++row) square[row] = next[row];
+            }
+            _Pragma("GCC unroll 16") for (u32 row = 0; row < n; ++row) columns[part][row] = square[row];
+        }
+    }
+};
 
 // Whether the running lanes' indices are consecutive.
 template <class T> KP_INLINE bool are_consecutive(Indices<T> index, u32 mask) {

@@ -87,7 +87,8 @@ impl Printer<'_> {
                 self.lines.effect(format!("{end}:;"));
                 self.rejoin(statement, &parked, idle);
             }
-            Statement::Loop(_, body) => {
+            Statement::Loop(label, body) => {
+                self.start_walks(*label, body);
                 // The block's own loop covers what lies just ahead, and the next block usually goes on from there.
                 let ahead = self.ahead;
                 if self.is_one_dimensional {

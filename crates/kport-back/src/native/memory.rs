@@ -84,7 +84,12 @@ impl Printer<'_> {
         let (stride, (base, offset)) = (self.shape(address).stride, self.code.split(address));
         let is_dense = (1..=MAX_PERMUTED_STRIDE * i64::from(access.bytes)).contains(&stride);
         if is_dense && !self.is_cached(address) && self.prefetched.insert((base, (offset as i64 + 32) >> 6)) {
-            let (width, address, ahead) = (self.version.width, self.scalar(address), self.ahead);
+            let (width, address) = (self.version.width, self.scalar(address));
+            let ahead = if self.dependence.facts.interleaves_blocks {
+                "(u64)launch.block[0] * 2 * step"
+            } else {
+                self.ahead
+            };
             self.lines.effect(format!("kp::prefetch<{width} * {stride}>({address} + {ahead} * {stride});"));
         }
     }

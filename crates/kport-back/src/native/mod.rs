@@ -11,6 +11,7 @@ mod lines;
 mod memory;
 mod operation;
 mod regions;
+mod rows;
 mod scalar;
 mod vector;
 
@@ -206,7 +207,7 @@ fn describe_version(name: &str, set: &InstructionSet, version: &Version, places:
     let blocks = match version.blocks {
         Blocks::Any => 0,
         Blocks::WarpsWithinRows => 1,
-        Blocks::RowsOfWholeWarps => 2,
+        Blocks::RowsOfWholeGangs => 2,
         Blocks::WarpsAcrossRows => 3,
     };
     let pointers = version.deferral.groups.iter().map(|(origin, group)| match *origin {
@@ -217,7 +218,7 @@ fn describe_version(name: &str, set: &InstructionSet, version: &Version, places:
     let (count, pointers) = (pointers.len(), pointers.collect::<String>());
     let has_scalar_address =
         |&atomic: &Value| version.dependence.shape(version.code[atomic].operands[0]).is_scalar();
-    let joins = u8::from(version.dependence.facts.joins_blocks);
+    let joins = vector::joining(version);
     let scatters = u8::from(!version.deferral.atomics.iter().all(has_scalar_address));
     format!(
         "static const Pointer {name}_pointers[] = {{{pointers}{{}}}};\n\

@@ -87,18 +87,27 @@ pub fn binary(op: Binary, ty: Ty, prefix: &str, left: &str, right: &str, constan
     }
 }
 
+pub fn address(access: Access, operands: &[String]) -> String {
+    match access.index {
+        Some(Scale { bytes, is_signed }) => {
+            format!(
+                "{} + (u64)({}){} * {bytes}",
+                operands[0],
+                if is_signed { "i32" } else { "u32" },
+                operands[1]
+            )
+        }
+        None => operands[0].clone(),
+    }
+}
+
 /// An operation that needs nothing but its operands' text. `None` for the others.
 pub fn scalar(code: &Code, value: Value, operands: &[String]) -> Option<String> {
     let Instruction { op, ty, operands: values, .. } = &code[value];
     let (name, from) = (type_name(*ty), values.first().map_or(Ty::Void, |&first| code[first].ty));
     let first = operands.first()?;
     let place = |ty: Ty, access: Access| {
-        let address = match access.index {
-            Some(Scale { bytes, is_signed }) => {
-                format!("{first} + (u64)({}){} * {bytes}", if is_signed { "i32" } else { "u32" }, operands[1])
-            }
-            None => first.clone(),
-        };
+        let address = address(access, operands);
         format!(
             "*({}{} *)({address})",
             if access.is_volatile { "volatile " } else { "" },

@@ -18,7 +18,7 @@ use std::collections::HashMap;
 use kport_ir::Query;
 use kport_passes::simd::code::*;
 use kport_passes::simd::dependence::{Dependence, Level};
-use kport_passes::simd::strides_by_grid;
+use kport_passes::simd::{Blocks, strides_by_grid};
 
 use super::control::escapes;
 use super::lines::FIELD;
@@ -134,6 +134,14 @@ impl<'a> Printer<'a> {
         self.lines.effect("block_end:;");
     }
 
+    fn whole_gang(&self) -> &'static str {
+        match (self.version.blocks, self.version.width) {
+            (Blocks::RowsOfWholeGangs, 32) => "m = 0xffffffff;",
+            (Blocks::RowsOfWholeGangs, 16) => "m = 0xffff;",
+            _ => "m = g->all;",
+        }
+    }
+
     fn block_list(&mut self, statements: &'a [Statement], idle: &str) {
         let (code, mut pending) = (self.code, Pending::default());
         for statement in statements {
@@ -188,7 +196,7 @@ impl<'a> Printer<'a> {
             self.lines.effect(if self.regions.keeps_masks {
                 "m = G_m; if (!m) continue;"
             } else {
-                "m = g->all;"
+                self.whole_gang()
             });
             pending.statements.iter().for_each(|statement| self.statement(statement, &end));
             self.lines.effect(match loses_lanes {
@@ -221,7 +229,7 @@ impl<'a> Printer<'a> {
         let is_guard = code[index].op == Op::Launch(Query::ThreadIndex, 0)
             && self.shape(limit).level == Level::Block
             && !pending.values.contains(&limit)
-            && !self.dependence.facts.joins_blocks
+            && self.dependence.facts.joins_blocks == self.dependence.facts.interleaves_blocks
             && otherwise.is_empty()
             && !escapes(then)
             && first.iter().all(is_local);

@@ -11,7 +11,7 @@ use std::fmt::Write;
 use kport_ir::Query;
 use kport_passes::simd::code::*;
 use kport_passes::simd::dependence::{Dependence, Level, Shape};
-use kport_passes::simd::{Blocks, Version};
+use kport_passes::simd::{Blocks, Version, is_shared};
 
 use super::Context;
 use super::data::{self, Places};
@@ -19,6 +19,7 @@ use super::fields::{self, Group};
 use super::lines::{FIELD, Lines};
 use super::operation::{self, signed_name, type_name};
 use super::regions::Regions;
+use super::rows::Walk;
 
 pub struct Printer<'a> {
     pub context: &'a Context<'a>,
@@ -29,6 +30,7 @@ pub struct Printer<'a> {
     pub lines: Lines,
     pub regions: Regions,
     pub uses: Vec<u32>,
+    pub walks: HashMap<Value, Walk>,
     pub is_one_dimensional: bool,
     /// For each value, whether it depends on nothing but the lane, and so is the same for every gang.
     is_fixed: Vec<bool>,
@@ -67,28 +69,41 @@ pub fn print(context: &Context, places: &Places, version: &Version, lanes: u32, 
         ahead: "(u64)launch.block[0] * 2",
         is_fixed,
         is_one_dimensional: !code.leaves().any(|op| matches!(op, Op::Launch(Query::ThreadIndex, 1..))),
+        walks: HashMap::new(),
         owned,
     };
     let mut addresses = String::new();
     for op in code.leaves() {
-        let address = match op {
-            Op::Global(id) => data::address(context.module, id, &places.place(id).to_string()),
-            Op::Argument(index) => format!("(u64)launch.arguments[{index}]"),
-            Op::String(index) => format!("(u64){}", data::string_literal(&code.strings[index as usize])),
+        let (name, address) = match op {
+            Op::Global(id) => {
+                (format!("global{}", id.0), data::address(context.module, id, &places.place(id).to_string()))
+            }
+            Op::Argument(index) => (format!("argument{index}"), format!("(u64)launch.arguments[{index}]")),
+            Op::String(index) => (
+                format!("string{index}"),
+                format!("(u64){}", data::string_literal(&code.strings[index as usize])),
+            ),
             _ => continue,
         };
-        _ = writeln!(addresses, "const u64 {} = {address};", printer.leaf(op, Ty::I64));
+        _ = writeln!(addresses, "const u64 {name} = {address};");
     }
     printer.whole_block();
     let (fields, variables, body) = printer.lines.finish();
-    let (memory, joins) = (version.memory_bytes, version.dependence.facts.joins_blocks);
-    let block = if joins { ", block" } else { "" };
+    let (memory, joins) = (version.memory_bytes, joining(version));
     format!(
-        "struct {name}_gang {{\nu32 x, y, z, all{block};\n{fields}alignas({}) char memory[{memory}];\n}};\n\
+        "struct {name}_gang {{\nu32 x, y, z, all, block, shared;\n{fields}alignas({}) char memory[{memory}];\n}};\n\
          static void {name}_run(Thread *kp_thread, void *scratch, u64 first, u64 count) {{\n\
-         KP_BEGIN_TASK({name}_gang, {joins})\n{addresses}{variables}KP_EACH_BLOCK({joins}) {{\n{body}}}\n}}\n",
+         KP_BEGIN_TASK({name}_gang)\n{addresses}{variables}KP_EACH_BLOCK({joins}) {{\n{body}}}\n}}\n",
         if memory > 0 { 64 } else { 4 }
     )
+}
+
+pub fn joining(version: &Version) -> &'static str {
+    match (version.dependence.facts.joins_blocks, version.dependence.facts.interleaves_blocks) {
+        (_, true) => "KP_INTERLEAVED",
+        (true, _) => "KP_IN_ORDER",
+        _ => "KP_ALONE",
+    }
 }
 
 impl Printer<'_> {
@@ -109,6 +124,8 @@ impl Printer<'_> {
     }
 
     fn leaf(&self, op: Op, ty: Ty) -> String {
+        let is_moved = self.dependence.facts.interleaves_blocks && is_shared(self.context.module, op);
+        let own = if is_moved { " + g->shared" } else { "" };
         match op {
             Op::Constant(bits) => operation::constant(ty, bits),
             Op::Launch(Query::ThreadIndex, axis) => format!("g->{}", ["x", "y", "z"][usize::from(axis)]),
@@ -120,8 +137,8 @@ impl Printer<'_> {
             Op::Launch(Query::BlockSize, axis) => format!("launch.block[{axis}]"),
             Op::Launch(_, axis) => format!("launch.grid[{axis}]"),
             Op::Argument(index) => format!("argument{index}"),
-            Op::Global(id) => format!("global{}", id.0),
-            Op::Counter => "kp_shared".into(),
+            Op::Global(id) => format!("(global{}{own})", id.0),
+            Op::Counter => format!("(kp_shared{own})"),
             Op::String(index) => format!("string{index}"),
             Op::GangMemory if self.regions.has_barriers => "(u64)g->memory".into(),
             Op::GangMemory => "(u64)gangs->memory".into(),
@@ -223,6 +240,7 @@ impl Printer<'_> {
                     self.lines.assign(&name, &ty, &source);
                 }
             }
+            Op::Load(_) if self.walks.contains_key(&value) => self.walk(value, self.walks[&value]),
             Op::Load(_) | Op::ReadArgument(_) if !self.shape(value).is_scalar() => self.load(value),
             Op::Store(access) => self.store(value, access),
             Op::Atomic(atomic, bytes) => self.atomic(value, atomic, bytes),
@@ -329,6 +347,9 @@ impl Printer<'_> {
         if !matches!(op, Compare::Equal | Compare::NotEqual) && counts(index) {
             let name = if operation::is_signed(op) { signed_name(ty) } else { type_name(ty) };
             let (counter, limit) = (self.scalar(operands[index]), self.scalar(operands[1 - index]));
+            if self.code[operands[index]].op.is_leaf() {
+                return format!("{inverse}kp::plain_lanes_below(({name}){counter}, ({name}){limit})");
+            }
             let may_wrap = !self.dependence.is_never_negative(operands[index]);
             return format!(
                 "{inverse}kp::lanes_below<{width}, {may_wrap}>(({name}){counter}, ({name}){limit})"

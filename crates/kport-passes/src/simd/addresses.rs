@@ -55,8 +55,11 @@ pub fn index_gathers(old: &Code, dependence: &Dependence, is_small: &dyn Fn(Op) 
             return Some(new.leaf(Op::Lane, Ty::I32));
         }
         let (Op::Load(access) | Op::Store(access)) = old[value].op else { return None };
-        let address =
-            Some(old[value].operands[0]).filter(|&address| dependence.shape(address).is_varying())?;
+        let address = old[value].operands[0];
+        if !dependence.shape(address).is_varying() {
+            let address = with_constant_last(old, dependence, address, new, values)?;
+            return Some(new.emit(old[value].op, old[value].ty, &[&[address], &operands[1..]].concat()));
+        }
         let (root, mut terms) = (old.root(address), Vec::new());
         collect_terms(old, address, 1, &mut terms);
         let (scalars, varying): (Vec<_>, Vec<_>) = match is_small(old[root].op) {
@@ -103,6 +106,40 @@ pub fn index_gathers(old: &Code, dependence: &Dependence, is_small: &dyn Fn(Op) 
         let op = if operands.len() == 1 { Op::Load(access) } else { Op::Store(access) };
         Some(new.emit(op, old[value].ty, &[&parts, &operands[1..]].concat()))
     })
+}
+
+/// Takes the 1 out of `a[i + 1]`, so that neighbouring elements are one base with different displacements.
+fn with_constant_last(
+    old: &Code,
+    dependence: &Dependence,
+    address: Value,
+    new: &mut Builder,
+    values: &[Option<Value>],
+) -> Option<Value> {
+    let inner = |term: Value| {
+        let Op::Convert { is_signed } = old[term].op else { return None };
+        let sum = Some(old[term].operands[0]).filter(|&sum| old[sum].ty == Ty::I32)?;
+        let (index, bits) = old.split(sum);
+        // A signed index that overflowed upwards would be 2³¹ elements before its array.
+        let is_exact = match bits as i32 {
+            0 => false,
+            1..0x10000 => is_signed || dependence.is_never_negative(index),
+            added => is_signed && added > -0x10000 && added < 0 && dependence.is_never_negative(index),
+        };
+        is_exact.then_some((index, is_signed, Ty::I32.signed(bits) as u64))
+    };
+    let mut terms = Vec::new();
+    collect_terms(old, address, 1, &mut terms);
+    terms.iter().find_map(|&(term, _)| inner(term))?;
+    let zero = new.constant(Ty::I64, 0);
+    Some(terms.into_iter().fold(zero, |sum, (term, factor)| {
+        let (index, is_signed, added) = inner(term).unwrap_or((term, true, 0));
+        let index = values[index.index()].unwrap_or_else(|| new.leaf(old[index].op, old[index].ty));
+        let wide = new.convert(index, Ty::I64, is_signed);
+        let wide = new.binary_with(Binary::Add, wide, added);
+        let product = new.binary_with(Binary::Multiply, wide, factor);
+        new.binary(Binary::Add, sum, product)
+    }))
 }
 
 /// Writes an address as a sum of constant multiples.

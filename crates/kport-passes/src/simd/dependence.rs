@@ -76,8 +76,10 @@ pub struct Facts {
     pub width: u32,
     /// `blockDim.x` is a multiple of the width.
     pub has_whole_gangs: bool,
-    /// Blocks that are neighbours along x run as one.
+    /// Blocks that are neighbours along x run as one, each with its own shared memory.
     pub joins_blocks: bool,
+    /// The kernel has shared memory, and its blocks are joined.
+    pub interleaves_blocks: bool,
 }
 
 #[derive(Clone)]
@@ -165,7 +167,13 @@ impl Dependence {
             let address = self.shape(code[value].operands[0]);
             (!address.is_exact && !address.is_varying()).then_some(u64::from(bytes) * ((1 << 32) - (1 << 22)))
         });
-        sizes.min().unwrap_or(u64::MAX)
+        // A signed index that wrapped around would be far before its array, however large that is.
+        let wraps = |value: Value| {
+            code[value].op == Op::Convert { is_signed: false }
+                && self.shape(value).stride != 0
+                && !self.shape(value).is_exact
+        };
+        sizes.min().filter(|_| code.values_in(&code.body).into_iter().any(wraps)).unwrap_or(u64::MAX)
     }
 
     fn range(&mut self, code: &Code, instruction: &Instruction) -> Option<u64> {
@@ -293,6 +301,7 @@ impl Dependence {
             Op::Launch(Query::ThreadIndex, 0) => Shape::affine(Level::Gang, 1, gang_bits, true),
             Op::Launch(Query::ThreadIndex, _) | Op::GangMemory => Shape::uniform(Level::Gang, 0),
             Op::Launch(Query::BlockIndex, 0) if self.facts.joins_blocks => Shape::uniform(Level::Gang, 0),
+            Op::Global(_) | Op::Counter if self.facts.interleaves_blocks => Shape::uniform(Level::Gang, 0),
             Op::FirstLane => Shape::uniform(shape(0).level, 0),
             Op::GangStart => Shape::uniform(Level::Gang, gang_bits),
             Op::Launch(Query::BlockSize, 0) if self.facts.has_whole_gangs => {

@@ -17,6 +17,7 @@ mod forward;
 mod interchange;
 mod lifetimes;
 mod lower;
+mod one_lane;
 mod progress;
 mod promote;
 mod prune;

@@ -48,7 +48,7 @@ fn a_warp_for_each_row_reads_its_row_as_vectors() {
                 y[row] = __shfl_down_sync(~0u, sum, 16);";
     assert_eq!(strides(body), [Some(0), Some(4), Some(0)]);
     let blocks = Vec::from_iter(versions(body).iter().map(|version| version.blocks));
-    assert_eq!(blocks, [Blocks::RowsOfWholeWarps, Blocks::WarpsAcrossRows]);
+    assert_eq!(blocks, [Blocks::RowsOfWholeGangs, Blocks::WarpsAcrossRows]);
 }
 
 #[test]

@@ -8,9 +8,10 @@ use kport_ir::{Module, Query, Storage};
 
 use super::code::*;
 use super::deferral::{self, Deferral};
-use super::dependence::{Dependence, Facts};
+use super::dependence::{Dependence, Facts, Level};
 use super::{
-    Kernel, addresses, divisions, forward, interchange, is_shared, progress, settled, simplified, simplify,
+    Kernel, addresses, divisions, forward, interchange, is_shared, one_lane, progress, settled, simplified,
+    simplify,
 };
 
 /// A larger kernel would take the C++ compiler minutes as vectors.
@@ -27,7 +28,7 @@ pub enum Blocks {
     Any,
     /// A single row, or rows of whole warps.
     WarpsWithinRows,
-    RowsOfWholeWarps,
+    RowsOfWholeGangs,
     /// Any, with gangs that run on from one row to the next.
     WarpsAcrossRows,
 }
@@ -44,6 +45,7 @@ pub struct Version {
 }
 
 /// The versions for registers of `lanes` words, best first. There is none if threads must run independently.
+/// Unless it must serve every block, the one version needs whole gangs, which spares it most masks.
 pub fn vectorize(module: &Module, kernel: &Kernel, lanes: u32, serves_every_block: bool) -> Vec<Version> {
     let code = &kernel.own.code;
     let size = code.values_in(&code.body).len();
@@ -70,11 +72,11 @@ pub fn vectorize(module: &Module, kernel: &Kernel, lanes: u32, serves_every_bloc
     let mut forwarded = code.clone();
     let is_forwarded = !kernel.relies_on_lock_step && forward::run(&mut forwarded);
     let code = &if is_forwarded { settled(forwarded) } else { forwarded };
-    let mut first =
-        version(module, code, width, if sees_warps { Blocks::RowsOfWholeWarps } else { Blocks::Any });
+    let blocks = if sees_warps || !serves_every_block { Blocks::RowsOfWholeGangs } else { Blocks::Any };
+    let mut first = version(module, code, width, blocks);
     // A kernel that makes rows of 16 threads itself, with `threadIdx.x / 16`, has fewer gathers in narrower gangs.
     if !sees_warps && width == 32 && gathers(&first.code, &first.dependence) > 0 {
-        let narrow = version(module, code, 16, Blocks::Any);
+        let narrow = version(module, code, 16, blocks);
         if gathers(&narrow.code, &narrow.dependence) < gathers(&first.code, &first.dependence) {
             (first, width) = (narrow, 16);
         }
@@ -83,7 +85,7 @@ pub fn vectorize(module: &Module, kernel: &Kernel, lanes: u32, serves_every_bloc
         return Vec::new();
     }
     let mut versions = vec![first];
-    if sees_warps {
+    if sees_warps && serves_every_block {
         let relaxed = Dependence::of(
             &versions[0].code,
             Facts { has_whole_gangs: false, ..versions[0].dependence.facts },
@@ -92,7 +94,7 @@ pub fn vectorize(module: &Module, kernel: &Kernel, lanes: u32, serves_every_bloc
         if !needs_whole_warps {
             versions[0].blocks = Blocks::WarpsWithinRows;
         }
-        if serves_every_block && (has_rows || needs_whole_warps) {
+        if has_rows || needs_whole_warps {
             versions.push(version(module, code, width, Blocks::WarpsAcrossRows));
         }
     }
@@ -110,13 +112,22 @@ fn gathers(code: &Code, dependence: &Dependence) -> usize {
 }
 
 fn version(module: &Module, code: &Code, width: u32, blocks: Blocks) -> Version {
-    let mut facts = Facts { width, has_whole_gangs: blocks == Blocks::RowsOfWholeWarps, joins_blocks: false };
+    let mut facts = Facts {
+        width,
+        has_whole_gangs: blocks == Blocks::RowsOfWholeGangs,
+        joins_blocks: false,
+        interleaves_blocks: false,
+    };
     let (mut code, memory_bytes) = addresses::place_slots(code, width.into());
     if blocks == Blocks::WarpsAcrossRows {
         code = across_rows(&code);
     }
     code = settled(code);
-    let dependence = Dependence::of(&code, facts);
+    let mut dependence = Dependence::of(&code, facts);
+    if one_lane::run(&mut code, &dependence) {
+        code = settled(simplified(&code, false));
+        dependence = Dependence::of(&code, facts);
+    }
     if blocks != Blocks::WarpsAcrossRows && divisions::run(&mut code, &dependence, width) {
         code = settled(simplified(&code, false));
     }
@@ -136,8 +147,47 @@ fn version(module: &Module, code: &Code, width: u32, blocks: Blocks) -> Version 
     if memory_bytes <= MAX_INTERCHANGED_MEMORY && interchange::run(&mut code, &dependence) {
         facts.joins_blocks = is_independent;
         dependence = Dependence::of(&code, facts);
+    } else if blocks != Blocks::WarpsAcrossRows
+        && narrows(&code)
+        && !code.contains(&code.body, |op| matches!(op, Op::Call(_)))
+    {
+        let joined = Dependence::of(&code, Facts { joins_blocks: true, interleaves_blocks: true, ..facts });
+        let mut stays_uniform = true;
+        walk(&code.body, &mut |statement| {
+            let has_changed = statement.label().is_some_and(|label| {
+                dependence.control(label) == Level::Block && joined.control(label) != Level::Block
+            });
+            stays_uniform &=
+                !has_changed || !code.contains(std::slice::from_ref(statement), |op| op == Op::Barrier);
+        });
+        if stays_uniform {
+            dependence = joined;
+        }
     }
     Version { meets_across_arms, dependence, code, width, blocks, memory_bytes, deferral }
+}
+
+/// Whether few gangs work between some barriers, as in a tree. Each such step must wait for the one before it, so
+/// the processor needs the steps of several blocks at once to keep busy.
+fn narrows(code: &Code) -> bool {
+    let mut steps = 0;
+    let mut count = |list: &Statements, weight: usize| {
+        let is_guard = |statement: &&Statement| {
+            matches!(statement, Statement::If(_, condition, ..)
+                if matches!(code[*condition].op, Op::Compare(Compare::Less | Compare::UnsignedLess))
+                    && code[code[*condition].operands[0]].op == Op::Launch(Query::ThreadIndex, 0))
+        };
+        if list.iter().any(|it| matches!(it, Statement::Let(value) if code[*value].op == Op::Barrier)) {
+            steps += weight * list.iter().filter(is_guard).count();
+        }
+    };
+    count(&code.body, 1);
+    walk(&code.body, &mut |statement| {
+        statement
+            .lists()
+            .for_each(|list| count(list, if let Statement::Loop(..) = statement { 4 } else { 1 }))
+    });
+    steps >= 4
 }
 
 /// Computes each thread's indices from its place in the block.
