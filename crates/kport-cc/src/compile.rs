@@ -9,7 +9,7 @@ use crate::host::HostHalf;
 use crate::instances::Instance;
 use crate::overwrite::{self, Kind};
 use crate::tools::{Side, Tools};
-use crate::{Error, Result, cannot, forgive, host, instances, layout, module, read, write};
+use crate::{Error, Result, cannot, forgive, host, instances, layout, module, native, read, write};
 
 pub struct Job<'a> {
     pub source: &'a Path,
@@ -34,7 +34,7 @@ pub fn compile(tools: &Tools, job: &Job) -> Result<()> {
             let preprocessed = job.stem.with_extension("ii");
             // Headers that include each other without guards would get an error for each of 2^200 paths.
             tools.preprocess(job.source, reader.args(["-Wfatal-errors", "-E", "-o"]).arg(&preprocessed))?;
-            compile_halves(tools, job, &preprocessed)
+            compile_halves(tools, job, &preprocessed).and_then(|()| native::join_debugged(tools, job))
         }),
         _ => tools.run("compiling", reader.args(["-c", "-o"]).arg(&job.object)),
     };
@@ -118,10 +118,18 @@ fn translate(tools: &Tools, job: &Job, half: &HostHalf, wanted: &[Instance]) -> 
     let request = Request {
         wanted,
         has_texture_references: half.has_texture_references,
+        native: native::compiler(tools)?,
         ..tools.request(Side::Device)
     };
     let source = kport_text::read_source(job.source).map_err(cannot("read", job.source))?;
-    Ok(program::translate(job.source, &source, &request)?)
+    let mut program = program::translate(job.source, &source, &request)?;
+    for source in &program.native_sources {
+        keep(tools, job, &format!("{}.cpp", source.name()), source.text.as_bytes())?;
+    }
+    if let Some(compiler) = request.native.filter(|_| !program.native_sources.is_empty()) {
+        native::build(job, &compiler, &program.native_sources, &mut program.code.native)?;
+    }
+    Ok(program)
 }
 
 fn keep(tools: &Tools, job: &Job, suffix: &str, bytes: &[u8]) -> Result<()> {

@@ -10,6 +10,7 @@ mod host;
 mod instances;
 mod layout;
 mod module;
+mod native;
 mod overwrite;
 mod scratch;
 mod toolkit;

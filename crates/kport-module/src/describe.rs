@@ -42,7 +42,13 @@ impl DeviceCode {
             }
             kernels.push(kernel(module, id, used));
         }
-        DeviceCode { options: Options::default(), variables, kernels, ir: crate::encode(ir) }
+        DeviceCode {
+            options: Options::default(),
+            variables,
+            kernels,
+            ir: crate::encode(ir),
+            native: Default::default(),
+        }
     }
 }
 

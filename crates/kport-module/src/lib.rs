@@ -30,6 +30,26 @@ pub struct DeviceCode {
     pub kernels: Vec<Kernel>,
     /// An encoded [`Ir`]. Passes change it, so each use decodes a copy.
     pub ir: Vec<u8>,
+    pub native: NativeCode,
+}
+
+/// The kernels as they were compiled for the device `native`.
+#[derive(Default, Serialize, Deserialize)]
+pub struct NativeCode {
+    /// A shared object.
+    pub library: Vec<u8>,
+    /// Set instead where the kernels are in the program itself, which registers them under this number.
+    pub link_key: Option<u64>,
+    /// For each kernel, the arguments that follow its own, or why it is not in the library.
+    pub kernels: Vec<Result<Vec<Passed>, String>>,
+    pub is_sanitized: bool,
+}
+
+impl NativeCode {
+    pub fn passed(&self, kernel: usize) -> Result<&[Passed], &str> {
+        let found = self.kernels.get(kernel).ok_or("the device `native` needs x86-64 or AArch64")?;
+        found.as_deref().map_err(String::as_str)
+    }
 }
 
 /// What nvcc's flags say about device code.

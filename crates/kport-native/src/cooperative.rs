@@ -173,6 +173,7 @@ impl Block {
     }
 
     fn check_barrier(&mut self, job: &Job) -> Result<(), Fault> {
+        self.sanitizer.iter_mut().try_for_each(|sanitizer| sanitizer.check_reads())?;
         let waiting = self.threads.iter().find(|thread| thread.state == State::AtBarrier);
         let Some((sanitizer, waiting)) = self.sanitizer.as_mut().zip(waiting) else { return Ok(()) };
         let skips = |thread: &&Thread| match thread.state {

@@ -31,7 +31,7 @@ pub const MAX_BLOCK_THREADS: usize = 1024;
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum Fault {
     #[error(
-        "the kernel accessed the address {0:#x}, where there is no memory; `kport cc --sanitize` finds the line"
+        "the kernel accessed an address where there is no memory{}; `kport cc --sanitize` finds the line", if *.0 == 0 { String::new() } else { format!(", {:#x}", .0) }
     )]
     IllegalAddress(usize),
     #[error("device code recursed deeper than its stack allows")]

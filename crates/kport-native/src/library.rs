@@ -20,6 +20,10 @@ pub enum LoadError {
 
 pub struct Library {
     kernels: Vec<Option<Kernel>>,
+    _loaded: Option<Loaded>,
+}
+
+struct Loaded {
     handle: usize,
     /// The loader knows a library by its path, so the number must not be used again while this one is loaded.
     _file: File,
@@ -59,15 +63,33 @@ impl Library {
             if handle.is_null() {
                 return Err(LoadError::Loader(CStr::from_ptr(libc::dlerror()).to_string_lossy().into()));
             }
-            let mut library = Library { kernels: Vec::new(), handle: handle as usize, _file: file };
-            let table = libc::dlsym(handle, c"kport_native_library".as_ptr()).cast::<abi::Library>().as_ref();
-            let table = table.filter(|table| table.version == abi::VERSION).ok_or(LoadError::OtherVersion)?;
-            for compiled in std::slice::from_raw_parts(table.kernels, table.kernel_count as usize) {
-                let kernel = Kernel { compiled, sites: table.sites, picoseconds: AtomicU64::new(0) };
-                library.kernels.push(compiled.thread.map(|_| kernel));
-            }
-            Ok(library)
+            let loaded = Loaded { handle: handle as usize, _file: file };
+            Self::with_table(libc::dlsym(handle, c"kport_native_library".as_ptr()).cast(), Some(loaded))
         }
+    }
+
+    /// For kernels that are part of the program itself, so that a debugger knows them from the start.
+    ///
+    /// # Safety
+    /// It must be the address of their table.
+    pub unsafe fn linked(table: usize) -> Result<Self, LoadError> {
+        // SAFETY: the caller vouches for it.
+        unsafe { Self::with_table(table as *const _, None) }
+    }
+
+    unsafe fn with_table(table: *const abi::Library, loaded: Option<Loaded>) -> Result<Self, LoadError> {
+        // SAFETY: a table has the layout of its version, and lives as long as its code.
+        let (table, compiled) = unsafe {
+            let table = table
+                .as_ref()
+                .filter(|table| table.version == abi::VERSION)
+                .ok_or(LoadError::OtherVersion)?;
+            (table, std::slice::from_raw_parts(table.kernels, table.kernel_count as usize))
+        };
+        let kernel = |compiled: &'static abi::Kernel| {
+            compiled.thread.map(|_| Kernel { compiled, sites: table.sites, picoseconds: AtomicU64::new(0) })
+        };
+        Ok(Library { kernels: compiled.iter().map(kernel).collect(), _loaded: loaded })
     }
 
     /// `None` for one that could not be compiled for the CPU.
@@ -76,9 +98,9 @@ impl Library {
     }
 }
 
-impl Drop for Library {
+impl Drop for Loaded {
     fn drop(&mut self) {
-        // SAFETY: its kernels are borrowed from it, so none is running.
+        // SAFETY: kernels are borrowed from its library, so none is running.
         unsafe { libc::dlclose(self.handle as *mut _) };
     }
 }

@@ -32,6 +32,8 @@ pub struct Sanitizer {
     stacks: Range<usize>,
     /// The allocation of the last access outside shared memory.
     recent: Range<usize>,
+    /// It is reported at the next barrier, since a write before that makes it a race.
+    uninitialised: Option<String>,
     time: u32,
     last_barrier: u32,
     /// When each thread last met each lane of its warp.
@@ -70,6 +72,7 @@ impl Sanitizer {
             bytes: vec![Byte::default(); end],
             stacks,
             recent: 0..0,
+            uninitialised: None,
             time: 1,
             last_barrier: 0,
             meetings: vec![[0; 32]; job.block_threads().next_multiple_of(32)],
@@ -81,6 +84,11 @@ impl Sanitizer {
         members()
             .for_each(|lane| members().for_each(|other| self.meetings[32 * warp + lane][other] = self.time));
         self.time += 1;
+    }
+
+    /// For when no thread can run.
+    pub fn check_reads(&mut self) -> Result<(), Fault> {
+        self.uninitialised.take().map_or(Ok(()), |finding| Err(Fault::Hazard(finding)))
     }
 
     pub fn barrier(
@@ -118,6 +126,9 @@ impl Sanitizer {
                 range.len()
             )
         };
+        let outside = |what: &str| {
+            Err(self.uninitialised.clone().map_or_else(|| Fault::BadAccess(describe(what)), Fault::Hazard))
+        };
         let holds =
             |outer: &Range<usize>, inner: &Range<usize>| outer.start <= inner.start && inner.end <= outer.end;
         let offset = range.start.wrapping_sub(thread.shared);
@@ -130,17 +141,14 @@ impl Sanitizer {
             self.recent = allocations::containing(range.start).unwrap_or(0..0);
             return match holds(&self.recent, &range) || is_constant(job, range.start) {
                 true => Ok(()),
-                false => Err(Fault::BadAccess(describe(&format!(
-                    "is out of bounds: {}",
-                    nearest_allocation(&range)
-                )))),
+                false => outside(&format!("is out of bounds: {}", nearest_allocation(&range))),
             };
         }
         let offsets = offset..offset.saturating_add(range.len());
         if !self.variables.iter().any(|variable| holds(variable, &offsets)) {
             return match holds(&self.stacks, &range) || is_constant(job, range.start) {
                 true => Ok(()),
-                false => Err(Fault::BadAccess(describe("is out of bounds of its shared memory"))),
+                false => outside("is out of bounds of its shared memory"),
             };
         }
         let ([x, y, z], [length, rows, _]) = (thread.index, job.launch.block);
@@ -160,9 +168,7 @@ impl Sanitizer {
                 return Err(Fault::Hazard(describe(&what)));
             }
             if write.is_none() && (reads || kind == access::ATOMIC) {
-                return Err(Fault::Hazard(describe(
-                    "finds uninitialised shared memory, or is in a race with its first write",
-                )));
+                self.uninitialised.get_or_insert_with(|| describe("finds uninitialised shared memory"));
             }
             let byte = &mut self.bytes[offset];
             match reads {

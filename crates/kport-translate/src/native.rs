@@ -1,10 +1,11 @@
 //! Kernels for the device `native`: printed as C++, and compiled by the system's compiler into one shared object.
 
 use std::ffi::{OsStr, OsString};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use kport_syntax::preprocess::HostCompiler;
+use kport_module::{Ir, Passed};
+use kport_syntax::preprocess::{HostCompiler, Unit};
 
 use crate::{Error, Options, back, front, spec};
 
@@ -67,39 +68,55 @@ impl Compiler {
 
     /// Gives the shared object. The files between the steps are `stem` with other endings.
     pub fn build(&self, sources: &[Source], switches: Switches, stem: &Path) -> Result<Vec<u8>, Error> {
-        let path = |ending: &str| [stem.as_os_str(), OsStr::new(ending)].join(OsStr::new("."));
-        let failed = |cause: std::io::Error| Error(format!("error: cannot use {}: {cause}", stem.display()));
-        let compile = |source: &Source| {
-            let name = source.instruction_set.map_or("scalar", |set| set.name);
-            let [text, object] = ["cpp", "o"].map(|ending| path(&format!("{name}.{ending}")));
-            std::fs::write(&text, &source.text).map_err(failed)?;
-            let mut command = self.command();
-            command.args(FLAGS.split_whitespace());
-            command.args(if self.is_clang { CLANG_FLAGS } else { GCC_FLAGS }.split_whitespace());
-            command.args(source.instruction_set.iter().flat_map(|set| set.flags));
-            command.args(match (switches.debugs, source.is_fall_back) {
-                (true, _) => ["-O0", "-g"].as_slice(),
-                (_, true) => &["-O1"],
-                _ => &["-O2"],
-            });
-            command.arg(if switches.keeps_products { "-ffp-contract=off" } else { "-ffp-contract=fast" });
-            run(command.arg("-c").arg(text).arg("-o").arg(&object)).map(|_| object)
-        };
         let objects = std::thread::scope(|scope| {
-            let jobs = Vec::from_iter(sources.iter().map(|source| scope.spawn(|| compile(source))));
+            let jobs = Vec::from_iter(
+                sources.iter().map(|source| scope.spawn(|| self.compile(source, switches, stem, None))),
+            );
             jobs.into_iter()
                 .map(|job| job.join().expect("compiling does not panic"))
                 .collect::<Result<Vec<_>, _>>()
         })?;
-        let mut linker = self.command();
-        linker
-            .args(["-shared", "-nostdlib"])
+        let (mut linker, library) = (self.command(), with_ending(stem, "so"));
+        run(linker
+            .args(["-shared", "-nostdlib", "-s"])
             .args(objects)
             .args(["-lm", "-lc", "-lgcc", "-o"])
-            .arg(path("so"));
-        run(linker.args((!switches.debugs).then_some("-s")))?;
-        std::fs::read(path("so")).map_err(failed)
+            .arg(&library))?;
+        std::fs::read(&library).map_err(cannot_use(&library))
     }
+
+    /// Gives the object's path. With a key, the object is for the program itself, whose runtime knows it by that.
+    pub fn compile(
+        &self,
+        source: &Source,
+        switches: Switches,
+        stem: &Path,
+        key: Option<u64>,
+    ) -> Result<PathBuf, Error> {
+        let [text, object] =
+            ["cpp", "o"].map(|ending| with_ending(stem, &format!("{}.{ending}", source.name())));
+        std::fs::write(&text, &source.text).map_err(cannot_use(&text))?;
+        let mut command = self.command();
+        command.args(FLAGS.split_whitespace());
+        command.args(if self.is_clang { CLANG_FLAGS } else { GCC_FLAGS }.split_whitespace());
+        command.args(source.instruction_set.iter().flat_map(|set| set.flags));
+        command.args(match (switches.debugs, source.is_fall_back) {
+            (true, _) => ["-O0", "-g"].as_slice(),
+            (_, true) => &["-O1"],
+            _ => &["-O2"],
+        });
+        command.arg(if switches.keeps_products { "-ffp-contract=off" } else { "-ffp-contract=fast" });
+        command.args(key.map(|key| format!("-DKP_LINK_KEY={key}u")));
+        run(command.arg("-c").arg(text).arg("-o").arg(&object)).map(|_| object)
+    }
+}
+
+fn with_ending(stem: &Path, ending: &str) -> PathBuf {
+    [stem.as_os_str(), OsStr::new(ending)].join(OsStr::new(".")).into()
+}
+
+fn cannot_use(path: &Path) -> impl Fn(std::io::Error) -> Error {
+    move |cause| Error(format!("error: cannot use {}: {cause}", path.display()))
 }
 
 fn run(command: &mut Command) -> Result<String, Error> {
@@ -119,6 +136,24 @@ fn run(command: &mut Command) -> Result<String, Error> {
         )));
     }
     Ok(String::from_utf8_lossy(&output.stdout).into())
+}
+
+/// The C++ of a whole program's kernels, and for each the arguments that follow its own or why it cannot run.
+pub(crate) fn print_program(
+    unit: &Unit,
+    ir: &Ir,
+    compiler: &Compiler,
+    switches: Switches,
+) -> (Vec<Source>, Vec<Result<Vec<Passed>, String>>) {
+    if ir.kernels.is_empty() {
+        return Default::default();
+    }
+    let printed = back::native::print(&ir.module, unit, &ir.kernels, &compiler.instruction_sets, switches);
+    let kernels = printed.kernels.into_iter().map(|kernel| match kernel {
+        Ok(variables) => Ok(variables.into_iter().map(|id| ir.passed(id)).collect()),
+        Err(refusal) => Err(unit.render(&refusal, false)),
+    });
+    (printed.sources, kernels.collect())
 }
 
 /// A lone file's kernels, which have no runtime to print, allocate or call through pointers for them.

@@ -10,6 +10,7 @@ use kport_module::{DeviceCode, Ir};
 use kport_syntax::Diagnostic;
 use kport_syntax::preprocess::{Config, Host, HostCompiler, Unit};
 
+use crate::native::{self, Compiler, Source, Switches};
 use crate::{Error, front};
 
 pub use crate::front::program::{Definition, HostLambda, KernelRequest, LambdaName, NameUse, Wanted};
@@ -23,6 +24,8 @@ pub struct Request {
     pub compiler: HostCompiler,
     pub has_texture_references: bool,
     pub wanted: Wanted,
+    /// Set if the kernels are also wanted for the CPU.
+    pub native: Option<(Compiler, Switches)>,
 }
 
 #[derive(Default)]
@@ -31,6 +34,8 @@ pub struct Program {
     pub code: DeviceCode,
     pub layouts: crate::crossing::Layouts,
     pub warnings: Vec<String>,
+    /// What `code.native` lacks its library for.
+    pub native_sources: Vec<Source>,
 }
 
 pub fn translate(path: &Path, source: &str, request: &Request) -> Result<Program, Error> {
@@ -86,6 +91,12 @@ fn translate_unit(
     let mut ir = Ir { module, helpers, too_deep, stop, kernels, variables: Vec::new() };
     let names = request.wanted.variables.iter().map(|definition| definition.name.as_str());
     ir.check()?;
-    let code = DeviceCode::describe(&mut ir, names.zip(&variables));
-    Ok(Program { code, layouts, warnings: crate::render(unit, &warnings, true) })
+    let mut code = DeviceCode::describe(&mut ir, names.zip(&variables));
+    let printed = request
+        .native
+        .as_ref()
+        .map(|(compiler, switches)| native::print_program(unit, &ir, compiler, *switches));
+    let native_sources;
+    (native_sources, code.native.kernels) = printed.unwrap_or_default();
+    Ok(Program { code, layouts, native_sources, warnings: crate::render(unit, &warnings, true) })
 }

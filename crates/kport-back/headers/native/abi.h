@@ -89,8 +89,18 @@ struct Kernel {
     u64 stack_bytes;
 };
 
+// With KP_LINK_KEY the kernels are part of the program, and tell its runtime where they are.
 struct Library {
     u32 abi_version, kernel_count;
     const Kernel *kernels;
     const char *const *sites;
 };
+
+#ifdef KP_LINK_KEY
+extern "C" void __kport_link_kernels(u64 key, const Library *);
+#define KP_EXPORT(...) \
+    static const Library library = __VA_ARGS__; \
+    __attribute__((constructor(102))) static void link_kernels() { __kport_link_kernels(KP_LINK_KEY, &library); }
+#else
+#define KP_EXPORT(...) extern "C" __attribute__((visibility("default"))) const Library kport_native_library = __VA_ARGS__;
+#endif

@@ -70,19 +70,22 @@ KP_BINARY(copysign) KP_BINARY(nextafter) KP_BINARY(remainder)
     // clang-format on
 
     f32 power_of_ten(f32) asm("exp10f");
-f64 power_of_ten(f64) asm("exp10");
+long double power_of_ten(long double) asm("exp10l");
 
 namespace c {
 // clang-format off
 KP_UNARY(exp) KP_UNARY(exp2) KP_UNARY(expm1) KP_UNARY(log) KP_UNARY(log2) KP_UNARY(log10) KP_UNARY(log1p)
-KP_UNARY(sin) KP_UNARY(cos) KP_UNARY(tan) KP_UNARY(asin) KP_UNARY(acos) KP_UNARY(atan) KP_UNARY(cbrt)
-KP_UNARY(sinh) KP_UNARY(cosh) KP_UNARY(tanh) KP_UNARY(erf) KP_UNARY(erfc)
+KP_UNARY(sin) KP_UNARY(cos) KP_UNARY(tan) KP_UNARY(asin) KP_UNARY(acos) KP_UNARY(atan)
+KP_UNARY(sinh) KP_UNARY(cosh) KP_UNARY(erf) KP_UNARY(erfc)
 KP_BINARY(pow) KP_BINARY(atan2) KP_BINARY(hypot) KP_BINARY(fdim) KP_BINARY(fmod)
     // clang-format on
-    template <class T>
-    KP_INLINE T exp10(T x) {
-    return power_of_ten(x);
-}
+    // Its functions for doubles are further off than CUDA allows.
+KP_INLINE f32 exp10(f32 x) { return power_of_ten(x); }
+KP_INLINE f64 exp10(f64 x) { return power_of_ten((long double)x); }
+KP_INLINE f32 tanh(f32 x) { return __builtin_tanh(x); }
+KP_INLINE f64 tanh(f64 x) { return __builtin_tanhl(x); }
+KP_INLINE f32 cbrt(f32 x) { return __builtin_cbrt(x); }
+KP_INLINE f64 cbrt(f64 x) { return __builtin_cbrtl(x); }
 
 // The argument is brought within a quarter of a period first, which is exact.
 template <class T> static T sine_of_half_turns(T x, int quarters) {

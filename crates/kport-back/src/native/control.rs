@@ -21,17 +21,6 @@ use kport_passes::simd::dependence::Level;
 use super::lines::FIELD;
 use super::vector::Printer;
 
-/// Whether some break in `statements` leaves them.
-pub fn escapes(statements: &[Statement]) -> bool {
-    let (mut inner, mut found) = (std::collections::HashSet::new(), false);
-    walk(statements, &mut |statement| match statement {
-        Statement::Block(label, _) => drop(inner.insert(*label)),
-        Statement::Break(label) => found |= !inner.contains(label),
-        _ => {}
-    });
-    found
-}
-
 impl Printer<'_> {
     pub fn list(&mut self, statements: &[Statement], idle: &str) {
         statements.iter().for_each(|statement| self.statement(statement, idle));

@@ -91,6 +91,12 @@ pub struct Source {
     pub text: String,
 }
 
+impl Source {
+    pub fn name(&self) -> &'static str {
+        self.instruction_set.map_or("scalar", |set| set.name)
+    }
+}
+
 pub struct Printed {
     pub sources: Vec<Source>,
     /// For each kernel, the variables whose addresses follow its own arguments; or why it cannot run.
@@ -129,10 +135,7 @@ pub fn print(
         || program.kernels.iter().enumerate().filter_map(|(index, it)| Some((index, it.as_ref().ok()?)));
 
     let mut declarations = tables.declarations;
-    program
-        .functions
-        .keys()
-        .for_each(|&id| declarations += &format!("{};\n", scalar::signature(&context, id)));
+    program.functions.keys().for_each(|&id| declarations += &scalar::declaration(&context, id));
     let mut sources = Vec::new();
     let mut versions = vec![String::new(); kernels.len()];
     for (position, set) in instruction_sets.iter().enumerate() {
@@ -190,8 +193,7 @@ pub fn print(
     let text = format!(
         "{ABI}{SCALAR}{declarations}{}{}static const Kernel kernels[] = {{\n{entries}}};\n\
          static const char *const sites[] = {{{sites}nullptr}};\n\
-         extern \"C\" __attribute__((visibility(\"default\"))) const Library kport_native_library = \
-         {{KP_ABI_VERSION, {count}, kernels, sites}};\n",
+         KP_EXPORT({{KP_ABI_VERSION, {count}, kernels, sites}})\n",
         tables.definitions, printer.text
     );
     sources.push(Source {

@@ -20,7 +20,6 @@ use kport_passes::simd::code::*;
 use kport_passes::simd::dependence::{Dependence, Level};
 use kport_passes::simd::{Blocks, strides_by_grid};
 
-use super::control::escapes;
 use super::lines::FIELD;
 use super::vector::Printer;
 

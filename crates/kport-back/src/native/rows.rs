@@ -70,7 +70,7 @@ impl Printer<'_> {
         let is_own = code.variables[variable.index()].owner == Some(label)
             && self.shape(*condition).is_scalar()
             && self.shape(counter).is_scalar();
-        (leaves && is_own && body.iter().any(is_step) && !super::control::escapes(&body[position + 1..]))
+        (leaves && is_own && body.iter().any(is_step) && !escapes(&body[position + 1..]))
             .then_some(Walk { counter, limit })
     }
 

@@ -21,13 +21,24 @@ pub struct Printer<'a> {
     records: BTreeMap<RecordId, String>,
 }
 
-pub fn signature(context: &Context, id: FunctionId) -> String {
+/// Calls name the function by its number, and a debugger shows the user's name.
+pub fn declaration(context: &Context, id: FunctionId) -> String {
+    let (number, own) = (id.0, debugged_name(&context.module[id].identity.name));
+    let name =
+        if context.options.debugs && !context.module[id].identity.builtin { own } else { "run".into() };
+    format!(
+        "namespace called{number} {{ KP_HIDDEN {}; }}\n#define function{number} called{number}::{name}\n",
+        signature(context, id, &name)
+    )
+}
+
+fn signature(context: &Context, id: FunctionId, name: &str) -> String {
     let function = &context.module[id];
     let result = (!function.result.is_void()).then_some(Ty::I64);
     let types = function.parameters().iter().map(|parameter| simd::value_type(&parameter.ty)).chain(result);
     let parameters: String =
         types.enumerate().map(|(index, ty)| format!(", {} kp_p{index}", type_name(ty))).collect();
-    format!("KP_HIDDEN void function{}(Thread *kp_thread{parameters})", id.0)
+    format!("void {name}(Thread *kp_thread{parameters})")
 }
 
 /// A bound on the stack that one call takes.
@@ -55,7 +66,7 @@ impl<'a> Printer<'a> {
     }
 
     pub fn function(&mut self, id: FunctionId, function: &Function, locks_step: bool) {
-        let signature = signature(self.context, id);
+        let signature = signature(self.context, id, &format!("function{}", id.0));
         let check = match function.is_recursive {
             true => format!(
                 "kp::check_stack(kp_thread, {});\n",
@@ -180,7 +191,9 @@ fn debugged_name(name: &str) -> String {
         "Index",
     ];
     let is_taken = TAKEN.contains(&name)
-        || ["kp_", "KP_", "function", "table"].iter().any(|it| name.starts_with(it) && name.len() > it.len());
+        || ["kp_", "KP_", "function", "table", "called"]
+            .iter()
+            .any(|it| name.starts_with(it) && name.len() > it.len());
     format!("{name}{}", if is_taken { "_" } else { "" })
 }
 

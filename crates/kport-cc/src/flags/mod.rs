@@ -62,6 +62,8 @@ pub struct Flags {
     pub relocatable: bool,
     pub flushes_denormals: bool,
     pub keeps_products: bool,
+    pub debugs_kernels: bool,
+    pub sanitizes: bool,
     /// The flags for device code that only NVRTC can honour.
     pub nvrtc: Vec<String>,
     pub keep_folder: Option<PathBuf>,
@@ -182,7 +184,11 @@ impl Flags {
             "MP" | "generate-dependency-targets" => self.dependencies.push("-MP".into()),
             "shared" => self.items.push(Item::LinkFlag("-shared".into())),
             "g" | "debug" => self.host.push("-g".into()),
-            "G" | "device-debug" => _ = self.switch_macros.insert("__CUDACC_DEBUG__"),
+            "G" | "device-debug" => {
+                self.switch_macros.insert("__CUDACC_DEBUG__");
+                self.debugs_kernels = true;
+            }
+            "sanitize" => self.sanitizes = true,
             "extended-lambda" | "expt-extended-lambda" => {
                 _ = self.switch_macros.insert("__CUDACC_EXTENDED_LAMBDA__")
             }

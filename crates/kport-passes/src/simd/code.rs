@@ -324,6 +324,17 @@ pub fn walk<'a>(statements: &'a [Statement], visit: &mut impl FnMut(&'a Statemen
     }
 }
 
+/// Whether some break in `statements` leaves them.
+pub fn escapes(statements: &[Statement]) -> bool {
+    let (mut inner, mut found) = (std::collections::HashSet::new(), false);
+    walk(statements, &mut |statement| match statement {
+        Statement::Block(label, _) => drop(inner.insert(*label)),
+        Statement::Break(label) => found |= !inner.contains(label),
+        _ => {}
+    });
+    found
+}
+
 /// For passes that edit code in place, and leave folding to `simplify`.
 impl Code {
     pub fn add(&mut self, op: Op, ty: Ty, operands: &[Value], out: &mut Statements) -> Value {

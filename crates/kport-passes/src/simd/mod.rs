@@ -24,6 +24,7 @@ mod prune;
 mod simplify;
 #[cfg(test)]
 mod tests;
+mod unnest;
 mod unroll;
 mod vectorize;
 
@@ -42,7 +43,7 @@ pub use vectorize::{Blocks, Version, vectorize};
 pub const SHARED_BYTES: u64 = 256 << 10;
 const MAX_ROUNDS: usize = 8;
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Options {
     /// Keeps the user's variables and functions, for a debugger.
     pub debugs: bool,

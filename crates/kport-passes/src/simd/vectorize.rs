@@ -10,8 +10,8 @@ use super::code::*;
 use super::deferral::{self, Deferral};
 use super::dependence::{Dependence, Facts, Level};
 use super::{
-    Kernel, addresses, divisions, forward, interchange, is_shared, one_lane, progress, settled, simplified,
-    simplify,
+    Kernel, addresses, divisions, forward, interchange, is_shared, one_lane, progress, prune, settled,
+    simplified, simplify, unnest,
 };
 
 /// A larger kernel would take the C++ compiler minutes as vectors.
@@ -142,6 +142,10 @@ fn version(module: &Module, code: &Code, width: u32, blocks: Blocks) -> Version 
         deferral::find(&code, &|op| is_small(op) || matches!(op, Op::String(_))).unwrap_or_default();
     let mut dependence = Dependence::of(&code, facts);
     let meets_across_arms = progress::meets_across_arms(&code, &dependence);
+    if unnest::run(&mut code, &dependence) {
+        prune::run(&mut code);
+        dependence = Dependence::of(&code, facts);
+    }
     let is_independent = !code.contains(&code.body, |op| matches!(op, Op::Barrier | Op::Call(_)))
         && !code.leaves().any(|op| is_shared(module, op));
     if memory_bytes <= MAX_INTERCHANGED_MEMORY && interchange::run(&mut code, &dependence) {
@@ -187,7 +191,7 @@ fn narrows(code: &Code) -> bool {
             .lists()
             .for_each(|list| count(list, if let Statement::Loop(..) = statement { 4 } else { 1 }))
     });
-    steps >= 4
+    steps >= 3
 }
 
 /// Computes each thread's indices from its place in the block.

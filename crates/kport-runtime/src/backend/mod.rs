@@ -4,6 +4,7 @@
 //! [`Command`]s on in-order queues that do not wait for each other unless a command says so.
 
 mod cuda;
+mod native;
 mod opencl;
 pub mod select;
 

@@ -2,7 +2,7 @@
 
 use ktune_model::{Api, DeviceKind};
 
-use super::{Backend, cuda, opencl};
+use super::{Backend, cuda, native, opencl};
 use crate::error::Attribute;
 
 type Found = Box<dyn Backend>;
@@ -10,33 +10,27 @@ type Found = Box<dyn Backend>;
 /// The error says why there is none.
 pub fn devices() -> Result<Vec<Found>, String> {
     let selection = std::env::var("KPORT_DEVICE").ok().filter(|text| !text.is_empty());
+    let selection = selection.or_else(|| native::is_sanitized().then(|| "native".into()));
     // Listing OpenCL's devices loads every driver, which takes longer than many programs run.
-    let mut found = cuda::list();
+    let is_only_native =
+        selection.as_ref().is_some_and(|it| it.split(',').all(|wanted| wanted.trim().starts_with("native")));
+    let mut found = if is_only_native { Vec::new() } else { cuda::list() };
     let needs_opencl = match &selection {
         Some(selection) => selection.split(',').any(|wanted| !wanted.trim().starts_with("cuda")),
         None => !found.iter().any(is_usable),
     };
-    if needs_opencl {
+    if needs_opencl && !is_only_native {
         found.extend(opencl::list()?);
     }
+    found.push(native::device());
     found.sort_by_key(rank);
     let listing: String = found.iter().map(line).collect();
     let mut chosen = match &selection {
-        Some(selection) => named(&found, selection).map_err(|wanted| match found.is_empty() {
-            true => NO_DEVICE.into(),
-            false => {
-                format!("KPORT_DEVICE={selection}: no usable device matches `{wanted}`; there are{listing}")
-            }
+        Some(selection) => named(&found, selection).map_err(|wanted| {
+            format!("KPORT_DEVICE={selection}: no usable device matches `{wanted}`; there are{listing}")
         })?,
         None => usual(&found),
     };
-    if chosen.is_empty() {
-        return Err(if found.is_empty() {
-            NO_DEVICE.into()
-        } else {
-            format!("there is no usable device:{listing}")
-        });
-    }
     if let Ok(list) = std::env::var("CUDA_VISIBLE_DEVICES") {
         // A job's list of GPUs does not hide a CPU that KPORT_DEVICE asks for.
         let is_exempt = |index: &usize| selection.is_some() && !is_gpu(&found[*index]);
@@ -52,9 +46,6 @@ pub fn devices() -> Result<Vec<Found>, String> {
     Ok(chosen.into_iter().filter_map(|index| found[index].take()).collect())
 }
 
-const NO_DEVICE: &str =
-    "there is no OpenCL device; install your GPU's OpenCL driver, or PoCL (pocl-opencl-icd) for the CPU";
-
 fn is_usable(device: &Found) -> bool {
     device.description().flaw.is_none()
 }
@@ -66,7 +57,8 @@ fn is_gpu(device: &Found) -> bool {
 fn rank(device: &Found) -> u8 {
     match device.description().identity.kind {
         DeviceKind::Gpu => u8::from(device.attribute(Attribute::Integrated) == Some(1)),
-        DeviceKind::Cpu => 3,
+        DeviceKind::Cpu if device.description().identity.api == Api::Native => 3,
+        DeviceKind::Cpu => 4,
         _ => 2,
     }
 }
@@ -119,10 +111,13 @@ fn is_named(device: &Found, wanted: &str) -> bool {
         "cpu" => identity.kind == DeviceKind::Cpu,
         "gpu" => identity.kind == DeviceKind::Gpu,
         "cuda" => identity.api == Api::Cuda,
+        "native" => identity.api == Api::Native,
         "opencl" => identity.api == Api::OpenCl,
         // PoCL's names do not always hold its usual one.
         "pocl" if identity.platform == "Portable Computing Language" => true,
-        _ if wanted.starts_with("cuda:") || wanted.starts_with("opencl:") => wanted == description.id,
+        _ if ["cuda:", "opencl:", "native:"].iter().any(|api| wanted.starts_with(api)) => {
+            wanted == description.id
+        }
         _ => [&identity.name, &identity.platform, &description.vendor]
             .iter()
             .any(|name| name.to_lowercase().contains(wanted)),
