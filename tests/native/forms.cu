@@ -116,18 +116,29 @@ __global__ void warps_across_rows(int *out) {
         __shfl_xor_sync(__activemask(), 100 * threadIdx.y + threadIdx.x, 1) + __syncthreads_count(own % 2);
 }
 
+__global__ void sum_in_place(int *values) {
+    __shared__ int partial[32];
+    partial[threadIdx.x] = values[blockIdx.x * 32 + threadIdx.x];
+    for (int step = 16; step > 0; step /= 2) {
+        __syncthreads();
+        if (threadIdx.x < step) partial[threadIdx.x] += partial[threadIdx.x + step];
+    }
+    if (threadIdx.x == 0) values[blockIdx.x] = partial[0];
+}
+
 int main() {
     cudaMallocManaged(&in, COUNT * sizeof(int));
     cudaMallocManaged(&out, COUNT * sizeof(int));
     for (int i = 0; i < COUNT; ++i) in[i] = (int)(i * 2654435761u) >> 9;
-#define CHECK(Body) check<Body>(#Body);
+#define CHECK(Body) check<Body>(#Body)
     // clang-format off
-    CHECK(Rows) CHECK(NegativeRows) CHECK(WideRows) CHECK(BeforeFirst) CHECK(Wrapping) CHECK(Swapped) CHECK(Reversed)
-    CHECK(Structs) CHECK(Narrow) CHECK(AliasedSums) CHECK(GridStride) CHECK(IntoLoop) CHECK(Duff) CHECK(OwnRows) CHECK(OneLane)
-        // clang-format on
+    CHECK(Rows); CHECK(NegativeRows); CHECK(WideRows); CHECK(BeforeFirst); CHECK(Wrapping); CHECK(Swapped); CHECK(Reversed);
+    CHECK(Structs); CHECK(Narrow); CHECK(AliasedSums); CHECK(GridStride); CHECK(IntoLoop); CHECK(Duff); CHECK(OwnRows); CHECK(OneLane);
+    // clang-format on
 
-        auto from_zeros =
-            [](auto launch) { memset(out, 0, COUNT * sizeof(int)), launch(), cudaDeviceSynchronize(); };
+    auto from_zeros = [](auto launch) {
+        memset(out, 0, COUNT * sizeof(int)), launch(), cudaDeviceSynchronize();
+    };
     from_zeros([] { count_then_read<<<4, 64>>>(out, out, in); });
     expect("count_then_read", std::count(in, in + 256, 5) == 256);
     from_zeros([] { add_under_lock<<<8, 64>>>(out, out + 1); });
@@ -139,5 +150,11 @@ int main() {
     from_zeros([] { warps_across_rows<<<1, dim3(5, 10)>>>(out); });
     for (int i = 0; i < 50; ++i)
         expect("warps_across_rows", out[i] == (i ^ 1) / 5 * 100 + (i ^ 1) % 5 + 25, i);
+    int *ones;
+    cudaMallocManaged(&ones, sizeof(int) << 20);
+    std::fill_n(ones, 1 << 20, 1);
+    for (int blocks = 1 << 15; blocks > 0; blocks /= 32) sum_in_place<<<blocks, 32>>>(ones);
+    cudaDeviceSynchronize();
+    expect("sum_in_place", ones[0] == 1 << 20);
     puts(failures ? "failed" : "ok");
 }

@@ -112,6 +112,7 @@ pub struct Version {
     pub least_wrapping_bytes: u64,
     pub pointers: *const Pointer,
     pub pointer_count: u32,
+    pub summary_count: u32,
     pub scatters_updates: u32,
     pub joining: u32,
 }

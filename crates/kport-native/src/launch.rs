@@ -106,7 +106,8 @@ impl Job<'_> {
         Duration::from_nanos(nanoseconds.into_inner())
     }
 
-    fn run(&self, count: u64) {
+    fn run(&self, blocks: Range<u64>) {
+        let count = blocks.end - blocks.start;
         let threads = u128::from(count) * self.block_threads() as u128;
         let known = u128::from(self.kernel.picoseconds.load(Relaxed));
         let shares = (known > 0).then(|| known * threads / 1000 / LEAST_SHARE.as_nanos());
@@ -115,7 +116,7 @@ impl Job<'_> {
         let helpers = shares.map_or(most, |shares| shares.clamp(1, most.into()) as u64) as usize - 1;
         let time = if helpers > 0 || self.kernel.has(flag::SPINS) {
             self.share_out(
-                0..count,
+                blocks,
                 helpers,
                 shares.map_or(1, |shares| (u128::from(count) / shares.max(1)) as u64),
             )
@@ -128,12 +129,12 @@ impl Job<'_> {
                     first == 0 || first < count && start.elapsed() < 8 * LEAST_SHARE && !self.has_stopped();
                 goes_on.then(|| {
                     done = count.min(first + piece);
-                    first..done
+                    blocks.start + first..blocks.start + done
                 })
             });
             start.elapsed()
                 + if done < count {
-                    self.share_out(done..count, most as usize - 1, 1)
+                    self.share_out(blocks.start + done..blocks.end, most as usize - 1, 1)
                 } else {
                     Duration::ZERO
                 }
@@ -186,7 +187,9 @@ impl Kernel {
             is_one_row: (block[1] * block[2] == 1).into(),
         };
         // SAFETY: the caller vouches for the arguments.
-        let defers = version.is_some_and(|version| unsafe { may_defer(version, arguments) });
+        let (defers, is_in_place) = version.map_or((false, false), |version| unsafe {
+            (may_defer(version, arguments), reduces_in_place(version, arguments))
+        });
         let job = Job {
             kernel: self,
             launch,
@@ -196,7 +199,17 @@ impl Kernel {
             has_stopped: false.into(),
             fault: None.into(),
         };
-        job.run(blocks);
+        let mut done = 0;
+        while done < blocks && !job.has_stopped() {
+            // In place, a block's result lands on the input of a block of an earlier wave.
+            let end = if is_in_place && !self.has(flag::SPINS) {
+                (done * threads.max(2)).clamp(1, blocks)
+            } else {
+                blocks
+            };
+            job.run(done..end);
+            done = end;
+        }
         job.fault.into_inner().unwrap_or_else(PoisonError::into_inner).map_or(Ok(()), Err)
     }
 
@@ -231,6 +244,27 @@ fn gangs(version: &abi::Version, block: [u32; 3]) -> Vec<abi::Gang> {
     gangs
 }
 
+unsafe fn address_in(arguments: &[*const u8], pointer: &abi::Pointer) -> usize {
+    // SAFETY: the caller vouches that the pointer lies in its argument.
+    unsafe {
+        arguments[pointer.argument as usize].add(pointer.offset as usize).cast::<usize>().read_unaligned()
+    }
+}
+
+/// Whether the blocks write their results over the start of their input.
+unsafe fn reduces_in_place(version: &abi::Version, arguments: &[*const u8]) -> bool {
+    // SAFETY: the version has this many, and each lies in its argument.
+    unsafe {
+        let pointers = std::slice::from_raw_parts(
+            version.pointers.add(version.pointer_count as usize),
+            version.summary_count as usize,
+        );
+        let addresses =
+            |group| pointers.iter().filter(move |it| it.group == group).map(|it| address_in(arguments, it));
+        addresses(1).any(|result| result != 0 && addresses(0).any(|input| input == result))
+    }
+}
+
 /// Whether nothing else in the kernel can touch the memory whose updates would be put off.
 unsafe fn may_defer(version: &abi::Version, arguments: &[*const u8]) -> bool {
     // SAFETY: the version has this many, and each lies in its argument.
@@ -238,9 +272,7 @@ unsafe fn may_defer(version: &abi::Version, arguments: &[*const u8]) -> bool {
     let mut found = Vec::new();
     for pointer in pointers {
         // SAFETY: as above.
-        let address = unsafe {
-            arguments[pointer.argument as usize].add(pointer.offset as usize).cast::<usize>().read_unaligned()
-        };
+        let address = unsafe { address_in(arguments, pointer) };
         match allocations::containing(address) {
             Some(allocation) => found.push((pointer.group, allocation)),
             None if address == 0 => {}

@@ -211,6 +211,7 @@ pub fn fill_on_host(to: Rows, extent: Extent, pattern: &[u8]) {
         let row = unsafe { memory::host_bytes(to.row(y, z), extent.width) };
         match pattern {
             [byte] => row.fill(*byte),
+            &[a, b, c, d] => row.as_chunks_mut().0.fill([a, b, c, d]),
             _ => row.chunks_exact_mut(pattern.len()).for_each(|element| element.copy_from_slice(pattern)),
         }
     }

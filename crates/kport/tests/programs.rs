@@ -1,4 +1,4 @@
-//! Each program in `tests/conformance/programs`, `faults` and `language` prints on every platform what it prints under nvcc.
+//! Each program in `tests/conformance/programs`, `faults` and `language` prints on every device what it prints under nvcc.
 
 #[path = "support/folder.rs"]
 mod folder;
@@ -33,13 +33,16 @@ fn check(path: &Path, varies_sharing: bool) -> Result<(), Failed> {
         "cd '{home}' && {environment} kport cc {name}.cu {flags} -o '{}'",
         program.display()
     ));
-    let mut runs: Vec<_> = PLATFORMS.iter().map(|platform| (platform, "")).collect();
-    if name.starts_with("api_") || name.starts_with("graph_") {
-        runs.push((&PLATFORMS[0], "coarse"));
-    } else if varies_sharing && !name.starts_with("algo_") && !name.starts_with("device_") {
-        runs.extend([(&PLATFORMS[0], "coarse"), (&PLATFORMS[0], "none")]);
+    let mut runs: Vec<_> = PLATFORMS.iter().map(|platform| (platform.as_str(), "")).collect();
+    if let Some(&(first, _)) = runs.first() {
+        if name.starts_with("api_") || name.starts_with("graph_") {
+            runs.push((first, "coarse"));
+        } else if varies_sharing && !name.starts_with("algo_") && !name.starts_with("device_") {
+            runs.extend([(first, "coarse"), (first, "none")]);
+        }
     }
-    let failure = |(platform, sharing): (&String, &str)| {
+    runs.push(("native", ""));
+    let failure = |(platform, sharing): (&str, &str)| {
         let outcome = folder.shell(&format!("KPORT_DEVICE='{platform}' KPORT_SVM={sharing} ./program"));
         let is_right = match sharing == "none" && NEED_SVM.iter().any(|start| name.starts_with(start)) {
             true => outcome.err.contains("no shared virtual memory"),
@@ -64,7 +67,7 @@ fn main() {
         paths.sort();
         trials.extend(paths.into_iter().map(|path| {
             let name = format!("{group}/{}", path.file_stem().unwrap().display());
-            Trial::test(name, move || check(&path, varies_sharing)).with_ignored_flag(!has_device)
+            Trial::test(name, move || check(&path, varies_sharing))
         }));
     }
     libtest_mimic::run(&Arguments::from_args(), trials).exit();

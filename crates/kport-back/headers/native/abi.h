@@ -75,9 +75,9 @@ struct Version {
     void (*run)(Thread *, void *scratch, u64 first_block, u64 blocks);
     u32 instruction_set, width, blocks, index_scale;
     u64 gang_bytes, least_wrapping_bytes;
-    // If there are any, it can put updates off.
+    // If `pointer_count` is not 0, it can put updates off. The rest are inputs in group 0, and blocks' results in 1.
     const Pointer *pointers;
-    u32 pointer_count, scatters_updates;
+    u32 pointer_count, summary_count, scatters_updates;
     u32 joining;
 };
 
@@ -98,9 +98,12 @@ struct Library {
 
 #ifdef KP_LINK_KEY
 extern "C" void __kport_link_kernels(u64 key, const Library *);
-#define KP_EXPORT(...) \
-    static const Library library = __VA_ARGS__; \
-    __attribute__((constructor(102))) static void link_kernels() { __kport_link_kernels(KP_LINK_KEY, &library); }
+#define KP_EXPORT(...)                                                                                       \
+    static const Library library = __VA_ARGS__;                                                              \
+    __attribute__((constructor(102))) static void link_kernels() {                                           \
+        __kport_link_kernels(KP_LINK_KEY, &library);                                                         \
+    }
 #else
-#define KP_EXPORT(...) extern "C" __attribute__((visibility("default"))) const Library kport_native_library = __VA_ARGS__;
+#define KP_EXPORT(...)                                                                                       \
+    extern "C" __attribute__((visibility("default"))) const Library kport_native_library = __VA_ARGS__;
 #endif

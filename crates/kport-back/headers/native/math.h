@@ -79,12 +79,14 @@ KP_REAL V clamped(V x, f64 limit) { return greatest(KP_ALL(-limit), least(KP_ALL
 
 // (e^r - 1 - r) / r^2, for r within ln 2 / 2.
 KP_REAL V exp_tail(V r) {
-    if constexpr (KP_IS_SINGLE) return polynomial(r, 0.0001989126851, 0.001393390005, 0.008333310675, 0.04166646267, 0.1666666668, 0.5);
+    if constexpr (KP_IS_SINGLE)
+        return polynomial(r, 0.0001989126851, 0.001393390005, 0.008333310675, 0.04166646267, 0.1666666668,
+                          0.5);
     else
         return polynomial(r, 2.09148987271842988e-9, 2.51055135418470849e-8, 2.75572731328960118e-7,
-                            2.75572546857288025e-6, 0.0000248015873259511094, 0.000198412698753854795,
-                            0.00138888888888836326, 0.00833333333332597311, 0.0416666666666666698,
-                            0.166666666666666711, 0.5);
+                          2.75572546857288025e-6, 0.0000248015873259511094, 0.000198412698753854795,
+                          0.00138888888888836326, 0.00833333333332597311, 0.0416666666666666698,
+                          0.166666666666666711, 0.5);
 }
 KP_REAL V small_expm1(V r) { return fma(r * r, exp_tail(r), r); }
 
@@ -115,9 +117,13 @@ KP_REAL V exp10(V x) {
 
 KP_REAL V expm1(V x) {
     V n, rest = exp_rest(x, n), power = scaled(KP_ALL(1), n);
-    V high = fma(n, KP_ALL(-Real<V>::ln2_high), clamped(x, 60)), low = fma(rest * rest, exp_tail(rest), n * -Real<V>::ln2_low);
+    V high = fma(n, KP_ALL(-Real<V>::ln2_high), clamped(x, 60)),
+      low = fma(rest * rest, exp_tail(rest), n * -Real<V>::ln2_low);
     V sum = fma(power, high, power - 1), lost = fma(power, high, power - 1 - sum);
-    return x == 0 ? x : n > 60 ? scaled(small_expm1(rest) + 1, n) : n < -60 ? KP_ALL(-1) : sum + fma(power, low, lost);
+    return x == 0    ? x
+           : n > 60  ? scaled(small_expm1(rest) + 1, n)
+           : n < -60 ? KP_ALL(-1)
+                     : sum + fma(power, low, lost);
 }
 
 // Gives m - 1, where x = m 2^n and m lies between the roots of 1/2 and 2.
@@ -339,9 +345,13 @@ KP_REAL V sinh(V x) {
 
 KP_REAL V tanh(V x) {
     V size = fabs(x), z = x * x, tail;
-    if constexpr (KP_IS_SINGLE) tail = polynomial(z, -0.006096714166, 0.020997179, -0.05385090958, 0.1333276974, -0.3333332894);
+    if constexpr (KP_IS_SINGLE)
+        tail = polynomial(z, -0.006096714166, 0.020997179, -0.05385090958, 0.1333276974, -0.3333332894);
     else
-        tail = polynomial(z, 6.48516348279311315e-6, -0.0000312011014257974, 0.0000925711612955676827, -0.000237590649605556196, 0.000589660657775704335, -0.00145577541204780551, 0.00359212175115496227, -0.00886323510324087792, 0.0218694885190083058, -0.0539682539678969917, 0.133333333333330416, -0.333333333333333329);
+        tail = polynomial(z, 6.48516348279311315e-6, -0.0000312011014257974, 0.0000925711612955676827,
+                          -0.000237590649605556196, 0.000589660657775704335, -0.00145577541204780551,
+                          0.00359212175115496227, -0.00886323510324087792, 0.0218694885190083058,
+                          -0.0539682539678969917, 0.133333333333330416, -0.333333333333333329);
     return copysign(size < T(0.625) ? fma(size * z, tail, size) : 1 - 2 / (exp(2 * size) + 1), x);
 }
 
@@ -398,8 +408,10 @@ KP_ON_SCALARS(sinpi) KP_ON_SCALARS(cospi) KP_ON_SCALARS(asin) KP_ON_SCALARS(acos
 KP_ON_SCALARS(atan2) KP_ON_SCALARS(sinh) KP_ON_SCALARS(cosh) KP_ON_SCALARS(hypot) KP_ON_SCALARS(cbrt)
 KP_ON_SCALARS(fdim) KP_ON_SCALARS(tanh)
     // clang-format on
-    
-KP_INLINE f32 erf(f32 x) { return erf(x - vf32{})[0]; }
+
+    KP_INLINE f32 erf(f32 x) {
+    return erf(x - vf32{})[0];
+}
 KP_INLINE f64 erf(f64 x) { return c::erf(x); }
 using c::erfc;
 using c::fmod;

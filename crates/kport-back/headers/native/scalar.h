@@ -80,7 +80,9 @@ KP_UNARY(sinh) KP_UNARY(cosh) KP_UNARY(erf) KP_UNARY(erfc)
 KP_BINARY(pow) KP_BINARY(atan2) KP_BINARY(hypot) KP_BINARY(fdim) KP_BINARY(fmod)
     // clang-format on
     // Its functions for doubles are further off than CUDA allows.
-KP_INLINE f32 exp10(f32 x) { return power_of_ten(x); }
+    KP_INLINE f32 exp10(f32 x) {
+    return power_of_ten(x);
+}
 KP_INLINE f64 exp10(f64 x) { return power_of_ten((long double)x); }
 KP_INLINE f32 tanh(f32 x) { return __builtin_tanh(x); }
 KP_INLINE f64 tanh(f64 x) { return __builtin_tanhl(x); }

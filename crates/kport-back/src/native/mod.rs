@@ -19,7 +19,7 @@ use std::fmt::Write;
 
 use kport_ir::{FunctionId, GlobalId, Module};
 use kport_passes::simd::code::Value;
-use kport_passes::simd::deferral::Origin;
+use kport_passes::simd::deferral::{Origin, Summary};
 use kport_passes::simd::{self, Blocks, Kernel, Version};
 use kport_syntax::preprocess::Unit;
 use kport_syntax::{At, Diagnostic};
@@ -212,12 +212,15 @@ fn describe_version(name: &str, set: &InstructionSet, version: &Version, places:
         Blocks::RowsOfWholeGangs => 2,
         Blocks::WarpsAcrossRows => 3,
     };
-    let pointers = version.deferral.groups.iter().map(|(origin, group)| match *origin {
+    let pointer = |(origin, group): (&Origin, &usize)| match *origin {
         Origin::Argument(index, offset) => format!("{{{index}, {offset}, {group}}}, "),
         Origin::Symbol(id) => format!("{{{}, 0, {group}}}, ", places.place(id)),
-        Origin::Private | Origin::Unknown => unreachable!("the groups hold only pointers that are passed"),
-    });
-    let (count, pointers) = (pointers.len(), pointers.collect::<String>());
+        Origin::Private | Origin::Unknown => unreachable!("the lists hold only pointers that are passed"),
+    };
+    let (groups, Summary { results, inputs }) = (&version.deferral.groups, &version.summary);
+    let (count, summary_count) = (groups.len(), results.len() + inputs.len());
+    let summary = inputs.iter().map(|origin| (origin, &0)).chain(results.iter().map(|origin| (origin, &1)));
+    let pointers: String = groups.iter().chain(summary).map(pointer).collect();
     let has_scalar_address =
         |&atomic: &Value| version.dependence.shape(version.code[atomic].operands[0]).is_scalar();
     let joins = vector::joining(version);
@@ -225,7 +228,7 @@ fn describe_version(name: &str, set: &InstructionSet, version: &Version, places:
     format!(
         "static const Pointer {name}_pointers[] = {{{pointers}{{}}}};\n\
          KP_HIDDEN extern const Version {name} = \
-         {{{name}_run, {}, {}, {blocks}, {}, sizeof({name}_gang), {}ull, {name}_pointers, {count}, {scatters}, {joins}}};\n",
+         {{{name}_run, {}, {}, {blocks}, {}, sizeof({name}_gang), {}ull, {name}_pointers, {count}, {summary_count}, {scatters}, {joins}}};\n",
         set.number,
         version.width,
         version.dependence.index_scale,

@@ -6,9 +6,9 @@
 //! fence, and nothing else in it touches the same allocation. The last is for the runtime to check, from the
 //! pointers that this analysis lists.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use kport_ir::GlobalId;
+use kport_ir::{GlobalId, Query};
 
 use super::code::*;
 
@@ -57,6 +57,43 @@ pub fn find(code: &Code, is_private: &dyn Fn(Op) -> bool) -> Option<Deferral> {
     let atomics =
         Vec::from_iter(accesses.iter().filter(|(_, origin, _)| groups[origin] > 0).map(|access| access.0));
     (!atomics.is_empty()).then_some(Deferral { atomics, groups })
+}
+
+/// The pointers of a kernel that leaves one result for each block, as a reduction does.
+#[derive(Default)]
+pub struct Summary {
+    /// Stored to at the block's index.
+    pub results: BTreeSet<Origin>,
+    pub inputs: BTreeSet<Origin>,
+}
+
+/// Programs often pass one buffer as both. That is a race, which a GPU wins because its first blocks start together.
+pub fn summary(code: &Code, is_private: &dyn Fn(Op) -> bool) -> Summary {
+    fn is_of_block_index(code: &Code, value: Value) -> bool {
+        match (code[value].op, &code[value].operands[..]) {
+            (Op::Convert { .. }, &[operand]) => is_of_block_index(code, operand),
+            (Op::Binary(_), &[left, right]) => {
+                code.constant(right).is_some() && is_of_block_index(code, left)
+            }
+            (op, _) => matches!(op, Op::Launch(Query::BlockIndex, _)),
+        }
+    }
+    let (origins, mut summary) = (origins(code, is_private), Summary::default());
+    for value in code.values_in(&code.body) {
+        let Instruction { op: op @ (Op::Load(_) | Op::Store(_)), operands, .. } = &code[value] else {
+            continue;
+        };
+        let Some(origin @ (Origin::Argument(..) | Origin::Symbol(_))) = origins[operands[0].index()] else {
+            continue;
+        };
+        let sum = code.as_binary(operands[0], Binary::Add);
+        match (op, sum.is_some_and(|(_, offset)| is_of_block_index(code, offset))) {
+            (Op::Store(_), true) => summary.results.insert(origin),
+            (Op::Load(_), false) => summary.inputs.insert(origin),
+            _ => continue,
+        };
+    }
+    if summary.results.is_empty() { Summary::default() } else { summary }
 }
 
 fn origins(code: &Code, is_private: &dyn Fn(Op) -> bool) -> Vec<Option<Origin>> {

@@ -7,7 +7,7 @@
 use kport_ir::{Module, Query, Storage};
 
 use super::code::*;
-use super::deferral::{self, Deferral};
+use super::deferral::{self, Deferral, Summary};
 use super::dependence::{Dependence, Facts, Level};
 use super::{
     Kernel, addresses, divisions, forward, interchange, is_shared, one_lane, progress, prune, settled,
@@ -41,6 +41,7 @@ pub struct Version {
     /// The size of `Op::GangMemory`.
     pub memory_bytes: u64,
     pub deferral: Deferral,
+    pub summary: Summary,
     meets_across_arms: bool,
 }
 
@@ -136,10 +137,11 @@ fn version(module: &Module, code: &Code, width: u32, blocks: Blocks) -> Version 
             || matches!(op, Op::GangMemory | Op::Argument(_))
             || matches!(op, Op::Global(id) if matches!(module[id].storage, Storage::Table | Storage::ConstantSymbol))
     };
+    let is_private = |op| is_small(op) || matches!(op, Op::String(_));
+    let summary = deferral::summary(&code, &is_private);
     code = settled(addresses::index_gathers(&code, &Dependence::of(&code, facts), &is_small));
     super::dump("vectors", &code);
-    let deferral =
-        deferral::find(&code, &|op| is_small(op) || matches!(op, Op::String(_))).unwrap_or_default();
+    let deferral = deferral::find(&code, &is_private).unwrap_or_default();
     let mut dependence = Dependence::of(&code, facts);
     let meets_across_arms = progress::meets_across_arms(&code, &dependence);
     if unnest::run(&mut code, &dependence) {
@@ -168,7 +170,7 @@ fn version(module: &Module, code: &Code, width: u32, blocks: Blocks) -> Version 
             dependence = joined;
         }
     }
-    Version { meets_across_arms, dependence, code, width, blocks, memory_bytes, deferral }
+    Version { meets_across_arms, dependence, code, width, blocks, memory_bytes, deferral, summary }
 }
 
 /// Whether few gangs work between some barriers, as in a tree. Each such step must wait for the one before it, so

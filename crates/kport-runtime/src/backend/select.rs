@@ -57,8 +57,10 @@ fn is_gpu(device: &Found) -> bool {
 fn rank(device: &Found) -> u8 {
     match device.description().identity.kind {
         DeviceKind::Gpu => u8::from(device.attribute(Attribute::Integrated) == Some(1)),
-        DeviceKind::Cpu if device.description().identity.api == Api::Native => 3,
-        DeviceKind::Cpu => 4,
+        // Only a driver's device can run other forms of a program's kernels.
+        DeviceKind::Cpu => {
+            3 + u8::from((device.description().identity.api == Api::Native) == crate::tuning::is_asked_for())
+        }
         _ => 2,
     }
 }

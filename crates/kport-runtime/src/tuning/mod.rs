@@ -12,6 +12,11 @@ use crate::memory;
 use crate::module::Kernel;
 use crate::session::Session;
 
+/// Whether the program runs under `ktune app`, or with its winners.
+pub fn is_asked_for() -> bool {
+    capture::is_on() || std::env::var_os("KTUNE_DB").is_some_and(|path| !path.is_empty())
+}
+
 /// A kernel's variants on one device.
 struct Tunable {
     variants: Variants,

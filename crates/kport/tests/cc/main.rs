@@ -9,6 +9,7 @@ mod folder;
 mod host_view;
 mod language;
 mod layouts;
+mod native;
 mod running;
 mod semantics;
 

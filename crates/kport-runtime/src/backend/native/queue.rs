@@ -9,8 +9,8 @@ use smallvec::SmallVec;
 use super::scheduler::{self, Line, Step};
 use super::{Fault, HAS_FINDING, NativeFunction};
 use crate::backend::{Command, Extent, Launch, Marker, Queue, Receipt, Rows, own};
+use crate::copy::{fill_on_host, on_host};
 use crate::error::{Error, Result};
-use crate::memory::host_bytes;
 
 /// On an idle queue, a copy or a fill of up to this size is made at once.
 const MAX_IMMEDIATE_BYTES: usize = 16 << 10;
@@ -80,15 +80,23 @@ impl NativeQueue {
     }
 }
 
-/// Calls `work` on pieces of rows: with the piece's `y`, its `z` and its range of bytes. Large extents are shared out.
-fn for_each_piece(extent: Extent, work: &(dyn Fn(usize, usize, std::ops::Range<usize>) + Sync)) -> Result {
+/// Calls `work` on pieces of rows, with where each lies in `sides`. Large extents are shared out.
+fn for_each_piece<const N: usize>(
+    sides: [Rows; N],
+    extent: Extent,
+    work: impl Fn([Rows; N], Extent) + Sync,
+) -> Result {
     kport_native::for_each_part(extent.bytes(), &|part| {
         let mut done = part.start;
         while done < part.end {
             let (row, start) = (done / extent.width, done % extent.width);
-            let end = extent.width.min(start + part.end - done);
-            work(row % extent.height, row / extent.height, start..end);
-            done += end - start;
+            let bytes = (extent.width - start).min(part.end - done);
+            let piece = |rows: Rows| Rows {
+                first: rows.row(row % extent.height, row / extent.height) + start,
+                ..rows
+            };
+            work(sides.map(piece), Extent::line(bytes));
+            done += bytes;
         }
     });
     Ok(())
@@ -96,32 +104,11 @@ fn for_each_piece(extent: Extent, work: &(dyn Fn(usize, usize, std::ops::Range<u
 
 fn copy(to: Rows, from: Rows, extent: Extent) -> Result {
     let end = |rows: Rows| rows.first + rows.span(extent).unwrap_or(0);
-    // SAFETY: the runtime has checked device memory, and the program vouches for its own.
-    let piece = |y, z, bytes: std::ops::Range<usize>| unsafe {
-        std::ptr::copy(
-            (from.row(y, z) + bytes.start) as *const u8,
-            (to.row(y, z) + bytes.start) as *mut u8,
-            bytes.len(),
-        )
-    };
-    if extent.bytes() > 0 && to.first < end(from) && from.first < end(to) {
-        extent.rows().for_each(|(y, z)| piece(y, z, 0..extent.width));
+    if to.first < end(from) && from.first < end(to) {
+        on_host(to, from, extent);
         return Ok(());
     }
-    for_each_piece(extent, &piece)
-}
-
-fn fill(to: Rows, extent: Extent, word: [u8; 4]) -> Result {
-    for_each_piece(extent, &|y, z, bytes| {
-        // SAFETY: the runtime has checked the range. A piece starts at a multiple of the pattern's length.
-        let piece = unsafe { host_bytes(to.row(y, z) + bytes.start, bytes.len()) };
-        if word == [word[0]; 4] {
-            return piece.fill(word[0]);
-        }
-        let (words, rest) = piece.as_chunks_mut();
-        words.fill(word);
-        rest.copy_from_slice(&word[..rest.len()]);
-    })
+    for_each_piece([to, from], extent, |[to, from], piece| on_host(to, from, piece))
 }
 
 impl Queue for NativeQueue {
@@ -133,8 +120,11 @@ impl Queue for NativeQueue {
                 self.add(extent.bytes() <= MAX_IMMEDIATE_BYTES, move || copy(to, from, extent))
             }
             Command::Fill { to, extent, pattern } => {
-                let word = std::array::from_fn(|index| pattern[index % pattern.len()]);
-                self.add(extent.bytes() <= MAX_IMMEDIATE_BYTES, move || fill(to, extent, word))
+                // A piece starts at a multiple of the pattern's length.
+                let pattern = SmallVec::<[u8; 4]>::from_slice(pattern);
+                let fill =
+                    move || for_each_piece([to], extent, |[to], piece| fill_on_host(to, piece, &pattern));
+                self.add(extent.bytes() <= MAX_IMMEDIATE_BYTES, fill)
             }
             Command::Wait(marker) => {
                 let NativeMarker { line, position, .. } = own(marker);
