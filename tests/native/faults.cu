@@ -6,9 +6,9 @@
 __global__ void faulty(int *data, int fault) {
     __shared__ int tile[64];
     int t = threadIdx.x;
-    if (fault == 1) data[t + 1] = 1;   // past the allocation
-    if (fault == 2) tile[t + 1] = 1;   // past shared memory
-    if (fault == 3) data[t] = tile[t]; // uninitialised
+    if (fault == 1) data[t + 1] = 1;            // past the allocation
+    if (fault == 2 && t == 63) tile[t + 1] = 1; // past shared memory
+    if (fault == 3) data[t] = tile[t];          // uninitialised
     tile[t] = t;
     if (fault == 4) data[t] = tile[t / 2]; // race
     if (fault == 5 && t >= 8) goto end;

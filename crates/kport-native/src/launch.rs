@@ -187,9 +187,9 @@ impl Kernel {
             is_one_row: (block[1] * block[2] == 1).into(),
         };
         // SAFETY: the caller vouches for the arguments.
-        let (defers, is_in_place) = version.map_or((false, false), |version| unsafe {
-            (may_defer(version, arguments), reduces_in_place(version, arguments))
-        });
+        let defers = version.is_some_and(|version| unsafe { may_defer(version, arguments) });
+        // SAFETY: likewise. Any version knows it, even one that cannot run.
+        let is_in_place = self.versions().next().is_some_and(|it| unsafe { reduces_in_place(it, arguments) });
         let job = Job {
             kernel: self,
             launch,

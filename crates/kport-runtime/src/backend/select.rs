@@ -115,6 +115,7 @@ fn is_named(device: &Found, wanted: &str) -> bool {
         "cuda" => identity.api == Api::Cuda,
         "native" => identity.api == Api::Native,
         "opencl" => identity.api == Api::OpenCl,
+        "opencl:cpu" => identity.api == Api::OpenCl && identity.kind == DeviceKind::Cpu,
         // PoCL's names do not always hold its usual one.
         "pocl" if identity.platform == "Portable Computing Language" => true,
         _ if ["cuda:", "opencl:", "native:"].iter().any(|api| wanted.starts_with(api)) => {

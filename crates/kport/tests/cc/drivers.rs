@@ -42,13 +42,17 @@ int main() {
 }
 "#;
 
+fn devices() -> impl Iterator<Item = &'static str> {
+    PLATFORMS.iter().map(String::as_str).chain(["native"])
+}
+
 #[test]
 fn a_modest_driver_is_asked_for_no_more_than_it_has() {
     require_device!();
     let folder = Folder::with(&[("program.cu", PROGRAM), ("driver.c", include_str!("modest_driver.c"))]);
     folder.output("kport cc program.cu -o program && cc -shared -fPIC driver.c -o driver.so -ldl -Wl,--no-as-needed -lOpenCL");
     let run = |flaw: &str| {
-        folder.shell(&format!("FLAW={flaw} KPORT_DEVICE=cpu OPENCL_DYLIB_PATH=./driver.so ./program"))
+        folder.shell(&format!("FLAW={flaw} KPORT_DEVICE=opencl:cpu OPENCL_DYLIB_PATH=./driver.so ./program"))
     };
     let outcome = run("none");
     let expected = "room 128 128 32768\ntimed 1\nshared cudaErrorLaunchOutOfResources\n\
@@ -78,7 +82,7 @@ int main() {
 }"#;
     let folder = Folder::with(&[("program.cu", source), ("driver.c", include_str!("mesa_driver.c"))]);
     folder.output("kport cc program.cu -o program && cc -shared -fPIC driver.c -o driver.so -ldl -Wl,--no-as-needed -lOpenCL");
-    let outcome = folder.shell("KPORT_DEVICE=cpu OPENCL_DYLIB_PATH=./driver.so ./program");
+    let outcome = folder.shell("KPORT_DEVICE=opencl:cpu OPENCL_DYLIB_PATH=./driver.so ./program");
     assert_eq!(outcome.out, "7\n", "{}", outcome.err);
     assert_holds(&outcome.err, &["`count` uses 64-bit atomics"]);
 }
@@ -154,7 +158,7 @@ int main() {
 "#;
     let folder = Folder::with(&[("program.cu", source)]);
     folder.output("kport cc program.cu -o program");
-    for platform in PLATFORMS.iter() {
+    for platform in devices() {
         let output = folder.output(&format!("KPORT_DEVICE='{platform}' timeout 120 ./program"));
         assert_eq!(output, "0 2 2 2, 0 101 2 25, 5 0 5 0, 0 4 0 4, 0 3 6 15, ", "{platform}");
     }
@@ -193,7 +197,7 @@ int main() {
 "#;
     let folder = Folder::with(&[("program.cu", source)]);
     folder.output("kport cc program.cu -o program");
-    for platform in PLATFORMS.iter() {
+    for platform in devices() {
         assert_eq!(folder.output(&format!("KPORT_DEVICE='{platform}' ./program")), "0 wrong", "{platform}");
     }
 }
@@ -202,7 +206,7 @@ int main() {
 fn assert_every_platform_prints(source: &str, expected: &str) {
     let folder = Folder::with(&[("program.cu", source)]);
     folder.output("kport cc program.cu -o program");
-    for platform in PLATFORMS.iter() {
+    for platform in devices() {
         let printed = folder.output(&format!("KPORT_DEVICE='{platform}' timeout 60 ./program"));
         assert_eq!(printed, expected, "{platform}");
     }
@@ -316,7 +320,7 @@ fn loops_that_intels_driver_miscompiles_as_written_agree_with_the_host() {
         int main() {{ int *p, *q; cudaMallocManaged(&p, 2048), cudaMallocManaged(&q, 2048); {checks} }}"#,
         forms.collect::<String>()
     ));
-    for platform in PLATFORMS.iter() {
+    for platform in devices() {
         let wrong = folder.output(&format!("KPORT_DEVICE='{platform}' ./program"));
         assert_eq!(wrong, "0 ".repeat(loops.len()), "{platform}");
     }
@@ -409,5 +413,5 @@ fn a_cpus_kernels_are_compiled_before_their_first_launch() {
     require_device!();
     let folder =
         built("__global__ void unused(int *p) { *p = 1; }\nint main() { return cudaFree(nullptr); }");
-    assert_eq!(folder.output("KPORT_DEVICE=cpu ./program && ls cache/kernels").lines().count(), 1);
+    assert_eq!(folder.output("KPORT_DEVICE=opencl:cpu ./program && ls cache/kernels").lines().count(), 1);
 }

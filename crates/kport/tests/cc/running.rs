@@ -99,7 +99,7 @@ fn large_arrays_on_a_cpu_start_in_different_sets_of_its_cache() {
 fn a_damaged_cache_is_built_again() {
     require_device!();
     let folder = built(SAXPY);
-    let script = "./program && for file in cache/kernels/*; do truncate -s -9 $file; done && ./program && ./program && ls cache/kernels | wc -l";
+    let script = "export KPORT_DEVICE=opencl; ./program && for file in cache/kernels/*; do truncate -s -9 $file; done && ./program && ./program && ls cache/kernels | wc -l";
     assert_eq!(folder.output(script), "13 26 cudaSuccess\n".repeat(3) + "1\n");
 }
 
@@ -193,7 +193,7 @@ int main() {
     }
 }
 "#;
-    let outcome = built(source).shell("./program");
+    let outcome = built(source).shell("KPORT_DEVICE=opencl ./program");
     assert_eq!(outcome.out, "cudaSuccess\ncudaErrorHardwareStackError\ncudaErrorInvalidPc\n");
     assert_holds(&outcome.err, &["deeper than 128 calls", "cudaLimitStackSize", "null or unknown function"]);
 }
