@@ -38,16 +38,17 @@ pub fn compile(tools: &Tools, job: &Job) -> Result<()> {
         }),
         _ => tools.run("compiling", reader.args(["-c", "-o"]).arg(&job.object)),
     };
-    tools.explain(job.source, compiled)
+    tools.explain(job.source, job.language, compiled)
 }
 
 fn compile_halves(tools: &Tools, job: &Job, preprocessed: &Path) -> Result<()> {
-    let half = host::split(&read(preprocessed)?, tools.flags)?;
+    let mut half = host::split(&read(preprocessed)?, tools.flags)?;
     write(preprocessed, &half.source)?;
     keep(tools, job, "host.ii", &half.source)?;
 
     let [assembly, host_object] = ["s", "host.o"].map(|suffix| job.stem.with_extension(suffix));
-    let has_device_code = !half.kernels.is_empty() || !half.variables.is_empty();
+    let has_device_code =
+        !half.kernels.is_empty() || !half.variables.is_empty() || !half.variable_templates.is_empty();
     let compile_host = || {
         let mut compiler = tools.compiler(Language::Cuda);
         compiler.args(tools.flags.layout_flags().into_iter().filter(|_| has_device_code));
@@ -67,6 +68,17 @@ fn compile_halves(tools: &Tools, job: &Job, preprocessed: &Path) -> Result<()> {
             false => Ok(Vec::new()),
         }
     };
+    if !half.variable_templates.is_empty() {
+        let with_index = |keys: &[String]| {
+            let function = host::index_function(keys, &half.variables.len().to_string());
+            write(preprocessed, [&half.source, function.as_bytes()].concat())
+        };
+        with_index(&[])?;
+        let (keys, instances): (Vec<_>, _) =
+            instances::of_variables(&compile_host()?, &half.variable_templates).into_iter().unzip();
+        with_index(&keys)?;
+        half.variable_instances = instances;
+    }
     let mut wanted = instances::plain(&half.kernels);
     let (host_object, mut program) = if half.kernels.iter().any(|kernel| kernel.is_template) {
         let host_object = compile_host()?;
@@ -106,13 +118,15 @@ fn assemble(tools: &Tools, assembly: &Path, object: &Path) -> Result<()> {
 }
 
 fn translate(tools: &Tools, job: &Job, half: &HostHalf, wanted: &[Instance]) -> Result<Program> {
-    if wanted.is_empty() && half.variables.is_empty() {
+    if wanted.is_empty() && half.variables.is_empty() && half.variable_instances.is_empty() {
         return Ok(Program::default());
     }
     let wanted = Wanted {
         kernels: wanted.iter().map(|instance| instance.request.clone()).collect(),
         variables: half.variables.clone(),
         lambdas: half.lambdas.clone(),
+        variable_instances: half.variable_instances.clone(),
+        keeps_going: false,
         relocatable: tools.flags.relocatable,
     };
     let request = Request {

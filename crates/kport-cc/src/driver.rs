@@ -117,7 +117,7 @@ fn preprocess(tools: &Tools, mode: &str) -> Result<()> {
         let mut command = tools.reader(source, language);
         command.args(flags.dependencies.iter().filter(|flag| mode == "-MM" && *flag != "-MMD"));
         command.args([mode, if mode == "-MM" { "-MF" } else { "-o" }]).arg(&draft);
-        tools.explain(source, tools.preprocess(source, &mut command))?;
+        tools.explain(source, language, tools.preprocess(source, &mut command))?;
         text.extend(crate::read(&draft)?);
     }
     match output {

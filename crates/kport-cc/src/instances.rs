@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use kport_translate::program::KernelRequest;
+use kport_translate::program::{Definition, KernelRequest};
 
 use crate::host::HostKernel;
 use crate::{Error, Result};
@@ -32,7 +32,8 @@ pub fn plain(kernels: &[HostKernel]) -> Vec<Instance> {
         .collect()
 }
 
-pub fn of_templates(object: &[u8], kernels: &[HostKernel]) -> Result<Vec<Instance>> {
+/// Each key of this kind in the object, with its index and its template arguments.
+fn keys(object: &[u8], kind: &str) -> Vec<(String, usize, String)> {
     let strings =
         object.split(|&byte| byte == 0).filter(|string| string.ends_with(b"]")).map(String::from_utf8_lossy);
     let keys: BTreeSet<String> = strings
@@ -40,19 +41,22 @@ pub fn of_templates(object: &[u8], kernels: &[HostKernel]) -> Result<Vec<Instanc
             Some(string[string[..string.find("__kport_key() [")?].rfind("const char")?..].to_owned())
         })
         .collect();
+    let read = |key: String| {
+        let unnamed = ["{anonymous}::", "(anonymous namespace)::", "<unnamed>::"];
+        let named = unnamed.iter().fold(key.clone(), |key, unnamed| key.replace(unnamed, ""));
+        let parts = elements(named.split_once(kind)?.1);
+        let arguments = parts.iter().skip(1).map(|part| argument(part)).collect::<Vec<_>>().join(", ");
+        Some((key, parts.first()?.parse().ok()?, arguments))
+    };
+    keys.into_iter().filter_map(read).collect()
+}
+
+pub fn of_templates(object: &[u8], kernels: &[HostKernel]) -> Result<Vec<Instance>> {
     let mut instances = Vec::new();
-    for key in keys {
-        let named = ["{anonymous}::", "(anonymous namespace)::", "<unnamed>::"]
-            .iter()
-            .fold(key.clone(), |key, unnamed| key.replace(unnamed, ""));
-        let parts = named.split_once("__kport::Instance").map(|(_, list)| elements(list)).unwrap_or_default();
-        let index = parts.first().and_then(|index| index.parse::<usize>().ok());
-        let Some((index, kernel)) = index.and_then(|index| Some((index, kernels.get(index)?))) else {
-            continue;
-        };
-        let arguments = parts[1..].iter().map(|part| argument(part)).collect::<Vec<_>>().join(", ");
+    for (key, index, arguments) in keys(object, "__kport::Instance") {
+        let Some(HostKernel { definition, place, .. }) = kernels.get(index) else { continue };
         if is_local(&arguments) {
-            let (place, name) = (&kernel.place, &kernel.definition.name);
+            let name = &definition.name;
             return Err(Error::Input(match arguments.contains("lambda") {
                 true => format!(
                     "{place}: `{name}` is launched with a lambda of host code; mark it `__device__`, and capture by value"
@@ -62,14 +66,18 @@ pub fn of_templates(object: &[u8], kernels: &[HostKernel]) -> Result<Vec<Instanc
                 ),
             }));
         }
-        instances.push(Instance {
-            request: KernelRequest { definition: kernel.definition.clone(), arguments: Some(arguments) },
-            key,
-            kernel: index,
-            place: kernel.place.clone(),
-        });
+        let request = KernelRequest { definition: definition.clone(), arguments: Some(arguments) };
+        instances.push(Instance { request, key, kernel: index, place: place.clone() });
     }
     Ok(instances)
+}
+
+/// The instances of variable templates, each with its key.
+pub fn of_variables(object: &[u8], templates: &[Definition]) -> Vec<(String, KernelRequest)> {
+    let instance = |(key, index, arguments): (String, usize, String)| {
+        Some((key, KernelRequest { definition: templates.get(index)?.clone(), arguments: Some(arguments) }))
+    };
+    keys(object, "__kport::VariableInstance").into_iter().filter_map(instance).collect()
 }
 
 /// The elements of the `<…>` that `list` starts with.

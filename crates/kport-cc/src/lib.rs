@@ -9,6 +9,7 @@ mod forgive;
 mod host;
 mod instances;
 mod layout;
+mod missing;
 mod module;
 mod native;
 mod overwrite;

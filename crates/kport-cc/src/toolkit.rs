@@ -17,6 +17,12 @@ const LIBRARY_AND_ITS_NEEDS: &[u8] = b"INPUT(libcudart.a -lstdc++ -lm -ldl -lpth
 const MAX_IDLE: Duration = Duration::from_secs(7 * 24 * 3600);
 const EMPTY_ARCHIVE: &[u8] = b"!<arch>\n";
 
+/// Libraries that are all in their headers, or that kport lacks. A program that names one and never calls it links.
+#[rustfmt::skip]
+const EMPTY_LIBRARIES: &[&str] = &[
+    "nvToolsExt", "nvidia-ml", "nvrtc", "cublas", "cublasLt", "cufft", "curand", "cusparse", "cusolver", "culibos",
+];
+
 /// Headers whose contents `cuda_runtime.h` has.
 #[rustfmt::skip]
 const PARTS_OF_THE_RUNTIME: &[&str] = &[
@@ -185,8 +191,8 @@ impl Toolkit {
             ("cudadevrt.a", EMPTY_ARCHIVE),
             ("cuda.a", EMPTY_ARCHIVE),
         ];
-        let libraries = small_libraries
-            .map(|(name, bytes)| (toolkit.root.join(format!("lib64/lib{name}")), bytes.to_vec()));
+        let empty = EMPTY_LIBRARIES.iter().map(|name| (format!("{name}.a"), EMPTY_ARCHIVE));
+let libraries = small_libraries.into_iter().map(|(name, bytes)| (name.to_owned(), bytes)).chain(empty).map(|(name, bytes)| (toolkit.root.join(format!("lib64/lib{name}")), bytes.to_vec()));
         let headers =
             headers().into_iter().map(|(name, text)| (toolkit.include().join(name), text.into_bytes()));
         for (path, bytes) in headers.chain(libraries) {

@@ -110,9 +110,14 @@ impl Tools<'_> {
     }
 
     /// Where the compiler has failed on text that it cannot read, says so, which its own errors do not.
-    pub fn explain(&self, source: &Path, outcome: Result<()>) -> Result<()> {
+    pub fn explain(&self, source: &Path, language: Language, outcome: Result<()>) -> Result<()> {
         if matches!(outcome, Err(Error::Tool(_))) {
             self.screen(source, Side::Host)?;
+            let missing =
+                source.is_file().then(|| crate::missing::headers(self, source, language)).unwrap_or_default();
+            if !missing.is_empty() {
+                return Err(Error::Input(missing.join("\nerror: ")));
+            }
         }
         outcome
     }

@@ -76,7 +76,8 @@ __KP_STD(remquo)
     template <class T, class = __KP_WIDE(T)> __opencl("(" #name "((float)$0) != 0)") bool name(T); __KP_STD(name)
 __KP_TEST(isnan) __KP_TEST(isinf) __KP_TEST(isfinite) __KP_TEST(isnormal) __KP_TEST(signbit)
 __device__ double nan(const char *) { return NAN; }
-#define nanf(tag) NAN
+__device__ float nanf(const char *) { return NAN; }
+__KP_STD(nanf)
 #define __builtin_nanf(tag) NAN
 #define __builtin_inff() INFINITY
 #define __builtin_huge_valf() INFINITY

@@ -242,6 +242,10 @@ template <class T> __device__ void __kp_delete_array(T *first) {
 
 template <class Base, class Whole> __device__ void *__kp_destroy_as(Base *object, Whole *) { return static_cast<Whole *>(object)->Whole::~Whole(); }
 
+__device__ void __kp_start_address(unsigned long long *slot, unsigned long long address) {
+    if (*(volatile unsigned long long *)slot == 1) atomicCAS(slot, 1ull, address);
+}
+
 // The first base of every class with virtual functions. It takes the place of the pointer to their table.
 struct __kp_dynamic {
     unsigned long __kp_class;

@@ -169,6 +169,11 @@ __device__ size_t __cvta_generic_to_shared(const volatile void *pointer) {
 __device__ void *__cvta_shared_to_generic(size_t address) {
     return (void *)((size_t)&__kp_shared_origin + (int)(address - __cvta_generic_to_shared(&__kp_shared_origin)));
 }
+// The atomic never runs. It makes the build refuse a pointer to a local variable or to constant memory.
+__device__ bool __isGlobal(const volatile void *pointer) {
+    if (blockDim.x == 0) atomicOr((unsigned *)pointer, 0u);
+    return !__isShared(pointer);
+}
 __device__ size_t __cvta_generic_to_global(const volatile void *pointer) { return (size_t)pointer; }
 __device__ void *__cvta_global_to_generic(size_t address) { return (void *)address; }
 __device__ size_t __ptx_cvta_to_shared_u64(const void *pointer) { return __cvta_generic_to_shared(pointer); }

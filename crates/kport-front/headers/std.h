@@ -157,6 +157,16 @@ __KP_RELATION(is_assignable, __kp_assigns<A, B>::value)
 __KP_TRAIT(is_copy_assignable, is_assignable_v<add_lvalue_reference_t<T>, add_lvalue_reference_t<const T>>)
 __KP_TRAIT(is_move_assignable, is_assignable_v<add_lvalue_reference_t<T>, T>)
 
+template <class T, class... Arguments> struct is_nothrow_constructible : bool_constant<__kport_is_nothrow_constructible(T, Arguments...)> {};
+template <class T, class... Arguments> constexpr bool is_nothrow_constructible_v = is_nothrow_constructible<T, Arguments...>::value;
+__KP_RELATION(is_nothrow_convertible, __kport_is_nothrow_convertible(A, B))
+__KP_RELATION(is_nothrow_assignable, requires { requires noexcept(declval<A>() = declval<B>()); })
+__KP_TRAIT(is_nothrow_default_constructible, is_nothrow_constructible_v<T>)
+__KP_TRAIT(is_nothrow_copy_constructible, is_nothrow_constructible_v<T, add_lvalue_reference_t<const T>>)
+__KP_TRAIT(is_nothrow_move_constructible, is_nothrow_constructible_v<T, T>)
+__KP_TRAIT(is_nothrow_copy_assignable, is_nothrow_assignable_v<add_lvalue_reference_t<T>, add_lvalue_reference_t<const T>>)
+__KP_TRAIT(is_nothrow_move_assignable, is_nothrow_assignable_v<add_lvalue_reference_t<T>, T>)
+__KP_TRAIT(is_nothrow_destructible, is_destructible_v<T>)
 __KP_TRAIT(is_trivially_copy_assignable, is_trivially_copyable_v<T> && is_copy_assignable_v<T>)
 __KP_TRAIT(is_trivially_move_assignable, is_trivially_copyable_v<T> && is_move_assignable_v<T>)
 template <class, class F, class... Arguments> struct __kp_invoke { typedef false_type works; };

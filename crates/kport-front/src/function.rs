@@ -25,6 +25,8 @@ pub struct Frame {
     /// Above zero inside an operand that is not always evaluated.
     pub conditional: u32,
     pub unevaluated: bool,
+    /// Inside `noexcept(…)`, whether a call has been met that may throw.
+    pub may_throw: Option<bool>,
     /// Host code, which is only searched for launches.
     pub on_host: bool,
     pub in_template: bool,
@@ -53,6 +55,7 @@ impl Frame {
             cleanups: Vec::new(),
             conditional: 0,
             unevaluated: false,
+            may_throw: None,
             on_host: false,
             in_template: true,
             is_for_host_too: false,
@@ -106,6 +109,9 @@ impl Front<'_> {
             return Err(error.help("declare it `__device__` or `__host__ __device__`"));
         }
         if !definition.callable.has_body() && declaration.attributes.spelling.is_none() {
+            if let Some(imported) = self.import_function(chosen)? {
+                return self.instances.entry(key).or_insert(Ok(imported)).clone();
+            }
             let unread = self.unparsed.iter().find(|unparsed| {
                 unparsed
                     .tokens
@@ -115,8 +121,13 @@ impl Front<'_> {
                     .any(|token| token.text == declaration.name.last().name)
             });
             let missing = || {
-                Diagnostic::new(at, format!("`{}` is declared but not defined", declaration.name))
-                    .help("include the file that defines it")
+                Diagnostic::new(at, format!("`{}` is declared but not defined", declaration.name)).help(
+                    if self.program.is_whole {
+                        "include the file that defines it, or compile both with -rdc=true"
+                    } else {
+                        "include the file that defines it"
+                    },
+                )
             };
             return Err(unread
                 .filter(|unparsed| unparsed.has_device_code)
@@ -137,16 +148,30 @@ impl Front<'_> {
         {
             return Ok(class.into());
         }
+        let resolve =
+            |front: &mut Self| front.resolve_type(&declaration.signature.result, declaration.name.at);
+        match declaration.signature.result.innermost() {
+            ast::Type::Fundamental(_) => self.detached(candidate.scope, declaration.name.at, resolve),
+            _ => self.in_signature(candidate, resolve),
+        }
+    }
+
+    /// Works on a part of the declaration that follows the parameters, and so may name them and `this`.
+    pub(crate) fn in_signature<T>(
+        &mut self,
+        candidate: &Candidate,
+        work: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
+        let declaration = &candidate.callable.declaration;
         self.detached(candidate.scope, declaration.name.at, |front| {
-            if !matches!(declaration.signature.result.innermost(), ast::Type::Fundamental(_)) {
-                front.frame.unevaluated = true;
-                front.scope = front.new_scope(ScopeKind::Block, front.scope);
-                front.frame.this = front
-                    .receiver_of(&candidate.callable)
-                    .map(|class| Expr::new(ExprKind::Null, class, declaration.name.at));
-                front.declare_parameters(candidate);
-            }
-            front.resolve_type(&declaration.signature.result, declaration.name.at)
+            front.frame.unevaluated = true;
+            front.scope = front.new_scope(ScopeKind::Block, front.scope);
+            let class = front
+                .receiver_of(&candidate.callable)
+                .map(|class| Type::from(class).qualified(declaration.signature.qualifiers));
+            front.frame.this = class.map(|class| Expr::new(ExprKind::Null, class, declaration.name.at));
+            front.declare_parameters(candidate);
+            work(front)
         })
     }
 

@@ -72,7 +72,8 @@ struct Front<'a> {
     parameter_types: HashMap<(At, ScopeId), Vec<(Type, usize)>>,
     /// Functions defined outside their class or namespace, and explicit specialisations, by name.
     detached_definitions: SymbolMap<Vec<Callable>>,
-    /// The same for variables.
+    /// The same for the member classes of templates, and for variables.
+    detached_classes: SymbolMap<Vec<(Rc<ast::Class>, ScopeId)>>,
     detached_variables: SymbolMap<Vec<(Rc<ast::Variable>, ScopeId)>>,
     /// Every function outside a class template, in source order.
     functions: Vec<Callable>,
@@ -116,6 +117,7 @@ impl<'a> Front<'a> {
             member_pointers: Vec::new(),
             is_ordering: false,
             dependent_names: SymbolMap::default(),
+            detached_classes: SymbolMap::default(),
             detached_variables: SymbolMap::default(),
             unsigned_enums: HashMap::new(),
             instances: HashMap::new(),

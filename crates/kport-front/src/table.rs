@@ -25,7 +25,9 @@ impl Front<'_> {
                 <= self.module.functions.iter().filter(|function| function.kernel.is_some()).count();
         for index in (0..self.module.globals.len()).filter(|_| all_lowered) {
             let global = &self.module.globals[index];
-            let is_untouched = !written.contains(&kport_ir::GlobalId(index as u32))
+            let id = kport_ir::GlobalId(index as u32);
+            let is_untouched = !written.contains(&id)
+                && !self.program.addresses.involved.contains(&id)
                 && !self.is_named_by_host(global.identity.name, global.identity.at);
             if global.storage == Storage::DeviceSymbol
                 && global.initializer.is_some()

@@ -18,9 +18,9 @@ impl Front<'_> {
         arguments: Option<Vec<Argument>>,
         at: At,
     ) -> Result<Entity> {
-        let variable = self.definition_of_variable(variable, scope);
+        let (variable, inner) = self.definition_of_variable(variable, scope);
         let name = variable.name.last().name;
-        if variable.templates.is_empty() != arguments.is_none() {
+        if (variable.templates.len() <= variable.name.outer_instances()) != arguments.is_none() {
             return fail(
                 at,
                 format!(
@@ -32,6 +32,7 @@ impl Front<'_> {
         let key = (variable.name.at, scope, arguments.clone().unwrap_or_default());
         let resolved = self.once(key, |front| {
             let mut variable = variable.clone();
+            front.scope = inner;
             if let Some(arguments) = arguments {
                 (variable, front.scope) = front.choose_variable_specialization(&variable, arguments, at)?;
             }
@@ -47,26 +48,25 @@ impl Front<'_> {
     }
 
     /// Passes over `extern` declarations and specialisations, if there is more.
-    fn definition_of_variable(&mut self, variable: &Rc<ast::Variable>, scope: ScopeId) -> Rc<ast::Variable> {
+    fn definition_of_variable(
+        &mut self,
+        variable: &Rc<ast::Variable>,
+        scope: ScopeId,
+    ) -> (Rc<ast::Variable>, ScopeId) {
         let mut namesakes = self.variables_named(variable, scope).into_iter();
         let own =
             namesakes.find(|other| !other.attributes.is_extern && other.name.last().arguments.is_none());
         let is_member = matches!(self.scope_data(scope).kind, ScopeKind::Class(_));
         if let Some(own) = own.as_ref().filter(|own| own.initializer.is_some() || !is_member) {
-            return own.clone();
+            return (own.clone(), scope);
         }
         // `const int Class::name = …;` stands outside its class.
         let detached = self.detached_variables.get(&variable.name.last().name).cloned().unwrap_or_default();
-        let outside = detached.into_iter().find(|(other, home)| {
-            let named = self.detached(*home, other.name.at, |front| front.qualifier_scope(&other.name));
-            other.templates.iter().all(|head| head.is_empty())
-                && named.is_ok_and(|named| named == Some(scope))
+        let outside = detached.into_iter().find_map(|(other, outer)| {
+            let scope = self.scope_for_definition((&other.name, outer), &other.templates, scope).ok()??;
+            Some((other, scope))
         });
-        outside
-            .map(|(other, _)| other)
-            .filter(|other| other.templates.is_empty())
-            .or(own)
-            .unwrap_or_else(|| variable.clone())
+        outside.unwrap_or_else(|| (own.unwrap_or_else(|| variable.clone()), scope))
     }
 
     fn variables_named(&self, variable: &ast::Variable, scope: ScopeId) -> Vec<Rc<ast::Variable>> {
@@ -137,16 +137,32 @@ impl Front<'_> {
             return self
                 .global(Global { identity, ty, storage, initializer: None, alignment: None }, variable);
         }
-        let (ty, initializer) = self.declared_type_and_value(variable)?;
+        let (ty, mut initializer) = self.declared_type_and_value(variable)?;
         let in_function = self.scope_data(self.scope).kind == ScopeKind::Block;
-        self.require_defined_here(variable)?;
-        let is_set_by_runtime = !in_function && self.is_set_by_runtime(variable);
+
+        let is_set_by_runtime = !in_function
+            && (self.is_set_by_runtime(variable)
+                || self.is_defined_elsewhere(variable) && (attributes.device || attributes.constant));
         let on_device = attributes.device || attributes.constant || in_function || is_set_by_runtime;
         if !on_device && (!ty.is_const() || initializer.is_none()) || ty.is_reference() {
             let message = format!("`{}` is a host variable, which device code cannot use", identity.name);
             return Err(
                 Diagnostic::new(at, message).help("declare it `__device__`, `__constant__` or `constexpr`")
             );
+        }
+        // A constant pointer to a string needs no variable.
+        let is_text = |value: &Expr| {
+            ty.is_const() && matches!(value.without_implicit_casts().kind, ExprKind::String(_))
+        };
+        let is_address = |value: &mut Expr| program::holds_address(value) && !is_text(value);
+        if let Some(value) =
+            initializer.take_if(|value| self.program.is_whole && !is_set_by_runtime && is_address(value))
+        {
+            let global =
+                Global { identity, ty, storage: Storage::DeviceSymbol, initializer: None, alignment: None };
+            let entity = self.global(global, variable)?;
+            program::global_of(&entity).map_or(Ok(()), |id| self.start_with_addresses(id, value))?;
+            return Ok(entity);
         }
         let initializer = initializer.map(|value| self.c_constant(value)).transpose()?;
         let is_fixed = initializer.is_some()
@@ -187,11 +203,9 @@ impl Front<'_> {
         if self.has_mutable_part(&ty) {
             global.ty = ty.with_const(false);
         }
-        Ok(Entity::Value(Value::lvalue(Expr::new(
-            ExprKind::Global(self.module.add_global(global)),
-            ty,
-            variable.name.at,
-        ))))
+        let id = self.module.add_global(global);
+        self.link_variable(variable, id);
+        Ok(Entity::Value(Value::lvalue(Expr::new(ExprKind::Global(id), ty, variable.name.at))))
     }
 
     /// `threadIdx` and the like: each use stands for the calls that fill its fields.

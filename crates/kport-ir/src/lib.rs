@@ -8,6 +8,7 @@ mod expr;
 mod helper;
 mod intrinsic;
 mod layout;
+pub mod link;
 mod module;
 pub mod opencl;
 mod stmt;

@@ -6,6 +6,7 @@
 
 use std::path::{Path, PathBuf};
 
+use kport_module::link::Exports;
 use kport_module::{DeviceCode, Ir};
 use kport_syntax::Diagnostic;
 use kport_syntax::preprocess::{Config, Host, HostCompiler, Unit};
@@ -32,6 +33,10 @@ pub struct Request {
 pub struct Program {
     /// Its kernels and its first variables are in the order of the request.
     pub code: DeviceCode,
+    /// Under `-rdc`, what the link step needs beside the code.
+    pub exports: Option<Vec<u8>>,
+    /// The indices of the requested kernels that the code lacks.
+    pub left_out: Vec<usize>,
     pub layouts: crate::crossing::Layouts,
     pub warnings: Vec<String>,
     /// What `code.native` lacks its library for.
@@ -81,22 +86,24 @@ fn translate_unit(
     request: &Request,
 ) -> Result<Program, Vec<Diagnostic>> {
     let alone = |error: Box<Diagnostic>| vec![*error];
-    let instances = request.wanted.kernels.iter().filter_map(|kernel| kernel.arguments.as_ref());
-    let epilogue: String = instances.map(|arguments| format!("__kp_instance<{arguments} >;\n")).collect();
+    let epilogue = request.wanted.epilogue();
     let parsed = crate::parse_cuda(unit, path, source, &config(request, &prelude(request), &epilogue))
         .map_err(alone)?;
-    let front::program::LoweredProgram { lowered, variables, too_deep, stop, layouts } =
+    let front::program::LoweredProgram { lowered, variables, too_deep, stop, layouts, linkage, left_out } =
         front::program::lower(unit, &parsed, &request.wanted)?;
     let front::Lowered { module, helpers, kernels, warnings, .. } = lowered;
     let mut ir = Ir { module, helpers, too_deep, stop, kernels, variables: Vec::new() };
-    let names = request.wanted.variables.iter().map(|definition| definition.name.as_str());
-    ir.check()?;
-    let mut code = DeviceCode::describe(&mut ir, names.zip(&variables));
-    let printed = request
-        .native
-        .as_ref()
-        .map(|(compiler, switches)| native::print_program(unit, &ir, compiler, *switches));
+    // Relocatable code is checked and compiled when it is linked.
+    let is_complete = !request.wanted.relocatable;
+    if is_complete {
+        ir.check()?;
+    }
+    let mut code = DeviceCode::describe(&mut ir, request.wanted.variable_names().zip(&variables));
+    let native = request.native.as_ref().filter(|_| is_complete);
+    let printed = native.map(|(compiler, switches)| native::print_program(unit, &ir, compiler, *switches));
     let native_sources;
     (native_sources, code.native.kernels) = printed.unwrap_or_default();
-    Ok(Program { code, layouts, native_sources, warnings: crate::render(unit, &warnings, true) })
+    let exports = (!is_complete).then(|| Exports::encode(linkage, variables));
+    let warnings = crate::render(unit, &warnings, true);
+    Ok(Program { code, exports, left_out, layouts, native_sources, warnings })
 }

@@ -47,6 +47,7 @@ static inline bool configure(dim3 grid, dim3 block, size_t shared = 0, cudaStrea
 template <class T, T> struct Value;
 template <template <class...> class> struct Template;
 template <int Kernel, class... Arguments> struct Instance;
+template <int Variable, class... Arguments> struct VariableInstance;
 
 template <class T> T unqualified(T);
 
@@ -74,6 +75,9 @@ template <class Tag, class... Arguments> void launch(const Arguments &...argumen
 
 // Outside the namespace, or GCC would leave that out of the names.
 template <class T> const char *__kport_key() { return __PRETTY_FUNCTION__; }
+
+// The index of an instance of a variable template. kport defines it in a file that has one.
+template <class> static int __kport_variable_index(const char *key);
 
 // Member initializers and `__host__ __device__` templates may name these.
 extern const uint3 threadIdx, blockIdx;

@@ -67,7 +67,7 @@ pub const VALUED: &[(&str, &str)] = &[
 ];
 
 /// The runtime stands in for these libraries.
-pub const BUILT_IN: [&str; 5] = ["cudart", "cudart_static", "cudadevrt", "cuda", "nvToolsExt"];
+pub const BUILT_IN: [&str; 4] = ["cudart", "cudart_static", "cudadevrt", "cuda"];
 
 /// Switches for NVIDIA's own tools, without their dashes.
 #[rustfmt::skip]

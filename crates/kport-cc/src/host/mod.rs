@@ -9,16 +9,19 @@ mod launch;
 mod locals;
 mod stub;
 mod tokens;
+mod variable_template;
 
 use std::collections::{HashMap, HashSet};
 
-use kport_translate::program::{Definition, HostLambda};
+use kport_translate::program::{Definition, HostLambda, KernelRequest};
 
+use crate::Result;
 use crate::flags::Flags;
 use crate::layout::VARIABLE_MARK;
-use crate::{Error, Result};
 use declaration::{Function, Shape};
 pub use tokens::Tokens;
+use variable_template::VariableTemplate;
+pub use variable_template::index_function;
 
 const KEYWORDS: [&str; 6] =
     ["__host__", "__device__", "__global__", "__shared__", "__constant__", "__managed__"];
@@ -38,6 +41,9 @@ pub struct HostHalf {
     pub variables: Vec<Definition>,
     /// The indices of those that are `__managed__`.
     pub managed: Vec<usize>,
+    /// The variable templates that it names, and once the host compiler has told, their instances.
+    pub variable_templates: Vec<Definition>,
+    pub variable_instances: Vec<KernelRequest>,
     pub lambdas: Vec<HostLambda>,
     pub has_texture_references: bool,
 }
@@ -57,8 +63,8 @@ struct Splitter {
     lambdas: Vec<usize>,
     half: HostHalf,
     variables: Vec<DeviceVariable>,
-    /// The names in the declarations of variable templates that can change.
-    variable_templates: Vec<usize>,
+    /// Those that can change.
+    variable_templates: Vec<VariableTemplate>,
     /// The start and the names of each definition of device variables that states no linkage.
     unshared: Vec<(usize, Vec<usize>)>,
     /// How many kernels (true) or variables of each name have been defined.
@@ -77,7 +83,9 @@ pub fn split(preprocessed: &[u8], flags: &Flags) -> Result<HostHalf> {
         defined: HashMap::new(),
     };
     splitter.run()?;
-    splitter.refuse_variable_templates()?;
+    splitter.half.variable_templates =
+        variable_template::rewrite(&mut splitter.tokens, &splitter.variable_templates);
+    splitter.hide_variable_templates();
     if !splitter.variables.is_empty() {
         let externs = splitter.tokens.words_of_extern_declarations();
         if !flags.relocatable {
@@ -164,8 +172,12 @@ impl Splitter {
                     ["__device__", "__constant__", "__managed__"].into_iter().any(has) && !has("__shared__");
                 let is_definition = !has("extern") || self.tokens.has(start..end, "=");
                 if is_symbol && has("template") {
-                    self.variable_templates
-                        .extend(names.first().filter(|_| !has("const") && !has("constexpr")));
+                    self.variable_templates.extend(
+                        names
+                            .first()
+                            .filter(|_| in_namespace && !has("const") && !has("constexpr"))
+                            .map(|&name| VariableTemplate { start, name, end }),
+                    );
                 } else if in_namespace && is_symbol && is_definition && !has("typedef") {
                     if !["static", "extern", "inline"].into_iter().any(has) {
                         self.unshared.push((start, names.clone()));
@@ -229,24 +241,17 @@ impl Splitter {
         self.tokens.append(body.start, &replacement);
     }
 
-    /// The host's copy of an instance would not be tied to the device's.
-    fn refuse_variable_templates(&self) -> Result<()> {
-        let tokens = &self.tokens;
-        for &name in &self.variable_templates {
-            let is_use = |&at: &usize| {
-                tokens.text(at) == tokens.text(name)
-                    && tokens.text(at + 1) == "<"
-                    && !tokens.is_removed(at)
-                    && !self.variable_templates.contains(&at)
-            };
-            if let Some(at) = (name..tokens.len()).find(is_use) {
-                let (place, name) = (tokens.place(at), tokens.text(at));
-                return Err(Error::Input(format!(
-                    "{place}: host code cannot use the device's variable template `{name}`; declare a variable for each type"
-                )));
+    /// Each file registers its own instances, so each has its own copies of them.
+    fn hide_variable_templates(&mut self) {
+        for template in &self.variable_templates {
+            let (after_head, is_primary) =
+                (self.tokens.after_group(template.start + 1), self.tokens.text(template.name + 1) != "<");
+            if is_primary
+                && !["static", "extern"].iter().any(|word| self.tokens.has(after_head..template.name, word))
+            {
+                self.tokens.append(after_head - 1, " static ");
             }
         }
-        Ok(())
     }
 
     /// Without `-rdc` each file has its own device variables, so a header may define one.

@@ -56,6 +56,14 @@ impl Front<'_> {
     }
 
     pub(crate) fn declare_class(&mut self, class: &Rc<ast::Class>) {
+        if class.outer_templates.iter().any(|head| !head.is_empty()) && class.name.last().arguments.is_none()
+        {
+            return self
+                .detached_classes
+                .entry(class.name.last().name)
+                .or_default()
+                .push((class.clone(), self.scope));
+        }
         let Ok(home) = self.qualifier_scope(&class.name).map(|scope| scope.unwrap_or(self.scope)) else {
             return;
         };
@@ -79,6 +87,7 @@ impl Front<'_> {
                         declarations: Vec::new(),
                         specializations: Vec::new(),
                         instances: HashMap::new(),
+                        alias: None,
                     };
                     self.class_templates.push(template);
                     Entity::ClassTemplate(self.class_templates.len() - 1)
@@ -114,7 +123,10 @@ impl Front<'_> {
         let class = &self.classes[record.index()];
         let definition = match class.instance.clone() {
             Some((template, arguments)) => self.choose_specialization(template, &arguments, at)?,
-            None => class.declaration.clone().map(|declaration| (declaration, class.parent)),
+            None => match class.declaration.clone() {
+                Some(declaration) => Some((declaration, class.parent)),
+                None => self.detached_class(self.module[record].identity.name, class.parent)?,
+            },
         };
         let Some((declaration, parent)) = definition.filter(|(declaration, _)| declaration.members.is_some())
         else {

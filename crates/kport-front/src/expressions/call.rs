@@ -217,6 +217,9 @@ impl Front<'_> {
             object.as_ref().and_then(|object| object.ty().record()),
             at,
         )?;
+        if self.frame.may_throw == Some(false) {
+            self.frame.may_throw = Some(self.may_throw(chosen)?);
+        }
         if self.frame.on_host {
             self.scan_host_function(chosen);
         } else if declaration.attributes.kernel {

@@ -140,6 +140,9 @@ impl Front<'_> {
                 let natural = self.module.layout(&ty).map_or(1, |layout| layout.alignment);
                 Ok(Value::prvalue(Expr::integer(stated.unwrap_or(natural), Scalar::ULong, at)))
             }
+            Written::Noexcept(operand) => self
+                .never_throws(|front| front.value(operand))
+                .map(|holds| Value::prvalue(Expr::integer(holds, Scalar::Bool, at))),
             Written::SizeOfPack(name) => self.pack_length(*name, at),
             Written::Trait(name, arguments) => self.type_trait(*name, arguments, at).map(Value::prvalue),
             Written::Fold(fold) => self.fold(fold, at),
@@ -253,9 +256,7 @@ impl Front<'_> {
         {
             return self.offset_of(class, member, at);
         }
-        if name == "noexcept" {
-            return refuse(at, "kport cannot tell whether an expression may throw", "write the answer out");
-        }
+
         let types: Vec<_> = self
             .template_arguments(written, at)?
             .into_iter()

@@ -167,12 +167,7 @@ impl Front<'_> {
             }
             candidate.parameters = self.parameter_types(callable, candidate.scope)?;
             if let Some(constraint) = &signature.constraint {
-                self.detached(candidate.scope, at, |front| {
-                    front.frame.unevaluated = true;
-                    front.scope = front.new_scope(scope::ScopeKind::Block, front.scope);
-                    front.declare_parameters(&candidate);
-                    front.require_constraints([constraint])
-                })?;
+                self.in_signature(&candidate, |front| front.require_constraints([constraint]))?;
             }
             if unread.is_some() || !head.is_empty() && !deduce::is_deduced(&signature.result) {
                 self.written_result_type(&candidate)?;

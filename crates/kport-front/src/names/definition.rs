@@ -27,18 +27,36 @@ impl Front<'_> {
         Ok(chosen.clone())
     }
 
+    fn enclosing_class(&self, scope: ScopeId, name: Symbol) -> Option<&Class> {
+        self.enclosing(scope).find_map(|scope| match self.scope_data(scope).kind {
+            ScopeKind::Class(record) if self.module[record].identity.name == name => {
+                Some(&self.classes[record.index()])
+            }
+            _ => None,
+        })
+    }
+
+    /// The definition of a member class that stands outside its class template, with the scope of its names.
+    pub(crate) fn detached_class(
+        &mut self,
+        name: Symbol,
+        home: ScopeId,
+    ) -> Result<Option<(Rc<ast::Class>, ScopeId)>> {
+        for (class, outer) in self.detached_classes.get(&name).cloned().unwrap_or_default() {
+            if let Some(scope) =
+                viable(self.scope_for_definition((&class.name, outer), &class.outer_templates, home))?
+                    .flatten()
+            {
+                return Ok(Some((class, scope)));
+            }
+        }
+        Ok(None)
+    }
+
     fn as_definition_of(&mut self, rival: &Callable, chosen: &Candidate) -> Result<Option<Candidate>> {
         let at = rival.declaration.name.at;
         let own_heads = usize::from(!chosen.callable.head().is_empty());
-        let classes = rival
-            .declaration
-            .name
-            .segments
-            .iter()
-            .rev()
-            .skip(1)
-            .filter(|outer| outer.arguments.is_some())
-            .count();
+        let classes = rival.declaration.name.outer_instances();
         let outer_heads = rival.declaration.templates.len().checked_sub(own_heads);
         let Some(outer_heads) = outer_heads.filter(|&heads| {
             rival.declaration.templates[..heads].iter().filter(|head| !head.is_empty()).count() <= classes
@@ -46,7 +64,7 @@ impl Front<'_> {
             return Ok(None);
         };
         let Some(mut scope) = self.scope_for_definition(
-            rival,
+            (&rival.declaration.name, rival.scope),
             &rival.declaration.templates[..outer_heads],
             chosen.callable.scope,
         )?
@@ -91,28 +109,22 @@ impl Front<'_> {
             .then_some(definition))
     }
 
-    /// The scope for `rival`'s signature, if its qualifiers name `home`.
-    fn scope_for_definition(
+    /// The scope for the definition of a member, if the qualifiers of its `name`, which stands in `outer`, lead to `home`.
+    pub(crate) fn scope_for_definition(
         &mut self,
-        rival: &Callable,
+        (name, outer): (&ast::Name, ScopeId),
         class_heads: &[ast::TemplateHead],
         home: ScopeId,
     ) -> Result<Option<ScopeId>> {
-        let name = &rival.declaration.name;
         let Some(head) = class_heads.iter().find(|head| !head.is_empty()) else {
-            let named = self.detached(rival.scope, name.at, |front| front.qualifier_scope(name))?;
-            return Ok((named.unwrap_or(rival.scope) == home).then_some(home));
+            let named = self.detached(outer, name.at, |front| front.qualifier_scope(name))?;
+            return Ok((named.unwrap_or(outer) == home).then_some(home));
         };
         let Some(segment) = name.segments.iter().find(|segment| segment.arguments.is_some()) else {
             return Ok(None);
         };
         let pattern = segment.arguments.as_deref().unwrap_or_default();
-        let class = self.enclosing(home).find_map(|scope| match self.scope_data(scope).kind {
-            ScopeKind::Class(record) if self.module[record].identity.name == segment.name => {
-                Some(&self.classes[record.index()])
-            }
-            _ => None,
-        });
+        let class = self.enclosing_class(home, segment.name);
         let Some(((_, arguments), declaration)) =
             class.and_then(|class| class.instance.clone().zip(class.declaration.clone()))
         else {
@@ -127,9 +139,21 @@ impl Front<'_> {
         {
             return Ok(None);
         }
-        let Some(scope) = self.match_pattern(head, pattern, home, &arguments, name.at)? else {
+        let Some(mut scope) = self.match_pattern(head, pattern, home, &arguments, name.at)? else {
             return Ok(None);
         };
+        // In `Outer<T>::Inner<U>::member`, the inner class has a head too.
+        let inner_heads = class_heads.iter().filter(|head| !head.is_empty()).skip(1);
+        for (head, segment) in
+            inner_heads.zip(name.segments.iter().filter(|segment| segment.arguments.is_some()).skip(1))
+        {
+            let arguments = self.enclosing_class(home, segment.name).and_then(|class| class.instance.clone());
+            let pattern = segment.arguments.as_deref().unwrap_or_default();
+            match self.match_pattern(head, pattern, scope, &arguments.unwrap_or_default().1, name.at)? {
+                Some(inner) => scope = inner,
+                None => return Ok(None),
+            }
+        }
         let named = self.detached(scope, name.at, |front| front.qualifier_scope(name))?;
         Ok((named == Some(home)).then_some(scope))
     }

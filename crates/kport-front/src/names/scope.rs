@@ -356,7 +356,12 @@ impl Front<'_> {
             }
             (entity, None) => Ok(entity),
             (entity, Some(arguments)) => match self.as_class_template(&entity) {
-                Some(template) => Ok(Entity::Type(self.class_instance(template, arguments, name.at)?.into())),
+                Some(template) => match self.class_templates[template].alias.clone() {
+                    Some(alias) => {
+                        self.alias(&alias, self.class_templates[template].scope, Some(arguments), name.at)
+                    }
+                    None => Ok(Entity::Type(self.class_instance(template, arguments, name.at)?.into())),
+                },
                 None => fail(name.at, format!("`{name}` is not a template")),
             },
         }

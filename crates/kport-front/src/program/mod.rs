@@ -1,16 +1,19 @@
 //! Lowers what a whole program asks for, with the parts of C++ that only its runtime can support.
 
+mod addresses;
 mod crossing;
 mod dispatch;
 mod function_pointer;
 mod heap;
 mod host_lambda;
+mod linkage;
 mod virtual_call;
 
 use kport_syntax::parse::Parsed;
 
 pub(crate) use host_lambda::NAME as LAMBDA;
 pub use host_lambda::{HostLambda, LambdaName, NameUse};
+pub(crate) use {addresses::holds_address, linkage::global_of};
 
 use super::kernel::Lowered;
 use super::*;
@@ -37,9 +40,27 @@ pub struct Wanted {
     pub kernels: Vec<KernelRequest>,
     /// Those that host code names.
     pub variables: Vec<Definition>,
+    /// The instances of variable templates that it names, which follow the others.
+    pub variable_instances: Vec<KernelRequest>,
     pub lambdas: Vec<HostLambda>,
     /// Whether variables may be defined in other files, as under `-rdc`.
     pub relocatable: bool,
+    /// Whether a kernel that cannot be translated is left out, with a warning.
+    pub keeps_going: bool,
+}
+
+impl Wanted {
+    /// The text after the file, which has the template arguments parsed.
+    pub fn epilogue(&self) -> String {
+        let instances =
+            self.kernels.iter().chain(&self.variable_instances).filter_map(|it| it.arguments.as_ref());
+        instances.map(|arguments| format!("__kp_instance<{arguments} >;\n")).collect()
+    }
+
+    pub fn variable_names(&self) -> impl Iterator<Item = &str> {
+        let instances = self.variable_instances.iter().map(|instance| &instance.definition);
+        self.variables.iter().chain(instances).map(|definition| definition.name.as_str())
+    }
 }
 
 pub struct LoweredProgram {
@@ -48,6 +69,9 @@ pub struct LoweredProgram {
     pub variables: Vec<Expr>,
     pub too_deep: FunctionId,
     pub stop: FunctionId,
+    pub linkage: kport_ir::link::Linkage,
+    /// The indices of the requested kernels that were left out.
+    pub left_out: Vec<usize>,
     pub layouts: crate::crossing::Layouts,
 }
 
@@ -60,6 +84,8 @@ pub struct State {
     signatures: Vec<function_pointer::Signature>,
     classes: virtual_call::Classes,
     described: crossing::Described,
+    linkage: kport_ir::link::Linkage,
+    pub(crate) addresses: addresses::Addresses,
     pub(crate) lambdas: host_lambda::Lambdas,
 }
 
@@ -69,7 +95,7 @@ pub fn lower(
     request: &Wanted,
 ) -> std::result::Result<LoweredProgram, Vec<Diagnostic>> {
     let mut front = Front::new(unit);
-    let named_by_host = request.variables.iter().map(|variable| symbol(&variable.name)).collect();
+    let named_by_host = request.variable_names().map(symbol).collect();
     front.program =
         State { is_whole: true, relocatable: request.relocatable, named_by_host, ..State::default() };
     if !request.lambdas.is_empty() {
@@ -89,23 +115,36 @@ pub fn lower(
         return Err(failures);
     }
     let mut instances = parsed.requested.iter();
-    let kernels: Vec<_> = request
-        .kernels
-        .iter()
-        .filter_map(|kernel| {
-            let instance = kernel.arguments.as_ref().and_then(|_| instances.next());
-            front.program_kernel(kernel, instance).map_err(|error| failures.push(*error)).ok()
+    let (mut kernels, mut left_out) = (Vec::new(), Vec::new());
+    for (index, kernel) in request.kernels.iter().enumerate() {
+        let instance = kernel.arguments.as_ref().and_then(|_| instances.next());
+        match front.program_kernel(kernel, instance) {
+            Ok(id) => kernels.push(id),
+            Err(error) if request.keeps_going => {
+                front.program.described.layouts.kernels.truncate(kernels.len());
+                front.warn(*error);
+                left_out.push(index);
+            }
+            Err(error) => failures.push(*error),
+        }
+    }
+    let plain = request.variables.iter().map(|variable| (variable, None));
+    let of_templates =
+        request.variable_instances.iter().map(|variable| &variable.definition).zip(instances.map(Some));
+    let variables = plain
+        .chain(of_templates)
+        .filter_map(|(variable, instance)| {
+            front.program_variable(variable, instance).map_err(|error| failures.push(*error)).ok()
         })
         .collect();
-    let variables = request
-        .variables
-        .iter()
-        .filter_map(|variable| front.program_variable(variable).map_err(|error| failures.push(*error)).ok());
-    let variables = variables.collect();
+    if request.relocatable {
+        front.export_functions();
+    }
     let mut finish = || -> Result<_> {
         front.finish_virtual_calls()?;
         front.finish_function_pointers()?;
 
+        front.start_addresses_in(&kernels);
         front.keep_lent_tails()?;
         front.build_objects_in_place()?;
         let helpers = front.helpers()?;
@@ -115,9 +154,16 @@ pub fn lower(
         Ok((helpers, too_deep, stop)) if failures.is_empty() => {
             front.find_tables();
             front.describe_casts();
+            let linkage = front.finish_linkage();
             let Front { module, warnings, macro_constants, program, .. } = front;
             let lowered = Lowered { module, kernels, helpers, failures, warnings, macro_constants };
-            Ok(LoweredProgram { lowered, variables, too_deep, stop, layouts: program.described.layouts })
+            Ok(LoweredProgram {
+                linkage,
+                left_out,
+                lowered,
+                variables,
+                too_deep, stop, layouts: program.described.layouts,
+            })
         }
         finished => Err(failures.into_iter().chain(finished.err().map(|error| *error)).collect()),
     }
@@ -206,7 +252,7 @@ impl Front<'_> {
         })
     }
 
-    fn program_variable(&mut self, definition: &Definition) -> Result<Expr> {
+    fn program_variable(&mut self, definition: &Definition, instance: Option<&ast::Expr>) -> Result<Expr> {
         let namespaces = self.scopes.iter().filter(|scope| matches!(scope.kind, ScopeKind::Namespace(_)));
         let entries = namespaces.filter_map(|scope| scope.entries.get(&symbol(&definition.name))).flatten();
         let mut found: Vec<_> = entries
@@ -222,7 +268,8 @@ impl Front<'_> {
                 let is_symbol = (attributes.device || attributes.constant) && !attributes.shared
                     || is_texture_reference(variable);
                 is_symbol
-                    && variable.templates.is_empty()
+                    && variable.templates.is_empty() == instance.is_none()
+                    && variable.name.last().arguments.is_none()
                     && (!attributes.is_extern || variable.initializer.is_some())
             })
             .collect();
@@ -237,7 +284,13 @@ impl Front<'_> {
                 .find(names_it)
                 .map_or_else(|| missing(definition), |unparsed| unparsed.error.clone()));
         };
-        let entity = self.static_variable(variable, *scope, None, variable.name.at)?;
+        let arguments = match instance.map(|instance| &instance.kind) {
+            Some(ast::ExprKind::Name(name)) => {
+                Some(self.template_arguments(name.last().arguments.as_deref().unwrap_or_default(), name.at)?)
+            }
+            _ => None,
+        };
+        let entity = self.static_variable(variable, *scope, arguments, variable.name.at)?;
         let value = self.entity_value(entity, &variable.name)?.expr;
         self.require_host_layout(&value.ty, variable.name.at)?;
         let crossing = self.crossing(definition.name.clone(), &value.ty, variable.name.at);
@@ -258,18 +311,8 @@ impl Front<'_> {
         self.program.named_by_host.contains(&name)
     }
 
-    pub(super) fn require_defined_here(&self, variable: &ast::Variable) -> Result<()> {
-        if self.program.relocatable && variable.attributes.is_extern && variable.initializer.is_none() {
-            let message = format!(
-                "`{}` is defined in another file, and device code is not linked across files",
-                variable.name
-            );
-            return refuse(
-                variable.name.at,
-                message,
-                "include that file in this one, or pass the variable's address to the kernel",
-            );
-        }
-        Ok(())
+    /// Whether another file gives this variable its contents.
+    pub(super) fn is_defined_elsewhere(&self, variable: &ast::Variable) -> bool {
+        self.program.relocatable && variable.attributes.is_extern && variable.initializer.is_none()
     }
 }

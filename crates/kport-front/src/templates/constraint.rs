@@ -46,12 +46,8 @@ impl Front<'_> {
         let callable = Callable { declaration: parameters.clone(), scope: self.scope };
         let holds = self.substituted(|front| {
             let candidate = front.plain_candidate(&callable)?;
-            front.detached(callable.scope, at, |front| {
-                front.frame.unevaluated = true;
-                front.in_block(|front| {
-                    front.declare_parameters(&candidate);
-                    requirements.iter().try_for_each(|requirement| front.require(requirement, at))
-                })
+            front.in_signature(&candidate, |front| {
+                requirements.iter().try_for_each(|requirement| front.require(requirement, at))
             })
         })?;
         Ok(Value::prvalue(Expr::integer(holds.is_some(), Scalar::Bool, at)))

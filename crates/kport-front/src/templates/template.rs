@@ -35,6 +35,8 @@ pub struct ClassTemplate {
     pub declarations: Vec<Rc<ast::Class>>,
     pub specializations: Vec<Rc<ast::Class>>,
     pub instances: HashMap<Vec<Argument>, RecordId>,
+    /// Set for an alias template that is passed as a template argument, which then has no declarations.
+    pub alias: Option<Rc<ast::Alias>>,
 }
 
 impl Front<'_> {
@@ -56,6 +58,9 @@ impl Front<'_> {
     }
 
     pub(crate) fn template_argument(&mut self, written: &TemplateArgument, at: At) -> Result<Argument> {
+        if let Some(template) = bare_name(written).and_then(|name| self.alias_template(name)) {
+            return Ok(Argument::Template(template));
+        }
         let value = match (bare_name(written), written) {
             (Some(name), _) => match self.resolve(name, Wanted::Anything)? {
                 Entity::Type(ty) => return Ok(Argument::Type(ty.kind_and_qualifiers())),
@@ -81,6 +86,27 @@ impl Front<'_> {
         let expr = self.arithmetic_operand(value, None)?;
         let ty = expr.ty.unqualified().kind_and_qualifiers();
         Ok(Argument::Integer(self.pinned_integer(expr)?, ty))
+    }
+
+    /// The template that stands for `name`, if that is an alias template without its arguments.
+    fn alias_template(&mut self, name: &ast::Name) -> Option<usize> {
+        let found = name.last().arguments.is_none().then(|| self.unresolved(name, Wanted::Anything))??;
+        let Entity::Alias(alias, scope) = found else { return None };
+        alias.template.as_ref()?;
+        let is_it = |known: &ClassTemplate| {
+            known.scope == scope && known.alias.as_ref().is_some_and(|known| known.at == alias.at)
+        };
+        Some(self.class_templates.iter().position(is_it).unwrap_or_else(|| {
+            let (declarations, specializations, instances) = Default::default();
+            self.class_templates.push(ClassTemplate {
+                scope,
+                declarations,
+                specializations,
+                instances,
+                alias: Some(alias),
+            });
+            self.class_templates.len() - 1
+        }))
     }
 
     /// Binds arguments that were all written out.
@@ -151,8 +177,10 @@ impl Front<'_> {
             {
                 Argument::Template(self.as_class_template(&Entity::Type(ty)).unwrap_or_default())
             }
-            (TemplateParameterKind::Value(ty), Argument::Integer(value, _)) => {
+            (TemplateParameterKind::Value(ty), Argument::Integer(value, given)) => {
                 let ty = self.resolve_type(ty, at)?.unqualified().kind_and_qualifiers();
+                // A made-up type could hold no value.
+                let ty = if self.is_ordering && ty.record().is_some() { given } else { ty };
                 Argument::Integer(ty.scalar().map_or(value, |scalar| scalar.wrap(value)), ty)
             }
             _ => {
@@ -290,10 +318,12 @@ impl Front<'_> {
         {
             return Err(error.note(at, "C++ may choose that specialisation here"));
         }
-        if best.is_none()
-            && let Some(primary) =
-                self.class_templates[index].declarations.iter().find(|class| class.members.is_some()).cloned()
-        {
+        let inside = self.class_templates[index].declarations.iter().find(|class| class.members.is_some());
+        let primary = match (inside, name) {
+            (None, Some((name, _))) if best.is_none() => self.detached_class(name, parent)?,
+            _ => inside.map(|primary| (primary.clone(), parent)),
+        };
+        if let Some((primary, parent)) = primary.filter(|_| best.is_none()) {
             let (scope, _) = self.bind_arguments(
                 head_of(&primary),
                 parent,
@@ -357,6 +387,13 @@ impl Front<'_> {
         at: At,
     ) -> bool {
         let parent = self.class_templates[index].scope;
+        // Only a pack stands for all that a pack may hold.
+        let pack_of = |class| {
+            pattern_of(class).iter().position(|argument| matches!(argument, TemplateArgument::Expansion(..)))
+        };
+        if pack_of(class).is_some_and(|own| pack_of(rival).is_none_or(|other| other > own)) {
+            return false;
+        }
         let general = self.bind_placeholders(head_of(class), parent, at);
         let outer = std::mem::replace(&mut self.is_ordering, true);
         let matched = self

@@ -22,6 +22,15 @@ impl Front<'_> {
             }
             ("is_function", kind, _) => *kind == Kind::Function || self.pointer_to_function(ty).is_some(),
             ("is_aggregate", ..) => self.is_aggregate(ty, at)?,
+            ("is_nothrow_constructible" | "is_nothrow_convertible", ..) => {
+                let (plain, mut holds) = (name.replace("nothrow_", ""), false);
+                let never_throws = self.never_throws(|front| {
+                    front
+                        .answer_trait(&plain, types, at)
+                        .map(|answer| holds = matches!(answer.kind, ExprKind::Integer(1, _)))
+                })?;
+                holds && never_throws
+            }
             ("is_enum", kind, _) => matches!(kind, Kind::Enum(..)),
             ("is_class", kind, _) => matches!(kind, Kind::Record(_)) && !self.is_union(ty),
             ("is_union", ..) => self.is_union(ty),
@@ -41,6 +50,27 @@ impl Front<'_> {
             }
         };
         Ok(Expr::integer(holds, Scalar::Bool, at))
+    }
+
+    /// Whether what `work` lowers calls only functions that are `noexcept`.
+    pub(crate) fn never_throws<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<bool> {
+        let outer = self.frame.may_throw.replace(false);
+        let lowered = self.unevaluated(work);
+        let may_throw = std::mem::replace(&mut self.frame.may_throw, outer);
+        lowered.map(|_| may_throw == Some(false))
+    }
+
+    /// kport's own library counts as `noexcept`.
+    pub(crate) fn may_throw(&mut self, function: &Candidate) -> Result<bool> {
+        let (callable, declaration) = (&function.callable, &function.callable.declaration);
+        let Some(condition) = &declaration.signature.never_throws else {
+            return Ok(!callable.is_implicit()
+                && !callable.is_named(ast::DESTRUCTOR)
+                && !self.unit.is_builtin(declaration.start));
+        };
+        self.in_signature(function, |front| front.constant_condition(condition))
+            .map(|holds| !holds)
+            .map_err(Diagnostic::doubtful)
     }
 
     /// It needs no instance of a template.

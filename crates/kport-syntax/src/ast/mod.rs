@@ -56,6 +56,11 @@ impl Name {
         self.rooted || self.of_type.is_some() || self.segments.len() > 1
     }
 
+    /// How many of its qualifiers have template arguments.
+    pub fn outer_instances(&self) -> usize {
+        self.segments.iter().rev().skip(1).filter(|outer| outer.arguments.is_some()).count()
+    }
+
     /// The identifier, if the name is nothing more.
     pub fn as_plain(&self) -> Option<Symbol> {
         (!self.is_qualified() && self.last().arguments.is_none()).then(|| self.last().name)
@@ -169,12 +174,22 @@ pub struct Signature {
     pub for_rvalues: Option<bool>,
     /// The `requires` clause after the parameters.
     pub constraint: Option<Rc<Expr>>,
+    /// The condition of its `noexcept`.
+    pub never_throws: Option<Rc<Expr>>,
 }
 
 impl Signature {
     pub fn giving(result: Type) -> Self {
         let (parameters, qualifiers) = Default::default();
-        Signature { result, parameters, variadic: false, qualifiers, for_rvalues: None, constraint: None }
+        Signature {
+            result,
+            parameters,
+            variadic: false,
+            qualifiers,
+            for_rvalues: None,
+            constraint: None,
+            never_throws: None,
+        }
     }
 }
 
@@ -305,6 +320,8 @@ pub struct Class {
     pub stands_for: Option<Symbol>,
     pub is_union: bool,
     pub template: Option<TemplateHead>,
+    /// The heads of the class templates in its name, as in `Outer<T>::Inner`.
+    pub outer_templates: Vec<TemplateHead>,
     pub attributes: Attributes,
     pub bases: Vec<TemplateArgument>,
     /// `None` in a forward declaration.
@@ -507,6 +524,7 @@ pub enum ExprKind {
     SizeOf(Box<TemplateArgument>),
     AlignOf(Box<TemplateArgument>),
     SizeOfPack(Symbol),
+    Noexcept(Box<Expr>),
     /// `__is_enum(T)` and the like, on which `<type_traits>` is built.
     Trait(Symbol, Vec<TemplateArgument>),
     Expansion(Box<Expr>, Pattern),

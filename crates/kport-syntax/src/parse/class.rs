@@ -32,7 +32,10 @@ impl Parser<'_> {
         }
         let has_body = self.is("{") || self.is(":");
         let is_declaration = has_body || self.is(";") && !found.attributes.is_friend;
-        let meaning = Meaning::of_type(is_declaration && owner.template.is_some());
+        let is_of_outer = name.last().arguments.is_none() && owner.templates.len() <= name.outer_instances();
+        let (outer_templates, own) =
+            owner.templates.split_at(owner.templates.len().saturating_sub(usize::from(!is_of_outer)));
+        let meaning = Meaning::of_type(is_declaration && !own.is_empty());
         // In C a tag alone names nothing.
         if !self.unit.is_opencl && (is_declaration || self.meaning(&name) == Meaning::default()) {
             owner.home.unwrap_or(&self.scope).declare_member(name.last().name, meaning);
@@ -44,7 +47,8 @@ impl Parser<'_> {
             name: name.clone(),
             stands_for: None,
             is_union: keyword.is("union"),
-            template: owner.template.cloned(),
+            template: own.first().cloned(),
+            outer_templates: outer_templates.to_vec(),
             attributes,
             bases: Vec::new(),
             members: None,

@@ -49,7 +49,8 @@ impl Parser<'_> {
         let requirements = self.enclosed("{", "}", |parser| {
             let mut requirements = Vec::new();
             while !parser.is("}") {
-                requirements.push(parser.requirement()?);
+                let requirement = parser.requirement(&mut requirements)?;
+                requirements.push(requirement);
                 parser.expect(";")?;
             }
             Ok(requirements)
@@ -65,7 +66,8 @@ impl Parser<'_> {
         Ok(ExprKind::Requires(Rc::new(function), requirements))
     }
 
-    fn requirement(&mut self) -> Result<Requirement> {
+    /// One with `noexcept` also adds that condition to `requirements`.
+    fn requirement(&mut self, requirements: &mut Vec<Requirement>) -> Result<Requirement> {
         if self.eat("requires") {
             return self.expression().map(Requirement::Holds);
         }
@@ -80,9 +82,13 @@ impl Parser<'_> {
         if !self.is("{") {
             return self.expression().map(Requirement::Valid);
         }
+        let start = self.next;
         let operand = self.enclosed("{", "}", Self::expression)?;
-        if self.is("noexcept") {
-            return Err(self.error("a requirement cannot ask for `noexcept`").help("leave that word out"));
+        if self.eat("noexcept") {
+            let (end, at) = (std::mem::replace(&mut self.next, start), operand.at);
+            let again = self.enclosed("{", "}", Self::expression)?;
+            self.next = end;
+            requirements.push(Requirement::Holds(node(ExprKind::Noexcept(Box::new(again)), at)));
         }
         if !self.eat("->") {
             return Ok(Requirement::Valid(operand));

@@ -208,7 +208,7 @@ impl Parser<'_> {
             into.push(declaration);
             return self.expect(";");
         }
-        let owner = Owner { class: common.class, template: common.templates.last(), home: Some(common.home) };
+        let owner = Owner { class: common.class, templates: common.templates, home: Some(common.home) };
         let specifiers = self.specifiers(Some(owner), into)?;
         let is_special_member = specifiers.ty.is_none();
         let base = specifiers.ty.unwrap_or(Type::Fundamental("void"));
@@ -314,9 +314,8 @@ impl Parser<'_> {
             super::primary::invent_template_parameters(Rc::make_mut(&mut signature), &mut invented);
             if !invented.is_empty() {
                 // A head that belongs to a class in the name is not the function's own.
-                let of_classes =
-                    name.segments.iter().rev().skip(1).filter(|outer| outer.arguments.is_some()).count();
-                let own = if templates.len() > of_classes { templates.pop() } else { None };
+
+                let own = if templates.len() > name.outer_instances() { templates.pop() } else { None };
                 templates.push([own.as_deref().unwrap_or_default(), &invented].concat().into());
                 self.declare(common, word, Meaning::of_value(true));
             }

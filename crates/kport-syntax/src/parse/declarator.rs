@@ -208,10 +208,8 @@ impl Parser<'_> {
         }
         loop {
             self.attributes(attributes)?;
-            if self.eat("noexcept") || self.eat("throw") {
-                if self.is("(") {
-                    self.skip_group()?;
-                }
+            if self.is("noexcept") || self.is("throw") {
+                signature.never_throws = Some(Rc::new(self.exception_specification()?));
             } else if self.eat("->") {
                 signature.result = self.type_id()?;
             } else if matches!(self.text(), "&" | "&&") && signature.constraint.is_none() {
@@ -224,6 +222,24 @@ impl Parser<'_> {
                 return Ok(signature);
             }
         }
+    }
+
+    /// Whether the function never throws. A condition that cannot be read is an error only if it is asked for.
+    fn exception_specification(&mut self) -> Result<Expr> {
+        let (at, is_old) = (self.at(), self.advance().is("throw"));
+        let mut kind = ExprKind::Bool(!is_old || self.ahead(1).is(")"));
+        if self.is("(") {
+            match (!is_old)
+                .then(|| self.attempt(|parser| parser.enclosed("(", ")", Self::expression)))
+                .flatten()
+            {
+                Some(condition) => return Ok(condition),
+                None if !is_old => kind = ExprKind::HostOnly("noexcept"),
+                None => {}
+            }
+            self.skip_group()?;
+        }
+        Ok(Expr { kind, at })
     }
 
     fn parameter(&mut self) -> Result<Parameter> {

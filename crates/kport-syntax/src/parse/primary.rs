@@ -37,9 +37,13 @@ impl Parser<'_> {
             (_, "requires") if self.at_keyword_of_cpp20("requires") => {
                 self.scoped(Self::requires_expression)?
             }
+            (_, "noexcept") => {
+                self.advance();
+                ExprKind::Noexcept(Box::new(self.enclosed("(", ")", Self::expression)?))
+            }
             (_, "__builtin_offsetof") => self.offset_of()?,
             (_, word)
-                if (word.starts_with("__kport_") || word == "noexcept") && self.ahead(1).is("(")
+                if word.starts_with("__kport_") && self.ahead(1).is("(")
                     || word == "vec_step" && self.unit.is_opencl =>
             {
                 ExprKind::Trait(self.advance().text, self.list("(", ")", Self::expandable_argument)?)

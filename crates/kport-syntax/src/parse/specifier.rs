@@ -85,7 +85,7 @@ pub fn is_keyword(word: &str) -> bool {
 #[derive(Clone, Copy, Default)]
 pub struct Owner<'a> {
     pub class: Option<Symbol>,
-    pub template: Option<&'a TemplateHead>,
+    pub templates: &'a [TemplateHead],
     /// The scope outside the template heads, which receives the declared name.
     pub home: Option<&'a Rc<super::NameScope>>,
 }

@@ -39,14 +39,28 @@ pub fn check_opencl(
     Ok(())
 }
 
+/// For a file that `is_built`, `kport cc` says what is blocked.
 pub fn check_cuda(
     path: &Path,
     source: &str,
     options: &Options,
+    is_built: bool,
     targets: &[Target],
     report: &mut Report,
 ) -> Result<()> {
-    let survey = survey_cuda(path, source, options)?;
+    let mut survey = match survey_cuda(path, source, options) {
+        Err(_) if is_built => return Ok(()),
+        survey => survey?,
+    };
+    if is_built {
+        survey.kernels.retain(|kernel| kernel.blocked_by.is_none());
+        survey.hazards.retain(|hazard| {
+            !matches!(
+                hazard.kind,
+                HazardKind::Untranslatable | HazardKind::Uninstantiated | HazardKind::Invalid
+            )
+        });
+    }
     targets.iter().for_each(|target| judge(&survey, true, target, report));
     Ok(())
 }

@@ -1,5 +1,6 @@
 //! `kport check`
 
+mod build;
 mod host;
 mod kernels;
 mod report;
@@ -24,7 +25,7 @@ use rules::Severity;
   kport check blur.cl --device all
   kport check src/ --profile other-machine.json --format sarif > kport.sarif")]
 pub struct Args {
-    /// Kernels (.cu, .cl), OpenCL host code (.c, .cpp), or folders of them
+    /// Kernels (.cu, .cl), OpenCL host code (.c, .cpp), folders of them, or a compile_commands.json
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     /// Check against any device of this OpenCL version [default: 1.2, unless devices are named]
@@ -53,6 +54,8 @@ enum Language {
     Cuda,
     OpenCl,
     Host,
+    /// A compilation database.
+    Commands,
 }
 
 fn language(path: &Path) -> Option<Language> {
@@ -60,6 +63,7 @@ fn language(path: &Path) -> Option<Language> {
         "cu" | "cuh" => Language::Cuda,
         "cl" | "ocl" | "opencl" => Language::OpenCl,
         "c" | "cc" | "cpp" | "cxx" | "h" | "hpp" => Language::Host,
+        "json" => Language::Commands,
         _ => return None,
     })
 }
@@ -71,6 +75,14 @@ fn holds_only_kernels(source: &str) -> bool {
         && !["clCreate", "clBuild", "cl::", "char *", "char*", "R\"", "string"]
             .iter()
             .any(|sign| source.contains(sign))
+}
+
+/// Such a file is for `kport cc`, which can do more than a translation of its kernels alone.
+fn is_part_of_program(source: &str, is_named: bool) -> bool {
+    let has_main = ["int main(", "int main ("].iter().any(|start| source.contains(start));
+    has_main
+        || !is_named
+            && ["<<<", "cudaMalloc", "cudaLaunch", "thrust::"].iter().any(|sign| source.contains(sign))
 }
 
 pub fn run(args: Args) -> Result<()> {
@@ -86,7 +98,11 @@ pub fn run(args: Args) -> Result<()> {
     }
     let mut seen = HashSet::new();
     files.retain(|(path, _)| seen.insert(real_path(path)));
-    let Preprocessing { include_dirs, defines } = args.preprocessing;
+    let Preprocessing { mut include_dirs, defines } = args.preprocessing;
+    // A tree's own headers are usually named from its top, or from its `include` or `src`.
+    let tops = args.files.iter().flat_map(|top| ["", "include", "src"].map(|inner| top.join(inner)));
+    include_dirs.extend(tops.filter(|folder| folder.is_dir()));
+    let mut compilations = Vec::new();
     let options = Options { include_dirs, defines, ..Options::default() };
     let mut report = Report::new(&targets);
     for (path, language) in &files {
@@ -96,8 +112,26 @@ pub fn run(args: Args) -> Result<()> {
                 kernels::check_opencl(path, &source, &options, &targets, &mut report)?
             }
             Language::Host => host::check(path, &source, &targets, &mut report)?,
-            Language::Cuda => kernels::check_cuda(path, &source, &options, &targets, &mut report)?,
+            Language::Commands => compilations.extend(build::from_database(path)?),
+            Language::Cuda => {
+                let is_built = is_part_of_program(&source, args.files.contains(path));
+                compilations.extend(is_built.then(|| build::Compilation::guessed(path, &options)));
+                kernels::check_cuda(path, &source, &options, is_built, &targets, &mut report)?
+            }
             Language::OpenCl => kernels::check_opencl(path, &source, &options, &targets, &mut report)?,
+        }
+    }
+    let threads = std::thread::available_parallelism().map_or(1, usize::from);
+    for batch in compilations.chunks(threads) {
+        let found = std::thread::scope(|scope| {
+            let runs: Vec<_> =
+                batch.iter().map(|compilation| scope.spawn(|| compilation.blockers())).collect();
+            runs.into_iter()
+                .map(|run| run.join().expect("reading errors does not panic"))
+                .collect::<Result<Vec<_>>>()
+        })?;
+        for finding in found.into_iter().flatten() {
+            targets.iter().for_each(|target| report.add(target, finding.clone()));
         }
     }
     let text = report.render(if args.json { Format::Json } else { args.format });
@@ -127,7 +161,9 @@ fn gather(path: &Path, is_named: bool, files: &mut Vec<(PathBuf, Language)>) -> 
         Some(language)
             if is_named
                 || path.is_file()
-                    && path.extension().is_some_and(|extension| !extension.eq_ignore_ascii_case("cuh")) =>
+                    && path.extension().is_some_and(|extension| {
+                        !extension.eq_ignore_ascii_case("cuh") && language != Language::Commands
+                    }) =>
         {
             files.push((path.into(), language))
         }

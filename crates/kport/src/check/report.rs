@@ -16,6 +16,7 @@ pub enum Format {
     Sarif,
 }
 
+#[derive(Clone)]
 pub struct Finding {
     pub rule: Rule,
     pub severity: Severity,

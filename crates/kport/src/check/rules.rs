@@ -42,6 +42,7 @@ rules! {
     NONSTANDARD "nonstandard" "OpenCL C forbids this, though a compiler may accept it"
     INVALID "invalid" "The code does not compile"
     UNTRANSLATABLE "untranslatable" "kport cannot read or translate this"
+    BUILD "build" "kport cc cannot build this"
     EMULATED "emulated" "A CUDA kernel needs emulation on devices other than NVIDIA's"
     HOST_TOO_NEW "host-too-new" "A host call is newer than the target's OpenCL"
     HOST_DEPRECATED "host-deprecated" "A host call is deprecated in the target's OpenCL"

@@ -111,19 +111,9 @@ fn what_would_go_wrong_unseen_is_refused() {
         (padded, "__global__ void k(size_t address) { ((B *)address)->b = 1; }", "another layout"),
         (pinned, "__device__ void f(S) {} __global__ void k() { f(S()); }", "pass it by reference"),
         (
-            "",
-            "__device__ const char *names[] = {\"a\"}; __global__ void k(char *p) { *p = *names[*p]; }",
-            "array of `char`",
-        ),
-        (
             "#include <initializer_list>",
             "struct D { __device__ ~D() { __trap(); } }; __global__ void k() { std::initializer_list<D> all = {D()}; }",
             "destructors",
-        ),
-        (
-            "template <class T> __device__ T v;",
-            "int main() { int x; cudaMemcpyToSymbol(v<int>, &x, 4); }",
-            "variable template",
         ),
         (
             "",

@@ -536,3 +536,26 @@ fn a_bad_target_is_an_error_that_names_the_way_out() {
     );
     assert_eq!(run("k.cl", "", "--std 4.0").0, Some(2));
 }
+
+#[test]
+fn a_program_is_judged_as_kport_cc_builds_it() {
+    let recursive = "__device__ int f(int n) { return n ? n + f(n - 1) : 0; }\n\
+                     __global__ void k(int *p) { *p = f(*p); }\nint main() { k<<<1, 1>>>(0); }";
+    assert_eq!(findings("k.cu", recursive, ""), "");
+    let needy = "#include <cudnn.h>\n#include <nccl.h>\nint main() {}";
+    assert_eq!(findings("k.cu", needy, ""), "error build 1, error build 2");
+}
+
+#[test]
+fn a_compilation_database_gives_each_file_its_flags() {
+    let commands = r#"[{"directory": ".", "file": "a.cu", "command": "nvcc -DTYPE=int -c a.cu -o a.o"},
+                       {"directory": ".", "file": "b.cu", "arguments": ["nvcc", "-c", "b.cu"]}]"#;
+    let kernel = "\n__global__ void k(int *p) { *p = sizeof(TYPE); }";
+    let folder = Folder::with("compile_commands.json", commands).and("a.cu", kernel).and("b.cu", kernel);
+    let output = folder.kport("check", &["compile_commands.json"]);
+    assert_holds(
+        &String::from_utf8_lossy(&output.stdout),
+        &["b.cu:2:", "error[build]", "`TYPE`", "1 error(s)"],
+    );
+    assert!(output.status.code() == Some(1) && !folder.path("a.o").exists());
+}

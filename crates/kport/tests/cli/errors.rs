@@ -117,7 +117,6 @@ fn an_overload_or_a_specialisation_that_cannot_be_read_is_not_passed_over() {
             "S<int>::v",
             "boost",
         ),
-        ("template <class T> struct S<T, std::enable_if_t<noexcept(T())>> {};", "S<int>::v", "may throw"),
         ("template <> struct S<GLint> {};", "S<int>::v", "GLint"),
     ];
     for (declaration, value, cause) in cases {

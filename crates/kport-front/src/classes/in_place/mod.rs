@@ -31,6 +31,10 @@ impl Plan {
         matches!(&expr.kind, ExprKind::Assign(None, target, value) if self.assignments.contains(&(target.at, value.at)))
     }
 
+    pub fn has_twin(&self, function: FunctionId) -> bool {
+        self.twins.contains_key(&function)
+    }
+
     pub fn note_own_address(&mut self, temporary: &Expr) {
         self.addressed.insert((temporary.at, temporary.ty.clone()));
     }
