@@ -9,7 +9,7 @@ use std::{env, fs};
 
 use kport_embed::{Result, run};
 
-const EXPORTED: [&str; 4] = ["cuda*", "__kport*", "rand", "srand"];
+const EXPORTED: [&str; 7] = ["cuda*", "cuCtx*", "cuModule*", "nvrtc*", "__kport*", "rand", "srand"];
 
 /// Thousands of small sections would be placed one by one in every link.
 const JOINED_SECTIONS: &str = "SECTIONS {

@@ -9,7 +9,7 @@ use crate::host::HostHalf;
 use crate::instances::Instance;
 use crate::overwrite::{self, Kind};
 use crate::tools::{Side, Tools};
-use crate::{Error, Result, cannot, forgive, host, instances, layout, module, native, read, write};
+use crate::{Error, Result, cannot, forgive, host, instances, layout, module, native, read, separate, write};
 
 pub struct Job<'a> {
     pub source: &'a Path,
@@ -91,6 +91,7 @@ fn compile_halves(tools: &Tools, job: &Job, preprocessed: &Path) -> Result<()> {
             Ok::<_, Error>((host.join().unwrap_or(Err(Error::Tool("compiling host code")))?, program?))
         })?
     };
+    program.left_out.iter().rev().for_each(|&index| _ = wanted.remove(index));
     if has_device_code {
         layout::compare(&host_object, &program.layouts, &wanted)?;
     }
@@ -102,9 +103,14 @@ fn compile_halves(tools: &Tools, job: &Job, preprocessed: &Path) -> Result<()> {
         keep(tools, job, &suffix, source.as_bytes())?;
     }
     let device_code = job.stem.with_extension("device");
-    write(&device_code, module::encode(&program.code))?;
-    let embedded = module::assembly(&device_code);
-    write(&assembly, [read(&assembly)?, embedded.into_bytes()].concat())?;
+    let host = read(&assembly)?;
+    match &program.exports {
+        Some(exports) => write(&assembly, separate::embed(&host, &program.code, exports, &device_code)?)?,
+        None => {
+            write(&device_code, module::encode(&program.code))?;
+            write(&assembly, [host, module::assembly(&device_code).into_bytes()].concat())?;
+        }
+    }
     if !has_device_code || tools.flags.wants_debugging() {
         return assemble(tools, &assembly, &job.object);
     }
@@ -118,7 +124,8 @@ fn assemble(tools: &Tools, assembly: &Path, object: &Path) -> Result<()> {
 }
 
 fn translate(tools: &Tools, job: &Job, half: &HostHalf, wanted: &[Instance]) -> Result<Program> {
-    if wanted.is_empty() && half.variables.is_empty() && half.variable_instances.is_empty() {
+    let exports = tools.flags.relocatable && half.has_device_functions;
+    if wanted.is_empty() && half.variables.is_empty() && half.variable_instances.is_empty() && !exports {
         return Ok(Program::default());
     }
     let wanted = Wanted {
@@ -126,7 +133,7 @@ fn translate(tools: &Tools, job: &Job, half: &HostHalf, wanted: &[Instance]) -> 
         variables: half.variables.clone(),
         lambdas: half.lambdas.clone(),
         variable_instances: half.variable_instances.clone(),
-        keeps_going: false,
+        keeps_going: tools.flags.keeps_going,
         relocatable: tools.flags.relocatable,
     };
     let request = Request {

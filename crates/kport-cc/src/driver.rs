@@ -9,7 +9,7 @@ use crate::overwrite::{self, Kind};
 use crate::scratch::{Leftover, Scratch, Watched};
 use crate::toolkit::Toolkit;
 use crate::tools::Tools;
-use crate::{Error, Result, cannot, compile, unix};
+use crate::{Error, Result, cannot, compile, separate, unix};
 
 /// Does what nvcc would with `arguments`. Gives the program's status if they ask for it to be run.
 pub fn build(arguments: &[String]) -> Result<Option<ExitStatus>> {
@@ -184,7 +184,9 @@ fn link(tools: &Tools) -> Result<PathBuf> {
             includes.display()
         ));
     }
-    command.args(link_inputs(tools, true)?).arg(libraries).arg(tools.toolkit.library());
+    let (inputs, linked) = (link_inputs(tools, true)?, tools.scratch.join("linked.o"));
+    command.args(separate::device_link(tools, &inputs, &linked)?.then_some(&linked));
+    command.args(inputs).arg(libraries).arg(tools.toolkit.library());
     tools.run("linking", command.args(["-lstdc++", "-lm", "-ldl", "-pthread", "-o"]).arg(&program))?;
     Ok(program)
 }
@@ -195,11 +197,12 @@ fn archive(tools: &Tools) -> Result<()> {
     crate::write(&archive, crate::read(&draft)?)
 }
 
-/// Each object already has its device code, so this one is empty.
 fn device_link(tools: &Tools) -> Result<()> {
-    let mut command = tools.bare();
-    tools.run(
-        "linking",
-        command.args(["-c", "-x", "c++", unix::EMPTY_FILE, "-o"]).arg(output_or(tools.flags, "a_dlink.o")?),
-    )
+    let object = output_or(tools.flags, "a_dlink.o")?;
+    match separate::device_link(tools, &link_inputs(tools, true)?, &object)? {
+        true => Ok(()),
+        false => {
+            tools.run("linking", tools.bare().args(["-c", "-x", "c++", unix::EMPTY_FILE, "-o"]).arg(object))
+        }
+    }
 }

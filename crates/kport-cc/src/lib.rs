@@ -14,6 +14,7 @@ mod module;
 mod native;
 mod overwrite;
 mod scratch;
+mod separate;
 mod toolkit;
 mod tools;
 mod unix;

@@ -36,7 +36,11 @@ pub fn encode(code: &DeviceCode) -> Vec<u8> {
 
 /// Defines `__kport_module`, which is local to the object, as the contents of a file.
 pub fn assembly(file: &Path) -> String {
+    format!("\n.section .rodata\n.balign 16\n__kport_module:\n{}", include(file))
+}
+
+pub fn include(file: &Path) -> String {
     let mut path = String::new();
     file.as_os_str().as_encoded_bytes().iter().for_each(|byte| _ = write!(path, "\\{byte:03o}"));
-    format!("\n.section .rodata\n.balign 16\n__kport_module:\n.incbin \"{path}\"\n")
+    format!(".incbin \"{path}\"\n")
 }

@@ -20,7 +20,7 @@ const EMPTY_ARCHIVE: &[u8] = b"!<arch>\n";
 /// Libraries that are all in their headers, or that kport lacks. A program that names one and never calls it links.
 #[rustfmt::skip]
 const EMPTY_LIBRARIES: &[&str] = &[
-    "nvToolsExt", "nvidia-ml", "nvrtc", "cublas", "cublasLt", "cufft", "curand", "cusparse", "cusolver", "culibos",
+    "nvToolsExt", "nvidia-ml", "cublas", "cublasLt", "cufft", "curand", "cusparse", "cusolver", "culibos",
 ];
 
 /// Headers whose contents `cuda_runtime.h` has.
@@ -71,7 +71,7 @@ const STANDARD: &[&str] = &[
     "initializer_list", "limits", "type_traits", "utility",
 ];
 
-const REFUSED: [(&[&str], &str); 3] = [
+const REFUSED: [(&[&str], &str); 2] = [
     (
         &[
             "cuda_gl_interop.h",
@@ -89,7 +89,6 @@ const REFUSED: [(&[&str], &str); 3] = [
         ],
         "graphics interop is not supported; copy through host memory",
     ),
-    (&["nvrtc.h"], "NVRTC is not supported; put the kernels in a .cu file"),
     (
         &["cuda/std/variant", "cuda/std/mdspan", "cuda/std/expected"],
         "device code has only part of the C++ library; use plain structs",
@@ -189,10 +188,15 @@ impl Toolkit {
             ("cudart.so", LIBRARY_AND_ITS_NEEDS),
             ("cudart_static.a", LIBRARY_AND_ITS_NEEDS),
             ("cudadevrt.a", EMPTY_ARCHIVE),
-            ("cuda.a", EMPTY_ARCHIVE),
+            ("cuda.a", LIBRARY_AND_ITS_NEEDS),
+            ("nvrtc.a", LIBRARY_AND_ITS_NEEDS),
         ];
         let empty = EMPTY_LIBRARIES.iter().map(|name| (format!("{name}.a"), EMPTY_ARCHIVE));
-let libraries = small_libraries.into_iter().map(|(name, bytes)| (name.to_owned(), bytes)).chain(empty).map(|(name, bytes)| (toolkit.root.join(format!("lib64/lib{name}")), bytes.to_vec()));
+        let libraries = small_libraries
+            .into_iter()
+            .map(|(name, bytes)| (name.to_owned(), bytes))
+            .chain(empty)
+            .map(|(name, bytes)| (toolkit.root.join(format!("lib64/lib{name}")), bytes.to_vec()));
         let headers =
             headers().into_iter().map(|(name, text)| (toolkit.include().join(name), text.into_bytes()));
         for (path, bytes) in headers.chain(libraries) {

@@ -76,6 +76,11 @@ impl Tools<'_> {
     pub fn reader(&self, source: &Path, language: Language) -> Command {
         let mut command = self.compiler(language);
         command.args(self.preprocessor_flags(language));
+        // For NVRTC, which runs it.
+        command.args(
+            std::env::current_exe()
+                .map(|kport| format!("-D__KPORT_PROGRAM__={:?}", kport.display().to_string())),
+        );
         command.args(["-x", if language == Language::C { "c" } else { "c++" }]).arg(source);
         command
     }
@@ -113,8 +118,11 @@ impl Tools<'_> {
     pub fn explain(&self, source: &Path, language: Language, outcome: Result<()>) -> Result<()> {
         if matches!(outcome, Err(Error::Tool(_))) {
             self.screen(source, Side::Host)?;
-            let missing =
-                source.is_file().then(|| crate::missing::headers(self, source, language)).unwrap_or_default();
+            let missing = if source.is_file() {
+                crate::missing::headers(self, source, language)
+            } else {
+                Default::default()
+            };
             if !missing.is_empty() {
                 return Err(Error::Input(missing.join("\nerror: ")));
             }

@@ -32,7 +32,7 @@ struct thread_block {
 
 __device__ thread_block this_thread_block() { return {}; }
 
-// Its sync() is refused, since OpenCL cannot make blocks wait for each other.
+// Its sync() needs a whole program, whose runtime sees to it that all blocks run at once.
 struct grid_group {
     __device__ static unsigned long long block_rank() { return (1ull * blockIdx.z * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x; }
     __device__ static unsigned long long num_blocks() { return 1ull * gridDim.x * gridDim.y * gridDim.z; }
@@ -42,6 +42,7 @@ struct grid_group {
     __device__ static dim3 block_index() { return blockIdx; }
     __device__ static dim3 dim_blocks() { return gridDim; }
     __device__ static dim3 group_dim() { return gridDim; }
+    __device__ static bool is_valid() { return true; }
     __device__ static void sync() { __kp_grid_sync(); }
 };
 

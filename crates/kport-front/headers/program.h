@@ -110,6 +110,31 @@ __device__ void __kp_assertion_failed(const char *file, int line, const char *fu
     __kp_stop(710);
 }
 
+extern "C" __device__ void __assertfail(const void *condition, const void *file, unsigned line, const void *function, size_t) {
+    __kp_assertion_failed((const char *)file, line, (const char *)function, (const char *)condition);
+}
+
+// Unlike a trap, it lets the thread go on to its barriers.
+__device__ void __kp_fail_launch() { atomicCAS(&__kp_report.status, 0u, 719u); }
+
+// The blocks of a cooperative launch all run at once, so they can wait for each other. Their arrivals add up to 2^31,
+// which flips the top bit. The runtime lets one such launch run at a time.
+__device__ unsigned __kp_grid_arrivals;
+__device__ void __kp_grid_sync() {
+    __threadfence();
+    __syncthreads();
+    if ((threadIdx.x | threadIdx.y | threadIdx.z) == 0) {
+        unsigned others = gridDim.x * gridDim.y * gridDim.z - 1;
+        bool is_first = (blockIdx.x | blockIdx.y | blockIdx.z) == 0;
+        unsigned before = atomicAdd(&__kp_grid_arrivals, is_first ? 0x80000000u - others : 1u), polls = 0;
+        while (((before ^ atomicOr(&__kp_grid_arrivals, 0u)) & 0x80000000u) == 0 && ++polls != 0) {}
+        // After 2^32 polls, some block is taken never to have started.
+        if (((before ^ atomicOr(&__kp_grid_arrivals, 0u)) & 0x80000000u) == 0) __kp_fail_launch();
+        __threadfence();
+    }
+    __syncthreads();
+}
+
 __device__ void __kp_too_deep(int depth) {
     if (atomicCAS(&__kp_report.status, 0u, 714u) == 0)
         __kp_print(2, "kport: device code recursed deeper than %d calls; raise cudaLimitStackSize with cudaDeviceSetLimit\n", depth);

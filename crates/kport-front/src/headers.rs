@@ -10,6 +10,7 @@ pub fn find(name: &str) -> Option<&'static str> {
     Some(match name.strip_prefix("cuda/std/").unwrap_or(name) {
         "kport/prelude.h" => header!("prelude.h"),
         "kport/program.h" => header!("program.h"),
+        "kport/children.h" => header!("children.h"),
         "kport/texture_references.h" => header!("texture_references.h"),
         "kport/limits.h" => header!("limits.h"),
         "kport/vector.h" => header!("vector.h"),

@@ -166,7 +166,7 @@ impl Front<'_> {
         }
     }
 
-    fn qualified_name(&self, candidate: &Candidate) -> String {
+    pub(crate) fn qualified_name(&self, candidate: &Candidate) -> String {
         let namespaces =
             self.enclosing(candidate.callable.scope).filter_map(|scope| match self.scope_data(scope).kind {
                 ScopeKind::Namespace(name) if !name.is_empty() => Some(name),

@@ -20,15 +20,20 @@ pub fn dynamic_parallelism<T>(at: At) -> Result<T> {
     refuse(
         at,
         "a kernel cannot launch another in OpenCL 1.2 (dynamic parallelism)",
-        "launch it from the host",
+        "launch it from the host, or build the whole program with `kport cc`",
     )
 }
 
 impl Front<'_> {
-    pub(crate) fn launch(&mut self, kernel: &ast::Expr, arguments: &[ast::Expr], at: At) -> Result<Value> {
+    pub(crate) fn launch(&mut self, launch: &ast::Launch, at: At) -> Result<Value> {
         if !self.frame.on_host {
-            return dynamic_parallelism(at);
+            return if self.program.is_whole {
+                self.launch_child(launch, at)
+            } else {
+                dynamic_parallelism(at)
+            };
         }
+        let ast::Launch { kernel, arguments, .. } = launch;
         let found = self.value(kernel).and_then(|kernel| {
             let overloads =
                 kernel.ty().record().and_then(|record| self.classes[record.index()].stands_for.clone());

@@ -78,7 +78,32 @@ pub fn link(units: Vec<(Module, Linkage)>) -> Linked {
     for (own, unified) in maps.iter().flat_map(|map| &map.records).enumerate() {
         module[*unified].is_downcast_to |= module.records[own].is_downcast_to;
     }
+    cast_pointer_arguments(&mut module);
     Linked { module, units: maps, missing_functions, missing_variables }
+}
+
+/// With C linkage, a declaration may promise a `const` that the definition lacks.
+fn cast_pointer_arguments(module: &mut Module) {
+    let types = |function: &Function| {
+        Vec::from_iter(function.parameters().iter().map(|parameter| parameter.ty.unqualified()))
+    };
+    let defined = |function: &Function| if function.identity.builtin { Vec::new() } else { types(function) };
+    let parameters = Vec::from_iter(module.functions.iter().map(defined));
+    for body in module.functions.iter_mut().filter_map(|function| function.body.as_mut()) {
+        walk_exprs_mut(body, &mut |expr| {
+            let ExprKind::Call(callee, arguments) = &mut expr.kind else { return };
+            for (argument, ty) in arguments.iter_mut().zip(&parameters[callee.index()]) {
+                if argument
+                    .ty
+                    .pointee()
+                    .zip(ty.pointee())
+                    .is_some_and(|(from, to)| from.is_const() && !to.is_const())
+                {
+                    *argument = argument.clone().cast(ty.clone());
+                }
+            }
+        });
+    }
 }
 
 fn unify_records(units: &[(Module, Linkage)], maps: &mut [Renumbering]) {

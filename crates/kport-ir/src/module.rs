@@ -165,6 +165,8 @@ pub struct Kernel {
     pub max_threads: Option<u64>,
     /// The second of its launch bounds: the blocks that a multiprocessor should have room for.
     pub min_blocks: Option<u64>,
+    /// How device code names it, if it launches it.
+    pub child_number: Option<u64>,
     /// Its threads may reach different barriers or warp operations, which is emulated.
     pub has_divergent_barriers: bool,
     /// The body that emulates them, where the output must also serve a target with PTX.

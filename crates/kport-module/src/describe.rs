@@ -40,7 +40,8 @@ impl DeviceCode {
                     },
                 ));
             }
-            kernels.push(kernel(module, id, used));
+            let children = used.iter().copied().find(|&index| variables[index].name == "__kp_children");
+            kernels.push(Kernel { children, ..kernel(module, id, used) });
         }
         DeviceCode {
             options: Options::default(),
@@ -99,6 +100,9 @@ fn kernel(module: &Module, id: FunctionId, variables: Vec<usize>) -> Kernel {
         shared_bytes: shared.map(|global| module.size_of(&global.ty) as usize).sum(),
         variables,
         recurses: recurses(module, id),
+        children: None,
+        child_number: kernel.child_number,
+        syncs_grid: used.iter().any(|&global| module[global].identity.name == "__kp_grid_arrivals"),
         allocates: used.iter().any(|&global| runtime_buffer(module, global) == Some(Passed::Heap)),
     }
 }

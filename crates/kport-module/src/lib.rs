@@ -8,6 +8,7 @@
 
 mod cuda;
 mod describe;
+pub mod link;
 mod opencl;
 pub mod stack;
 mod variants;
@@ -89,6 +90,12 @@ pub struct Kernel {
     pub recurses: bool,
     /// It uses the heap.
     pub allocates: bool,
+    /// Its blocks wait for each other.
+    pub syncs_grid: bool,
+    /// If it launches kernels, the index of the variable that lists them.
+    pub children: Option<usize>,
+    /// How device code names it in that list.
+    pub child_number: Option<u64>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -133,7 +140,7 @@ impl DeviceCode {
     }
 
     /// Runs passes over a fresh copy of the IR, on a stack that is large enough for them.
-    fn with_ir<T: Send>(
+    pub fn with_ir<T: Send>(
         &self,
         work: impl FnOnce(Ir) -> Result<T, Vec<Diagnostic>> + Send,
     ) -> Result<T, String> {

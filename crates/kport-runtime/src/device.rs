@@ -100,6 +100,7 @@ impl Device {
         match attribute {
             Attribute::ComputeCapabilityMajor => architecture / 100,
             Attribute::ComputeCapabilityMinor => architecture / 10 % 10,
+            Attribute::CooperativeLaunch => 1,
             Attribute::ClusterLaunch | Attribute::CooperativeMultiDeviceLaunch => 0,
             _ => self.backend.attribute(attribute).unwrap_or(usual(attribute)),
         }

@@ -1,9 +1,10 @@
 //! Launches, and what the host may ask about a kernel.
 
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, OnceLock, Weak};
 
 use kport_module::Passed;
+use parking_lot::{Mutex, MutexGuard};
 use smallvec::SmallVec;
 
 use crate::backend::{Address, Command, Function, Launch, Marker, Resources, Shape};
@@ -96,6 +97,13 @@ pub fn validate(device: &Device, kernel: &Kernel, shape: &Shape) -> Result {
 
 /// The launch has been validated.
 pub fn run(stream: &Arc<Stream>, kernel: &'static Kernel, shape: Shape, own: &[&[u8]]) -> Result {
+    match kernel.code.children {
+        Some(_) => crate::children::run_family(stream, kernel, shape, own),
+        None => run_alone(stream, kernel, shape, own),
+    }
+}
+
+pub fn run_alone(stream: &Arc<Stream>, kernel: &'static Kernel, shape: Shape, own: &[&[u8]]) -> Result {
     let (session, mut pause) = (&stream.session, None);
     let loaded = match session.loaded(kernel) {
         Some(loaded) => loaded,
@@ -105,6 +113,7 @@ pub fn run(stream: &Arc<Stream>, kernel: &'static Kernel, shape: Shape, own: &[&
         }
     };
     loaded.initialise(session)?;
+    let _turn = kernel.code.syncs_grid.then(|| take_grid_turn(stream, kernel, &shape)).transpose()?;
     let mut submit = |function: &Arc<dyn Function>, shape, own: &[&[u8]], name, wants_times| {
         submit(stream, Launch { function, shape, arguments: own }, kernel, name, &mut pause, wants_times)
     };
@@ -126,6 +135,30 @@ pub fn run(stream: &Arc<Stream>, kernel: &'static Kernel, shape: Shape, own: &[&
             explain_misfit(session.device, &loaded, &shape);
         }
     })
+}
+
+/// A kernel whose blocks wait for each other needs them all resident, and the one counter of arrivals to itself.
+fn take_grid_turn(
+    stream: &Arc<Stream>,
+    kernel: &'static Kernel,
+    shape: &Shape,
+) -> Result<MutexGuard<'static, Weak<Stream>>> {
+    static LAST: Mutex<Weak<Stream>> = Mutex::new(Weak::new());
+    let session = &stream.session;
+    let room = Room::of(session, kernel)?;
+    let each = room.resident_blocks(shape.block_threads(), shape.shared_bytes);
+    let most = each * session.device.attribute(Attribute::MultiProcessorCount) as usize;
+    if shape.grid.iter().map(|&size| size as usize).product::<usize>() > most
+        && !room.function.starts_blocks_while_waiting()
+    {
+        let (name, device) = (kernel.name(), session.device.name());
+        return Err(Error::CooperativeLaunchTooLarge
+            .because(format!("{device} runs {most} blocks of `{name}` at once")));
+    }
+    let mut last = LAST.lock();
+    let earlier = std::mem::replace(&mut *last, Arc::downgrade(stream)).upgrade();
+    earlier.filter(|earlier| !Arc::ptr_eq(earlier, stream)).map_or(Ok(()), |earlier| earlier.wait())?;
+    Ok(last)
 }
 
 /// Marks where the device starts to wait for a compiler, if an event could time that.
@@ -197,6 +230,7 @@ pub struct Room {
     pub dynamic_shared_bytes: usize,
     device: &'static Device,
     function: Arc<dyn Function>,
+    syncs_grid: bool,
 }
 
 impl Room {
@@ -213,6 +247,7 @@ impl Room {
             dynamic_shared_bytes: kernel.shared_limit.load(Relaxed).min(left),
             device,
             function,
+            syncs_grid: kernel.code.syncs_grid,
         })
     }
 
@@ -222,6 +257,10 @@ impl Room {
             return 0;
         }
         self.function.resident_blocks(threads, shared_bytes).unwrap_or_else(|| {
+            // A driver that does not say is trusted to run one block on each of its units.
+            if self.syncs_grid {
+                return 1;
+            }
             let limit = |attribute| self.device.attribute(attribute) as usize;
             let by_memory = limit(Attribute::MaxSharedMemoryPerMultiprocessor)
                 / (shared_bytes + self.resources.shared_bytes).max(1);

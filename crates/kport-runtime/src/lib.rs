@@ -17,6 +17,7 @@ mod api;
 mod array;
 mod backend;
 mod cache;
+mod children;
 mod copy;
 mod device;
 mod error;

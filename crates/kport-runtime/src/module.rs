@@ -87,6 +87,23 @@ struct KernelName {
     address: Address,
 }
 
+/// What stands for the module of a file that was compiled with `-rdc`: its part of the linked one.
+#[repr(C)]
+struct Reference {
+    /// All ones, where a module has its hash.
+    mark: [u8; 32],
+    /// From here to the module.
+    offset: isize,
+    kernels: [usize; 2],
+    /// The index of each of the file's variables follows.
+    variables: [usize; 0],
+}
+
+fn reference(address: Address) -> Option<&'static Reference> {
+    // SAFETY: a module and a reference both start with 32 bytes.
+    unsafe { (*(address as *const [u8; 32]) == [u8::MAX; 32]).then(|| &*(address as *const Reference)) }
+}
+
 pub fn abort(why: &str) -> ! {
     crate::error::warn(why);
     std::process::abort()
@@ -95,6 +112,7 @@ pub fn abort(why: &str) -> ! {
 impl Registry {
     /// The bytes are the hash of the runtime that they were made for, their length, and the encoded code.
     fn module(&mut self, address: Address) -> &'static Module {
+        let address = address.wrapping_add_signed(reference(address).map_or(0, |part| part.offset));
         self.modules.entry(address).or_insert_with(|| {
             let header = address as *const [u8; 32];
             // SAFETY: every object file starts its device code with that header. The compiler must not assume zeros.
@@ -118,18 +136,30 @@ impl Registry {
         if let Some(known) = self.by_address.get(&name.address).filter(|known| known.code.key == key) {
             return Ok(known);
         }
-        let index = module.code.kernels.iter().position(|kernel| kernel.key == key);
+        let [first, end] = reference(name.module).map_or([0, module.code.kernels.len()], |part| part.kernels);
+        let index = (first..end).find(|&index| module.code.kernels[index].key == key);
         let index = index.ok_or_else(|| {
-            Error::InvalidDeviceFunction.because(format!("no device code was built for {key}"))
+            Error::InvalidDeviceFunction
+                .because(format!("no device code was built for {key}; see the warnings of its build"))
         })?;
-        let code = &module.code.kernels[index];
-        let shared_limit = AtomicUsize::new((48usize << 10).saturating_sub(code.shared_bytes));
-        let kernel =
-            Kernel { module, index, number: self.kernels.len(), code, address: name.address, shared_limit };
-        let kernel = &*Box::leak(Box::new(kernel));
-        self.kernels.push(kernel);
+        let kernel = self.add(module, index, name.address);
         self.by_address.insert(name.address, kernel);
         Ok(kernel)
+    }
+
+    fn add(&mut self, module: &'static Module, index: usize, address: Address) -> &'static Kernel {
+        let code = &module.code.kernels[index];
+        let shared_limit = AtomicUsize::new((48usize << 10).saturating_sub(code.shared_bytes));
+        let kernel = &*Box::leak(Box::new(Kernel {
+            module,
+            index,
+            number: self.kernels.len(),
+            code,
+            address,
+            shared_limit,
+        }));
+        self.kernels.push(kernel);
+        kernel
     }
 
     fn read_stubs(&mut self) -> &mut Self {
@@ -156,12 +186,29 @@ pub fn kernel_at(address: Address) -> Result<&'static Kernel> {
     REGISTRY.lock().read_stubs().by_address.get(&address).copied().ok_or(Error::InvalidDeviceFunction)
 }
 
+/// The kernel that device code launches under this number.
+pub fn child(module: &'static Module, number: u64) -> Result<&'static Kernel> {
+    let index = module.code.kernels.iter().position(|kernel| kernel.child_number == Some(number));
+    let (index, mut registry) = (index.ok_or(Error::InvalidDeviceFunction)?, REGISTRY.lock());
+    let known = registry
+        .read_stubs()
+        .kernels
+        .iter()
+        .find(|kernel| std::ptr::eq(kernel.module, module) && kernel.index == index);
+    Ok(known.copied().unwrap_or_else(|| {
+        STUB_COUNT.fetch_add(1, Ordering::Relaxed);
+        registry.add(module, index, 0)
+    }))
+}
+
 pub fn symbol_at(address: Address) -> Result<Symbol> {
     REGISTRY.lock().symbols.get(&address).copied().ok_or(Error::InvalidSymbol)
 }
 
 /// The variable with this index in the module at `module`.
 pub fn symbol(module: Address, index: usize) -> Symbol {
+    // SAFETY: the link step listed each variable that the file registers.
+    let index = reference(module).map_or(index, |part| unsafe { *part.variables.as_ptr().add(index) });
     Symbol { module: REGISTRY.lock().module(module), index }
 }
 

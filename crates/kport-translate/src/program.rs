@@ -64,6 +64,7 @@ fn prelude(request: &Request) -> String {
     text += "#include <kport/prelude.h>\n#include <kport/program.h>\n";
     let enums = request.compiler.toolkit.iter().map(|folder| folder.join("kport/enums.h"));
     text.extend(enums.map(|path| format!("#include \"{}\"\n", path.display())));
+    text += if request.wanted.relocatable { "#include <kport/children.h>\n" } else { "" };
     text
 }
 
@@ -106,4 +107,16 @@ fn translate_unit(
     let exports = (!is_complete).then(|| Exports::encode(linkage, variables));
     let warnings = crate::render(unit, &warnings, true);
     Ok(Program { code, exports, left_out, layouts, native_sources, warnings })
+}
+
+/// The C++ of linked code for the CPU. It has no line numbers, since the sources are gone.
+pub fn print_linked(
+    code: &mut DeviceCode,
+    compiler: &Compiler,
+    switches: Switches,
+) -> Result<Vec<Source>, String> {
+    let sources;
+    (sources, code.native.kernels) =
+        code.with_ir(|ir| Ok(native::print_program(&Unit::default(), &ir, compiler, switches)))?;
+    Ok(sources)
 }

@@ -46,6 +46,8 @@ fn check(path: &Path, varies_sharing: bool) -> Result<(), Failed> {
         let outcome = folder.shell(&format!("KPORT_DEVICE='{platform}' KPORT_SVM={sharing} ./program"));
         let is_right = match sharing == "none" && NEED_SVM.iter().any(|start| name.starts_with(start)) {
             true => outcome.err.contains("no shared virtual memory"),
+            // A CPU with few cores cannot run all the blocks under OpenCL.
+            false if name.starts_with("grid_sync") && outcome.err.contains("at once") => true,
             false => outcome.code == Some(0) && outcome.out == expected,
         };
         (!is_right).then(|| {

@@ -45,6 +45,8 @@ const OWN: &[(&str, &str)] = &[
     ("__kp_no_target", "(::printf(\"kport: device code called a null or unknown function\\n\"), ::__trap())"),
     ("__kp_too_deep", "(::printf(\"kport: device code recursed deeper than %d calls\\n\", $0), ::__trap())"),
     ("__kp_stop", "::__trap()"),
+    ("__kp_fail_launch", "::__trap()"),
+    ("__kp_host_call", "(::printf(\"kport: device code called the host function %s\\n\", $0), ::__trap())"),
     ("__isShared", "(::__isShared((const void *)$0) != 0)"),
     ("__tanhf", "::tanhf"),
     ("__uint2double_rz", "(double)$0"),
@@ -72,6 +74,10 @@ pub fn respell(module: &mut Module) {
 
 fn spelling(module: &Module, function: &Function) -> Option<String> {
     let name = function.identity.name.as_str();
+    // The passes that order lock-step turn a copy between two numbers into this.
+    if name.is_empty() && function.spelling.is_some_and(|spelling| spelling.as_str().starts_with("as_")) {
+        return Some(format!("__builtin_bit_cast({}, $0)", Shape::of(module, &function.result)?.cuda_name()));
+    }
     if !function.identity.builtin || name.is_empty() {
         return None;
     }

@@ -15,8 +15,6 @@
 
 #define __KPORT_COMPILED _Pragma("GCC error \"kport: PTX and binaries cannot be loaded; put the kernels in a .cu file, and launch them with <<<>>>\"")
 #define cuModuleLoad(...) __KPORT_COMPILED
-#define cuModuleLoadData(...) __KPORT_COMPILED
-#define cuModuleLoadDataEx(...) __KPORT_COMPILED
 #define cuModuleLoadFatBinary(...) __KPORT_COMPILED
 #define cuLibraryLoadData(...) __KPORT_COMPILED
 #define cuLibraryLoadFromFile(...) __KPORT_COMPILED

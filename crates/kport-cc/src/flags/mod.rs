@@ -60,6 +60,8 @@ pub struct Flags {
     /// The macros by which nvcc tells the source of its switches.
     switch_macros: BTreeSet<&'static str>,
     pub relocatable: bool,
+    /// A kernel that cannot be translated fails only when it is launched.
+    pub keeps_going: bool,
     pub flushes_denormals: bool,
     pub keeps_products: bool,
     pub debugs_kernels: bool,
@@ -169,6 +171,7 @@ impl Flags {
         match argument.trim_start_matches('-') {
             "c" | "compile" | "dw" | "device-w" => self.goal = Goal::Objects,
             "dc" | "device-c" => (self.goal, self.relocatable) = (Goal::Objects, true),
+            "keep-going" => self.keeps_going = true,
             "dlink" | "device-link" => self.goal = Goal::DeviceLink,
             "lib" => self.goal = Goal::Archive,
             "E" | "preprocess" => self.goal = Goal::Preprocessed,

@@ -46,6 +46,8 @@ pub struct HostHalf {
     pub variable_instances: Vec<KernelRequest>,
     pub lambdas: Vec<HostLambda>,
     pub has_texture_references: bool,
+    /// Some that another file could call.
+    pub has_device_functions: bool,
 }
 
 struct DeviceVariable {
@@ -220,6 +222,7 @@ impl Splitter {
     fn function(&mut self, start: usize, function: &Function) {
         let Some(body) = function.body.clone() else { return };
         let has = |word| self.tokens.has(start..function.parameters.start, word);
+        self.half.has_device_functions |= has("__device__") && !has("inline") && !has("static");
         let replacement = if has("__global__") {
             let name = self.tokens.text(function.word);
             let (definition, place) = (
@@ -272,7 +275,11 @@ impl Splitter {
         }
         let is_named = |variable: &DeviceVariable| {
             let name = self.tokens.text(variable.name);
-            variable.kind != "plain_symbol" || last_use[name] > variable.name || externs.contains(name)
+            let is_shared = is_relocatable && !variable.is_static;
+            variable.kind != "plain_symbol"
+                || is_shared
+                || last_use[name] > variable.name
+                || externs.contains(name)
         };
         self.variables.retain(is_named);
         for (index, variable) in self.variables.iter().enumerate() {

@@ -53,7 +53,7 @@ pub fn rewrite(tokens: &mut Tokens, declared: &[VariableTemplate]) -> Vec<Defini
         let (instance, described) = (format!("{word}<{}>", arguments.join(", ")), described.join(", "));
         let definition = format!(
             " template {} static decltype(({instance})) {function}() {{ \
-             static const bool __kport_added __attribute__((unused)) = ::__kport::add_symbol(__kport_module, \
+             static const bool __kport_added __attribute__((unused)) = ::__kport_add_symbol(__kport_module, \
              ::__kport_variable_index<void>(::__kport_key< ::__kport::VariableInstance<{described}> >()), \
              __builtin_addressof({instance}), sizeof({instance}), ::__kport::plain_symbol); return {instance}; }}",
             tokens.spell(head)

@@ -113,7 +113,7 @@ impl Front<'_> {
                 self.comma(first, last, at)
             }
             Written::Call(callee, arguments) => self.call_expression(callee, arguments, at),
-            Written::Launch(kernel, arguments) => self.launch(kernel, arguments, at),
+            Written::Launch(launch) => self.launch(launch, at),
             Written::Index(base, index) => {
                 let (base, index) = (self.value(base)?, self.operand(index)?);
                 self.subscript(base, index, at)

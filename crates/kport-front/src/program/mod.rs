@@ -1,6 +1,7 @@
 //! Lowers what a whole program asks for, with the parts of C++ that only its runtime can support.
 
 mod addresses;
+mod children;
 mod crossing;
 mod dispatch;
 mod function_pointer;
@@ -84,6 +85,8 @@ pub struct State {
     signatures: Vec<function_pointer::Signature>,
     classes: virtual_call::Classes,
     described: crossing::Described,
+    /// The kernels that device code launches, each with its number.
+    children: Vec<(u64, Candidate)>,
     linkage: kport_ir::link::Linkage,
     pub(crate) addresses: addresses::Addresses,
     pub(crate) lambdas: host_lambda::Lambdas,
@@ -141,6 +144,7 @@ pub fn lower(
         front.export_functions();
     }
     let mut finish = || -> Result<_> {
+        front.add_children(&mut kernels)?;
         front.finish_virtual_calls()?;
         front.finish_function_pointers()?;
 
@@ -162,7 +166,9 @@ pub fn lower(
                 left_out,
                 lowered,
                 variables,
-                too_deep, stop, layouts: program.described.layouts,
+                too_deep,
+                stop,
+                layouts: program.described.layouts,
             })
         }
         finished => Err(failures.into_iter().chain(finished.err().map(|error| *error)).collect()),

@@ -126,6 +126,18 @@ api!(
         )
     }
 
+    fn cudaLaunchCooperativeKernel(
+        kernel: Address,
+        grid: Sizes,
+        block: Sizes,
+        arguments: *const *const u8,
+        shared_bytes: usize,
+        handle: Handle,
+    ) -> Result {
+        let shape = Configuration::new(grid, block, shared_bytes, handle).shape()?;
+        launch(module::kernel_at(kernel)?, handle, Shape { is_cooperative: true, ..shape }, arguments)
+    }
+
     fn cudaLaunchKernelExC(
         configuration: Option<&Configuration>,
         kernel: Address,

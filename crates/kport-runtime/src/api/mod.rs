@@ -24,10 +24,12 @@ macro_rules! api {
 }
 
 mod arrays;
+mod contexts;
 mod copies;
 mod devices;
 mod graph_nodes;
 mod graphs;
+mod images;
 mod kernels;
 mod memory;
 mod pools;

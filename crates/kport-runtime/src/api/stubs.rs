@@ -25,14 +25,14 @@ extern "C" fn __kport_add_architecture(architecture: i32) {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn __kport_add_stub(stub: &'static Stub) -> bool {
+pub(super) extern "C" fn __kport_add_stub(stub: &'static Stub) -> bool {
     module::add_stub(stub);
     true
 }
 
 /// Gives the address at which host code is to use the variable.
 #[unsafe(no_mangle)]
-extern "C" fn __kport_add_symbol(
+pub(super) extern "C" fn __kport_add_symbol(
     module: Address,
     index: i32,
     host: Address,

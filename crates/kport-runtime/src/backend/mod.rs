@@ -185,6 +185,11 @@ pub trait Function: Any + Send + Sync {
     /// The arguments that follow the kernel's own.
     fn passed(&self) -> &[Passed];
 
+    /// Whether a block that waits for another lets it start, so that any grid can be cooperative.
+    fn starts_blocks_while_waiting(&self) -> bool {
+        false
+    }
+
     fn resources(&self) -> Result<Resources>;
 
     /// Whether the driver will compile nothing for this launch.

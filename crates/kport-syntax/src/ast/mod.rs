@@ -506,7 +506,7 @@ pub enum ExprKind {
     Comma(Box<Expr>, Box<Expr>),
     Call(Box<Expr>, Vec<Expr>),
     /// `kernel<<<…>>>(arguments)`
-    Launch(Box<Expr>, Vec<Expr>),
+    Launch(Box<Launch>),
     Index(Box<Expr>, Box<Expr>),
     Member {
         object: Box<Expr>,
@@ -581,4 +581,12 @@ pub struct Capture {
     pub by_reference: bool,
     pub value: Option<Expr>,
     pub at: At,
+}
+
+#[derive(Debug)]
+pub struct Launch {
+    pub kernel: Expr,
+    /// `None` if it could not be read, which matters only in device code.
+    pub configuration: Option<Vec<Expr>>,
+    pub arguments: Vec<Expr>,
 }

@@ -59,7 +59,7 @@ impl Parser<'_> {
     /// The operator at the current position and how many tokens spell it.
     pub(super) fn operator(&self) -> (&'static str, usize) {
         match (self.text(), self.peek().joined) {
-            (">", _) if self.in_angles => ("", 0),
+            (">", _) if self.in_angles || self.ends_launch_configuration() => ("", 0),
             (">", true) => (if self.ahead(1).is(">") { ">>" } else { ">>=" }, 2),
             (text, _) if self.peek().kind == TokenKind::Punctuator => (text, 1),
             _ => ("", 0),
@@ -258,8 +258,11 @@ impl Parser<'_> {
                     node(ExprKind::Step { operand: Box::new(operand), op, postfix: true }, at)
                 }
                 "<<" if self.ahead(1).is("<") => {
+                    let configuration = self.attempt(Self::launch_configuration);
                     self.skip_launch_configuration()?;
-                    node(ExprKind::Launch(Box::new(operand), self.arguments()?), start)
+                    let launch =
+                        crate::ast::Launch { kernel: operand, configuration, arguments: self.arguments()? };
+                    node(ExprKind::Launch(Box::new(launch)), start)
                 }
                 _ => {
                     self.depth = depth;
@@ -270,8 +273,21 @@ impl Parser<'_> {
         }
     }
 
+    fn launch_configuration(&mut self) -> Result<Vec<Expr>> {
+        self.next += 2;
+        let mut sizes = vec![self.argument()?];
+        while self.eat(",") {
+            sizes.push(self.argument()?);
+        }
+        if self.ends_launch_configuration() { Ok(sizes) } else { Err(self.expected("`>>>`")) }
+    }
+
+    fn ends_launch_configuration(&self) -> bool {
+        (0..3).all(|distance| self.ahead(distance).is(">")) && self.ahead(3).is("(")
+    }
+
     fn skip_launch_configuration(&mut self) -> Result<()> {
-        while !((0..3).all(|distance| self.ahead(distance).is(">")) && self.ahead(3).is("(")) {
+        while !self.ends_launch_configuration() {
             if self.is(";") || self.advance().kind == TokenKind::End {
                 return Err(self.expected("`>>>`"));
             }

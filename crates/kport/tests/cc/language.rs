@@ -157,3 +157,74 @@ int main() {
     let folder = Folder::with(&[("job.cu", source)]);
     assert_eq!(folder.output("kport run job.cu"), "cudaErrorInvalidValue 65 4 6\n");
 }
+
+const SEPARATE: [(&str, &str); 4] = [
+    (
+        "shape.cuh",
+        "struct Box { float side; __device__ Box(float); __device__ float area() const; };\n\
+         template <class T> __device__ T cube(T);\ninline __device__ int shared_count;\n\
+         extern __device__ __managed__ int seen;",
+    ),
+    (
+        "shape.cu",
+        "#include \"shape.cuh\"\n__device__ __managed__ int seen;\n__device__ Box::Box(float side) : side(side) {}\n\
+         __device__ float Box::area() const { shared_count++; seen += __shfl_xor_sync(1, 7, 0); return side * side; }\n\
+         template <class T> __device__ T cube(T v) { return v * v * v; }\ntemplate __device__ int cube(int);",
+    ),
+    (
+        "main.cu",
+        "#include <cstdio>\n#include \"shape.cuh\"\n\
+         __global__ void k(float side) { float area = Box(side).area(); printf(\"%g %d \", area, cube(2)); }\n\
+         int main() { k<<<1, 1>>>(3); int count; cudaMemcpyFromSymbol(&count, shared_count, 4);\n\
+         cudaDeviceSynchronize(); printf(\"%d %d\\n\", count, seen); }",
+    ),
+    (
+        "CMakeLists.txt",
+        "cmake_minimum_required(VERSION 3.18)\nproject(p CUDA CXX)\nset(CMAKE_CUDA_SEPARABLE_COMPILATION ON)\n\
+         add_library(shape shape.cu)\nadd_executable(app main.cu)\ntarget_link_libraries(app shape)",
+    ),
+];
+
+#[test]
+fn separate_files_link_through_an_archive_and_through_dlink() {
+    require_device!();
+    let folder = Folder::with(&SEPARATE);
+    folder.output("kport cc -dc shape.cu main.cu && ar rc libshape.a shape.o");
+    assert_eq!(folder.output("kport cc main.o -L. -lshape -o app && ./app"), "9 8 1 7\n");
+    folder.output("kport cc -dlink main.o shape.o -o linked.o");
+    assert_eq!(folder.output("kport cc main.o shape.o linked.o -o app && ./app"), "9 8 1 7\n");
+    let alone = folder.shell("kport cc main.o -o app").err;
+    assert!(alone.contains("kernel `k` cannot be linked") && alone.contains("-dc defines"), "{alone}");
+}
+
+#[test]
+fn cmake_compiles_separately() {
+    require_device!();
+    let folder = Folder::with(&SEPARATE);
+    folder
+        .output("cmake -B build -DCMAKE_CUDA_COMPILER=$(kport cc --toolkit)/bin/nvcc && cmake --build build");
+    assert_eq!(folder.output("build/app"), "9 8 1 7\n");
+}
+
+#[test]
+fn with_keep_going_only_the_launch_fails() {
+    require_device!();
+    let source = "#include <cstdio>\n__global__ void bad(long *p) { __int128 wide = *p; *p = wide * wide >> 64; }\n\
+                  __global__ void good(int n) { printf(\"%d\\n\", n); }\n\
+                  int main() { bad<<<1, 1>>>(0); puts(cudaGetErrorName(cudaGetLastError()));\n\
+                  good<<<1, 1>>>(7); cudaDeviceSynchronize(); }";
+    let folder = Folder::with(&[("k.cu", source)]);
+    assert_eq!(folder.shell("kport cc k.cu").code, Some(1));
+    let outcome = folder.shell("kport cc --keep-going k.cu && ./a.out");
+    assert_eq!(outcome.out, "cudaErrorInvalidDeviceFunction\n7\n", "{}", outcome.err);
+}
+
+#[test]
+fn kernels_use_eigens_fixed_size_types() {
+    require_device!();
+    if std::path::Path::new("/usr/include/eigen3").is_dir() {
+        let folder = Folder::with(&[("eigen.cu", include_str!("eigen.cu"))]);
+        let flags = "-I/usr/include/eigen3 --expt-relaxed-constexpr";
+        assert_holds(&folder.output(&format!("kport run {flags} eigen.cu")), &["PASS"]);
+    }
+}

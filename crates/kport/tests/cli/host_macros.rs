@@ -50,7 +50,7 @@ fn without_a_compiler_a_comparison_of_unknown_names_is_refused() {
     for (start, condition, name) in [
         ("", "BYTE_ORDER == BIG_ENDIAN", "`BYTE_ORDER`"),
         ("#include <stdio.h>", "BUFSIZ / 2 > 255", "<stdio.h>"),
-        ("", "__has_include(<vector>)", "<vector>"),
+        ("", "__has_include(<iostream>)", "<iostream>"),
     ] {
         assert_holds(&without(start, condition).unwrap_err(), &[name, "k.cu:3", "install a C++ compiler"]);
     }

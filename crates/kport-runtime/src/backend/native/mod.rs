@@ -209,6 +209,10 @@ impl Context for NativeContext {
 }
 
 impl Function for NativeFunction {
+    fn starts_blocks_while_waiting(&self) -> bool {
+        true
+    }
+
     fn passed(&self) -> &[Passed] {
         self.passed
     }

@@ -265,10 +265,7 @@ impl Binder<'_, '_> {
 
     fn enqueue(&mut self, built: &mut Built, launch: &Launch) -> Result {
         let (driver, shape) = (&self.context.driver, launch.shape);
-        if shape.is_cooperative {
-            return Err(Error::NotSupported
-                .because("OpenCL does not promise that a grid's blocks run at the same time"));
-        }
+
         // PoCL aborts the process where the specification has an error code.
         if built.shared_bytes > 0
             && (built.shared_bytes + shape.shared_bytes) as u64 > driver.device.info.local_mem_size
