@@ -145,7 +145,7 @@ fn translate(tools: &Tools, job: &Job, half: &HostHalf, wanted: &[Instance]) -> 
     let source = kport_text::read_source(job.source).map_err(cannot("read", job.source))?;
     let mut program = program::translate(job.source, &source, &request)?;
     for source in &program.native_sources {
-        keep(tools, job, &format!("{}.cpp", source.name()), source.text.as_bytes())?;
+        keep(tools, job, &format!("{}.ii", source.name()), source.text.as_bytes())?;
     }
     if let Some(compiler) = request.native.filter(|_| !program.native_sources.is_empty()) {
         native::build(job, &compiler, &program.native_sources, &mut program.code.native)?;

@@ -48,11 +48,19 @@ pub fn build(
         let object = compiler.compile(source, *switches, &job.stem, code.link_key)?;
         return std::fs::rename(&object, debugged_object(job)).map_err(cannot("rename", &object));
     }
-    match compiler.build(sources, *switches, &job.stem) {
+    let warn = |error: &kport_translate::Error, outcome: &str| {
+        kport_text::note(format_args!("{}\n{outcome}", error.to_string().replacen("error", "warning", 1)))
+    };
+    let mut built = compiler.build(sources, *switches, &job.stem);
+    if let (Err(error), [_, .., scalar]) = (&built, sources) {
+        warn(error, "note: trying scalar code, which is slower");
+        built = compiler.build(std::slice::from_ref(scalar), *switches, &job.stem);
+    }
+    match built {
         Ok(library) => code.library = library,
         Err(error) if switches.sanitizes => return Err(error.into()),
         Err(error) => {
-            kport_text::note(format_args!("{}", error.to_string().replacen("error", "warning", 1)));
+            warn(&error, "note: this file's kernels will not run on the device `native`");
             code.kernels.fill(Err("the C++ compiler failed on it when the program was built".into()));
         }
     }

@@ -132,7 +132,7 @@ fn run(command: &mut Command) -> Result<String, Error> {
             Vec::from_iter(log.lines().take(20).map(|line| line.chars().take(300).collect::<String>()))
                 .join("\n");
         return Err(Error(format!(
-            "error: `{program}` could not compile the kernels for the CPU, which needs GCC 11 or clang 14:\n{start}"
+            "error: `{program}` could not compile the kernels for the CPU, which needs GCC 12 or clang 14:\n{start}"
         )));
     }
     Ok(String::from_utf8_lossy(&output.stdout).into())

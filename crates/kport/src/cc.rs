@@ -4,11 +4,13 @@ use std::process::{ExitCode, ExitStatus};
 
 use kport_cc::Error;
 
-/// Builds a CUDA program for any OpenCL device, in place of nvcc
+/// Builds a CUDA program for any GPU and for the CPU, in place of nvcc
 #[derive(clap::Args)]
 #[command(
     after_help = "Flags are nvcc's: -c, -o, -I, -D, -O, -g, -std, -l, -L, -Xcompiler, -arch, --keep and so on.
 --toolkit prints a folder with bin/nvcc, include and lib64, for builds that want CUDA_HOME.
+
+--sanitize builds kernels that check their accesses and barriers on the CPU; -G lets gdb into them.
 
 When the program runs, KPORT_DEVICE picks its devices and KPORT_PROFILE names a file for a trace.
 

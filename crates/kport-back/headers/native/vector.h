@@ -74,6 +74,11 @@ static void store_lanes(u64 base, Indices<T> index, u32 mask, Of<T> x) {
     KP_EACH_LANE(mask & Register<T>::all) * (T *)element<T>(base, index, l, scale, is_signed) = x[l];
 }
 
+template <auto function, class... Arguments>
+__attribute__((noinline)) static auto call(Arguments... arguments) {
+    return function(arguments...);
+}
+
 template <int part, class V> KP_INLINE auto half(V x) {
     typedef __typeof__(x[0]) Half __attribute__((vector_size(sizeof(V) / 2)));
 #if defined(__clang__) || __GNUC__ >= 12

@@ -7,7 +7,25 @@ use super::fields::MAX_PERMUTED_STRIDE;
 use super::operation::{self, stored_name, type_name};
 use super::vector::Printer;
 
+/// A kernel with more gathers and scatters, counted in registers, calls them. Inline, they would take the C++
+/// compiler a time that grows with their square.
+pub const MAX_INLINE_GATHERS: usize = 100;
+
 impl Printer<'_> {
+    /// The start of the library's call for one register. `None` where the lanes must go one by one.
+    fn access(&self, verb: &str, value: Value, access: Access, ty: Ty, register: u32) -> Option<String> {
+        let addressing = self.addressing(value, access, ty, register)?;
+        let is_one_instruction = self.lanes == 16 && access.bytes >= 4 && addressing.starts_with("_indexed");
+        Some(match addressing.split_once(">(") {
+            Some((function, arguments))
+                if self.calls_gathers && access.index.is_some() && !is_one_instruction =>
+            {
+                format!("kp::call<kp::{verb}{function}>>({arguments}")
+            }
+            _ => format!("kp::{verb}{addressing}"),
+        })
+    }
+
     /// The end of the name of the library's function for one register, and its arguments that give the addresses.
     /// `None` where the lanes must go one by one.
     fn addressing(&self, value: Value, access: Access, ty: Ty, register: u32) -> Option<String> {
@@ -115,11 +133,11 @@ impl Printer<'_> {
         self.order(access);
         self.prefetch(value, access);
         for ((_, name, vector), register) in self.own_parts(value).into_iter().zip(0..) {
-            let Some(addressing) = self.addressing(value, access, ty, register) else {
+            let Some(load) = self.access("load", value, access, ty, register) else {
                 return self.plainly_each_lane(value);
             };
             let mask = self.mask_part("m", ty, register);
-            self.lines.assign(&name, &vector, &format!("({vector})kp::load{addressing}, {mask})"));
+            self.lines.assign(&name, &vector, &format!("({vector}){load}, {mask})"));
         }
     }
 
@@ -143,13 +161,13 @@ impl Printer<'_> {
         };
         self.prefetch(value, access);
         for register in self.registers(ty) {
-            let Some(addressing) = self.addressing(value, access, ty, register) else {
+            let Some(store) = self.access("store", value, access, ty, register) else {
                 return self.plainly_each_lane(value);
             };
             let (mask, bits) = (self.mask_part("m", ty, register), type_name(ty.integer()));
             let values: String =
                 fields.iter().map(|&field| format!(", (v{bits}){}", self.vector(field, register))).collect();
-            self.lines.effect(format!("kp::store{addressing}, {mask}{values});"));
+            self.lines.effect(format!("{store}, {mask}{values});"));
         }
         self.order(access);
     }

@@ -82,6 +82,9 @@ impl InstructionSet {
     };
 }
 
+/// A file for the narrower vectors that is longer than this would take most of a program's time to build.
+const MAX_OPTIMISED_BYTES: usize = 1 << 20;
+
 /// One C++ file.
 pub struct Source {
     /// `None` for the scalar versions.
@@ -147,7 +150,8 @@ pub fn print(
             {
                 let name = format!("kernel{index}_{}_{:?}", set.name, version.blocks);
                 text += &vector::print(&context, &places, &version, set.lanes, &name);
-                declarations += &format!("KP_HIDDEN extern const Version {name};\n");
+                // The scalar file also links alone, and then has no versions.
+                declarations += &format!("KP_HIDDEN __attribute__((weak)) extern const Version {name};\n");
                 versions[index] += &format!("&{name}, ");
                 text += &describe_version(&name, set, &version, &places);
             }
@@ -158,7 +162,7 @@ pub fn print(
         if !text.is_empty() {
             sources.push(Source {
                 instruction_set: Some(*set),
-                is_fall_back: false,
+                is_fall_back: position > 0 && text.len() > MAX_OPTIMISED_BYTES,
                 text: [&*header, &declarations, &text].concat(),
             });
         }

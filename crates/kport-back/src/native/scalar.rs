@@ -26,8 +26,11 @@ pub fn declaration(context: &Context, id: FunctionId) -> String {
     let (number, own) = (id.0, debugged_name(&context.module[id].identity.name));
     let name =
         if context.options.debugs && !context.module[id].identity.builtin { own } else { "run".into() };
+    // The paths that print are kept out of the way of the others.
+    let is_cold = context.module[id].identity.name.as_str() == "__kp_print";
+    let attribute = if is_cold { "__attribute__((cold)) " } else { "" };
     format!(
-        "namespace called{number} {{ KP_HIDDEN {}; }}\n#define function{number} called{number}::{name}\n",
+        "namespace called{number} {{ KP_HIDDEN {attribute}{}; }}\n#define function{number} called{number}::{name}\n",
         signature(context, id, &name)
     )
 }

@@ -32,6 +32,7 @@ pub struct Printer<'a> {
     pub uses: Vec<u32>,
     pub walks: HashMap<Value, Walk>,
     pub is_one_dimensional: bool,
+    pub calls_gathers: bool,
     /// For each value, whether it depends on nothing but the lane, and so is the same for every gang.
     is_fixed: Vec<bool>,
     /// C++ for how many elements ahead to prefetch.
@@ -70,6 +71,8 @@ pub fn print(context: &Context, places: &Places, version: &Version, lanes: u32, 
         is_fixed,
         is_one_dimensional: !code.leaves().any(|op| matches!(op, Op::Launch(Query::ThreadIndex, 1..))),
         walks: HashMap::new(),
+        calls_gathers: version.gathers() * (version.width / lanes) as usize
+            > super::memory::MAX_INLINE_GATHERS,
         owned,
     };
     let mut addresses = String::new();

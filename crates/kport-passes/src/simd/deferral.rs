@@ -30,7 +30,7 @@ pub struct Deferral {
     pub groups: BTreeMap<Origin, usize>,
 }
 
-/// `is_private` tells the leaves that are addresses of shared memory, tables and the like.
+/// `is_private` tells the leaves that are addresses of shared memory, tables and the like. Calls are not looked into.
 pub fn find(code: &Code, is_private: &dyn Fn(Op) -> bool) -> Option<Deferral> {
     code.contains(&code.body, |op| matches!(op, Op::Atomic(..))).then_some(())?;
     let (origins, uses) = (origins(code, is_private), code.use_counts(&code.body));
@@ -39,7 +39,7 @@ pub fn find(code: &Code, is_private: &dyn Fn(Op) -> bool) -> Option<Deferral> {
         let Instruction { op, ty, operands, .. } = &code[value];
         let origin = || origins[operands[0].index()].unwrap_or(Origin::Unknown);
         let group = match *op {
-            Op::Fence { .. } | Op::Call(_) | Op::Stop => return None,
+            Op::Fence { .. } => return None,
             Op::Load(_) | Op::Store(_) | Op::Atomic(..) if origin() == Origin::Private => continue,
             Op::Atomic(Atomic::Update(op), _) if uses[value.index()] == 0 && op != Binary::Subtract => {
                 kinds.push((op, *ty));

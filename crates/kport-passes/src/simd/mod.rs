@@ -4,7 +4,7 @@
 //! 2. `promote`, `simplify` and `prune` take turns until a thread's variables and small arrays are values.
 //! 3. That code is printed as it is, as the scalar version, which runs any kernel on any processor.
 //! 4. Unless `progress` finds that threads need to run independently, `vectorize` makes versions in which a gang of
-//!    threads is one vector. `dependence` tells the printer what stays scalar there.
+//!    threads is one vector. `dependence` tells the printer what stays scalar there, and `reloads` spares loads.
 
 mod addresses;
 mod builder;
@@ -21,6 +21,7 @@ mod one_lane;
 mod progress;
 mod promote;
 mod prune;
+mod reloads;
 mod simplify;
 #[cfg(test)]
 mod tests;
@@ -105,7 +106,7 @@ struct Context<'a> {
 impl Context<'_> {
     fn function(&self, id: FunctionId, code: Code) -> Function {
         let optimized = optimize(&code);
-        let mut spin_loops = progress::spin_loops(&optimized, &|op| is_shared(self.module, op));
+        let mut spin_loops = progress::spin_loops(self.module, &optimized);
         let keeps = self.options.debugs && !self.module[id].identity.builtin;
         if keeps && !spin_loops.is_empty() {
             // The loops are not told apart in the code as written, so each lets other threads run.

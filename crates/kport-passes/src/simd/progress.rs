@@ -2,19 +2,21 @@
 //! Such a kernel runs with a coroutine for each thread.
 
 use foldhash::HashSet;
+use kport_ir::Module;
 
 use super::code::*;
 use super::dependence::{Dependence, Level};
+use super::is_shared;
 
 /// The loops that may wait for another thread: their exit depends on memory that they poll at one address.
 ///
 /// A loop that tries a compare-and-swap in each iteration, from the value that it last saw, is no such loop: some
 /// thread always wins. Nor is one that takes tickets from a counter.
-pub fn spin_loops(code: &Code, is_shared: &dyn Fn(Op) -> bool) -> HashSet<Label> {
+pub fn spin_loops(module: &Module, code: &Code) -> HashSet<Label> {
     let mut found = HashSet::default();
     walk(&code.body, &mut |statement| {
         if let Statement::Loop(label, body) = statement {
-            let polls = polls(code, *label, body, is_shared);
+            let polls = polls(module, code, *label, body);
             if !polls.is_empty() && Taint::spread(code, body, polls, true).reaches_exit {
                 found.insert(*label);
             }
@@ -23,7 +25,7 @@ pub fn spin_loops(code: &Code, is_shared: &dyn Fn(Op) -> bool) -> HashSet<Label>
     found
 }
 
-fn polls(code: &Code, label: Label, body: &[Statement], is_shared: &dyn Fn(Op) -> bool) -> HashSet<Value> {
+fn polls(module: &Module, code: &Code, label: Label, body: &[Statement]) -> HashSet<Value> {
     let values = code.values_in(body);
     let has_fence = values.iter().any(|&value| matches!(code[value].op, Op::Fence { .. }));
     let may_poll = |value: &Value| match code[*value].op {
@@ -55,8 +57,12 @@ fn polls(code: &Code, label: Label, body: &[Statement], is_shared: &dyn Fn(Op) -
         ) && code.constant(code[value].operands[1]) != Some(0);
         let is_alone = || all.iter().all(|&other| other == value || address(other) != address(value));
         let root = code[code.root(address(value))].op;
-        let is_harmless =
-            counts && is_alone() || has_barrier && is_shared(root) || matches!(root, Op::Slot(_));
+        // The code of `printf` and `malloc` never waits.
+        let is_runtimes = matches!(root, Op::Global(id) if module[id].identity.builtin);
+        let is_harmless = counts && is_alone()
+            || has_barrier && is_shared(module, root)
+            || matches!(root, Op::Slot(_))
+            || is_runtimes;
         !is_harmless && !moving.contains(&address(value)) && !retried.contains(&address(value))
     });
     polls

@@ -111,3 +111,12 @@ fn a_grid_stride_loop_gets_a_barrier_and_joins_blocks() {
     });
     assert!(code.contains(loops[0], |op| op == Op::Barrier) && dependence.facts.joins_blocks);
 }
+
+#[test]
+fn a_value_is_loaded_again_only_if_it_may_have_changed() {
+    let accesses = |body| strides(&format!("int t = threadIdx.x; {body}")).len();
+    assert_eq!(accesses("y[t] = x[p[t]] * x[p[t]];"), 3);
+    assert_eq!(accesses("x[t] += 1; (x + t)[1] = 0; y[t] = x[t];"), 4);
+    assert_eq!(accesses("x[t] += 1; y[t] = 0; y[t + 32] = x[t];"), 5);
+    assert_eq!(accesses("x[t] += 1; __syncwarp(); y[t] = x[t];"), 4);
+}

@@ -45,6 +45,13 @@ pub struct Version {
     meets_across_arms: bool,
 }
 
+impl Version {
+    /// The number of its gathers and scatters.
+    pub fn gathers(&self) -> usize {
+        gathers(&self.code, &self.dependence)
+    }
+}
+
 /// The versions for registers of `lanes` words, best first. There is none if threads must run independently.
 /// Unless it must serve every block, the one version needs whole gangs, which spares it most masks.
 pub fn vectorize(module: &Module, kernel: &Kernel, lanes: u32, serves_every_block: bool) -> Vec<Version> {
@@ -65,20 +72,27 @@ pub fn vectorize(module: &Module, kernel: &Kernel, lanes: u32, serves_every_bloc
     let is_small = size <= MAX_WIDENED_INSTRUCTIONS;
     let mut width = match (sees_warps, has_rows) {
         (true, _) => 32,
-        (_, false) if has_shared => 32,
+        (_, false) if has_shared => {
+            if is_small {
+                32
+            } else {
+                2 * lanes
+            }
+        }
         (_, false) if is_small => 2 * lanes,
         _ if has_loop && is_small => 16,
         _ => lanes.max(8),
     };
-    let mut forwarded = code.clone();
+    let mut forwarded =
+        if kernel.relies_on_lock_step { code.clone() } else { super::reloads::run(code.clone()) };
     let is_forwarded = !kernel.relies_on_lock_step && forward::run(&mut forwarded);
     let code = &if is_forwarded { settled(forwarded) } else { forwarded };
     let blocks = if sees_warps || !serves_every_block { Blocks::RowsOfWholeGangs } else { Blocks::Any };
     let mut first = version(module, code, width, blocks);
     // A kernel that makes rows of 16 threads itself, with `threadIdx.x / 16`, has fewer gathers in narrower gangs.
-    if !sees_warps && width == 32 && gathers(&first.code, &first.dependence) > 0 {
+    if !sees_warps && width == 32 && first.gathers() > 0 {
         let narrow = version(module, code, 16, blocks);
-        if gathers(&narrow.code, &narrow.dependence) < gathers(&first.code, &first.dependence) {
+        if narrow.gathers() < first.gathers() {
             (first, width) = (narrow, 16);
         }
     }
@@ -141,22 +155,21 @@ fn version(module: &Module, code: &Code, width: u32, blocks: Blocks) -> Version 
     let summary = deferral::summary(&code, &is_private);
     code = settled(addresses::index_gathers(&code, &Dependence::of(&code, facts), &is_small));
     super::dump("vectors", &code);
-    let deferral = deferral::find(&code, &is_private).unwrap_or_default();
+    let has_calls = code.contains(&code.body, |op| super::lower::is_opaque_call(module, op));
+    let deferral = deferral::find(&code, &is_private).filter(|_| !has_calls).unwrap_or_default();
     let mut dependence = Dependence::of(&code, facts);
     let meets_across_arms = progress::meets_across_arms(&code, &dependence);
     if unnest::run(&mut code, &dependence) {
         prune::run(&mut code);
         dependence = Dependence::of(&code, facts);
     }
-    let is_independent = !code.contains(&code.body, |op| matches!(op, Op::Barrier | Op::Call(_)))
+    let is_independent = !has_calls
+        && !code.contains(&code.body, |op| op == Op::Barrier)
         && !code.leaves().any(|op| is_shared(module, op));
     if memory_bytes <= MAX_INTERCHANGED_MEMORY && interchange::run(&mut code, &dependence) {
         facts.joins_blocks = is_independent;
         dependence = Dependence::of(&code, facts);
-    } else if blocks != Blocks::WarpsAcrossRows
-        && narrows(&code)
-        && !code.contains(&code.body, |op| matches!(op, Op::Call(_)))
-    {
+    } else if blocks != Blocks::WarpsAcrossRows && narrows(&code) && !has_calls {
         let joined = Dependence::of(&code, Facts { joins_blocks: true, interleaves_blocks: true, ..facts });
         let mut stays_uniform = true;
         walk(&code.body, &mut |statement| {

@@ -32,6 +32,27 @@ fn a_program_needs_no_driver_and_no_compiler() {
 }
 
 #[test]
+fn a_compiler_without_the_vector_instructions_leaves_scalar_code() {
+    let compiler = "#!/bin/sh\ncase \"$*\" in *.avx2.cpp* | *.neon.cpp*) exit 1 ;; esac\nexec c++ \"$@\"\n";
+    let folder = Folder::with(&[("main.cu", SAXPY), ("old", compiler)]);
+    let outcome =
+        folder.shell("chmod +x old && kport cc -ccbin ./old main.cu && KPORT_DEVICE=native ./a.out");
+    assert_eq!(outcome.out, "13 26 cudaSuccess\n", "{}", outcome.err);
+    assert_holds(&outcome.err, &["warning", "scalar code"]);
+}
+
+#[test]
+fn assertions_and_output_leave_a_kernel_its_vector_code() {
+    let source = "#include <cassert>\n#include <cstdio>
+        __global__ void k(int *p) { assert(*p); if (p[1]) printf(\"%d\", *p); free(malloc(*p)); }";
+    let folder = Folder::with(&[("main.cu", source)]);
+    assert_holds(
+        &folder.output("kport cc -c --keep main.cu && cat main.scalar.ii"),
+        &["versions0[] = {&kernel0"],
+    );
+}
+
+#[test]
 fn the_sanitiser_names_the_line_and_the_thread() {
     let folder = Folder::with(&[("main.cu", FAULTS)]);
     folder.output("kport cc --sanitize main.cu");

@@ -70,6 +70,11 @@ impl Calls {
     }
 }
 
+/// Whether it is a call that may see the thread's indices or the kernel's memory, as `printf` and `malloc` do not.
+pub fn is_opaque_call(module: &Module, op: Op) -> bool {
+    matches!(op, Op::Call(id) if builtin::find(&module[id]) != Some(builtin::Builtin::Called))
+}
+
 /// The function whose body is being lowered.
 #[derive(Default)]
 struct Frame {
