@@ -20,8 +20,10 @@ template <class Step> void repeat(const char *name, long times, Step step) {
     for (long index = 0; index < times; ++index) step(index);
     const long grown = status("VmRSS: %ld") - memory, started = status("Threads: %ld") - threads;
     const cudaError_t outcome = cudaDeviceSynchronize();
-    const double each = std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start).count() / times;
-    printf("%-28s %8.2f us each %+8ld KiB %+3ld threads %s\n", name, each, grown, started, cudaGetErrorName(outcome));
+    const double each =
+        std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start).count() / times;
+    printf("%-28s %8.2f us each %+8ld KiB %+3ld threads %s\n", name, each, grown, started,
+           cudaGetErrorName(outcome));
 }
 
 int main(int words, char **word) {
@@ -32,13 +34,24 @@ int main(int words, char **word) {
     cudaMalloc(&total, sizeof *total), cudaStreamCreate(&stream);
     repeat("launch", times, [&](long) { count<<<1, 1>>>(total); });
     repeat("launch and wait", times / 10, [&](long) { count<<<1, 1>>>(total), cudaDeviceSynchronize(); });
-    repeat("launch and read back", times / 10, [&](long index) { count<<<1, 1>>>(total), cudaMemcpy(&index, total, 4, cudaMemcpyDeviceToHost); });
-    repeat("small upload", times / 10, [&](long index) { cudaMemcpy(total, &index, 4, cudaMemcpyHostToDevice); });
-    repeat("allocation", times, [&](long index) { cudaMalloc(&pointer, 1 + index * 7919 % 200000), cudaFree(pointer); });
-    repeat("stream-ordered allocation", times, [&](long index) { cudaMallocAsync(&pointer, 1 + index * 7919 % 200000, stream), cudaFreeAsync(pointer, stream); });
-    repeat("stream with a launch", times, [&](long) { cudaStreamCreate(&brief), count<<<1, 1, 0, brief>>>(total), cudaStreamDestroy(brief); });
-    repeat("event", times, [&](long) { cudaEventCreate(&event), cudaEventRecord(event, stream), cudaEventDestroy(event); });
-    repeat("host function", times, [&](long) { cudaLaunchHostFunc(stream, [](void *) {}, nullptr); });
+    repeat("launch and read back", times / 10,
+           [&](long index) { count<<<1, 1>>>(total), cudaMemcpy(&index, total, 4, cudaMemcpyDeviceToHost); });
+    repeat("small upload", times / 10,
+           [&](long index) { cudaMemcpy(total, &index, 4, cudaMemcpyHostToDevice); });
+    repeat("allocation", times,
+           [&](long index) { cudaMalloc(&pointer, 1 + index * 7919 % 200000), cudaFree(pointer); });
+    repeat("stream-ordered allocation", times, [&](long index) {
+        cudaMallocAsync(&pointer, 1 + index * 7919 % 200000, stream), cudaFreeAsync(pointer, stream);
+    });
+    repeat("stream with a launch", times, [&](long) {
+        cudaStreamCreate(&brief), count<<<1, 1, 0, brief>>>(total), cudaStreamDestroy(brief);
+    });
+    repeat("event", times,
+           [&](long) { cudaEventCreate(&event), cudaEventRecord(event, stream), cudaEventDestroy(event); });
+    repeat("host function", times, [&](long) {
+        cudaLaunchHostFunc(
+            stream, [](void *) {}, nullptr);
+    });
 
     cudaGraph_t graph;
     cudaGraphExec_t executable;

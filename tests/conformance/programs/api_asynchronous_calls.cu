@@ -19,14 +19,21 @@ int main() {
     printf("chosen %d holds %d\n", int(chosen - cells), cells[2]);
 
     int *device, *pinned, *managed, *pooled, *registered = (int *)aligned_alloc(4096, 4096), source = 10;
-    cudaMalloc(&device, 4), cudaMallocHost(&pinned, 8), cudaMallocManaged(&managed, 4), cudaHostRegister(registered, 4096, 0);
+    cudaMalloc(&device, 4), cudaMallocHost(&pinned, 8), cudaMallocManaged(&managed, 4),
+        cudaHostRegister(registered, 4096, 0);
     cudaStream_t held, free_running;
-    cudaStreamCreateWithFlags(&held, cudaStreamNonBlocking), cudaStreamCreateWithFlags(&free_running, cudaStreamNonBlocking);
+    cudaStreamCreateWithFlags(&held, cudaStreamNonBlocking),
+        cudaStreamCreateWithFlags(&free_running, cudaStreamNonBlocking);
     cudaMallocAsync(&pooled, 4, held), cudaFreeAsync(pooled, held);
     say<<<1, 1, 0, held>>>(), bump<<<1, 1, 0, held>>>(device), cudaStreamSynchronize(held);
     *managed = 20, *registered = 30, registered[1] = 0;
 
-    cudaLaunchHostFunc(held, [](void *) { while (!may_go) usleep(1000); }, nullptr);
+    cudaLaunchHostFunc(
+        held,
+        [](void *) {
+            while (!may_go) usleep(1000);
+        },
+        nullptr);
     cudaMemcpyAsync(device, &source, 4, cudaMemcpyHostToDevice, held), source = 0;
     cudaMemcpyAsync(pinned, device, 4, cudaMemcpyDeviceToHost, held);
     cudaMemsetAsync(pinned + 1, 1, 4, held), cudaMallocAsync(&pooled, 4, held), cudaFreeAsync(pooled, held);

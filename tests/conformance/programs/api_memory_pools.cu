@@ -28,9 +28,12 @@ int main() {
     cudaLaunchKernelEx(&configuration, scale, second, 3.5);
     cudaMemcpyAsync(&last, second + 31, sizeof last, cudaMemcpyDeviceToHost, stream);
     cudaFreeAsync(second, stream), cudaStreamSynchronize(stream);
-    printf("last %d, used %d, kept %d\n", last, int(count(pool, cudaMemPoolAttrUsedMemCurrent)), count(pool, cudaMemPoolAttrReservedMemCurrent) > 0);
+    printf("last %d, used %d, kept %d\n", last, int(count(pool, cudaMemPoolAttrUsedMemCurrent)),
+           count(pool, cudaMemPoolAttrReservedMemCurrent) > 0);
     cudaMemPoolTrimTo(pool, 0);
-    printf("kept %d, most %d\n", count(pool, cudaMemPoolAttrReservedMemCurrent) > 0, int(count(pool, cudaMemPoolAttrUsedMemHigh)));
+    printf("kept %d, most %d\n", count(pool, cudaMemPoolAttrReservedMemCurrent) > 0,
+           int(count(pool, cudaMemPoolAttrUsedMemHigh)));
     cudaMemPoolDestroy(pool), cudaDeviceGetMemPool(&current, 0);
-    printf("the default is back: %d, and stays: %s\n", current == usual, cudaGetErrorName(cudaMemPoolDestroy(usual)));
+    printf("the default is back: %d, and stays: %s\n", current == usual,
+           cudaGetErrorName(cudaMemPoolDestroy(usual)));
 }

@@ -15,7 +15,7 @@ __global__ void mix(unsigned *to, const unsigned *from, unsigned salt) {
     to[threadIdx.x] = to[threadIdx.x] * 31 + from[threadIdx.x] + salt;
 }
 
-#define CHECK(call) \
+#define CHECK(call)                                                                                          \
     if (cudaError_t status = call) printf("line %d: %s\n", __LINE__, cudaGetErrorName(status)), exit(1)
 
 struct Worker {
@@ -57,7 +57,8 @@ struct Worker {
     }
 
     void on_host(int kind) {
-        CHECK(cudaLaunchHostFunc(stream, [](void *data) { static_cast<unsigned *>(data)[7] += 5; }, buffers[kind]));
+        CHECK(cudaLaunchHostFunc(
+            stream, [](void *data) { static_cast<unsigned *>(data)[7] += 5; }, buffers[kind]));
         model[kind][7] += 5;
     }
 
@@ -90,14 +91,29 @@ struct Worker {
         for (int step = 0; step < STEPS; ++step) {
             int first = pick(KINDS), second = pick(KINDS);
             switch (pick(10)) {
-            case 0: switch_stream(); break;
-            case 1: renew_stream(); break;
-            case 2: copy(first, second); break;
-            case 3: upload(first); break;
-            case 4: on_host(MANAGED + first % 3); break;
-            case 5: move_pooled(); break;
-            case 6: compare(first); break;
-            default: launch(first, second, random());
+            case 0:
+                switch_stream();
+                break;
+            case 1:
+                renew_stream();
+                break;
+            case 2:
+                copy(first, second);
+                break;
+            case 3:
+                upload(first);
+                break;
+            case 4:
+                on_host(MANAGED + first % 3);
+                break;
+            case 5:
+                move_pooled();
+                break;
+            case 6:
+                compare(first);
+                break;
+            default:
+                launch(first, second, random());
             }
         }
         for (int kind = 0; kind < KINDS; ++kind) compare(kind);

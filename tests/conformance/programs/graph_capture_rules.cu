@@ -3,7 +3,9 @@
 
 __global__ void set(int *to, int value) { *to = value; }
 
-static void say(const char *what, cudaError_t status) { printf("%s: %s\n", what, cudaGetErrorName(status)), cudaGetLastError(); }
+static void say(const char *what, cudaError_t status) {
+    printf("%s: %s\n", what, cudaGetErrorName(status)), cudaGetLastError();
+}
 
 int main() {
     int *data, *scratch, value = 0;
@@ -38,7 +40,8 @@ int main() {
     cudaStreamBeginCapture(stream, cudaStreamCaptureModeRelaxed);
     cudaMallocAsync(&scratch, sizeof(int), stream);
     set<<<1, 1, 0, stream>>>(scratch, 3);
-    cudaMemcpyAsync(data, scratch, sizeof(int), cudaMemcpyDeviceToDevice, stream), cudaFreeAsync(scratch, stream);
+    cudaMemcpyAsync(data, scratch, sizeof(int), cudaMemcpyDeviceToDevice, stream),
+        cudaFreeAsync(scratch, stream);
     say("with memory", cudaStreamEndCapture(stream, &graph));
     cudaGraphExec_t executable;
     cudaGraphInstantiate(&executable, graph, 0), cudaGraphDestroy(graph);

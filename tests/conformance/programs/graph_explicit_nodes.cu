@@ -25,9 +25,11 @@ int main() {
     launch.func = (void *)add, launch.kernelParams = add_arguments;
     cudaGraphAddKernelNode(&adding, graph, &fill, 1, &launch);
     cudaGraphAddDependencies(graph, &adding, &summing, nullptr, 1);
-    cudaGraphAddMemcpyNodeFromSymbol(&back, graph, &summing, 1, result, total, sizeof(int), 0, cudaMemcpyDeviceToHost);
+    cudaGraphAddMemcpyNodeFromSymbol(&back, graph, &summing, 1, result, total, sizeof(int), 0,
+                                     cudaMemcpyDeviceToHost);
     cudaGraphClone(&clone, graph);
-    cudaHostNodeParams function = {[](void *data) { printf("call %d sees %d\n", ++calls, *(int *)data); }, result};
+    cudaHostNodeParams function = {[](void *data) { printf("call %d sees %d\n", ++calls, *(int *)data); },
+                                   result};
     cudaGraphAddHostNode(&host, graph, &back, 1, &function);
 
     size_t count = 8, roots, edges;
@@ -37,7 +39,8 @@ int main() {
     cudaGraphNodeFindInClone(&found, fill, clone), cudaGraphNodeGetType(found, &type);
     cudaKernelNodeParams read;
     cudaGraphKernelNodeGetParams(adding, &read);
-    printf("nodes %zu roots %zu edges %zu type %d amount %d\n", count, roots, edges, type, *(int *)read.kernelParams[1]);
+    printf("nodes %zu roots %zu edges %zu type %d amount %d\n", count, roots, edges, type,
+           *(int *)read.kernelParams[1]);
     printf("twice: %s\n", cudaGetErrorName(cudaGraphAddDependencies(graph, &adding, &summing, nullptr, 1)));
 
     cudaGraphExec_t executable, plain, nested;
@@ -53,7 +56,8 @@ int main() {
     printf("update: %s %d\n", cudaGetErrorName(status), info.result);
     cudaGraphInstantiate(&plain, clone, 0);
     for (int round = 0; round < 5; ++round) cudaGraphLaunch(plain, stream);
-    cudaGraphCreate(&outer, 0), cudaGraphAddChildGraphNode(&child, outer, nullptr, 0, clone), cudaGraphDestroy(clone);
+    cudaGraphCreate(&outer, 0), cudaGraphAddChildGraphNode(&child, outer, nullptr, 0, clone),
+        cudaGraphDestroy(clone);
     cudaGraphInstantiate(&nested, outer, 0), cudaGraphLaunch(nested, stream), cudaGraphExecDestroy(nested);
     cudaStreamSynchronize(stream);
     printf("after six more: %d\n", *result);

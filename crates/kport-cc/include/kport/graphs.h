@@ -9,9 +9,20 @@ typedef struct CUgraphExec_st *cudaGraphExec_t;
 #define cudaEventRecordExternal 1
 #define cudaEventWaitExternal 1
 
-enum cudaStreamCaptureMode { cudaStreamCaptureModeGlobal, cudaStreamCaptureModeThreadLocal, cudaStreamCaptureModeRelaxed };
-enum cudaStreamCaptureStatus { cudaStreamCaptureStatusNone, cudaStreamCaptureStatusActive, cudaStreamCaptureStatusInvalidated };
-enum cudaStreamUpdateCaptureDependenciesFlags { cudaStreamAddCaptureDependencies, cudaStreamSetCaptureDependencies };
+enum cudaStreamCaptureMode {
+    cudaStreamCaptureModeGlobal,
+    cudaStreamCaptureModeThreadLocal,
+    cudaStreamCaptureModeRelaxed
+};
+enum cudaStreamCaptureStatus {
+    cudaStreamCaptureStatusNone,
+    cudaStreamCaptureStatusActive,
+    cudaStreamCaptureStatusInvalidated
+};
+enum cudaStreamUpdateCaptureDependenciesFlags {
+    cudaStreamAddCaptureDependencies,
+    cudaStreamSetCaptureDependencies
+};
 enum cudaGraphDebugDotFlags { cudaGraphDebugDotFlagsVerbose = 1 };
 
 enum cudaGraphInstantiateFlags {
@@ -22,15 +33,26 @@ enum cudaGraphInstantiateFlags {
 };
 
 enum cudaGraphNodeType {
-    cudaGraphNodeTypeKernel, cudaGraphNodeTypeMemcpy, cudaGraphNodeTypeMemset, cudaGraphNodeTypeHost,
-    cudaGraphNodeTypeGraph, cudaGraphNodeTypeEmpty, cudaGraphNodeTypeWaitEvent, cudaGraphNodeTypeEventRecord,
-    cudaGraphNodeTypeMemAlloc = 10, cudaGraphNodeTypeMemFree
+    cudaGraphNodeTypeKernel,
+    cudaGraphNodeTypeMemcpy,
+    cudaGraphNodeTypeMemset,
+    cudaGraphNodeTypeHost,
+    cudaGraphNodeTypeGraph,
+    cudaGraphNodeTypeEmpty,
+    cudaGraphNodeTypeWaitEvent,
+    cudaGraphNodeTypeEventRecord,
+    cudaGraphNodeTypeMemAlloc = 10,
+    cudaGraphNodeTypeMemFree
 };
 
 enum cudaGraphExecUpdateResult {
-    cudaGraphExecUpdateSuccess, cudaGraphExecUpdateError, cudaGraphExecUpdateErrorTopologyChanged,
-    cudaGraphExecUpdateErrorNodeTypeChanged, cudaGraphExecUpdateErrorFunctionChanged,
-    cudaGraphExecUpdateErrorParametersChanged, cudaGraphExecUpdateErrorNotSupported
+    cudaGraphExecUpdateSuccess,
+    cudaGraphExecUpdateError,
+    cudaGraphExecUpdateErrorTopologyChanged,
+    cudaGraphExecUpdateErrorNodeTypeChanged,
+    cudaGraphExecUpdateErrorFunctionChanged,
+    cudaGraphExecUpdateErrorParametersChanged,
+    cudaGraphExecUpdateErrorNotSupported
 };
 
 typedef struct cudaGraphExecUpdateResultInfo_st {
@@ -76,11 +98,17 @@ extern "C" {
 
 // Capture
 cudaError_t cudaStreamBeginCapture(cudaStream_t, enum cudaStreamCaptureMode);
-cudaError_t cudaStreamBeginCaptureToGraph(cudaStream_t, cudaGraph_t, const cudaGraphNode_t *, const cudaGraphEdgeData *, size_t, enum cudaStreamCaptureMode);
+cudaError_t cudaStreamBeginCaptureToGraph(cudaStream_t, cudaGraph_t, const cudaGraphNode_t *,
+                                          const cudaGraphEdgeData *, size_t, enum cudaStreamCaptureMode);
 cudaError_t cudaStreamEndCapture(cudaStream_t, cudaGraph_t *);
 cudaError_t cudaStreamIsCapturing(cudaStream_t, enum cudaStreamCaptureStatus *);
-cudaError_t cudaStreamGetCaptureInfo(cudaStream_t, enum cudaStreamCaptureStatus *, unsigned long long *__KPORT_DEFAULT(0), cudaGraph_t *__KPORT_DEFAULT(0), const cudaGraphNode_t **__KPORT_DEFAULT(0), const cudaGraphEdgeData **__KPORT_DEFAULT(0), size_t *__KPORT_DEFAULT(0));
-cudaError_t cudaStreamUpdateCaptureDependencies(cudaStream_t, cudaGraphNode_t *, const cudaGraphEdgeData *, size_t, unsigned __KPORT_DEFAULT(0));
+cudaError_t cudaStreamGetCaptureInfo(cudaStream_t, enum cudaStreamCaptureStatus *,
+                                     unsigned long long *__KPORT_DEFAULT(0), cudaGraph_t *__KPORT_DEFAULT(0),
+                                     const cudaGraphNode_t **__KPORT_DEFAULT(0),
+                                     const cudaGraphEdgeData **__KPORT_DEFAULT(0),
+                                     size_t *__KPORT_DEFAULT(0));
+cudaError_t cudaStreamUpdateCaptureDependencies(cudaStream_t, cudaGraphNode_t *, const cudaGraphEdgeData *,
+                                                size_t, unsigned __KPORT_DEFAULT(0));
 cudaError_t cudaThreadExchangeStreamCaptureMode(enum cudaStreamCaptureMode *);
 
 // Structure
@@ -92,28 +120,42 @@ cudaError_t cudaGraphDestroyNode(cudaGraphNode_t);
 cudaError_t cudaGraphNodeGetType(cudaGraphNode_t, enum cudaGraphNodeType *);
 cudaError_t cudaGraphGetNodes(cudaGraph_t, cudaGraphNode_t *, size_t *);
 cudaError_t cudaGraphGetRootNodes(cudaGraph_t, cudaGraphNode_t *, size_t *);
-cudaError_t cudaGraphGetEdges(cudaGraph_t, cudaGraphNode_t *, cudaGraphNode_t *, cudaGraphEdgeData *, size_t *);
+cudaError_t cudaGraphGetEdges(cudaGraph_t, cudaGraphNode_t *, cudaGraphNode_t *, cudaGraphEdgeData *,
+                              size_t *);
 cudaError_t cudaGraphNodeGetDependencies(cudaGraphNode_t, cudaGraphNode_t *, cudaGraphEdgeData *, size_t *);
 cudaError_t cudaGraphNodeGetDependentNodes(cudaGraphNode_t, cudaGraphNode_t *, cudaGraphEdgeData *, size_t *);
-cudaError_t cudaGraphAddDependencies(cudaGraph_t, const cudaGraphNode_t *, const cudaGraphNode_t *, const cudaGraphEdgeData *, size_t);
-cudaError_t cudaGraphRemoveDependencies(cudaGraph_t, const cudaGraphNode_t *, const cudaGraphNode_t *, const cudaGraphEdgeData *, size_t);
+cudaError_t cudaGraphAddDependencies(cudaGraph_t, const cudaGraphNode_t *, const cudaGraphNode_t *,
+                                     const cudaGraphEdgeData *, size_t);
+cudaError_t cudaGraphRemoveDependencies(cudaGraph_t, const cudaGraphNode_t *, const cudaGraphNode_t *,
+                                        const cudaGraphEdgeData *, size_t);
 cudaError_t cudaGraphDebugDotPrint(cudaGraph_t, const char *, unsigned);
 
 // Nodes. Most kinds have three calls: to add one, to change it in its graph, and to change it in an instantiated graph.
 #define __KPORT_PLACE cudaGraphNode_t *, cudaGraph_t, const cudaGraphNode_t *, size_t
-#define __KPORT_NODE_CALLS(add, set, set_instantiated, ...) \
-    cudaError_t add(__KPORT_PLACE, __VA_ARGS__); \
-    cudaError_t set(cudaGraphNode_t, __VA_ARGS__); \
+#define __KPORT_NODE_CALLS(add, set, set_instantiated, ...)                                                  \
+    cudaError_t add(__KPORT_PLACE, __VA_ARGS__);                                                             \
+    cudaError_t set(cudaGraphNode_t, __VA_ARGS__);                                                           \
     cudaError_t set_instantiated(cudaGraphExec_t, cudaGraphNode_t, __VA_ARGS__);
-__KPORT_NODE_CALLS(cudaGraphAddKernelNode, cudaGraphKernelNodeSetParams, cudaGraphExecKernelNodeSetParams, const struct cudaKernelNodeParams *)
-__KPORT_NODE_CALLS(cudaGraphAddMemcpyNode, cudaGraphMemcpyNodeSetParams, cudaGraphExecMemcpyNodeSetParams, const struct cudaMemcpy3DParms *)
-__KPORT_NODE_CALLS(cudaGraphAddMemcpyNode1D, cudaGraphMemcpyNodeSetParams1D, cudaGraphExecMemcpyNodeSetParams1D, void *, const void *, size_t, enum cudaMemcpyKind)
-__KPORT_NODE_CALLS(cudaGraphAddMemcpyNodeToSymbol, cudaGraphMemcpyNodeSetParamsToSymbol, cudaGraphExecMemcpyNodeSetParamsToSymbol, const void *, const void *, size_t, size_t, enum cudaMemcpyKind)
-__KPORT_NODE_CALLS(cudaGraphAddMemcpyNodeFromSymbol, cudaGraphMemcpyNodeSetParamsFromSymbol, cudaGraphExecMemcpyNodeSetParamsFromSymbol, void *, const void *, size_t, size_t, enum cudaMemcpyKind)
-__KPORT_NODE_CALLS(cudaGraphAddMemsetNode, cudaGraphMemsetNodeSetParams, cudaGraphExecMemsetNodeSetParams, const struct cudaMemsetParams *)
-__KPORT_NODE_CALLS(cudaGraphAddHostNode, cudaGraphHostNodeSetParams, cudaGraphExecHostNodeSetParams, const struct cudaHostNodeParams *)
-__KPORT_NODE_CALLS(cudaGraphAddEventRecordNode, cudaGraphEventRecordNodeSetEvent, cudaGraphExecEventRecordNodeSetEvent, cudaEvent_t)
-__KPORT_NODE_CALLS(cudaGraphAddEventWaitNode, cudaGraphEventWaitNodeSetEvent, cudaGraphExecEventWaitNodeSetEvent, cudaEvent_t)
+__KPORT_NODE_CALLS(cudaGraphAddKernelNode, cudaGraphKernelNodeSetParams, cudaGraphExecKernelNodeSetParams,
+                   const struct cudaKernelNodeParams *)
+__KPORT_NODE_CALLS(cudaGraphAddMemcpyNode, cudaGraphMemcpyNodeSetParams, cudaGraphExecMemcpyNodeSetParams,
+                   const struct cudaMemcpy3DParms *)
+__KPORT_NODE_CALLS(cudaGraphAddMemcpyNode1D, cudaGraphMemcpyNodeSetParams1D,
+                   cudaGraphExecMemcpyNodeSetParams1D, void *, const void *, size_t, enum cudaMemcpyKind)
+__KPORT_NODE_CALLS(cudaGraphAddMemcpyNodeToSymbol, cudaGraphMemcpyNodeSetParamsToSymbol,
+                   cudaGraphExecMemcpyNodeSetParamsToSymbol, const void *, const void *, size_t, size_t,
+                   enum cudaMemcpyKind)
+__KPORT_NODE_CALLS(cudaGraphAddMemcpyNodeFromSymbol, cudaGraphMemcpyNodeSetParamsFromSymbol,
+                   cudaGraphExecMemcpyNodeSetParamsFromSymbol, void *, const void *, size_t, size_t,
+                   enum cudaMemcpyKind)
+__KPORT_NODE_CALLS(cudaGraphAddMemsetNode, cudaGraphMemsetNodeSetParams, cudaGraphExecMemsetNodeSetParams,
+                   const struct cudaMemsetParams *)
+__KPORT_NODE_CALLS(cudaGraphAddHostNode, cudaGraphHostNodeSetParams, cudaGraphExecHostNodeSetParams,
+                   const struct cudaHostNodeParams *)
+__KPORT_NODE_CALLS(cudaGraphAddEventRecordNode, cudaGraphEventRecordNodeSetEvent,
+                   cudaGraphExecEventRecordNodeSetEvent, cudaEvent_t)
+__KPORT_NODE_CALLS(cudaGraphAddEventWaitNode, cudaGraphEventWaitNodeSetEvent,
+                   cudaGraphExecEventWaitNodeSetEvent, cudaEvent_t)
 cudaError_t cudaGraphAddEmptyNode(__KPORT_PLACE);
 cudaError_t cudaGraphAddChildGraphNode(__KPORT_PLACE, cudaGraph_t);
 cudaError_t cudaGraphAddMemAllocNode(__KPORT_PLACE, struct cudaMemAllocNodeParams *);
@@ -130,7 +172,8 @@ cudaError_t cudaGraphMemFreeNodeGetParams(cudaGraphNode_t, void *);
 
 // Running
 cudaError_t cudaGraphInstantiate(cudaGraphExec_t *, cudaGraph_t, unsigned long long __KPORT_DEFAULT(0));
-cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t *, cudaGraph_t, unsigned long long __KPORT_DEFAULT(0));
+cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t *, cudaGraph_t,
+                                          unsigned long long __KPORT_DEFAULT(0));
 cudaError_t cudaGraphExecDestroy(cudaGraphExec_t);
 cudaError_t cudaGraphExecUpdate(cudaGraphExec_t, cudaGraph_t, cudaGraphExecUpdateResultInfo *);
 cudaError_t cudaGraphNodeSetEnabled(cudaGraphExec_t, cudaGraphNode_t, unsigned);

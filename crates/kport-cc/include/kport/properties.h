@@ -6,7 +6,8 @@ static __inline__ cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *pro
     int value = 0;
     cudaError_t status = __kport_identify_device(properties, device);
     if (status != cudaSuccess) return status;
-#define __KPORT_ATTRIBUTE(name, number, field) cudaDeviceGetAttribute(&value, name, device), properties->field = value;
+#define __KPORT_ATTRIBUTE(name, number, field)                                                               \
+    cudaDeviceGetAttribute(&value, name, device), properties->field = value;
 #include "attributes.h"
 #undef __KPORT_ATTRIBUTE
     return cudaSuccess;
@@ -19,7 +20,8 @@ static __inline__ cudaError_t cudaChooseDevice(int *device, const struct cudaDev
     cudaError_t status = device && wanted ? cudaGetDeviceCount(&count) : cudaErrorInvalidValue;
     if (status != cudaSuccess) return status;
     for (*device = 0; count-- > 0;)
-        if (!__kport_identify_device(&offered, count) && offered.totalGlobalMem >= wanted->totalGlobalMem) *device = count;
+        if (!__kport_identify_device(&offered, count) && offered.totalGlobalMem >= wanted->totalGlobalMem)
+            *device = count;
     return cudaSuccess;
 }
 

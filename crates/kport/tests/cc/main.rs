@@ -11,6 +11,7 @@ mod language;
 mod layouts;
 mod native;
 mod running;
+mod runtime;
 mod semantics;
 
 use folder::{Folder, PLATFORMS};

@@ -14,6 +14,7 @@ use range_alloc::RangeAllocator;
 
 use super::Sharing;
 use super::context::Driver;
+use super::migration::Migration;
 use crate::backend::{Address, Memory, MemoryKind};
 use crate::error::{Error, Result, require};
 use crate::memory::host_bytes;
@@ -62,6 +63,7 @@ struct Pool {
 
 pub struct Blocks {
     driver: Arc<Driver>,
+    migration: Arc<Migration>,
     all: RwLock<BTreeMap<Address, Arc<Block>>>,
     pools: Mutex<BTreeMap<Residence, Vec<Pool>>>,
     /// Changes whenever a block is added or freed.
@@ -74,9 +76,17 @@ pub struct Blocks {
 struct Part(Arc<Blocks>, Arc<Block>, Option<Range<Address>>);
 
 impl Blocks {
-    pub fn new(driver: Arc<Driver>) -> Self {
+    pub fn new(driver: Arc<Driver>, migration: Arc<Migration>) -> Self {
         let (epoch, allocated_bytes, stagger) = Default::default();
-        Blocks { driver, all: RwLock::default(), pools: Mutex::default(), epoch, allocated_bytes, stagger }
+        Blocks {
+            driver,
+            migration,
+            all: RwLock::default(),
+            pools: Mutex::default(),
+            epoch,
+            allocated_bytes,
+            stagger,
+        }
     }
 
     pub fn allocated_bytes(&self) -> usize {
@@ -116,8 +126,7 @@ impl Blocks {
         let pools = pools.entry(residence).or_default();
         let take = |pool: &mut Pool| {
             let range = pool.parts.allocate_range(length).ok()?;
-            // The host may have a migrating block or not, so one of those is not cleared for a second use.
-            let is_dirty = range.start < pool.used_until && residence != Residence::Migrating;
+            let is_dirty = range.start < pool.used_until;
             pool.used_until = pool.used_until.max(range.end);
             Some((pool.block.clone(), range, is_dirty))
         };
@@ -135,7 +144,7 @@ impl Blocks {
         };
         let (block, range, is_dirty) = found.ok_or(Error::MemoryAllocation)?;
         if is_dirty {
-            block.clear(range.clone())?;
+            self.migration.while_still(|| block.clear(range.clone()))?;
         }
         Ok(Memory::new(range.start, Part(self.clone(), block, Some(range))))
     }

@@ -83,9 +83,10 @@ impl OpenClContext {
             Error::DevicesUnavailable.because(format!("cannot open {}: {error}", device.name()))
         })?;
         let driver = Arc::new(Driver { errands, context, device, is_lost: AtomicBool::new(false) });
+        let migration = Migration::new(driver.clone());
         Ok(OpenClContext {
-            blocks: Arc::new(Blocks::new(driver.clone())),
-            migration: Migration::new(driver.clone()),
+            blocks: Arc::new(Blocks::new(driver.clone(), migration.clone())),
+            migration,
             placeholder: Arc::default(),
             prepared: Arc::default(),
             driver,

@@ -125,6 +125,12 @@ impl Migration {
         outcome
     }
 
+    /// No block changes sides during `work`.
+    pub fn while_still<T>(&self, work: impl FnOnce() -> T) -> T {
+        let _state = self.state.lock();
+        work()
+    }
+
     pub fn forget_users(&self) {
         self.state.lock().lent.values_mut().for_each(|loan| loan.users.clear());
         _ = self.bring_back_unused();
