@@ -38,9 +38,27 @@ template <int Index, bool RunsOnHost, class Closure, class... Meanings> struct L
     explicit Lambda(Closure &&closure) : Closure(static_cast<Closure &&>(closure)) {}
 };
 
+// Libraries deduce a functor's parameters from `&F::operator()`, and expect a member of `F` itself.
+template <class Closure, class Result, class... Parameters> struct Typed;
+template <int Index, class Closure, class Result, class... Parameters, class... Meanings>
+struct Lambda<Index, true, Typed<Closure, Result, Parameters...>, Meanings...> : Closure {
+    explicit Lambda(Closure &&closure) : Closure(static_cast<Closure &&>(closure)) {}
+    Result operator()(Parameters... arguments) const {
+        return Closure::operator()(static_cast<Parameters &&>(arguments)...);
+    }
+};
+template <class Closure, class Result, class... Parameters>
+Typed<Closure, Result, Parameters...> *typed(Result (Closure::*)(Parameters...) const);
+template <class Closure> auto with_signature(std::true_type) -> decltype(typed(&Closure::operator()));
+template <class Closure> Closure *with_signature(...);
+template <bool RunsOnHost, class Closure>
+using Wrapped = typename std::remove_pointer<decltype(with_signature<Closure>(
+    std::integral_constant<bool, RunsOnHost>()))>::type;
+
 template <int Index, bool RunsOnHost, class... Meanings, class Closure>
-Lambda<Index, RunsOnHost, Closure, Meanings...> extend(Closure closure) {
-    return Lambda<Index, RunsOnHost, Closure, Meanings...>(static_cast<Closure &&>(closure));
+Lambda<Index, RunsOnHost, Wrapped<RunsOnHost, Closure>, Meanings...> extend(Closure closure) {
+    return Lambda<Index, RunsOnHost, Wrapped<RunsOnHost, Closure>, Meanings...>(
+        static_cast<Closure &&>(closure));
 }
 
 template <class T, bool RunsOnHost> struct IsLambda : std::false_type {};

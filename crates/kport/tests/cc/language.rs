@@ -228,3 +228,14 @@ fn kernels_use_eigens_fixed_size_types() {
         assert_holds(&folder.output(&format!("kport run {flags} eigen.cu")), &["PASS"]);
     }
 }
+
+#[test]
+fn host_code_deduces_an_extended_lambdas_parameters() {
+    require_device!();
+    let source = "#include <cstdio>\n\
+                  template <class F, class T> T value_of(void (F::*)(int, T &) const, F);\n\
+                  template <class T, class F> __global__ void k(F f) { T sum = 0; f(3, sum); printf(\"%g\\n\", sum); }\n\
+                  int main() { float gain = 1.5f; auto f = [=] __host__ __device__(int i, double &sum) { sum += gain * i; };\n\
+                  k<decltype(value_of(&decltype(f)::operator(), f))><<<1, 1>>>(f); cudaDeviceSynchronize(); }";
+    assert_eq!(Folder::with(&[("k.cu", source)]).output("kport run --extended-lambda k.cu"), "4.5\n");
+}
