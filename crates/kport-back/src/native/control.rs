@@ -57,7 +57,10 @@ impl Printer<'_> {
                 }
                 self.lines.assign(&others, "u32", &format!("m & ~({bits})"));
                 self.lines.effect(format!("m &= {bits};"));
+                let around = self.first_lanes;
+                self.first_lanes = self.lane_limit(*condition).map_or(around, |limit| limit.min(around));
                 self.arm(then, &format!("then{}", label.0));
+                self.first_lanes = around;
                 self.lines.assign(&joined, "u32", "m");
                 self.lines.effect(format!("m = {others};"));
                 self.arm(otherwise, &format!("else{}", label.0));
@@ -99,6 +102,18 @@ impl Printer<'_> {
             }
             Statement::Break(label) => self.lines.effect(format!("goto end{};", label.0)),
         }
+    }
+
+    /// Only lanes below this can meet the condition, as in `threadIdx.x < 4`.
+    fn lane_limit(&self, condition: Value) -> Option<u32> {
+        let Instruction { op: Op::Compare(Compare::Less | Compare::UnsignedLess), ref operands, .. } =
+            self.code[condition]
+        else {
+            return None;
+        };
+        let counter = self.shape(operands[0]);
+        let counts = self.code[operands[0]].op.is_leaf() && counter.is_exact && counter.stride == 1;
+        self.code.constant(operands[1]).filter(|_| counts)?.try_into().ok()
     }
 
     fn arm(&mut self, statements: &[Statement], end: &str) {

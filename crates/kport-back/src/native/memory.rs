@@ -133,6 +133,10 @@ impl Printer<'_> {
         self.order(access);
         self.prefetch(value, access);
         for ((_, name, vector), register) in self.own_parts(value).into_iter().zip(0..) {
+            if register * self.lanes_of(ty) >= self.first_lanes {
+                self.lines.assign(&name, &vector, &format!("{vector}{{}}"));
+                continue;
+            }
             let Some(load) = self.access("load", value, access, ty, register) else {
                 return self.plainly_each_lane(value);
             };
@@ -160,7 +164,7 @@ impl Printer<'_> {
             None => vec![stored],
         };
         self.prefetch(value, access);
-        for register in self.registers(ty) {
+        for register in self.registers(ty).take(self.first_lanes.div_ceil(self.lanes_of(ty)) as usize) {
             let Some(store) = self.access("store", value, access, ty, register) else {
                 return self.plainly_each_lane(value);
             };

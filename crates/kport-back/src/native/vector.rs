@@ -33,6 +33,8 @@ pub struct Printer<'a> {
     pub walks: HashMap<Value, Walk>,
     pub is_one_dimensional: bool,
     pub calls_gathers: bool,
+    /// No lane from this one on is running.
+    pub first_lanes: u32,
     /// For each value, whether it depends on nothing but the lane, and so is the same for every gang.
     is_fixed: Vec<bool>,
     /// C++ for how many elements ahead to prefetch.
@@ -71,6 +73,7 @@ pub fn print(context: &Context, places: &Places, version: &Version, lanes: u32, 
         is_fixed,
         is_one_dimensional: !code.leaves().any(|op| matches!(op, Op::Launch(Query::ThreadIndex, 1..))),
         walks: HashMap::new(),
+        first_lanes: version.width,
         calls_gathers: version.gathers() * (version.width / lanes) as usize
             > super::memory::MAX_INLINE_GATHERS,
         owned,

@@ -20,10 +20,11 @@ struct Known {
     value: Value,
 }
 
-pub fn run(mut code: Code) -> Code {
+/// Lanes that run in step also see each other's stores.
+pub fn run(mut code: Code, is_in_step: bool) -> Code {
     for _ in 0..MAX_ROUNDS {
         let mut earlier = HashMap::default();
-        visit(&code, &code.body, &mut Vec::new(), &mut earlier);
+        visit(&code, is_in_step, &code.body, &mut Vec::new(), &mut earlier);
         if earlier.is_empty() {
             break;
         }
@@ -32,18 +33,24 @@ pub fn run(mut code: Code) -> Code {
     code
 }
 
-fn visit(code: &Code, list: &[Statement], known: &mut Vec<Known>, earlier: &mut HashMap<Value, Value>) {
+fn visit(
+    code: &Code,
+    is_in_step: bool,
+    list: &[Statement],
+    known: &mut Vec<Known>,
+    earlier: &mut HashMap<Value, Value>,
+) {
     for statement in list {
         let Statement::Let(value) = *statement else {
             let before = known.clone();
             code.values_in(std::slice::from_ref(statement))
                 .into_iter()
-                .for_each(|it| forget(code, it, known));
+                .for_each(|it| forget(code, is_in_step, it, known));
             let entered = if matches!(statement, Statement::Loop(..)) { &*known } else { &before };
-            statement.lists().for_each(|inner| visit(code, inner, &mut entered.clone(), earlier));
+            statement.lists().for_each(|inner| visit(code, is_in_step, inner, &mut entered.clone(), earlier));
             continue;
         };
-        forget(code, value, known);
+        forget(code, is_in_step, value, known);
         let Instruction { op, ty, operands, .. } = &code[value];
         match *op {
             Op::Load(Access { bytes, is_volatile: false, .. }) => {
@@ -57,6 +64,7 @@ fn visit(code: &Code, list: &[Statement], known: &mut Vec<Known>, earlier: &mut 
             // A narrower store drops bits.
             Op::Store(Access { bytes, is_volatile: false, .. })
                 if bytes >= 4
+                    && (!is_in_step || matches!(code[code.root(operands[0])].op, Op::ReadArgument(_)))
                     && u32::from(bytes) * 8 == code[operands[1]].ty.bits()
                     && !code[operands[1]].op.is_leaf() =>
             {
@@ -69,9 +77,9 @@ fn visit(code: &Code, list: &[Statement], known: &mut Vec<Known>, earlier: &mut 
 }
 
 /// Drops what this instruction may change, or let another thread change.
-fn forget(code: &Code, value: Value, known: &mut Vec<Known>) {
+fn forget(code: &Code, is_in_step: bool, value: Value, known: &mut Vec<Known>) {
     match code[value].op {
-        Op::Store(Access { bytes, is_volatile: false, .. }) => {
+        Op::Store(Access { bytes, is_volatile: false, .. }) if !is_in_step => {
             known.retain(|it| are_disjoint(code, (it.address, it.bytes), (code[value].operands[0], bytes)))
         }
         op if op.has_effect() => known.clear(),

@@ -22,6 +22,9 @@ const MAX_WIDENED_INSTRUCTIONS: usize = 300;
 /// Interchanged loops keep the arrays of all gangs in use at once.
 const MAX_INTERCHANGED_MEMORY: u64 = 2048;
 
+/// Interleaved blocks multiply the places in global memory that are in use at once.
+const MAX_INTERLEAVED_STREAMS: usize = 4;
+
 /// The blocks that a version can run.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Blocks {
@@ -83,8 +86,7 @@ pub fn vectorize(module: &Module, kernel: &Kernel, lanes: u32, serves_every_bloc
         _ if has_loop && is_small => 16,
         _ => lanes.max(8),
     };
-    let mut forwarded =
-        if kernel.relies_on_lock_step { code.clone() } else { super::reloads::run(code.clone()) };
+    let mut forwarded = super::reloads::run(code.clone(), kernel.relies_on_lock_step);
     let is_forwarded = !kernel.relies_on_lock_step && forward::run(&mut forwarded);
     let code = &if is_forwarded { settled(forwarded) } else { forwarded };
     let blocks = if sees_warps || !serves_every_block { Blocks::RowsOfWholeGangs } else { Blocks::Any };
@@ -163,13 +165,22 @@ fn version(module: &Module, code: &Code, width: u32, blocks: Blocks) -> Version 
         prune::run(&mut code);
         dependence = Dependence::of(&code, facts);
     }
+    let is_stream = |value: &Value| {
+        matches!(code[*value].op, Op::Load(_) | Op::Store(_))
+            && !is_small(code[code.root(code[*value].operands[0])].op)
+    };
+    let streams = code.values_in(&code.body).into_iter().filter(is_stream).count();
     let is_independent = !has_calls
         && !code.contains(&code.body, |op| op == Op::Barrier)
         && !code.leaves().any(|op| is_shared(module, op));
     if memory_bytes <= MAX_INTERCHANGED_MEMORY && interchange::run(&mut code, &dependence) {
         facts.joins_blocks = is_independent;
         dependence = Dependence::of(&code, facts);
-    } else if blocks != Blocks::WarpsAcrossRows && narrows(&code) && !has_calls {
+    } else if blocks != Blocks::WarpsAcrossRows
+        && narrows(&code)
+        && streams <= MAX_INTERLEAVED_STREAMS
+        && !has_calls
+    {
         let joined = Dependence::of(&code, Facts { joins_blocks: true, interleaves_blocks: true, ..facts });
         let mut stays_uniform = true;
         walk(&code.body, &mut |statement| {
