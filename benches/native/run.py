@@ -25,7 +25,7 @@ Results = dict[str, tuple[float, float]]
 
 def measure(program: Path, device: str, scale: float, names: list[str], earlier: Results) -> Results:
     """The time in milliseconds and the checksum of each kernel."""
-    command = [str(program), "openmp" if device == "openmp" else "cuda", str(scale), *names]
+    command = [str(program.resolve()), "openmp" if device == "openmp" else "cuda", str(scale), *names]
     environment = os.environ if device == "openmp" else {**os.environ, "KPORT_DEVICE": device}
     lines = subprocess.run(command, env=environment, check=True, stdout=subprocess.PIPE, text=True).stdout
     return {

@@ -57,12 +57,12 @@ fn polls(module: &Module, code: &Code, label: Label, body: &[Statement]) -> Hash
         ) && code.constant(code[value].operands[1]) != Some(0);
         let is_alone = || all.iter().all(|&other| other == value || address(other) != address(value));
         let root = code[code.root(address(value))].op;
-        // The code of `printf` and `malloc` never waits.
-        let is_runtimes = matches!(root, Op::Global(id) if module[id].identity.builtin);
+        // The code of `printf` never waits.
+        let is_report = matches!(root, Op::Global(id) if module[id].identity.name.as_str() == "__kp_report");
         let is_harmless = counts && is_alone()
             || has_barrier && is_shared(module, root)
             || matches!(root, Op::Slot(_))
-            || is_runtimes;
+            || is_report;
         !is_harmless && !moving.contains(&address(value)) && !retried.contains(&address(value))
     });
     polls
