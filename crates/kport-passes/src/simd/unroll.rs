@@ -8,6 +8,8 @@ use super::fold::evaluate;
 
 const MAX_ITERATIONS: usize = 64;
 const MAX_INSTRUCTIONS: usize = 200;
+/// The places in a shared array become constants, so most of each copy folds away.
+const MAX_INSTRUCTIONS_OVER_TILE: usize = 600;
 const MAX_INSTRUCTIONS_FOR_GAIN: usize = 1000;
 
 /// How many copies of `body` reach the loop's exit, or 0 to leave it a loop. The functions give what is constant
@@ -27,7 +29,15 @@ pub fn copies(
         Op::Load(_) | Op::Store(_) => matches!(code[code.root(code[value].operands[0])].op, Op::Slot(_)),
         op => op == Op::Warp(Warp::Shuffle),
     });
-    let budget = if gains { MAX_INSTRUCTIONS_FOR_GAIN } else { MAX_INSTRUCTIONS };
+    let reads_tile = values.iter().any(|&value| {
+        matches!(code[value].op, Op::Load(_))
+            && matches!(code[code.root(code[value].operands[0])].op, Op::Global(_))
+    });
+    let budget = match (gains, reads_tile) {
+        (true, _) => MAX_INSTRUCTIONS_FOR_GAIN,
+        (_, true) => MAX_INSTRUCTIONS_OVER_TILE,
+        _ => MAX_INSTRUCTIONS,
+    };
     let mut known: HashMap<Value, Option<u64>> = values.iter().map(|&value| (value, None)).collect();
     let mut variables: HashMap<Variable, Option<u64>> = HashMap::default();
     for copies in 1..=1 + MAX_ITERATIONS.min(budget / values.len().max(1)) {
