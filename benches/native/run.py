@@ -64,8 +64,8 @@ def main() -> int:
             if not math.isclose(checksum, own_checksum, rel_tol=TOLERANCE):
                 wrong.append(f"{name} on {device} gives {own_checksum}, not {checksum}")
         print(f"{name:22}{time:12.3f}" + "".join(f"{speeds[device][-1]:12.2f}" for device in devices))
-    for title, summary in [("geometric mean", statistics.geometric_mean), ("least", min)]:
-        print(f"{title:34}" + "".join(f"{summary(speeds[device]):12.2f}" for device in devices))
+    print(f"{'geometric mean':34}" + "".join(f"{statistics.geometric_mean(speeds[it]):12.2f}" for it in devices))
+    print(f"{'least':34}" + "".join(f"{min(speeds[it]):12.2f}" for it in devices))
     print(*wrong, sep="\n", end="\n" * bool(wrong), file=sys.stderr)
     return int(bool(wrong))
 

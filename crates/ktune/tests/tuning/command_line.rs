@@ -9,7 +9,8 @@ fn without_a_driver_ktune_says_what_to_install() {
     lab.write("k.cl", kernel("[0]", "y[i] = x[i];"));
     let hidden = [("OCL_ICD_VENDORS", lab.path("none")), ("CUDA_VISIBLE_DEVICES", "".into())];
     let listing = lab.command("devices --json").envs(hidden.clone()).output().unwrap();
-    assert_eq!(json(&listing)["devices"].as_array().unwrap().len(), 0);
+    // The processor needs no driver.
+    assert_eq!(json(&listing)["devices"].as_array().unwrap().len(), 1);
     assert_contains(&errors(&listing), "pocl-opencl-icd");
     let search = lab.search_command("k.cl").envs(hidden).output().unwrap();
     assert_eq!(search.status.code(), Some(1));
