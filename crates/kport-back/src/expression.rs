@@ -259,8 +259,11 @@ impl Printer<'_> {
                 let takes_address = !self.is_passed(global) && !self.module[global].ty.is_array();
                 format!("{}{}", if takes_address { "&" } else { "" }, self.variable(Variable::Global(global)))
             });
-            let arguments: Vec<_> =
-                arguments.iter().map(|argument| self.value(argument)).chain(passed).collect();
+            let own = arguments
+                .iter()
+                .enumerate()
+                .map(|(index, argument)| self.argument(argument, callee.parameters().get(index)));
+            let arguments: Vec<_> = own.chain(passed).collect();
             return (
                 format!("{}({})", self.name_of(Definition::Function(id)), arguments.join(", ")),
                 POSTFIX,

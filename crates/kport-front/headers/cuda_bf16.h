@@ -6,6 +6,13 @@
 __opencl("as_float((uint)$0 << 16)") float __kp_widen_bfloat16(unsigned short);
 
 __device__ unsigned short __kp_narrow_bfloat16(float x) {
+        if (__kport_has_ptx) {
+        if (__kp_cuda_arch() >= 800) {
+            unsigned short narrow;
+            asm("cvt.rn.bf16.f32 %0, %1;" : "=h"(narrow) : "f"(x));
+            return narrow;
+        }
+    }
     unsigned bits = __float_as_uint(x);
     return isnan(x) ? 0x7fff : (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
 }
@@ -19,7 +26,9 @@ __device__ unsigned short __kp_narrow_bfloat16(float x) {
 #define __KP_MANTISSA 7
 #define __KP_WIDEN __kp_widen_bfloat16
 #define __KP_NARROW __kp_narrow_bfloat16
-#define __KP_NATIVE(statement, otherwise) otherwise
+#define __KP_PTX_TYPE ".bf16"
+#define __KP_NATIVE(statement, otherwise)                                                                    \
+    if (__kport_has_ptx) { if (__kp_cuda_arch() >= 900) { statement; } else { otherwise; } } else { otherwise; }
 #include <kport/float16.h>
 
 typedef __nv_bfloat16 nv_bfloat16;

@@ -2,6 +2,9 @@
 #define __CUDA_FP16_H__
 #define __CUDA_FP16_TYPES_EXIST__
 
+// The GPU's own architecture where NVRTC compiles for it, and otherwise 0.
+__device__ int __kp_cuda_arch() { return 0; }
+
 __device__ unsigned __kp_narrow(float x, int exponent_bits, int mantissa_bits, int away);
 
 __device__ float __kp_widen_half(unsigned short bits) {
@@ -32,6 +35,7 @@ __device__ unsigned short __kp_narrow_half(float x) {
 #define __KP_MANTISSA 10
 #define __KP_WIDEN __kp_widen_half
 #define __KP_NARROW __kp_narrow_half
+#define __KP_PTX_TYPE ".f16"
 #define __KP_NATIVE(statement, otherwise) if (__kport_has_ptx) { statement; } else { otherwise; }
 #include <kport/float16.h>
 

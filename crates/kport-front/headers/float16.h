@@ -3,6 +3,7 @@
 //   __KP_NAME(before, after)                a function's name around the format's
 //   __KP_EXPONENT, __KP_MANTISSA            the format's widths
 //   __KP_WIDEN(bits), __KP_NARROW(x)        conversions that round to nearest
+//   __KP_PTX_TYPE                           the suffix of its instructions
 //   __KP_NATIVE(statement, otherwise)       `statement` on NVIDIA if the format has instructions there
 // Values are stored as integers, so no device needs cl_khr_fp16. Arithmetic goes through float, which has enough
 // bits that rounding twice gives the correctly rounded result.
@@ -129,12 +130,12 @@ __device__ __KP_H2 __lowhigh2highlow(__KP_H2 pair) { return {pair.y, pair.x}; }
 
 #define __KP_ARITHMETIC(name, instruction, op)                                                                               \
     __device__ __KP_H name(__KP_H a, __KP_H b) {                                                                             \
-        __KP_NATIVE(asm(instruction ".f16 %0, %0, %1;" : "+h"(a.__x) : "h"(b.__x)), a = __KP_FLOAT(a) op __KP_FLOAT(b));     \
+        __KP_NATIVE(asm(instruction __KP_PTX_TYPE " %0, %0, %1;" : "+h"(a.__x) : "h"(b.__x)), a = __KP_FLOAT(a) op __KP_FLOAT(b));     \
         return a;                                                                                                            \
     }
 #define __KP_PAIR_ARITHMETIC(name, scalar, instruction)                                                                      \
     __device__ __KP_H2 name(__KP_H2 a, __KP_H2 b) {                                                                          \
-        __KP_NATIVE(unsigned bits = __kp_pack(a); asm(instruction ".f16x2 %0, %0, %1;" : "+r"(bits) : "r"(__kp_pack(b)));    \
+        __KP_NATIVE(unsigned bits = __kp_pack(a); asm(instruction __KP_PTX_TYPE "x2 %0, %0, %1;" : "+r"(bits) : "r"(__kp_pack(b)));    \
                     return __KP_UNPACK(bits), return __KP_H2(scalar(a.x, b.x), scalar(a.y, b.y)));                           \
     }
 #define __KP_OPERATOR(T, op, function)                                                                                       \
@@ -149,11 +150,11 @@ __device__ __KP_H2 __lowhigh2highlow(__KP_H2 pair) { return {pair.y, pair.x}; }
 __KP_FAMILY(add, +) __KP_FAMILY(sub, -) __KP_FAMILY(mul, *)
 
 __device__ __KP_H __hfma(__KP_H a, __KP_H b, __KP_H c) {
-    __KP_NATIVE(asm("fma.rn.f16 %0, %0, %1, %2;" : "+h"(a.__x) : "h"(b.__x), "h"(c.__x)), a = __kp_narrow_fma(a, b, c));
+    __KP_NATIVE(asm("fma.rn" __KP_PTX_TYPE " %0, %0, %1, %2;" : "+h"(a.__x) : "h"(b.__x), "h"(c.__x)), a = __kp_narrow_fma(a, b, c));
     return a;
 }
 __device__ __KP_H2 __hfma2(__KP_H2 a, __KP_H2 b, __KP_H2 c) {
-    __KP_NATIVE(unsigned bits = __kp_pack(a); asm("fma.rn.f16x2 %0, %0, %1, %2;" : "+r"(bits) : "r"(__kp_pack(b)), "r"(__kp_pack(c)));
+    __KP_NATIVE(unsigned bits = __kp_pack(a); asm("fma.rn" __KP_PTX_TYPE "x2 %0, %0, %1, %2;" : "+r"(bits) : "r"(__kp_pack(b)), "r"(__kp_pack(c)));
                 return __KP_UNPACK(bits), return __KP_H2(__hfma(a.x, b.x, c.x), __hfma(a.y, b.y, c.y)));
 }
 
@@ -239,3 +240,4 @@ __device__ __KP_H2 atomicAdd(__KP_H2 *address, __KP_H2 value) {
 #undef __KP_WIDEN
 #undef __KP_NARROW
 #undef __KP_NATIVE
+#undef __KP_PTX_TYPE

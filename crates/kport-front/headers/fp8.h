@@ -2,6 +2,10 @@
 //   __kp_narrow                   rounds a magnitude to a narrower format
 //   __KP_FP8_SOURCE               the type that it takes
 //   __KP_FP8_FROM_DOUBLE(x)       gives that type a value that rounds as the double x does
+//   __KP_FP8_BY_PTX               optionally, returns early where the device has instructions for the conversions
+#ifndef __KP_FP8_BY_PTX
+#define __KP_FP8_BY_PTX(e4m3, e5m2, result)
+#endif
 #define __CUDA_FP8_H__
 #define __CUDA_FP8_TYPES_EXIST__
 
@@ -15,6 +19,10 @@ typedef enum __nv_fp8_interpretation_t { __NV_E4M3, __NV_E5M2 } __nv_fp8_interpr
 
 // e4m3 has no infinity, and overflows to NaN unless it saturates.
 __device__ unsigned char __kp_to_fp8(__KP_FP8_SOURCE x, __KP_FP8_OPTIONS) {
+        if (saturation == __NV_SATFINITE) {
+        __KP_FP8_BY_PTX(asm("cvt.rn.satfinite.e4m3x2.f32 %0, 0f00000000, %1;" : "=h"(narrow) : "f"(x)),
+                        asm("cvt.rn.satfinite.e5m2x2.f32 %0, 0f00000000, %1;" : "=h"(narrow) : "f"(x)), narrow)
+    }
     if (isnan(x)) return 0x7f;
     unsigned magnitude = format == __NV_E4M3 ? __kp_narrow(x, 4, 3, -1) : __kp_narrow(x, 5, 2, -1);
     unsigned largest = (format == __NV_E4M3 ? 0x7e : 0x7b) + (saturation == __NV_NOSAT);
@@ -35,6 +43,9 @@ __KP_TO_FP8(halfraw, halfraw2, __half_raw, __half2_raw, __half2float)
 __KP_TO_FP8(bfloat16raw, bfloat16raw2, __nv_bfloat16_raw, __nv_bfloat162_raw, __bfloat162float)
 
 __device__ __half_raw __nv_cvt_fp8_to_halfraw(unsigned char bits, __nv_fp8_interpretation_t format) {
+        __KP_FP8_BY_PTX(asm("cvt.rn.f16x2.e4m3x2 %0, %1;" : "=r"(wide) : "h"((unsigned short)bits)),
+                    asm("cvt.rn.f16x2.e5m2x2 %0, %1;" : "=r"(wide) : "h"((unsigned short)bits)),
+                    {(unsigned short)wide})
     unsigned magnitude = bits & 0x7f;
     if (magnitude > (format == __NV_E4M3 ? 0x7eu : 0x7cu)) return {0x7fff};
     if (format == __NV_E5M2) return {(unsigned short)(bits << 8)};

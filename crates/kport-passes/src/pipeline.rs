@@ -7,7 +7,7 @@ use kport_ir::vector::Lanewise;
 use kport_ir::{FunctionId, Helpers, Module};
 use kport_syntax::{Diagnostic, Result};
 
-use crate::analysis::simulation::{self, Volatile};
+use crate::analysis::simulation::{self, Volatile, Watched};
 use crate::analysis::uniformity::{self, Reach};
 use crate::legalize::{self, alignment, arithmetic, lockstep, machine, one_target, predication, spaces};
 use crate::normalize::{tidy, whole_copies};
@@ -30,7 +30,7 @@ pub fn cuda_to_opencl(
     }
     finished("lowering", module, &kernels);
 
-    order_lock_step(module, &kernels, helpers);
+    order_races(module, &kernels, helpers, Watched::All);
     quirks::before_legalizing(module, &kernels, target);
     arithmetic::run(module, &kernels, helpers);
     finished("arithmetic", module, &kernels);
@@ -70,9 +70,13 @@ pub fn cuda_to_opencl(
 /// Adds warp barriers where a kernel relies on lock-step. This is the only pass that CUDA as a target needs, since
 /// NVIDIA's compiler reorders such accesses too.
 pub fn order_lock_step(module: &mut Module, kernels: &[FunctionId], helpers: &Helpers) {
+    order_races(module, kernels, helpers, Watched::KnownAddresses);
+}
+
+fn order_races(module: &mut Module, kernels: &[FunctionId], helpers: &Helpers, watched: Watched) {
     whole_copies::run(module, kernels);
     for &kernel in kernels {
-        let findings = simulation::run(module, kernel, Volatile::StoresMeet);
+        let findings = simulation::run(module, kernel, Volatile::StoresMeet, watched);
         lockstep::order_races(module, kernel, &findings.races, helpers);
         let kernel = module.kernel_mut(kernel);
         kernel.relies_on_lock_step = !findings.races.is_empty();

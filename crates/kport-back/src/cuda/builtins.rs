@@ -32,6 +32,7 @@ const OWN: &[(&str, &str)] = &[
     ("__kp_block_index", "kp_along<($0)>(blockIdx)"),
     ("__kp_block_size", "kp_along<($0)>(blockDim)"),
     ("__kp_grid_size", "kp_along<($0)>(gridDim)"),
+    ("__kp_cuda_arch", "(__CUDA_ARCH__)"),
     ("__kp_address", "(unsigned long long)$0"),
     ("__kp_join", "((unsigned long long)$0 << 32 | $1)"),
     ("__kp_div", "($0 / $1)"),
@@ -99,11 +100,16 @@ fn spelling(module: &Module, function: &Function) -> Option<String> {
     };
     match name {
         "printf" => Some("::printf".into()),
+        // These are atomic with the host's threads too.
+        _ if name.starts_with("atomic") && name.ends_with("_system") => {
+            let value = types.first()?.pointee()?.scalar().filter(|value| value.size() >= 4)?;
+            Some(atomic(name.strip_suffix("_system")?, "_system", value))
+        }
         _ if function.body.is_some() && !(is_real(name) && types.iter().all(is_cudas)) => None,
         _ if name.starts_with("make_") => {
             Some(format!("::make_{}", Shape::of(module, &function.result)?.cuda_name()))
         }
-        _ if name.starts_with("atomic") => Some(atomic(name, types.get(1)?.scalar()?)),
+        _ if name.starts_with("atomic") => Some(atomic(name, "", types.get(1)?.scalar()?)),
         _ => Some(call(name, &types, &function.result)),
     }
 }
@@ -119,14 +125,17 @@ fn is_real(name: &str) -> bool {
 }
 
 /// CUDA has only some atomics for 64-bit integers.
-fn atomic(name: &str, value: Scalar) -> String {
+fn atomic(name: &str, scope: &str, value: Scalar) -> String {
     let is_wide = !value.is_float() && value.size() == 8;
     match name {
         "atomicAdd" | "atomicExch" if is_wide && !value.is_unsigned() => {
-            format!("(long long)::{name}((unsigned long long *)$0, $1)")
+            format!("(long long)::{name}{scope}((unsigned long long *)$0, $1)")
         }
-        "atomicSub" if is_wide => "(decltype(+$1))::atomicAdd((unsigned long long *)$0, -$1)".into(),
-        _ => format!("::{name}"),
+        "atomicSub" if is_wide => {
+            let result = if value.is_unsigned() { "" } else { "(long long)" };
+            format!("{result}::atomicAdd{scope}((unsigned long long *)$0, -(unsigned long long)$1)")
+        }
+        _ => format!("::{name}{scope}"),
     }
 }
 

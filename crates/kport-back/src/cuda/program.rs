@@ -173,6 +173,26 @@ impl Printer<'_> {
         })
     }
 
+    /// A constant object's constructor and destructor take a pointer that is not constant.
+    pub(crate) fn argument(&self, argument: &Expr, parameter: Option<&Local>) -> String {
+        let points_to_constant = |ty: &Type| ty.pointee().map(Type::is_const);
+        match parameter.map(|parameter| &parameter.ty) {
+            Some(ty)
+                if self.names.is_program()
+                    && points_to_constant(ty) == Some(false)
+                    && self.may_point_to_constant(argument) =>
+            {
+                format!("({}){}", self.type_name(ty), at_least(self.piece(argument), UNARY))
+            }
+            _ => self.value(argument),
+        }
+    }
+
+    fn may_point_to_constant(&self, pointer: &Expr) -> bool {
+        pointer.ty.pointee().is_some_and(Type::is_const)
+            || matches!(&pointer.kind, ExprKind::AddressOf(object) if object.ty.record().is_some())
+    }
+
     /// An expression whose value is copied.
     pub(crate) fn value(&self, expr: &Expr) -> String {
         let text = at_least(self.piece(expr), ASSIGNMENT);

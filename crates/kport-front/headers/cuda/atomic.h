@@ -1,5 +1,5 @@
 #pragma once
-// <cuda/atomic>, which host code shares. Every scope is the device's, and an order other than relaxed is a full fence.
+// <cuda/atomic>, which host code shares. Every operation has the system's scope, and an order other than relaxed is a full fence.
 
 #include <cuda/std/type_traits>
 
@@ -30,8 +30,10 @@ __device__ void atomic_thread_fence(memory_order order, thread_scope scope = thr
     if (order == memory_order_relaxed) return;
     if (scope >= thread_scope_block)
         __threadfence_block();
-    else
+    else if (scope == thread_scope_device)
         __threadfence();
+    else
+        __threadfence_system();
 }
 // Lets the other threads of the block run, where they take turns.
 __device__ void __kp_yield() { __syncwarp(1u << __kp_lane()); }
@@ -54,14 +56,14 @@ __role(emulated_swap) __device__ __kp_word<T> __kp_swap(T *address, __kp_word<T>
                                                         __kp_word<T> value) {
     static_assert(sizeof(T) <= 8, "an atomic value has at most 8 bytes");
     if constexpr (sizeof(T) >= 4)
-        return atomicCAS((__kp_word<T> *)address, compare, value);
+        return atomicCAS_system((__kp_word<T> *)address, compare, value);
     else {
         unsigned shift = 8 * (__kp_address(address) & 3), mask = (1u << 8 * sizeof(T)) - 1 << shift, expected,
                  seen = 0;
         do {
             expected = (seen & ~mask) | compare << shift;
-            seen = atomicCAS((unsigned *)((char *)address - shift / 8), expected,
-                             (expected & ~mask) | value << shift);
+            seen = atomicCAS_system((unsigned *)((char *)address - shift / 8), expected,
+                                    (expected & ~mask) | value << shift);
         } while (seen != expected && (seen & mask) == (expected & mask));
         return (seen & mask) >> shift;
     }
@@ -111,16 +113,17 @@ template <class T> bool __kp_compare_exchange(T *address, T &expected, T value) 
 #define __KP_CHANGE(name, updated, instruction, operand)                                                     \
     template <class T, class U> T __kp_##name(T *address, U value) { __KP_LOOP(updated) }
 #endif
-__KP_CHANGE(exchange, value, atomicExch, value)
-__KP_CHANGE(fetch_add, old + value, atomicAdd, value) __KP_CHANGE(fetch_sub, old - value, atomicAdd, -value)
-    __KP_CHANGE(fetch_and, old &value, atomicAnd, value) __KP_CHANGE(fetch_or, old | value, atomicOr, value)
-        __KP_CHANGE(fetch_xor, old ^ value, atomicXor, value)
-            __KP_CHANGE(fetch_min, value < old ? value : old, atomicMin, value)
-                __KP_CHANGE(fetch_max, old < value ? value : old, atomicMax, value)
+__KP_CHANGE(exchange, value, atomicExch_system, value)
+__KP_CHANGE(fetch_add, old + value, atomicAdd_system, value)
+__KP_CHANGE(fetch_sub, old - value, atomicAdd_system, -value)
+__KP_CHANGE(fetch_and, old &value, atomicAnd_system, value)
+__KP_CHANGE(fetch_or, old | value, atomicOr_system, value)
+__KP_CHANGE(fetch_xor, old ^ value, atomicXor_system, value)
+__KP_CHANGE(fetch_min, value < old ? value : old, atomicMin_system, value)
+__KP_CHANGE(fetch_max, old < value ? value : old, atomicMax_system, value)
 
-    // The operations of `Self`, which says where the value is.
-    template <class Self, class T, thread_scope Scope>
-    struct __kp_atomic {
+// The operations of `Self`, which says where the value is.
+template <class Self, class T, thread_scope Scope> struct __kp_atomic {
     typedef T value_type;
     typedef typename ::std::conditional<::std::is_pointer<T>::value, ptrdiff_t, T>::type difference_type;
     static constexpr bool is_always_lock_free = true;
@@ -140,9 +143,11 @@ __KP_CHANGE(fetch_add, old + value, atomicAdd, value) __KP_CHANGE(fetch_sub, old
         return name(value) op value;                                                                         \
     }
     __KP_METHOD(exchange, T)
-    __KP_METHOD(fetch_min, T) __KP_METHOD(fetch_max, T) __KP_OPERATOR(+, fetch_add, difference_type)
-        __KP_OPERATOR(-, fetch_sub, difference_type) __KP_OPERATOR(&, fetch_and, T)
-            __KP_OPERATOR(|, fetch_or, T) __KP_OPERATOR(^, fetch_xor, T) __device__ T
+    __KP_METHOD(fetch_min, T)
+    __KP_METHOD(fetch_max, T)
+    __KP_OPERATOR(+, fetch_add, difference_type)
+    __KP_OPERATOR(-, fetch_sub, difference_type)
+    __KP_OPERATOR(&, fetch_and, T) __KP_OPERATOR(|, fetch_or, T) __KP_OPERATOR(^, fetch_xor, T) __device__ T
         load(__KP_ORDER) const {__KP_FENCED(cuda::__kp_load(__kp_at()))} __device__
         void store(T value, __KP_ORDER) const {
         exchange(value, order);

@@ -23,12 +23,12 @@ use kport_ir::*;
 use kport_syntax::{At, Symbol};
 
 use crate::analysis::effects::space_of;
-use crate::analysis::simulation::{self, Site, Volatile};
+use crate::analysis::simulation::{self, Site, Volatile, Watched};
 use crate::{Helper, Helpers, edit};
 
 /// The first access of a kernel that relies on lock-step. The kernel may be CUDA or OpenCL.
 pub fn first_race(module: &Module, kernel: FunctionId) -> Option<At> {
-    simulation::run(module, kernel, Volatile::IsOrdinary).first_race
+    simulation::run(module, kernel, Volatile::IsOrdinary, Watched::All).first_race
 }
 
 /// Adds meetings before the accesses that race. Helpers are copied first, so that other kernels do not pay for them.

@@ -9,7 +9,7 @@ use super::memory::{Region, distinct, is_aggregate, object_of};
 use super::strides::Strides;
 use super::value::{Mask, Value, lanes_of};
 use super::warp::Warp;
-use super::{Numbers, Sample, Site};
+use super::{Numbers, Sample, Site, Watched};
 
 impl Warp<'_> {
     /// What the emulation does at a meeting.
@@ -26,7 +26,7 @@ impl Warp<'_> {
     pub fn access(&mut self, expr: &Expr, action: Action, address: &Value, ty: &Type, value: &Value) {
         let lanes_in = |region| self.active & address.lanes_where(|address| Region::of(address) == region);
         let (shared, global) = (lanes_in(Region::Shared), lanes_in(Region::Global));
-        if shared | global == 0 {
+        if shared | global == 0 || address.is_data && self.findings.watched == Watched::KnownAddresses {
             return;
         }
         let value = if is_aggregate(ty) { &Value::from(0) } else { value };

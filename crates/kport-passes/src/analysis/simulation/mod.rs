@@ -57,6 +57,16 @@ pub enum Volatile {
     StoresMeet,
 }
 
+/// Which accesses to shared memory may count as races.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Watched {
+    #[default]
+    All,
+    /// Those at addresses that do not depend on data. On a GPU that runs its lanes in step, only the compiler's
+    /// reordering breaks a kernel, and it cannot move an access whose address it does not know.
+    KnownAddresses,
+}
+
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Numbers {
     /// Arguments are 4 and data is below 32, so that an index made from them stays among the warp's elements.
@@ -101,11 +111,12 @@ pub struct Findings {
     sites: HashSet<(i64, Site)>,
     racing_arrays: HashSet<i64>,
     steps: u64,
+    watched: Watched,
 }
 
-pub fn run(module: &Module, kernel: FunctionId, volatile: Volatile) -> Findings {
+pub fn run(module: &Module, kernel: FunctionId, volatile: Volatile, watched: Watched) -> Findings {
     let atomics = Reach::reaching(module, [kernel], |intrinsic| matches!(intrinsic, Intrinsic::Atomic(_)));
-    let mut findings = Findings::default();
+    let mut findings = Findings { watched, ..Findings::default() };
     let run =
         |findings: &mut Findings, sample| Warp::new(module, &atomics, volatile, sample, findings).run(kernel);
     let row = |threads| Sample {
