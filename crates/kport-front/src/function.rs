@@ -12,6 +12,8 @@ use crate::*;
 pub struct Frame {
     pub id: u32,
     pub name: Symbol,
+    /// Under `-rdc`, the function and the number of its static variables so far, which name those for other files.
+    pub linked: Option<(Candidate, usize)>,
     pub locals: Vec<Local>,
     pub parameter_count: usize,
     /// The values of the local variables that are constants.
@@ -46,6 +48,7 @@ impl Frame {
         Frame {
             id,
             name: Symbol::default(),
+            linked: None,
             locals: Vec::new(),
             parameter_count: 0,
             constants: HashMap::new(),
@@ -198,6 +201,7 @@ impl Front<'_> {
         let declaration = definition.callable.declaration.clone();
         let at = declaration.name.at;
         self.frame.name = declaration.name.last().name;
+        self.frame.linked = self.is_relocatable().then(|| (declared.clone(), 0));
         let in_template =
             self.enclosing(self.scope).any(|scope| self.scope_data(scope).kind == ScopeKind::Template);
         self.frame.in_template = in_template;

@@ -15,8 +15,9 @@ impl Front<'_> {
                 });
             });
         }
-        // A kernel that was left out might write to anything.
-        let all_lowered = self.instances.values().all(Result::is_ok)
+        // A kernel that was left out might write to anything, and so might another file.
+        let all_lowered = !self.is_relocatable()
+            && self.instances.values().all(Result::is_ok)
             && self
                 .functions
                 .iter()

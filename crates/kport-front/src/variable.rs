@@ -33,7 +33,7 @@ impl Front<'_> {
         let resolved = self.once(key, |front| {
             let mut variable = variable.clone();
             front.scope = inner;
-            if let Some(arguments) = arguments {
+            if let Some(arguments) = arguments.clone() {
                 (variable, front.scope) = front.choose_variable_specialization(&variable, arguments, at)?;
             }
             if let (true, Some(ast::Initializer::Copy(constraint))) =
@@ -42,7 +42,9 @@ impl Front<'_> {
                 let holds = front.satisfies(constraint)?;
                 return Ok(Entity::Value(Value::prvalue(Expr::integer(holds, kport_ir::Scalar::Bool, at))));
             }
-            front.while_substituting(None, |front| front.define_variable(&variable))
+            let entity = front.while_substituting(None, |front| front.define_variable(&variable))?;
+            arguments.iter().for_each(|arguments| front.link_instance(&variable, arguments, &entity));
+            Ok(entity)
         });
         resolved.map_err(|error| error.note(at, format!("`{name}` is needed here")))
     }

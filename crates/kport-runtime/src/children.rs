@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 
 use crate::backend::Shape;
 use crate::copy::{Call, Copy, DEVICE_TO_HOST, HOST_TO_DEVICE};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, warn};
 use crate::launch::{self, Arguments};
 use crate::module::{self, Kernel};
 use crate::stream::Stream;
@@ -34,7 +34,12 @@ pub fn run_family(stream: &Arc<Stream>, parent: &'static Kernel, shape: Shape, o
     let arguments = own.iter().map(|argument| argument.to_vec()).collect();
     let mut pending = vec![Child { kernel: parent, shape, is_tail: false, arguments }];
     while let Some(Child { kernel, shape, arguments, .. }) = pending.pop() {
-        launch::validate(stream.session.device, kernel, &shape)?;
+        // Under CUDA only the parent could see this error, and the family goes on.
+        if let Err(error) = launch::validate(stream.session.device, kernel, &shape) {
+            warn(format!("a launch of `{}` from a kernel failed with {error:?}", kernel.name()));
+            continue;
+        }
+
         launch::run_alone(stream, kernel, shape, &Arguments::from_iter(arguments.iter().map(Vec::as_slice)))?;
         if let Some(list) = kernel.code.children {
             let mut children = take(stream, kernel, list)?;

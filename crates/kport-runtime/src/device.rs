@@ -37,6 +37,12 @@ pub struct Device {
 
 pub fn all() -> Result<&'static [Device]> {
     require(!process::has_exited(), Error::CudartUnloading)?;
+    if process::has_lost_driver() {
+        return Err(Error::InitializationError.because(
+            "this process was forked after its parent opened a device, which a `__managed__` variable does before \
+             `main`; fork first, or call exec",
+        ));
+    }
     let devices = DEVICES.get_or_init(|| Ok((0..).zip(select::devices()?).map(Device::new).collect()));
     devices.as_deref().map_err(|why| Error::NoDevice.because(why))
 }
@@ -113,6 +119,9 @@ impl Device {
         }
         let open = context.insert(self.backend.open(self.flags.load(Relaxed))?);
         process::prepare_exit();
+        if self.backend.description().identity.api != Api::Native {
+            process::watch_forks();
+        }
         Ok(open.clone())
     }
 

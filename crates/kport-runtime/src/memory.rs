@@ -3,13 +3,15 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use parking_lot::RwLock;
+use parking_lot::{Mutex, RwLock};
 
 use crate::backend::{Address, Memory, MemoryKind};
 use crate::device::{self, Device};
 use crate::error::{Error, Result, require};
 use crate::pool::{self, Pool};
 
+/// What launched graphs have allocated and nothing has freed. It outlives those graphs.
+pub static HELD_FOR_GRAPHS: Mutex<BTreeMap<Address, Arc<Owned>>> = Mutex::new(BTreeMap::new());
 static ALLOCATIONS: RwLock<BTreeMap<Address, Arc<Allocation>>> = RwLock::new(BTreeMap::new());
 
 pub struct Allocation {
@@ -28,7 +30,7 @@ pub enum Origin {
     Program(u32),
     Registered(u32),
     Pool(Arc<Pool>),
-    /// It lives as long as a graph has the node that allocates it.
+    /// It lives while a graph has the node that allocates it, and from a launch of that until it is freed.
     Graph,
     /// A device variable, an array, or a buffer of the runtime's. A reset frees it.
     Variable,
@@ -114,6 +116,10 @@ pub fn free(allocation: &Allocation) -> Result {
         .iter()
         .filter(|session| may_use(session.device))
         .try_for_each(|it| it.finish())?;
+    if matches!(allocation.origin, Origin::Graph) {
+        HELD_FOR_GRAPHS.lock().remove(&allocation.start);
+        return Ok(());
+    }
     forget(allocation.start)?;
     if let Origin::Pool(pool) = &allocation.origin {
         pool.take_back(allocation.start, None);
@@ -131,6 +137,9 @@ pub fn forget_where(is_gone: impl Fn(&Allocation) -> bool) {
 
 /// For a reset, which the memory of pools outlives.
 pub fn free_all(device: &Device) {
+    HELD_FOR_GRAPHS
+        .lock()
+        .retain(|&address, _| find(address).is_some_and(|it| it.device.ordinal != device.ordinal));
     forget_where(|it| {
         it.device.ordinal == device.ordinal && !matches!(it.origin, Origin::Pool(_) | Origin::Lasting)
     });

@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 use crate::{device, profile, tuning};
 
 static HAS_EXITED: AtomicBool = AtomicBool::new(false);
+static HAS_LOST_DRIVER: AtomicBool = AtomicBool::new(false);
 /// The process that opened a device. A forked child has none of the drivers' threads.
 static OWNER: AtomicU32 = AtomicU32::new(0);
 
@@ -61,6 +62,19 @@ pub fn prepare_exit() {
     OWNER.store(std::process::id(), Relaxed);
     // SAFETY: the handler has the type that C expects.
     unsafe { libc::atexit(exit) };
+}
+
+/// Call it after opening a driver, whose threads a forked child would wait for in vain.
+pub fn watch_forks() {
+    extern "C" fn in_child() {
+        HAS_LOST_DRIVER.store(true, Relaxed);
+    }
+    // SAFETY: the handler has the type that C expects.
+    unsafe { libc::pthread_atfork(None, None, Some(in_child)) };
+}
+
+pub fn has_lost_driver() -> bool {
+    HAS_LOST_DRIVER.load(Relaxed)
 }
 
 pub fn has_exited() -> bool {

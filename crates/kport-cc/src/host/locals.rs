@@ -327,13 +327,18 @@ impl Tokens {
         };
         for part in self.between_commas(first..last) {
             let is_nested = self.text(part.start) == "(" && matches!(self.text(part.start + 1), "*" | "&");
-            let mut name = part.start + usize::from(is_nested);
+            // With another type before it, `(n)` may be the arguments of a call.
+            let is_enclosed = self.text(part.start) == "("
+                && self.text(part.start + 2) == ")"
+                && self.outermost(start..first).any(|at| TYPES.contains(&self.text(at)))
+                && followers.contains(&self.text(part.start + 3));
+            let mut name = part.start + usize::from(is_nested || is_enclosed);
             while matches!(self.text(name), "*" | "&" | "&&") {
                 name = self.after_specifiers(name + 1);
             }
             let is_declared = match is_nested {
                 true => self.text(name + 1) == ")" && matches!(self.text(name + 2), "[" | "("),
-                false => followers.contains(&self.text(name + 1)),
+                false => is_enclosed || followers.contains(&self.text(name + 1)),
             };
             match self.text(name) {
                 "[" if has("auto") => (name..self.after_group(name))

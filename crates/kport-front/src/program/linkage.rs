@@ -1,7 +1,7 @@
 //! Under `-rdc`: the functions and variables that this file defines for others, and those that it only declares.
 
 use kport_ir::link::Linkage;
-use kport_ir::{ExprKind, Function, Kind};
+use kport_ir::{ExprKind, Function, Kind, Storage};
 
 use super::*;
 use crate::names::scope::{Wanted as WantedName, functions_among};
@@ -142,6 +142,44 @@ impl Front<'_> {
         if !attributes.is_extern || variable.initializer.is_some() {
             self.program.linkage.variables.insert(name, id);
         }
+    }
+
+    pub(crate) fn is_relocatable(&self) -> bool {
+        self.program.relocatable
+    }
+
+    /// The files that define an inline function share its static variables.
+    pub(crate) fn link_static_local(&mut self, id: kport_ir::GlobalId) {
+        let Some((function, count)) = self.frame.linked.as_mut().map(|(function, count)| {
+            *count += 1;
+            (function.clone(), *count)
+        }) else {
+            return;
+        };
+        let name = self.link_name(&function).map(|function| format!("{function}::{count}"));
+        self.share_among_files(name, id);
+    }
+
+    /// So do those that use one instance of a variable template.
+    pub(crate) fn link_instance(
+        &mut self,
+        variable: &ast::Variable,
+        arguments: &[Argument],
+        entity: &Entity,
+    ) {
+        let is_shared = self.program.relocatable && !variable.attributes.is_static;
+        let Some(id) = global_of(entity).filter(|_| is_shared) else { return };
+        let parts = self.link_prefix(self.scope).zip(self.link_arguments(arguments));
+        let name =
+            parts.map(|(prefix, arguments)| format!("{prefix}{}{arguments}", variable.name.last().name));
+        self.share_among_files(name, id);
+    }
+
+    fn share_among_files(&mut self, name: Option<String>, id: kport_ir::GlobalId) {
+        let is_symbol = matches!(self.module[id].storage, Storage::DeviceSymbol | Storage::ConstantSymbol);
+        let Some(name) = name.filter(|_| is_symbol) else { return };
+        self.program.linkage.declared_variables.push((name.clone(), id));
+        self.program.linkage.variables.insert(name, id);
     }
 
     fn is_declared_extern(&self, variable: &ast::Variable) -> bool {

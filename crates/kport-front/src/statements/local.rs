@@ -123,6 +123,7 @@ impl Front<'_> {
             if let Entity::Value(Value { expr: Expr { kind: ExprKind::Global(id), .. }, .. }) = entity {
                 self.module[id].identity.comments.clear();
                 out.extend(attributes.shared.then_some(Stmt::Shared(id)));
+                self.link_static_local(id);
             }
             entity
         } else if attributes.is_extern {

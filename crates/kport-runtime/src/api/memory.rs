@@ -66,7 +66,7 @@ fn free_if(address: Address, is_right_kind: fn(&Allocation) -> bool, otherwise: 
         }
         let allocation =
             memory::find(address).filter(|it| it.start == address && is_right_kind(it)).ok_or(otherwise)?;
-        if matches!(allocation.origin, Origin::Graph) { Ok(()) } else { memory::free(&allocation) }
+        memory::free(&allocation)
     })
 }
 

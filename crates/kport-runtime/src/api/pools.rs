@@ -62,7 +62,10 @@ fn free(address: Address, handle: Handle) -> Result {
         Some(Origin::Graph) if capture::is_active(&stream)? => {
             capture::add(&stream, Operation::Free(address))
         }
-        Some(Origin::Graph) => Ok(()),
+        Some(Origin::Graph) => stream.with_turn(|turn| {
+            turn.keep(Box::new(memory::HELD_FOR_GRAPHS.lock().remove(&address)));
+            Ok(())
+        }),
         _ if capture::is_active(&stream)? => Err(Error::InvalidValue),
         Some(Origin::Pool(pool)) => stream.with_turn(|_| {
             memory::forget(address)?;

@@ -14,6 +14,7 @@ use crate::backend::{Command, Launch, Queue, Receipt};
 use crate::copy::Call;
 use crate::error::{Error, Result, valid};
 use crate::handles::{Handle, Handles};
+use crate::memory::{HELD_FOR_GRAPHS, Owned};
 use crate::operation::Operation;
 use crate::session::Session;
 use crate::stream::Stream;
@@ -35,6 +36,21 @@ pub struct Executable {
 pub enum Mismatch {
     Topology = 2,
     NodeType = 3,
+}
+
+/// Notes what a launch leaves allocated, and adds to `used` the memory that must last until the launch ends.
+fn track_memory(operation: &Operation, used: &mut Vec<Arc<Owned>>) {
+    match operation {
+        Operation::Allocate(memory, _) => {
+            HELD_FOR_GRAPHS.lock().insert(memory.0, memory.clone());
+            used.push(memory.clone());
+        }
+        Operation::Free(address) => used.extend(HELD_FOR_GRAPHS.lock().remove(address)),
+        Operation::Child(graph) => {
+            graph.in_order().iter().flatten().for_each(|node| track_memory(&node.operation, used));
+        }
+        _ => {}
+    }
 }
 
 impl Executable {
@@ -109,11 +125,8 @@ impl Executable {
             self.operations().try_for_each(|operation| operation.run(stream, Call::InGraph))?;
         }
         // The program may destroy the graph at once, and with it the memory that its nodes allocated.
-        let owned = Vec::from_iter(
-            self.operations()
-                .filter(|it| matches!(it, Operation::Allocate(..) | Operation::Child(_)))
-                .cloned(),
-        );
+        let mut owned = Vec::new();
+        self.operations().for_each(|operation| track_memory(operation, &mut owned));
         if !owned.is_empty() {
             stream.with_turn(|turn| {
                 turn.keep(Box::new(owned));

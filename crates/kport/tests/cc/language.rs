@@ -239,3 +239,28 @@ fn host_code_deduces_an_extended_lambdas_parameters() {
                   k<decltype(value_of(&decltype(f)::operator(), f))><<<1, 1>>>(f); cudaDeviceSynchronize(); }";
     assert_eq!(Folder::with(&[("k.cu", source)]).output("kport run --extended-lambda k.cu"), "4.5\n");
 }
+
+#[test]
+fn separate_files_share_static_locals_and_the_instances_of_variable_templates() {
+    let header = "inline __device__ int next() { static int n; return ++n; }\n\
+                  static __device__ int own() { static int n; return ++n; }\n\
+                  template <class T> __device__ int each = 0;\n__device__ void other();";
+    let main = "#include <cstdio>\n#include \"h.h\"\n\
+                __global__ void k() { other(); printf(\"%d %d %d %d\", next(), own(), each<int>, each<char>); }\n\
+                int main() { k<<<1, 1>>>(); return cudaDeviceSynchronize(); }";
+    let other = "#include \"h.h\"\n__device__ void other() { next(), own(), each<int> = 5; }";
+    let folder = Folder::with(&[("h.h", header), ("main.cu", main), ("other.cu", other)]);
+    assert_eq!(
+        folder.output("kport cc -rdc=true main.cu other.cu && KPORT_DEVICE=native ./a.out"),
+        "2 1 5 0"
+    );
+}
+
+#[test]
+fn a_lambda_captures_a_local_that_is_declared_in_parentheses() {
+    let source = "#include <cstdio>\nconstexpr int n = 1;\n\
+                  template <class F> __global__ void k(F f) { printf(\"%d\", f()); }\n\
+                  int main() { int (n) = 7; k<<<1, 1>>>([=] __device__() { return n; }); cudaDeviceSynchronize(); }";
+    let folder = Folder::with(&[("k.cu", source)]);
+    assert_eq!(folder.output("kport cc --extended-lambda k.cu && KPORT_DEVICE=native ./a.out"), "7");
+}

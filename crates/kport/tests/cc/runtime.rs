@@ -165,3 +165,41 @@ fn a_program_may_have_names_that_the_runtime_uses_inside() {
         "extern \"C\" int sqlite3_open_v2() { return 1; }\nextern \"C\" void rust_eh_personality() {}\n";
     assert_eq!(built(&format!("{own}{SAXPY}")).output("./program"), "13 26 cudaSuccess\n");
 }
+
+#[test]
+fn what_a_graph_allocates_outlives_the_graph() {
+    let folder = built(
+        r#"#include <cstdio>
+        int main() {
+            int *kept, *later, value;
+            cudaStream_t stream;
+            cudaGraph_t graph;
+            cudaGraphExec_t executable;
+            cudaStreamCreate(&stream), cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal);
+            cudaMallocAsync(&kept, 4, stream), cudaMemsetAsync(kept, 1, 4, stream);
+            cudaStreamEndCapture(stream, &graph), cudaGraphInstantiate(&executable, graph, 0);
+            cudaGraphLaunch(executable, stream), cudaDeviceSynchronize();
+            cudaGraphExecDestroy(executable), cudaGraphDestroy(graph), cudaDeviceSynchronize();
+            cudaMalloc(&later, 4), cudaMemset(later, 2, 4), cudaMemcpy(&value, kept, 4, cudaMemcpyDefault);
+            const int first = cudaFree(kept), second = cudaFree(kept);
+            printf("%08x %d %d", value, first, second);
+        }"#,
+    );
+    assert_eq!(folder.output("KPORT_DEVICE=native ./program"), "01010101 0 1");
+}
+
+#[test]
+fn a_child_that_is_forked_after_a_driver_was_opened_gets_an_error() {
+    require_device!();
+    let folder = built(
+        r#"#include <cstdio>
+        #include <sys/wait.h>
+        #include <unistd.h>
+        __managed__ int opens_the_device;
+        int main() {
+            int *p;
+            fork() ? wait(nullptr) : printf("%s", cudaGetErrorName(cudaMalloc(&p, 4)));
+        }"#,
+    );
+    assert_eq!(folder.output("KPORT_DEVICE=opencl ./program"), "cudaErrorInitializationError");
+}
