@@ -30,7 +30,7 @@ fn main() -> Result<()> {
         build = blake3::hash(&fs::read(&whole)?).to_hex()[..32].into();
         library = fs::read(trim(&whole, &build, &out)?)?;
     }
-    println!("cargo::rerun-if-changed=include");
+    println!("cargo::rerun-if-changed=include\ncargo::rerun-if-changed=libraries");
     println!("cargo::rustc-env=KPORT_RUNTIME_BUILD={build}");
     println!("cargo::rustc-env=KPORT_RUNTIME_HASH={}", blake3::hash(&library).to_hex());
     Ok(fs::write(out.join("libcudart.a.lz4"), lz4_flex::compress_prepend_size(&library))?)

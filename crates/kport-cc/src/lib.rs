@@ -9,6 +9,7 @@ mod forgive;
 mod host;
 mod instances;
 mod layout;
+mod libraries;
 mod missing;
 mod module;
 mod native;

@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 
 use include_dir::{Dir, include_dir};
 
-use crate::{Result, cannot};
+use crate::{Result, cannot, libraries};
 
 static HEADERS: Dir = include_dir!("$CARGO_MANIFEST_DIR/include");
 const PACKED_LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/libcudart.a.lz4"));
@@ -112,6 +112,7 @@ pub struct Toolkit {
     pub root: PathBuf,
 }
 
+/// With their places in the toolkit.
 fn headers() -> Vec<(PathBuf, String)> {
     let written = HEADERS.files().chain(HEADERS.dirs().flat_map(Dir::files));
     let mut headers: Vec<(PathBuf, String)> =
@@ -134,6 +135,9 @@ fn headers() -> Vec<(PathBuf, String)> {
         let text = text.replace("__device__", specifiers);
         add(name, format!("#include <float.h>\n#include <math.h>\n#include <cuda_runtime.h>\n{text}"));
     }
+    headers.iter_mut().for_each(|(name, _)| *name = Path::new("include").join(&name));
+    let of_libraries = libraries::headers().into_iter();
+    headers.extend(of_libraries.map(|(name, text)| (Path::new("libraries").join(name), text)));
     // The user's warning flags are not meant for these.
     headers.iter_mut().for_each(|(_, text)| text.insert_str(0, "#pragma GCC system_header\n"));
     headers
@@ -197,8 +201,7 @@ impl Toolkit {
             .map(|(name, bytes)| (name.to_owned(), bytes))
             .chain(empty)
             .map(|(name, bytes)| (toolkit.root.join(format!("lib64/lib{name}")), bytes.to_vec()));
-        let headers =
-            headers().into_iter().map(|(name, text)| (toolkit.include().join(name), text.into_bytes()));
+        let headers = headers().into_iter().map(|(name, text)| (toolkit.root.join(name), text.into_bytes()));
         for (path, bytes) in headers.chain(libraries) {
             if !fs::read(&path).is_ok_and(|present| present == bytes) {
                 put(&path, &bytes)?;
@@ -217,6 +220,11 @@ impl Toolkit {
 
     pub fn include(&self) -> PathBuf {
         self.root.join("include")
+    }
+
+    /// These headers are apart from the others, of which device code sees only the macros.
+    pub fn libraries(&self) -> PathBuf {
+        self.root.join("libraries")
     }
 
     pub fn library(&self) -> PathBuf {

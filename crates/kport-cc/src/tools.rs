@@ -60,7 +60,8 @@ impl Tools<'_> {
 
     fn preprocessor_flags(&self, language: Language) -> Vec<OsString> {
         // Ours come first, since -I often names NVIDIA's toolkit.
-        let mut flags = vec!["-I".into(), self.toolkit.include().into()];
+        let mut flags =
+            vec!["-I".into(), self.toolkit.include().into(), "-I".into(), self.toolkit.libraries().into()];
         if language == Language::Cuda {
             flags.extend(NVCC_MACROS.map(|(name, value)| format!("-D{name}={value}").into()));
             flags.extend(

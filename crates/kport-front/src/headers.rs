@@ -127,7 +127,7 @@ pub fn unsupported(name: &str) -> Option<(&'static str, &'static str)> {
 
         "cub" | "thrust" => (
             "part of CUB or Thrust, which are not built in",
-            "write the operation with shuffles and shared memory",
+            "build the whole program with `kport cc`, which has most of them",
         ),
         "__kp_grid_sync" | "this_cluster" => {
             ("a wait for other blocks, which OpenCL lacks", "split the kernel in two")
@@ -151,9 +151,10 @@ pub fn unsupported(name: &str) -> Option<(&'static str, &'static str)> {
         _ if name.starts_with("tex") && ["Lod", "Grad", "gather"].iter().any(|form| name.ends_with(form)) => {
             ("a mipmap or gather fetch", "make each level a texture of its own, and use tex2D")
         }
-        _ if name.starts_with("curand") => {
-            ("part of cuRAND, which is not built in", "use a generator written in the file")
-        }
+        _ if name.starts_with("curand") => (
+            "part of cuRAND, which is not built in",
+            "build the whole program with `kport cc`, which has XORWOW and Philox",
+        ),
         _ => return None,
     })
 }

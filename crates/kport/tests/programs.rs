@@ -1,4 +1,4 @@
-//! Each program in `tests/conformance/programs`, `faults` and `language` prints on every device what it prints under nvcc.
+//! Each program in `tests/conformance` prints on every device what it prints under nvcc.
 
 #[path = "support/folder.rs"]
 mod folder;
@@ -62,7 +62,9 @@ fn main() {
     let has_device = !PLATFORMS.is_empty();
     assert!(has_device || std::env::var_os("KPORT_REQUIRE_OPENCL").is_none(), "there is no OpenCL device");
     let mut trials = Vec::new();
-    for (group, varies_sharing) in [("programs", true), ("faults", false), ("language", false)] {
+    for (group, varies_sharing) in
+        [("programs", true), ("faults", false), ("language", false), ("libraries", false)]
+    {
         let entries = std::fs::read_dir(Path::new(CASES).join(group)).unwrap();
         let mut paths: Vec<_> = entries.map(|entry| entry.unwrap().path()).collect();
         paths.retain(|path| path.extension().is_some_and(|suffix| suffix == "cu"));

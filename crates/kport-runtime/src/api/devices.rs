@@ -2,6 +2,8 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
+use ktune_model::DeviceKind;
+
 use super::{Out, unless_exited};
 use crate::backend::{Address, HEAP_LIMIT, STACK_LIMIT};
 use crate::device;
@@ -72,6 +74,10 @@ api!(
         let (description, mut name) = (device::number(ordinal)?.backend.description(), [0; 256]);
         name[..255].iter_mut().zip(description.identity.name.bytes()).for_each(|(to, byte)| *to = byte);
         identity.set(Identity { name, uuid: description.uuid, memory_bytes: description.memory_bytes })
+    }
+
+    fn __kport_ask_if_cpu(is_cpu: Out<i32>) -> Result {
+        is_cpu.set((device::selected()?.backend.description().identity.kind == DeviceKind::Cpu).into())
     }
 
     fn cudaDeviceGetAttribute(value: Out<i32>, attribute: i32, ordinal: i32) -> Result {

@@ -161,7 +161,8 @@ impl Parser<'_> {
             return false;
         }
         let first = self.scope.unqualified(self.peek().text);
-        if first.is_value && !first.is_concept && !self.ahead(1).is("::") {
+        let may_be_instance = first.is_type && first.is_template && self.ahead(1).is("<");
+        if first.is_value && !first.is_concept && !may_be_instance && !self.ahead(1).is("::") {
             return first.is_type && self.ahead(1).is_identifier();
         }
         let start = self.next;

@@ -1,0 +1,6 @@
+// What each of Thrust's headers includes, but for those of complex and random numbers.
+#pragma once
+#include <kport/thrust/sort.h>
+#include <kport/thrust/vector.h>
+
+#include <iostream>
