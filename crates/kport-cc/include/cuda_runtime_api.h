@@ -175,8 +175,13 @@ cudaError_t cudaProfilerStart(void);
 cudaError_t cudaProfilerStop(void);
 
 // Old names
+// Since CUDA 13 removed these, builds define them as their successors.
+#ifndef cudaThreadSynchronize
 static __inline__ cudaError_t cudaThreadSynchronize(void) { return cudaDeviceSynchronize(); }
+#endif
+#ifndef cudaThreadExit
 static __inline__ cudaError_t cudaThreadExit(void) { return cudaDeviceReset(); }
+#endif
 static __inline__ cudaError_t cudaThreadSetLimit(enum cudaLimit limit, size_t value) { return cudaDeviceSetLimit(limit, value); }
 static __inline__ cudaError_t cudaThreadGetLimit(size_t *value, enum cudaLimit limit) { return cudaDeviceGetLimit(value, limit); }
 static __inline__ cudaError_t cudaThreadSetCacheConfig(enum cudaFuncCache cache) { return cudaDeviceSetCacheConfig(cache); }

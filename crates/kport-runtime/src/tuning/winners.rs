@@ -131,9 +131,9 @@ impl Winner {
         (pointers.iter().flatten().all(is_plain) && !(self.forbids_aliases && are_aliased(&pointers)))
             .then_some(())?;
         let (mut grid, mut block) = ([1; 3], [1; 3]);
-        for axis in 0..3 {
+        for (axis, extent) in global.into_iter().enumerate() {
             let to = if self.swaps_axes && axis < 2 { 1 - axis } else { axis };
-            let threads = global[axis].div_ceil(if axis == 0 { self.items } else { 1 });
+            let threads = extent.div_ceil(if axis == 0 { self.items } else { 1 });
             (grid[to], block[to]) = ((threads as u32).div_ceil(self.block[axis]), self.block[axis]);
         }
         (grid[1].max(grid[2]) <= 65535).then_some((Shape { grid, block, ..shape }, sizes))
