@@ -22,7 +22,7 @@ fn main() -> Result<(), Box<dyn Error>> {
             writeln!(cases, "{case} = {value},")?;
             writeln!(rows, "({name}::{case}, c{c_name:?}, c{:?}),", text.trim_matches('"'))?;
         }
-                writeln!(code, "#[allow(clippy::enum_variant_names, reason = \"the names are CUDA's\")]")?;
+        writeln!(code, "#[allow(clippy::enum_variant_names, reason = \"the names are CUDA's\")]")?;
         writeln!(code, "#[derive(Clone, Copy, Debug, PartialEq, Eq)] pub enum {name} {{ {cases} }}")?;
         writeln!(code, "impl {name} {{ pub const TABLE: &[(Self, &CStr, &CStr)] = &[{rows}]; }}")?;
     }
