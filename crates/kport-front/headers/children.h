@@ -36,8 +36,7 @@ template <class... T>
 __device__ void __kp_launch_child(unsigned long long kernel, __kp_child child, T... arguments) {
     // As under CUDA, an empty launch fails and its parent goes on.
     unsigned long threads = 1ul * child.block[0] * child.block[1] * child.block[2];
-    if (child.grid[0] == 0 || child.grid[1] == 0 || child.grid[2] == 0  || threads == 0)
-        return;
+    if (child.grid[0] == 0 || child.grid[1] == 0 || child.grid[2] == 0 || threads == 0) return;
     unsigned long long bytes = (sizeof child + ... + ((sizeof(T) + 15) / 16 * 16));
     unsigned long long at = atomicAdd(&__kp_children.used, bytes);
     if (at + bytes > sizeof __kp_children.records) return;

@@ -19,9 +19,14 @@ typedef enum __nv_fp8_interpretation_t { __NV_E4M3, __NV_E5M2 } __nv_fp8_interpr
 
 // e4m3 has no infinity, and overflows to NaN unless it saturates.
 __device__ unsigned char __kp_to_fp8(__KP_FP8_SOURCE x, __KP_FP8_OPTIONS) {
-        if (saturation == __NV_SATFINITE) {
-        __KP_FP8_BY_PTX(asm("cvt.rn.satfinite.e4m3x2.f32 %0, 0f00000000, %1;" : "=h"(narrow) : "f"(x)),
-                        asm("cvt.rn.satfinite.e5m2x2.f32 %0, 0f00000000, %1;" : "=h"(narrow) : "f"(x)), narrow)
+    if (saturation == __NV_SATFINITE) {
+        __KP_FP8_BY_PTX(asm("cvt.rn.satfinite.e4m3x2.f32 %0, 0f00000000, %1;"
+                            : "=h"(narrow)
+                            : "f"(x)),
+                        asm("cvt.rn.satfinite.e5m2x2.f32 %0, 0f00000000, %1;"
+                            : "=h"(narrow)
+                            : "f"(x)),
+                        narrow)
     }
     if (isnan(x)) return 0x7f;
     unsigned magnitude = format == __NV_E4M3 ? __kp_narrow(x, 4, 3, -1) : __kp_narrow(x, 5, 2, -1);
@@ -43,8 +48,12 @@ __KP_TO_FP8(halfraw, halfraw2, __half_raw, __half2_raw, __half2float)
 __KP_TO_FP8(bfloat16raw, bfloat16raw2, __nv_bfloat16_raw, __nv_bfloat162_raw, __bfloat162float)
 
 __device__ __half_raw __nv_cvt_fp8_to_halfraw(unsigned char bits, __nv_fp8_interpretation_t format) {
-        __KP_FP8_BY_PTX(asm("cvt.rn.f16x2.e4m3x2 %0, %1;" : "=r"(wide) : "h"((unsigned short)bits)),
-                    asm("cvt.rn.f16x2.e5m2x2 %0, %1;" : "=r"(wide) : "h"((unsigned short)bits)),
+    __KP_FP8_BY_PTX(asm("cvt.rn.f16x2.e4m3x2 %0, %1;"
+                        : "=r"(wide)
+                        : "h"((unsigned short)bits)),
+                    asm("cvt.rn.f16x2.e5m2x2 %0, %1;"
+                        : "=r"(wide)
+                        : "h"((unsigned short)bits)),
                     {(unsigned short)wide})
     unsigned magnitude = bits & 0x7f;
     if (magnitude > (format == __NV_E4M3 ? 0x7eu : 0x7cu)) return {0x7fff};

@@ -63,7 +63,8 @@ template <class Class, class T> __device__ T pick(const Class &from, T Class::*m
 template <auto Method> __device__ int call(const Point *point) { return (point->*Method)(3); }
 
 static_assert(!noexcept(Point().scaled(1)) && std::is_nothrow_constructible_v<long, Point *> == false);
-static_assert(std::is_nothrow_copy_constructible_v<Point> && !std::is_nothrow_constructible_v<Both<int, int>, int, int>);
+static_assert(std::is_nothrow_copy_constructible_v<Point> &&
+              !std::is_nothrow_constructible_v<Both<int, int>, int, int>);
 
 enum class Mode { slow = 3, fast };
 consteval int cube(int v) { return v * v * v; }

@@ -147,7 +147,9 @@ template <class Self, class T, thread_scope Scope> struct __kp_atomic {
     __KP_METHOD(fetch_max, T)
     __KP_OPERATOR(+, fetch_add, difference_type)
     __KP_OPERATOR(-, fetch_sub, difference_type)
-    __KP_OPERATOR(&, fetch_and, T) __KP_OPERATOR(|, fetch_or, T) __KP_OPERATOR(^, fetch_xor, T) __device__ T
+    __KP_OPERATOR(&, fetch_and, T)
+    __KP_OPERATOR(|, fetch_or, T)
+    __KP_OPERATOR(^, fetch_xor, T) __device__ T
         load(__KP_ORDER) const {__KP_FENCED(cuda::__kp_load(__kp_at()))} __device__
         void store(T value, __KP_ORDER) const {
         exchange(value, order);

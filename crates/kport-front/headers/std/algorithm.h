@@ -140,9 +140,10 @@ __KP_EXTREME(max_element, less(*best, *first))
         }                                                                                                    \
         return first;                                                                                        \
     }
-    __KP_BOUND(lower_bound, less(*middle, value)) __KP_BOUND(upper_bound, !less(value, *middle))
-        __KP_OVER(class T, class Less = less<>) bool binary_search(It first, It last, const T &value,
-                                                                   Less less = {}) {
+__KP_BOUND(lower_bound, less(*middle, value))
+__KP_BOUND(upper_bound, !less(value, *middle))
+__KP_OVER(class T, class Less = less<>)
+bool binary_search(It first, It last, const T &value, Less less = {}) {
     first = std::lower_bound(first, last, value, less);
     return first != last && !less(value, *first);
 }
@@ -160,12 +161,21 @@ namespace numbers {
 #define __KP_CONSTANT(name, value)                                                                           \
     template <class T> constexpr T name##_v = value;                                                         \
     constexpr double name = value;
+// clang-format off
 __KP_CONSTANT(e, M_E)
-__KP_CONSTANT(log2e, M_LOG2E) __KP_CONSTANT(log10e, M_LOG10E) __KP_CONSTANT(pi, M_PI)
-    __KP_CONSTANT(inv_pi, M_1_PI) __KP_CONSTANT(inv_sqrtpi, M_2_SQRTPI / 2) __KP_CONSTANT(ln2, M_LN2)
-        __KP_CONSTANT(ln10, M_LN10) __KP_CONSTANT(sqrt2, M_SQRT2) __KP_CONSTANT(sqrt3, 1.7320508075688772935)
-            __KP_CONSTANT(inv_sqrt3, 0.5773502691896257645) __KP_CONSTANT(egamma, 0.5772156649015328606)
-                __KP_CONSTANT(phi, 1.6180339887498948482)
+__KP_CONSTANT(log2e, M_LOG2E)
+__KP_CONSTANT(log10e, M_LOG10E)
+__KP_CONSTANT(pi, M_PI)
+__KP_CONSTANT(inv_pi, M_1_PI)
+__KP_CONSTANT(inv_sqrtpi, M_2_SQRTPI / 2)
+__KP_CONSTANT(ln2, M_LN2)
+__KP_CONSTANT(ln10, M_LN10)
+__KP_CONSTANT(sqrt2, M_SQRT2)
+__KP_CONSTANT(sqrt3, 1.7320508075688772935)
+__KP_CONSTANT(inv_sqrt3, 0.5773502691896257645)
+__KP_CONSTANT(egamma, 0.5772156649015328606)
+__KP_CONSTANT(phi, 1.6180339887498948482)
+// clang-format on
 } // namespace numbers
 
 } // namespace std

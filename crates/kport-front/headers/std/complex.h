@@ -43,12 +43,12 @@ __KP_COMPLEX(complex<T>) polar(T length, T angle = T()) {
         return result;                                                                                       \
     }
 __KP_OF_REAL(real, x)
-__KP_OF_REAL(imag, decltype(x)()) __KP_OF_REAL(norm, x *x) __KP_OF_REAL(conj, complex<decltype(x)>(x))
+__KP_OF_REAL(imag, decltype(x)())
+__KP_OF_REAL(norm, x *x)
+__KP_OF_REAL(conj, complex<decltype(x)>(x))
 
-    __KP_COMPLEX(complex<T>)
-    operator+(complex<T> z) {
-    return z;
-}
+__KP_COMPLEX(complex<T>)
+operator+(complex<T> z) { return z; }
 __KP_COMPLEX(complex<T>) operator-(complex<T> z) { return {-z.real(), -z.imag()}; }
 __KP_COMPLEX(complex<T>) operator+(complex<T> a, complex<T> b) {
     return {a.real() + b.real(), a.imag() + b.imag()};
@@ -85,11 +85,10 @@ __KP_COMPLEX(complex<T>) operator/(T a, complex<T> b) { return complex<T>(a) / b
     }                                                                                                        \
     __KP_COMPLEX(bool) operator!=(A a, B b) { return !(a == b); }
 __KP_EQUALITY(complex<T>, complex<T>)
-__KP_EQUALITY(complex<T>, T) __KP_EQUALITY(T, complex<T>)
+__KP_EQUALITY(complex<T>, T)
+__KP_EQUALITY(T, complex<T>)
 
-    __KP_COMPLEX(complex<T>) __kp_times_i(complex<T> z) {
-    return {-z.imag(), z.real()};
-}
+__KP_COMPLEX(complex<T>) __kp_times_i(complex<T> z) { return {-z.imag(), z.real()}; }
 __KP_COMPLEX(complex<T>) exp(complex<T> z) {
     return z.imag() == 0 ? complex<T>(::exp(z.real()), z.imag()) : polar(::exp(z.real()), z.imag());
 }

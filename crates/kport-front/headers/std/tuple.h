@@ -113,10 +113,10 @@ template <class Wanted, class First, class... Rest> __device__ constexpr size_t 
         return static_cast<qualifier Wanted reference>(get<__kp_index_of<Wanted, T...>()>(all));             \
     }
 __KP_GET(, &)
-__KP_GET(const, &) __KP_GET(, &&)
+__KP_GET(const, &)
+__KP_GET(, &&)
 
-    template <class... T>
-    __device__ constexpr tuple<unwrap_ref_decay_t<T>...> make_tuple(T &&...values) {
+template <class... T> __device__ constexpr tuple<unwrap_ref_decay_t<T>...> make_tuple(T &&...values) {
     return {static_cast<T &&>(values)...};
 }
 template <class... T> __device__ constexpr tuple<T &...> tie(T &...objects) { return {objects...}; }
@@ -167,7 +167,7 @@ template <size_t I, class A, class B> __device__ constexpr bool __kp_less(const 
         return result;                                                                                       \
     }
 __KP_TUPLES(==, __kp_equal(a, b, index_sequence_for<T...>()))
-__KP_TUPLES(!=, !(a == b)) __KP_TUPLES(<, __kp_less<0>(a, b)) __KP_TUPLES(>, b < a) __KP_TUPLES(<=, !(b < a))
-    __KP_TUPLES(>=, !(a < b))
+__KP_TUPLES(!=, !(a == b))
+__KP_TUPLES(<, __kp_less<0>(a, b)) __KP_TUPLES(>, b < a) __KP_TUPLES(<=, !(b < a)) __KP_TUPLES(>=, !(a < b))
 
 } // namespace std
