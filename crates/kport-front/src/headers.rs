@@ -152,8 +152,8 @@ pub fn unsupported(name: &str) -> Option<(&'static str, &'static str)> {
             ("a mipmap or gather fetch", "make each level a texture of its own, and use tex2D")
         }
         _ if name.starts_with("curand") => (
-            "part of cuRAND, which is not built in",
-            "build the whole program with `kport cc`, which has XORWOW and Philox",
+            "part of cuRAND",
+            "`kport cc` has XORWOW and Philox, with uniform and normal numbers; use those, or a generator written in the file",
         ),
         _ => return None,
     })

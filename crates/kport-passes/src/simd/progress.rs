@@ -37,13 +37,18 @@ fn polls(module: &Module, code: &Code, label: Label, body: &[Statement]) -> Hash
         return polls;
     }
     let is_own = |value: &Value| matches!(code[*value].op, Op::Get(it) if code.variables[it.index()].owner == Some(label));
-    let moving = Taint::spread(code, body, values.iter().copied().filter(is_own).collect(), false).values;
+    let own: HashSet<_> = values.iter().copied().filter(is_own).collect();
+    // A counter may stand still if a poll decides its step, as in `if (ready[j]) ++j`.
+    let polled = Taint::spread(code, body, polls.clone(), true).variables;
+    let counters = Taint::spread_around(code, body, own.clone(), false, polls.clone()).variables;
+    let always_moves = |value: &Value| !matches!(code[*value].op, Op::Get(it) if polled.contains(&it) && counters.contains(&it));
+    let moving = Taint::spread(code, body, own.into_iter().filter(always_moves).collect(), false).values;
     let address = |value: Value| code[value].operands[0];
     let retried = Vec::from_iter(body.iter().filter_map(|statement| {
         let Statement::Let(value) = *statement else { return None };
-        let is_swap = matches!(code[value].op, Op::Atomic(Atomic::CompareAndSwap, _));
-        let expected = *code[value].operands.get(1).filter(|_| is_swap)?;
-        values.contains(&expected).then_some(address(value))
+        Swap::new(code, value)
+            .filter(|swap| swap.is_retried_until_it_wins(body, &values))
+            .map(|_| address(value))
     }));
     let has_barrier = values.iter().any(|&value| code[value].op == Op::Barrier);
     let all = polls.clone();
@@ -68,6 +73,69 @@ fn polls(module: &Module, code: &Code, label: Label, body: &[Statement]) -> Hash
     polls
 }
 
+/// A compare-and-swap in a loop.
+struct Swap<'a> {
+    code: &'a Code,
+    seen: Value,
+    bytes: u8,
+}
+
+impl<'a> Swap<'a> {
+    fn new(code: &'a Code, seen: Value) -> Option<Self> {
+        let Op::Atomic(Atomic::CompareAndSwap, bytes) = code[seen].op else { return None };
+        Some(Swap { code, seen, bytes })
+    }
+
+    /// Whether it expects just what the loop last read, and the loop ends when it succeeds. A lock expects something
+    /// else, and a semaphore may go on after a success.
+    fn is_retried_until_it_wins(&self, body: &[Statement], values: &[Value]) -> bool {
+        let expected = self.expected();
+        let is_as_read = matches!(self.code[expected].op, Op::Get(_) | Op::Load(_) | Op::Atomic(..));
+        let leaves_on_success = |statement: &Statement| {
+            let Statement::If(_, condition, then, otherwise) = statement else { return false };
+            let taken = self.on_success(*condition).map(|holds| if holds { then } else { otherwise });
+            taken.is_some_and(|arm| matches!(arm.last(), Some(Statement::Break(_))))
+        };
+        is_as_read && values.contains(&expected) && body.iter().any(leaves_on_success)
+    }
+
+    fn expected(&self) -> Value {
+        self.origin(self.code[self.seen].operands[1])
+    }
+
+    /// Looks through the operations that keep the swapped bits.
+    fn origin(&self, value: Value) -> Value {
+        let (operands, bits) = (&self.code[value].operands, u64::MAX >> (64 - 8 * self.bytes));
+        let keeps_bits = match self.code[value].op {
+            Op::Reinterpret | Op::Convert { .. } => true,
+            Op::Binary(Binary::And) => {
+                self.code.constant(operands[1]).is_some_and(|mask| mask & bits == bits)
+            }
+            _ => false,
+        };
+        if keeps_bits { self.origin(operands[0]) } else { value }
+    }
+
+    /// The value of a condition after a success, if that decides it.
+    fn on_success(&self, condition: Value) -> Option<bool> {
+        let operands = &self.code[condition].operands;
+        let both = || [0, 1].map(|index| self.on_success(operands[index]));
+        match self.code[condition].op {
+            Op::Compare(compare @ (Compare::Equal | Compare::NotEqual)) => {
+                let compared = [0, 1].map(|index| self.origin(operands[index]));
+                (compared.contains(&self.seen) && compared.contains(&self.expected()))
+                    .then_some(compare == Compare::Equal)
+            }
+            Op::Binary(Binary::Xor) if self.code.constant(operands[1]) == Some(1) => {
+                self.on_success(operands[0]).map(|holds| !holds)
+            }
+            Op::Binary(Binary::And) => both().contains(&Some(false)).then_some(false),
+            Op::Binary(Binary::Or) => both().contains(&Some(true)).then_some(true),
+            _ => None,
+        }
+    }
+}
+
 /// What depends on some values, within the body of a loop.
 struct Taint<'a> {
     code: &'a Code,
@@ -75,14 +143,27 @@ struct Taint<'a> {
     variables: HashSet<Variable>,
     /// The blocks that a tainted branch leaves.
     blocks: HashSet<Label>,
+    /// The values that it does not pass through.
+    barred: HashSet<Value>,
     follows_control: bool,
     reaches_exit: bool,
 }
 
 impl<'a> Taint<'a> {
     fn spread(code: &'a Code, body: &[Statement], values: HashSet<Value>, follows_control: bool) -> Self {
+        Self::spread_around(code, body, values, follows_control, HashSet::default())
+    }
+
+    fn spread_around(
+        code: &'a Code,
+        body: &[Statement],
+        values: HashSet<Value>,
+        follows_control: bool,
+        barred: HashSet<Value>,
+    ) -> Self {
         let (variables, blocks) = (HashSet::default(), HashSet::default());
-        let mut taint = Taint { code, values, variables, blocks, follows_control, reaches_exit: false };
+        let mut taint =
+            Taint { code, values, variables, blocks, barred, follows_control, reaches_exit: false };
         let size = |taint: &Taint| taint.values.len() + taint.variables.len() + taint.blocks.len();
         loop {
             let before = size(&taint);
@@ -99,7 +180,7 @@ impl<'a> Taint<'a> {
             match statement {
                 Statement::Let(value) => {
                     let gets = matches!(self.code[*value].op, Op::Get(it) if self.variables.contains(&it));
-                    self.values.extend((reads || gets).then_some(*value));
+                    self.values.extend(((reads || gets) && !self.barred.contains(value)).then_some(*value));
                 }
                 Statement::Set(variable, _) if reads || is_controlled => _ = self.variables.insert(*variable),
                 Statement::Break(label) if is_controlled => match inner.contains(label) {

@@ -78,6 +78,18 @@ fn only_loops_that_wait_for_another_thread_need_coroutines() {
     assert!(is_vector(
         "int seen = *p, old; do old = seen, seen = atomicCAS(p, old, old * 3); while (seen != old);"
     ));
+    assert!(!is_vector("for (int j = 0; j < n;) if (((volatile int *)p)[j]) ++j;"));
+    assert!(!is_vector("for (int j = 0; j < n;) j += ((volatile int *)p)[j];"));
+    assert!(!is_vector(
+        "int seen = 0, old; do old = seen & ~1, seen = atomicCAS(p, old, old | 1); while (seen != old);"
+    ));
+    assert!(!is_vector(
+        "int seen = 0, old; do old = seen, seen = atomicCAS(p, old, old + (old < 2)); while (seen != old || old > 1);"
+    ));
+    assert!(is_vector("for (int j = n, up; (up = ((volatile int *)p)[j]) != j;) j = up;"));
+    assert!(is_vector(
+        "int seen = *p, old; do old = seen, seen = atomicCAS(p, old, n); while (seen != old && seen < n);"
+    ));
     assert!(is_vector("for (int i; (i = atomicAdd(p, 1)) < n;) x[i] = 1;"));
     assert!(is_vector("for (int i = threadIdx.x; atomicCAS(p + i, 0, 1); ++i);"));
 }
@@ -116,7 +128,9 @@ fn a_grid_stride_loop_gets_a_barrier_and_joins_blocks() {
 fn a_value_is_loaded_again_only_if_it_may_have_changed() {
     let accesses = |body| strides(&format!("int t = threadIdx.x; {body}")).len();
     assert_eq!(accesses("y[t] = x[p[t]] * x[p[t]];"), 3);
-    assert_eq!(accesses("x[t] += 1; (x + t)[1] = 0; y[t] = x[t];"), 4);
+    assert_eq!(accesses("x[t] += 1; (x + t)[1024] = 0; y[t] = x[t];"), 4);
+    // Here the lane before has written it.
+    assert_eq!(accesses("x[t] += 1; (x + t)[1] = 0; y[t] = x[t];"), 5);
     assert_eq!(accesses("x[t] += 1; y[t] = 0; y[t + 32] = x[t];"), 5);
     assert_eq!(accesses("x[t] += 1; __syncwarp(); y[t] = x[t];"), 4);
 }
