@@ -1,4 +1,6 @@
 // The device attributes: __KPORT_ATTRIBUTE(name, value, field of cudaDeviceProp). The includer defines the macro.
+// The runtime's build script reads one row from each line.
+// clang-format off
 __KPORT_ATTRIBUTE(cudaDevAttrMaxThreadsPerBlock, 1, maxThreadsPerBlock)
 __KPORT_ATTRIBUTE(cudaDevAttrMaxBlockDimX, 2, maxThreadsDim[0])
 __KPORT_ATTRIBUTE(cudaDevAttrMaxBlockDimY, 3, maxThreadsDim[1])

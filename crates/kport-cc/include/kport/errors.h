@@ -1,4 +1,6 @@
 // The error codes: __KPORT_ERROR(name, value, description). The includer defines the macro.
+// The runtime's build script reads one row from each line.
+// clang-format off
 __KPORT_ERROR(cudaSuccess, 0, "no error")
 __KPORT_ERROR(cudaErrorInvalidValue, 1, "invalid argument")
 __KPORT_ERROR(cudaErrorMemoryAllocation, 2, "out of memory")
