@@ -37,3 +37,8 @@
 #endif
 
 #endif
+
+// kport reads declarations itself, and knows this spelling of GCC's by its standard one.
+#ifdef __CUDACC__
+#define __const__ const
+#endif

@@ -104,7 +104,7 @@ template <class T> bool __kp_compare_exchange(T *address, T &expected, T value) 
             ::std::conditional_t<::std::is_same_v<T, unsigned long>, unsigned long long, T>>                 \
             Word;                                                                                            \
         if constexpr (requires(Word * word) { ::instruction(word, *word); })                                 \
-            return ::instruction((Word *)address, (Word)operand);                                            \
+            return ::instruction##_system((Word *)address, (Word)operand);                                   \
         else {                                                                                               \
             __KP_LOOP(updated)                                                                               \
         }                                                                                                    \
@@ -113,14 +113,14 @@ template <class T> bool __kp_compare_exchange(T *address, T &expected, T value) 
 #define __KP_CHANGE(name, updated, instruction, operand)                                                     \
     template <class T, class U> T __kp_##name(T *address, U value) { __KP_LOOP(updated) }
 #endif
-__KP_CHANGE(exchange, value, atomicExch_system, value)
-__KP_CHANGE(fetch_add, old + value, atomicAdd_system, value)
-__KP_CHANGE(fetch_sub, old - value, atomicAdd_system, -value)
-__KP_CHANGE(fetch_and, old &value, atomicAnd_system, value)
-__KP_CHANGE(fetch_or, old | value, atomicOr_system, value)
-__KP_CHANGE(fetch_xor, old ^ value, atomicXor_system, value)
-__KP_CHANGE(fetch_min, value < old ? value : old, atomicMin_system, value)
-__KP_CHANGE(fetch_max, old < value ? value : old, atomicMax_system, value)
+__KP_CHANGE(exchange, value, atomicExch, value)
+__KP_CHANGE(fetch_add, old + value, atomicAdd, value)
+__KP_CHANGE(fetch_sub, old - value, atomicAdd, -value)
+__KP_CHANGE(fetch_and, old &value, atomicAnd, value)
+__KP_CHANGE(fetch_or, old | value, atomicOr, value)
+__KP_CHANGE(fetch_xor, old ^ value, atomicXor, value)
+__KP_CHANGE(fetch_min, value < old ? value : old, atomicMin, value)
+__KP_CHANGE(fetch_max, old < value ? value : old, atomicMax, value)
 
 // The operations of `Self`, which says where the value is.
 template <class Self, class T, thread_scope Scope> struct __kp_atomic {

@@ -264,3 +264,11 @@ fn a_lambda_captures_a_local_that_is_declared_in_parentheses() {
     let folder = Folder::with(&[("k.cu", source)]);
     assert_eq!(folder.output("kport cc --extended-lambda k.cu && KPORT_DEVICE=native ./a.out"), "7");
 }
+
+#[test]
+fn a_device_variable_may_be_constant_in_gccs_spelling() {
+    let source = "#include <cstdio>\nstatic __device__ __const__ char low = 7, high = low << 4;\n\
+                  __global__ void k() { printf(\"%d\", high); }\n\
+                  int main() { k<<<1, 1>>>(); cudaDeviceSynchronize(); }";
+    assert_eq!(Folder::with(&[("k.cu", source)]).output("KPORT_DEVICE=native kport run k.cu"), "112");
+}

@@ -188,10 +188,11 @@ class BlockAdjacentDifference : public detail::neighbours<T, X * Y * Z> {
         this->publish(in);
 #pragma unroll
         for (int k = N - 1; k >= 0; k--) {
+            T other = k > 0 ? in[k - 1] : this->previous(edge);
             if (this->rank * N + k >= count || (k == 0 && this->is_first() && !has_edge))
                 out[k] = in[k];
             else
-                out[k] = op(in[k], k > 0 ? in[k - 1] : this->previous(edge));
+                out[k] = op(in[k], other);
         }
     }
     // Only the items before `count` have a right neighbour.
@@ -200,10 +201,11 @@ class BlockAdjacentDifference : public detail::neighbours<T, X * Y * Z> {
         this->publish(in);
 #pragma unroll
         for (int k = 0; k < N; k++) {
+            T other = k < N - 1 ? in[k + 1] : this->following(edge);
             if (this->rank * N + k >= count)
                 out[k] = in[k];
             else
-                out[k] = op(in[k], k < N - 1 ? in[k + 1] : this->following(edge));
+                out[k] = op(in[k], other);
         }
     }
 

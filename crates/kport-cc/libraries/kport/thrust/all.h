@@ -3,4 +3,7 @@
 #include <kport/thrust/sort.h>
 #include <kport/thrust/vector.h>
 
+// Programs count on Thrust to include these.
+#include <cassert>
+#include <chrono>
 #include <iostream>
