@@ -11,7 +11,7 @@ use super::is_shared;
 /// The loops that may wait for another thread: their exit depends on memory that they poll at one address.
 ///
 /// A loop that tries a compare-and-swap in each iteration, from the value that it last saw, is no such loop: some
-/// thread always wins. Nor is one that takes tickets from a counter.
+/// thread always wins. Nor is one that takes tickets from a counter, unless a poll decides how many.
 pub fn spin_loops(module: &Module, code: &Code) -> HashSet<Label> {
     let mut found = HashSet::default();
     walk(&code.body, &mut |statement| {
@@ -39,7 +39,7 @@ fn polls(module: &Module, code: &Code, label: Label, body: &[Statement]) -> Hash
     let is_own = |value: &Value| matches!(code[*value].op, Op::Get(it) if code.variables[it.index()].owner == Some(label));
     let own: HashSet<_> = values.iter().copied().filter(is_own).collect();
     // A counter may stand still if a poll decides its step, as in `if (ready[j]) ++j`.
-    let polled = Taint::spread(code, body, polls.clone(), true).variables;
+    let Taint { variables: polled, values: from_polls, .. } = Taint::spread(code, body, polls.clone(), true);
     let counters = Taint::spread_around(code, body, own.clone(), false, polls.clone()).variables;
     let always_moves = |value: &Value| !matches!(code[*value].op, Op::Get(it) if polled.contains(&it) && counters.contains(&it));
     let moving = Taint::spread(code, body, own.into_iter().filter(always_moves).collect(), false).values;
@@ -59,7 +59,8 @@ fn polls(module: &Module, code: &Code, label: Label, body: &[Statement]) -> Hash
                 Atomic::Update(Binary::Add | Binary::Subtract) | Atomic::Increment | Atomic::Decrement,
                 _
             )
-        ) && code.constant(code[value].operands[1]) != Some(0);
+        ) && code.constant(code[value].operands[1]) != Some(0)
+            && !from_polls.contains(&code[value].operands[1]);
         let is_alone = || all.iter().all(|&other| other == value || address(other) != address(value));
         let root = code[code.root(address(value))].op;
         // The code of `printf` never waits.
