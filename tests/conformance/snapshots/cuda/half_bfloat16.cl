@@ -20,7 +20,18 @@ typedef struct __attribute__((aligned(4))) {
     kp_nv_bfloat16 y;
 } kp_nv_bfloat162;
 
+static inline int kp_cuda_arch(void) {
+    return 0;
+}
+
 static inline ushort kp_narrow_bfloat16(float x) {
+#ifdef __NV_CL_C_VERSION
+    if (kp_cuda_arch() >= 800) {
+        ushort narrow;
+        asm("cvt.rn.bf16.f32 %0, %1;" : "=h"(narrow) : "f"(x));
+        return narrow;
+    }
+#endif
     uint bits = as_uint(x);
     return (isnan(x) != 0) ? 0x7fff : (bits + 0x7fff + ((bits >> 16) & 1)) >> 16;
 }
@@ -47,6 +58,17 @@ static inline ushort kp_bfloat16_as_ushort(kp_nv_bfloat16 h) {
     return h.__x;
 }
 
+static inline uint kp_pack(kp_nv_bfloat162 pair) {
+    return pair.x.__x | ((uint)pair.y.__x << 16);
+}
+
+static inline kp_nv_bfloat162 kp_unpack_bfloat16(uint bits) {
+    kp_nv_bfloat162 pair;
+    pair.x.__x = bits;
+    pair.y.__x = bits >> 16;
+    return pair;
+}
+
 static inline float kp_bfloat162float(kp_nv_bfloat16 h) {
     return as_float((uint)h.__x << 16);
 }
@@ -68,16 +90,42 @@ static inline float kp_low2float(kp_nv_bfloat162 pair) {
 }
 
 static inline kp_nv_bfloat16 kp_hadd(kp_nv_bfloat16 a, kp_nv_bfloat16 b) {
+#ifdef __NV_CL_C_VERSION
+    if (kp_cuda_arch() >= 900) {
+        asm("add.bf16 %0, %0, %1;" : "+h"(a.__x) : "h"(b.__x));
+    } else {
+        a = kp_nv_bfloat16_new(kp_bfloat162float(a) + kp_bfloat162float(b));
+    }
+#else
     a = kp_nv_bfloat16_new(kp_bfloat162float(a) + kp_bfloat162float(b));
+#endif
     return a;
 }
 
 static inline kp_nv_bfloat162 kp_hadd2(kp_nv_bfloat162 a, kp_nv_bfloat162 b) {
+#ifdef __NV_CL_C_VERSION
+    if (kp_cuda_arch() >= 900) {
+        uint bits = kp_pack(a);
+        asm("add.bf16x2 %0, %0, %1;" : "+r"(bits) : "r"(kp_pack(b)));
+        return kp_unpack_bfloat16(bits);
+    } else {
+        return kp_nv_bfloat162_new(kp_hadd(a.x, b.x), kp_hadd(a.y, b.y));
+    }
+#else
     return kp_nv_bfloat162_new(kp_hadd(a.x, b.x), kp_hadd(a.y, b.y));
+#endif
 }
 
 static inline kp_nv_bfloat16 kp_hsub(kp_nv_bfloat16 a, kp_nv_bfloat16 b) {
+#ifdef __NV_CL_C_VERSION
+    if (kp_cuda_arch() >= 900) {
+        asm("sub.bf16 %0, %0, %1;" : "+h"(a.__x) : "h"(b.__x));
+    } else {
+        a = kp_nv_bfloat16_new(kp_bfloat162float(a) - kp_bfloat162float(b));
+    }
+#else
     a = kp_nv_bfloat16_new(kp_bfloat162float(a) - kp_bfloat162float(b));
+#endif
     return a;
 }
 
@@ -86,7 +134,15 @@ static inline kp_nv_bfloat16 kp_operator_sub(kp_nv_bfloat16 a, kp_nv_bfloat16 b)
 }
 
 static inline kp_nv_bfloat16 kp_hmul(kp_nv_bfloat16 a, kp_nv_bfloat16 b) {
+#ifdef __NV_CL_C_VERSION
+    if (kp_cuda_arch() >= 900) {
+        asm("mul.bf16 %0, %0, %1;" : "+h"(a.__x) : "h"(b.__x));
+    } else {
+        a = kp_nv_bfloat16_new(kp_bfloat162float(a) * kp_bfloat162float(b));
+    }
+#else
     a = kp_nv_bfloat16_new(kp_bfloat162float(a) * kp_bfloat162float(b));
+#endif
     return a;
 }
 

@@ -20,6 +20,10 @@ typedef struct {
     uchar __x;
 } kp_nv_fp8_e5m2;
 
+static inline int kp_cuda_arch(void) {
+    return 0;
+}
+
 static inline float kp_widen_half(ushort bits) {
     float x;
 #ifdef __NV_CL_C_VERSION
@@ -91,6 +95,20 @@ static inline kp_half kp_float2half(float x) {
 }
 
 static inline uchar kp_to_fp8(float x, int saturation, int format) {
+    if (saturation == 1) {
+#ifdef __NV_CL_C_VERSION
+        if (kp_cuda_arch() >= 890) {
+            ushort narrow;
+            uint wide;
+            if (format == 0) {
+                asm("cvt.rn.satfinite.e4m3x2.f32 %0, 0f00000000, %1;" : "=h"(narrow) : "f"(x));
+            } else {
+                asm("cvt.rn.satfinite.e5m2x2.f32 %0, 0f00000000, %1;" : "=h"(narrow) : "f"(x));
+            }
+            return narrow;
+        }
+#endif
+    }
     if ((isnan(x) != 0)) {
         return 0x7f;
     }
@@ -104,6 +122,18 @@ static inline uchar kp_nv_cvt_float_to_fp8(float x, int saturation, int format) 
 }
 
 static inline kp_half_raw kp_nv_cvt_fp8_to_halfraw(uchar bits, int format) {
+#ifdef __NV_CL_C_VERSION
+    if (kp_cuda_arch() >= 890) {
+        ushort narrow;
+        uint wide;
+        if (format == 0) {
+            asm("cvt.rn.f16x2.e4m3x2 %0, %1;" : "=r"(wide) : "h"((ushort)bits));
+        } else {
+            asm("cvt.rn.f16x2.e5m2x2 %0, %1;" : "=r"(wide) : "h"((ushort)bits));
+        }
+        return (kp_half_raw){(ushort)wide};
+    }
+#endif
     uint magnitude = bits & 0x7f;
     if (magnitude > (format == 0 ? 0x7eu : 0x7cu)) {
         return (kp_half_raw){0x7fff};

@@ -109,6 +109,10 @@ uint kp_shfl_xor_sync_uint(uint mask, uint value, int operand, int width, __loca
 #endif
 }
 
+static inline int kp_cuda_arch(void) {
+    return 0;
+}
+
 static inline float kp_widen_half(ushort bits) {
     float x;
 #ifdef __NV_CL_C_VERSION
@@ -348,6 +352,13 @@ kp_half2 kp_atomicAdd_half2_ptr_half2(__global kp_half2 *address, kp_half2 value
 }
 
 static inline ushort kp_narrow_bfloat16(float x) {
+#ifdef __NV_CL_C_VERSION
+    if (kp_cuda_arch() >= 800) {
+        ushort narrow;
+        asm("cvt.rn.bf16.f32 %0, %1;" : "=h"(narrow) : "f"(x));
+        return narrow;
+    }
+#endif
     uint bits = as_uint(x);
     return (isnan(x) != 0) ? 0x7fff : (bits + 0x7fff + ((bits >> 16) & 1)) >> 16;
 }
@@ -403,7 +414,15 @@ static inline kp_nv_bfloat16 kp_int2bfloat16_rn(int x) {
 }
 
 static inline kp_nv_bfloat16 kp_hadd_nv_bfloat16_nv_bfloat16(kp_nv_bfloat16 a, kp_nv_bfloat16 b) {
+#ifdef __NV_CL_C_VERSION
+    if (kp_cuda_arch() >= 900) {
+        asm("add.bf16 %0, %0, %1;" : "+h"(a.__x) : "h"(b.__x));
+    } else {
+        a = kp_nv_bfloat16_new_float(kp_bfloat162float(a) + kp_bfloat162float(b));
+    }
+#else
     a = kp_nv_bfloat16_new_float(kp_bfloat162float(a) + kp_bfloat162float(b));
+#endif
     return a;
 }
 
@@ -415,7 +434,15 @@ static inline kp_nv_bfloat16 kp_hfma_nv_bfloat16_nv_bfloat16_nv_bfloat16(
     kp_nv_bfloat16 a,
     kp_nv_bfloat16 b,
     kp_nv_bfloat16 c) {
+#ifdef __NV_CL_C_VERSION
+    if (kp_cuda_arch() >= 900) {
+        asm("fma.rn.bf16 %0, %0, %1, %2;" : "+h"(a.__x) : "h"(b.__x), "h"(c.__x));
+    } else {
+        a = kp_nv_bfloat16_new_float(kp_narrow_fma(kp_nv_bfloat16_to_float(a), kp_nv_bfloat16_to_float(b), kp_nv_bfloat16_to_float(c)));
+    }
+#else
     a = kp_nv_bfloat16_new_float(kp_narrow_fma(kp_nv_bfloat16_to_float(a), kp_nv_bfloat16_to_float(b), kp_nv_bfloat16_to_float(c)));
+#endif
     return a;
 }
 
