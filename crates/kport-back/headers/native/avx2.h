@@ -42,22 +42,26 @@ template <class V> KP_INLINE V blend(u32 mask, V then, V otherwise) {
     KP_INSTRUCTION(vf32, name, vf32, "vroundps $" #mode ",")                                                 \
     KP_INSTRUCTION(vf64, name, vf64, "vroundpd $" #mode ",")
 // clang-format off
-KP_ROUNDING(rint, 8) KP_ROUNDING(floor, 9) KP_ROUNDING(ceil, 10) KP_ROUNDING(trunc, 11)
-    // clang-format on
-    KP_INSTRUCTION(vf32, sqrt, vf32, "vsqrtps") KP_INSTRUCTION(vf64, sqrt, vf64, "vsqrtpd")
-        KP_INSTRUCTION(vi64, widen, hi32, "vpmovsxdq") KP_INSTRUCTION(vu64, widen, hu32, "vpmovzxdq")
-            KP_INSTRUCTION(vf64, widen, hf32, "vcvtps2pd") KP_INSTRUCTION(vf64, to_double, hi32, "vcvtdq2pd")
-                KP_INSTRUCTION(vi32, truncated, vf32, "vcvttps2dq")
-                    KP_INSTRUCTION(hu32, truncated_half, vf64, "vcvttpd2dq")
-                        KP_INSTRUCTION(hu32, narrowed_half, vf64, "vcvtpd2ps")
-                            KP_INSTRUCTION(vu32, extended_bytes, hu32, "vpmovzxbd")
-                                KP_INSTRUCTION(vu32, extended_shorts, hu32, "vpmovzxwd")
-                                    KP_INSTRUCTION(vu32, floats_of_halves, hu32, "vcvtph2ps")
-                                        KP_INSTRUCTION(hu32, halves_of_floats, vu32, "vcvtps2ph $0,")
+KP_ROUNDING(rint, 8)
+KP_ROUNDING(floor, 9)
+KP_ROUNDING(ceil, 10)
+KP_ROUNDING(trunc, 11)
+KP_INSTRUCTION(vf32, sqrt, vf32, "vsqrtps")
+KP_INSTRUCTION(vf64, sqrt, vf64, "vsqrtpd")
+KP_INSTRUCTION(vi64, widen, hi32, "vpmovsxdq")
+KP_INSTRUCTION(vu64, widen, hu32, "vpmovzxdq")
+KP_INSTRUCTION(vf64, widen, hf32, "vcvtps2pd")
+KP_INSTRUCTION(vf64, to_double, hi32, "vcvtdq2pd")
+KP_INSTRUCTION(vi32, truncated, vf32, "vcvttps2dq")
+KP_INSTRUCTION(hu32, truncated_half, vf64, "vcvttpd2dq")
+KP_INSTRUCTION(hu32, narrowed_half, vf64, "vcvtpd2ps")
+KP_INSTRUCTION(vu32, extended_bytes, hu32, "vpmovzxbd")
+KP_INSTRUCTION(vu32, extended_shorts, hu32, "vpmovzxwd")
+KP_INSTRUCTION(vu32, floats_of_halves, hu32, "vcvtph2ps")
+KP_INSTRUCTION(hu32, halves_of_floats, vu32, "vcvtps2ph $0,")
+// clang-format on
 
-                                            KP_INLINE vf32 fma(vf32 a, vf32 b, vf32 c) {
-    return __builtin_ia32_vfmaddps256(a, b, c);
-}
+KP_INLINE vf32 fma(vf32 a, vf32 b, vf32 c) { return __builtin_ia32_vfmaddps256(a, b, c); }
 KP_INLINE vf64 fma(vf64 a, vf64 b, vf64 c) { return __builtin_ia32_vfmaddpd256(a, b, c); }
 
 KP_INLINE vu32 joined(hu32 low, hu32 high) {

@@ -55,26 +55,29 @@ template <class V> KP_INLINE V blend(u32 mask, V then, V otherwise) {
     KP_INSTRUCTION(vf32, name, vf32, "vrndscaleps $" #mode ",")                                              \
     KP_INSTRUCTION(vf64, name, vf64, "vrndscalepd $" #mode ",")
 // clang-format off
-KP_ROUNDING(rint, 8) KP_ROUNDING(floor, 9) KP_ROUNDING(ceil, 10) KP_ROUNDING(trunc, 11)
-    // clang-format on
-    KP_INSTRUCTION(vf32, sqrt, vf32, "vsqrtps") KP_INSTRUCTION(vf64, sqrt, vf64, "vsqrtpd")
-        KP_INSTRUCTION(vi64, widen, hi32, "vpmovsxdq") KP_INSTRUCTION(vu64, widen, hu32, "vpmovzxdq")
-            KP_INSTRUCTION(vf64, widen, hf32, "vcvtps2pd") KP_INSTRUCTION(vf64, to_double, hi32, "vcvtdq2pd")
-                KP_INSTRUCTION(vi32, truncated, vf32, "vcvttps2dq")
-                    KP_INSTRUCTION(hu32, truncated_half, vf64, "vcvttpd2dq")
-                        KP_INSTRUCTION(hu32, narrowed_half, vf64, "vcvtpd2ps")
-                            KP_INSTRUCTION(vu32, leading_zeros, vu32, "vplzcntd")
-                                KP_INSTRUCTION(vu32, extended, Bytes, "vpmovzxbd")
-                                    KP_INSTRUCTION(vu32, extended, Shorts, "vpmovzxwd")
-                                        KP_INSTRUCTION(Shorts, low_halves, vu32, "vpmovdw")
-                                            KP_INSTRUCTION(Bytes, low_bytes, vu32, "vpmovdb")
-                                                KP_INSTRUCTION(vu32, floats_of_halves, Shorts, "vcvtph2ps")
-                                                    KP_INSTRUCTION(Shorts, halves_of_floats, vu32,
-                                                                   "vcvtps2ph $0,")
+KP_ROUNDING(rint, 8)
+KP_ROUNDING(floor, 9)
+KP_ROUNDING(ceil, 10)
+KP_ROUNDING(trunc, 11)
+KP_INSTRUCTION(vf32, sqrt, vf32, "vsqrtps")
+KP_INSTRUCTION(vf64, sqrt, vf64, "vsqrtpd")
+KP_INSTRUCTION(vi64, widen, hi32, "vpmovsxdq")
+KP_INSTRUCTION(vu64, widen, hu32, "vpmovzxdq")
+KP_INSTRUCTION(vf64, widen, hf32, "vcvtps2pd")
+KP_INSTRUCTION(vf64, to_double, hi32, "vcvtdq2pd")
+KP_INSTRUCTION(vi32, truncated, vf32, "vcvttps2dq")
+KP_INSTRUCTION(hu32, truncated_half, vf64, "vcvttpd2dq")
+KP_INSTRUCTION(hu32, narrowed_half, vf64, "vcvtpd2ps")
+KP_INSTRUCTION(vu32, leading_zeros, vu32, "vplzcntd")
+KP_INSTRUCTION(vu32, extended, Bytes, "vpmovzxbd")
+KP_INSTRUCTION(vu32, extended, Shorts, "vpmovzxwd")
+KP_INSTRUCTION(Shorts, low_halves, vu32, "vpmovdw")
+KP_INSTRUCTION(Bytes, low_bytes, vu32, "vpmovdb")
+KP_INSTRUCTION(vu32, floats_of_halves, Shorts, "vcvtph2ps")
+KP_INSTRUCTION(Shorts, halves_of_floats, vu32, "vcvtps2ph $0,")
+// clang-format on
 
-                                                        KP_INLINE vu32 widen_half(vu32 bits) {
-    return floats_of_halves(low_halves(bits));
-}
+KP_INLINE vu32 widen_half(vu32 bits) { return floats_of_halves(low_halves(bits)); }
 KP_INLINE vu32 narrow_half(vu32 bits) {
     return (vf32)bits == (vf32)bits ? extended(halves_of_floats(bits)) : 0x7fff;
 }
